@@ -1,0 +1,1 @@
+"""Surefoot: physically based character animation for Blender."""

@@ -1,0 +1,70 @@
+"""A character's physical counterpart, as plain numbers in metres and kilograms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .segments import COUNT, FOOT, PARENTS, SHIN, Array
+
+# Constants elsewhere are stated for a body of this size, and scaled from it.
+STANDARD_MASS = 70.0  # kg
+STANDARD_LEG = 0.85  # m, hip to knee to ankle
+
+
+@dataclass(frozen=True)
+class Sole:
+    """The rigid rectangle that a foot stands on, in the foot's frame (origin at the ankle)."""
+
+    heel: float  # X of the edge that the foot rocks on when its toes are up; negative
+    ball: float  # X of the edge that it rocks on when its heel is up: under the toe joint, or the tip if it has none
+    tip: float  # X of the end of the toes, which bend and carry no load, but must clear the ground in swing
+    middle: float  # Y of the centre line
+    half_width: float
+    depth: float  # height of the ankle above the sole
+
+    @property
+    def corners(self) -> Array:
+        """(4, 3): the two heel corners, then the two ball corners."""
+        edges = (self.middle - self.half_width, self.middle + self.half_width)
+        return np.array([(x, y, -self.depth) for x in (self.heel, self.ball) for y in edges])
+
+
+@dataclass(frozen=True)
+class Body:
+    """Arrays have one row for each segment, in that segment's frame unless noted.
+
+    The pelvis's origin is midway between the hips, which lie on its Y axis. Knees, ankles and elbows lie straight
+    down their parent's Z axis. The head segment starts at the base of the neck; a forearm includes its hand.
+    """
+
+    offsets: Array  # (14, 3) where the segment's joint is in its parent's frame; zero for the pelvis
+    masses: Array  # (14,)
+    centres: Array  # (14, 3) centres of mass
+    inertias: Array  # (14, 3) about the centre of mass, along the segment's axes
+    capsules: Array  # (14, 2, 3) the centres of the two ends of each collision capsule
+    radii: Array  # (14,)
+    soles: tuple[Sole, Sole]
+    stature: float
+
+    @property
+    def mass(self) -> float:
+        return float(self.masses.sum())
+
+    @property
+    def leg(self) -> float:
+        """Hip to knee to ankle, the mean of both sides."""
+        return float(np.linalg.norm(self.offsets[list(SHIN + FOOT)], axis=1).sum() / 2)
+
+    @property
+    def size(self) -> float:
+        """The factor for lengths. Times scale by its square root."""
+        return self.leg / STANDARD_LEG
+
+    def joints(self, root: Array, rotations: Array) -> Array:
+        """World joint positions (..., 14, 3) from the pelvis's origin (..., 3) and world rotations (..., 14, 3, 3)."""
+        joints = np.empty((*rotations.shape[:-2], 3))
+        joints[..., 0, :] = root
+        for segment in range(1, COUNT):
+            parent = PARENTS[segment]
+            joints[..., segment, :] = joints[..., parent, :] + rotations[..., parent, :, :] @ self.offsets[segment]
+        return joints

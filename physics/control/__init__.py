@@ -1,0 +1,1 @@
+"""Footsteps, the reference motion through them, balance, and joint torques."""
