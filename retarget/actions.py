@@ -1,0 +1,58 @@
+"""Actions and their curves, alike on every Blender version."""
+
+from typing import Any
+
+import bpy
+
+SLOTTED = bpy.app.version >= (4, 4, 0)
+BONE_PREFIX = 'pose.bones["'
+
+
+def bone_path(name: str) -> str:
+    return f'{BONE_PREFIX}{bpy.utils.escape_identifier(name)}"]'
+
+
+def _bags(action: Any) -> list[Any]:
+    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
+def count_bone_curves(rig: Any, curves: Any) -> int:
+    """How many of the curves animate a bone that this rig has."""
+    paths = {bone_path(bone.name) for bone in rig.data.bones}
+    return sum(curve.data_path[: curve.data_path.find('"]') + 2] in paths for curve in curves)
+
+
+def slot_for(rig: Any, action: Any) -> Any:
+    """The slot that animates this rig: the one in use, else the one with most of its bones."""
+    data = rig.animation_data
+    if data and data.action == action and data.action_slot:
+        return data.action_slot
+    bags = [bag for bag in _bags(action) if bag.slot.target_id_type in ("OBJECT", "UNSPECIFIED")]
+    best = max(bags, key=lambda b: (count_bone_curves(rig, b.fcurves), b.slot.name_display == rig.name), default=None)
+    return best.slot if best else None
+
+
+def curves_of(rig: Any, action: Any) -> list[Any]:
+    """The curves that the action would play on this rig."""
+    if not SLOTTED:
+        return list(action.fcurves)
+    slot = slot_for(rig, action)
+    return [curve for bag in _bags(action) if bag.slot == slot for curve in bag.fcurves]
+
+
+def assign(rig: Any, action: Any, slot: Any = None) -> None:
+    """Make the action the rig's active one, with a slot, without which it would not play."""
+    if SLOTTED and action is not None:
+        slot = slot or slot_for(rig, action)
+    data = rig.animation_data or rig.animation_data_create()
+    data.action = action
+    if slot is not None:
+        data.action_slot = slot
+
+
+def new_curves(action: Any, owner: str) -> Any:
+    """The empty curve collection of a new action for an object."""
+    if not SLOTTED:
+        return action.fcurves
+    slot = action.slots.new("OBJECT", owner)
+    return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True).fcurves

@@ -1,0 +1,189 @@
+"""Measure a rig: its physical body, its motion as that body's, and how its bones sit on the body's segments."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import RigError
+from ..physics.anthropometry import HEAD_LENGTH, LEG_SHARE
+from ..physics.body import Body, Sole
+from ..physics.motion import Clip
+from ..physics.segments import COUNT, FOOT, FOREARM, HEAD, HINGES, PARENTS, PELVIS, THIGH, Array
+from .anatomy import Anatomy
+from .segment_frames import SegmentFrames, find_frames
+from .shapes import FEWEST_POINTS, build_body
+from .skeleton import Skeleton
+from .skin import Skin
+from .soles import FootShape, sole_from_bones, sole_from_mesh
+from .transforms import Z, compose, dot, invert, mean_transform, move, swing, unit, unrotate
+
+BELIEVABLE_STATURE = (0.5, 3.0)  # m
+USUAL_STATURE = 1.75  # m
+LYING = math.cos(math.radians(50))  # legs further from vertical than this are not standing
+NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
+UNEVEN_FEET = 0.03  # legs: more than this between the feet's heights is the floor's slope, or a limp
+
+
+@dataclass(frozen=True)
+class Measured:
+    """All in the character's metres, standing along Z."""
+
+    body: Body
+    anatomy: Anatomy
+    scale: float  # m in a scene unit
+    upright: Array  # (3, 3) stands the rig up; the identity unless it lies down
+    poses: Array  # (samples, bones, 4, 4) bone to world
+    segments: Array  # (samples, 14, 4, 4) segment to world
+    feet: tuple[FootShape, ...]
+    floor: float  # the height at which the soles stand
+    warnings: tuple[str, ...]
+
+    def clip(self, interval: float) -> Clip:
+        return Clip(interval, self.segments[:, PELVIS, :3, 3], self.segments[..., :3, :3])
+
+    def seat(self, bone: int, segment: int) -> Array:
+        """(4, 4) the bone's mean place in the segment's frame."""
+        return mean_transform(invert(self.segments[:, segment]) @ self.poses[:, bone])
+
+
+def measure(
+    skeleton: Skeleton,
+    roles: Mapping[str, str],
+    skin: Skin | None = None,
+    *,
+    unit_length: float = 1.0,
+    stature: float | None = None,
+    walking: bool = True,
+) -> Measured:
+    """A skeleton with no poses is measured at rest. `unit_length` is the metres that the scene says a unit has."""
+    anatomy = Anatomy.of(skeleton, roles)
+    skin = skin or Skin.empty(len(skeleton.names))
+    walking = walking and len(skeleton.poses) > 1
+    poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
+    if not np.isfinite(poses).all():
+        raise RigError("Some bones have no valid position. Check the rig's keys, drivers and constraints.")
+    warnings = []
+    upright = _stand_up(anatomy, poses)
+    if not np.array_equal(upright, np.eye(3)):
+        warnings.append("The character was not standing along Z, so it was stood up.")
+    poses = compose(upright, np.zeros(3)) @ poses
+    rest = compose(_stand_up(anatomy, skeleton.rest[None]), np.zeros(3)) @ skeleton.rest
+    frames = find_frames(anatomy, poses, rest if len(skin.points) else None, walking)
+    seats = _seats(anatomy, frames, poses)
+    clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
+    offsets = _offsets(frames)
+
+    height = _height(frames, offsets, clouds)
+    if stature is None:
+        stature = height * unit_length
+        if not BELIEVABLE_STATURE[0] <= stature <= BELIEVABLE_STATURE[1]:
+            warnings.append(
+                f"The character is {stature:.3g} m tall in the scene's units, so it was taken as a "
+                f"{USUAL_STATURE} m person. Set Stature if it is not."
+            )
+            stature = USUAL_STATURE
+    scale = stature / height
+    metres = np.diag([scale, scale, scale, 1.0])
+
+    leg = frames.leg * scale
+    feet = [_foot(anatomy, side, skeleton, skin, metres @ seats) for side in (0, 1)]
+    ankles = np.array([np.median(frames.joints[frames.planted[:, s], FOOT[s], 2]) for s in (0, 1)]) * scale
+    soles = _soles(feet, ankles, leg)
+    feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
+    forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
+    return Measured(
+        body=build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature),
+        anatomy=anatomy,
+        scale=scale,
+        upright=upright,
+        poses=metres @ poses,
+        segments=compose(frames.rotations, frames.joints * scale),
+        feet=tuple(feet),
+        floor=float(np.mean(ankles - [sole.depth for sole in soles])),
+        warnings=tuple(warnings),
+    )
+
+
+def _stand_up(anatomy: Anatomy, poses: Array) -> Array:
+    """A file in other axes is off by quarter turns."""
+    joints = poses[..., :3, 3][:, list(anatomy.joints)]
+    up = unit((joints[:, THIGH] - joints[:, FOOT]).mean(axis=(0, 1)))
+    if up[2] > LYING or not up.any():
+        return np.eye(3)
+    nearest = np.abs(up).argmax()
+    axis = np.eye(3)[nearest] * np.sign(up[nearest])
+    return swing(axis if axis @ up > math.cos(math.radians(20)) else up, Z)
+
+
+def _offsets(frames: SegmentFrames) -> Array:
+    offsets = np.zeros((COUNT, 3))
+    for segment in range(1, COUNT):
+        reach = frames.joints[:, segment] - frames.joints[:, PARENTS[segment]]
+        offsets[segment] = unrotate(frames.rotations[:, PARENTS[segment]], reach).mean(axis=0)
+        if segment in HINGES + FOOT:
+            offsets[segment] = -Z * np.linalg.norm(reach, axis=1).mean()
+    return offsets
+
+
+def _seats(anatomy: Anatomy, frames: SegmentFrames, poses: Array) -> Array:
+    """(bones, 4, 4) each bone's mean place in the frame of the segment that it hangs from."""
+    some = slice(None, None, 1 + len(poses) // 32)
+    to_segments = invert(compose(frames.rotations[some], frames.joints[some]))
+    return mean_transform(to_segments[:, np.maximum(anatomy.segments, 0)] @ poses[some])
+
+
+def _clouds(anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, unrest: Array) -> list[Array]:
+    """Each segment's vertices in its frame, less props, tails and capes."""
+    if not len(skin.points):
+        return [np.empty((0, 3))] * COUNT
+    bones = np.asarray(skin.weights.argmax(axis=1)).ravel()
+    points = move((seats @ unrest)[bones], skin.points)
+    segments, simulated, offsets = anatomy.segments, anatomy.simulated, _offsets(frames)
+    simulated[[bone for bone in anatomy.hands + anatomy.toes if bone >= 0]] = True
+    clouds = []
+    for segment in range(COUNT):
+        end = offsets[segment + 1] if segment + 1 < COUNT and PARENTS[segment + 1] == segment else np.zeros(3)
+        heads = seats[:, :3, 3]
+        nearest = np.clip(dot(heads, end) / max(end @ end, 1e-12), 0, 1)[:, None] * end
+        near = (np.linalg.norm(heads - nearest, axis=1) < NEAR_SEGMENT * frames.leg) | (segment == HEAD)
+        own = (segments == segment)[bones]
+        flesh = own & (simulated | near)[bones] & ~skin.rigid
+        clouds.append(points[flesh if flesh.sum() >= FEWEST_POINTS else own & simulated[bones]])
+    return clouds
+
+
+def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float:
+    """From sole to crown with straight legs."""
+    if min(len(clouds[foot]) for foot in FOOT) < FEWEST_POINTS:
+        return frames.leg / LEG_SHARE
+    depth = -np.mean([clouds[foot][:, 2].min() for foot in FOOT])
+    origins = np.cumsum(offsets[: HEAD + 1, 2])
+    tops = [origins[part] + clouds[part][:, 2].max() for part in range(HEAD + 1) if len(clouds[part])]
+    return float(depth + frames.leg + max(tops, default=origins[HEAD] + HEAD_LENGTH * frames.leg))
+
+
+def _foot(anatomy: Anatomy, side: int, skeleton: Skeleton, skin: Skin, seats: Array) -> FootShape:
+    bone, toe = anatomy.joints[FOOT[side]], anatomy.toes[side]
+    bends = skin.share(anatomy.below(toe))
+    own = skin.share(anatomy.below(bone) | anatomy.below(toe)) > 0.5
+    points = move(seats[bone] @ invert(skeleton.rest[bone]), skin.points[own])
+    return FootShape(points, bends[own], seats[toe, :3, 3] if toe >= 0 else None)
+
+
+def _soles(feet: list[FootShape], ankles: Array, leg: float) -> tuple[Sole, Sole]:
+    if min(len(foot.points) for foot in feet) >= FEWEST_POINTS:
+        return sole_from_mesh(feet[0], leg), sole_from_mesh(feet[1], leg)
+    left, right = (sole_from_bones(foot.toe, leg) for foot in feet)
+    # Both feet stand on one floor, and neither toe joint is under it.
+    step = float(np.clip(ankles[0] - ankles[1], -UNEVEN_FEET * leg, UNEVEN_FEET * leg))
+    depth = max(left.depth, right.depth + step)
+    return replace(left, depth=depth), replace(right, depth=depth - step)
+
+
+def _with_points(foot: FootShape, sole: Sole) -> FootShape:
+    """A foot with no mesh has one point to keep out of the ground: the tip of its toes."""
+    if len(foot.points) >= FEWEST_POINTS:
+        return foot
+    return replace(foot, points=np.array([(sole.tip, sole.middle, -sole.depth)]), bends=np.ones(1))

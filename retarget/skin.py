@@ -1,0 +1,23 @@
+"""The vertices that follow a rig, as plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from ..physics.segments import Array
+
+
+@dataclass(frozen=True)
+class Skin:
+    points: Array  # (vertices, 3) in the world, with the rig in its rest pose
+    weights: csr_matrix  # (vertices, bones); each row sums to one
+    rigid: Array  # (vertices,) bool: of a mesh that is parented to a bone, which may be a body part or a prop
+
+    @classmethod
+    def empty(cls, bones: int) -> "Skin":
+        return cls(np.empty((0, 3)), csr_matrix((0, bones)), np.empty(0, bool))
+
+    def share(self, bones: Array) -> Array:
+        """(vertices,) how much each vertex follows the bones of a mask."""
+        return self.weights @ bones.astype(float)

@@ -1,0 +1,159 @@
+"""Play actions on a rig out of the user's sight, and put everything back afterwards."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..physics.segments import Array
+from . import actions
+
+CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
+# The settings with which the active action plays alone and in full.
+PLAIN_PLAYBACK = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
+
+
+def read_matrices(collection: Any, name: str) -> Array:
+    flat = np.empty(len(collection) * 16, np.float32)
+    collection.foreach_get(name, flat)
+    return flat.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float)
+
+
+def get_value(rig: Any, path: str, index: int) -> Any:
+    """The value that a curve with this address would animate, or None if the rig has no such thing."""
+    try:
+        value = rig.path_resolve(path)
+        value = value if isinstance(value, int | float | str) else value[index]
+    except (ValueError, TypeError, IndexError, KeyError):
+        return None
+    return value if isinstance(value, int | float) else None
+
+
+def set_value(rig: Any, path: str, index: int, value: float) -> None:
+    old = get_value(rig, path, index)
+    if old is None or old == value:
+        return
+    value, holder = type(old)(value), rig.path_resolve(path)
+    if not isinstance(holder, int | float):
+        holder[index] = value
+    elif path.endswith('"]'):
+        owner, _, key = path[:-2].rpartition('["')
+        (rig.path_resolve(owner) if owner else rig)[bpy.utils.unescape_identifier(key)] = value
+    else:
+        owner, _, key = path.rpartition(".")
+        setattr(rig.path_resolve(owner) if owner else rig, key, value)
+
+
+@contextmanager
+def changed(owner: Any, **values: Any) -> Iterator[None]:
+    """Set attributes for a while."""
+    old = {name: getattr(owner, name) for name, value in values.items() if getattr(owner, name) != value}
+    try:
+        for name in old:
+            setattr(owner, name, values[name])
+        yield
+    finally:
+        for name in reversed(old):
+            setattr(owner, name, old[name])
+
+
+@contextmanager
+def out_of_edit_mode(rig: Any) -> Iterator[None]:
+    """Blender does not pose an armature whose bones are being edited."""
+    editing = rig.mode == "EDIT"
+    if editing:
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        if editing:
+            bpy.ops.object.mode_set(mode="EDIT")
+
+
+class Stage:
+    """A scene of its own, so that changing frame costs one rig's time and the user's frame never moves."""
+
+    def __init__(self, rig: Any, scene: Any, undo: ExitStack) -> None:
+        self.rig, self.scene, self._undo = rig, scene, undo
+
+    def set(self, path: str, index: int, value: float) -> None:
+        """Change an animatable value until the stage closes."""
+        self._keep(path, index)
+        set_value(self.rig, path, index, value)
+
+    def play(self, action: Any) -> None:
+        for curve in actions.curves_of(self.rig, action) if action else ():
+            if curve.data_path.rpartition(".")[2] not in CHANNELS:
+                self._keep(curve.data_path, curve.array_index)
+        actions.assign(self.rig, action)
+
+    def evaluate(self, frame: float) -> Any:
+        """The evaluated rig."""
+        whole = int(np.floor(frame))
+        self.scene.frame_set(whole, subframe=float(frame - whole))
+        return self.rig.evaluated_get(self.depsgraph)
+
+    @property
+    def depsgraph(self) -> Any:
+        return self.scene.view_layers[0].depsgraph
+
+    def _keep(self, path: str, index: int) -> None:
+        value = get_value(self.rig, path, index)
+        if value is not None:
+            self._undo.callback(set_value, self.rig, path, index, value)
+
+
+@contextmanager
+def _pose_kept(rig: Any) -> Iterator[None]:
+    bones = {name: np.empty(len(rig.pose.bones) * size, np.float32) for name, size in CHANNELS.items()}
+    for name, values in bones.items():
+        rig.pose.bones.foreach_get(name, values)
+    own = {name: tuple(getattr(rig, name)) for name in CHANNELS}
+    try:
+        yield
+    finally:
+        # The user's action is back by now. It must play first, or it would later overwrite their unkeyed changes.
+        bpy.context.view_layer.update()
+        for name, values in bones.items():
+            rig.pose.bones.foreach_set(name, values)
+            setattr(rig, name, own[name])
+        rig.update_tag(refresh={"OBJECT", "DATA"})
+        bpy.context.view_layer.update()
+
+
+@contextmanager
+def _animation_kept(rig: Any) -> Iterator[None]:
+    had_data = rig.animation_data is not None
+    data = rig.animation_data or rig.animation_data_create()
+    with ExitStack() as undo:
+        if not had_data:
+            undo.callback(rig.animation_data_clear)
+        undo.enter_context(changed(data, use_tweak_mode=False))
+        undo.enter_context(changed(data, use_nla=False, **PLAIN_PLAYBACK))
+        action = data.action
+        slot, last = (data.action_slot, data.last_slot_identifier) if actions.SLOTTED else (None, "")
+        try:
+            yield
+        finally:
+            data.action = action
+            if actions.SLOTTED:
+                if action:
+                    data.action_slot = slot
+                data.last_slot_identifier = last
+
+
+@contextmanager
+def staged(rig: Any) -> Iterator[Stage]:
+    """The rig with its NLA tracks off. Mode, action and unkeyed pose are as found afterwards."""
+    with ExitStack() as undo:
+        undo.enter_context(out_of_edit_mode(rig))
+        undo.enter_context(_pose_kept(rig))
+        undo.enter_context(changed(rig.data, pose_position="POSE"))
+        undo.enter_context(changed(rig, hide_viewport=False))
+        undo.enter_context(_animation_kept(rig))
+        scene = bpy.data.scenes.new("Surefoot")
+        undo.callback(bpy.data.scenes.remove, scene)
+        scene.collection.objects.link(rig)
+        yield Stage(rig, scene, undo)
