@@ -1,0 +1,33 @@
+# Every target sets up what it needs under .cache/. Choose a Blender with BLENDER=4.2, 4.5 or 5.2.
+BLENDER ?= 4.5
+VENV ?= .cache/blender-$(BLENDER)
+TESTS ?= tests
+JOBS ?= 2
+PYTHON = $(VENV)/bin/python
+
+export OPENBLAS_NUM_THREADS = 1
+
+.PHONY: test demo lint bench setup
+
+test: setup
+	$(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(TESTS)
+
+demo: setup
+	$(PYTHON) tools/demo.py $(ARGS)
+
+lint: setup
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	sh tools/typecheck.sh $(PYTHON)
+	$(PYTHON) $(VENV)/lib/*/site-packages/bpy/*/scripts/addons_core/bl_pkg/cli/blender_ext.py validate .
+
+# Both tables are printed even if the first has a miss.
+bench: setup
+	$(PYTHON) benchmarks/walk.py $(ARGS); first=$$?; $(PYTHON) benchmarks/any_rig.py $(ARGS) && exit $$first
+
+setup: $(VENV)/ready
+	@$(PYTHON) tools/system_libraries.py
+
+$(VENV)/ready: pyproject.toml tools/environment.sh $(wildcard requirements/*.txt)
+	sh tools/environment.sh $(BLENDER) $(VENV)
+	touch $@

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Usage: tools/environment.sh BLENDER_VERSION FOLDER
+# Makes a Python environment with that Blender's pinned packages, and this checkout installed in place.
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd)
+requirements="$root/requirements/blender-$1.txt"
+[ -f "$requirements" ] || { echo "No pinned requirements for Blender $1: see requirements/." >&2; exit 1; }
+
+uv=uv
+if ! uv --version >/dev/null 2>&1; then
+  uv="$root/.cache/uv/bin/uv"
+  if [ ! -x "$uv" ]; then
+    python3 -m venv "$root/.cache/uv" ||
+      { echo "Install Python's venv module. On Debian or Ubuntu: sudo apt-get install python3-venv" >&2; exit 1; }
+    "$root/.cache/uv/bin/pip" install --quiet uv
+  fi
+fi
+export UV_SYSTEM_CERTS=1
+
+# Each Blender needs one exact Python. uv finds or fetches it, but cannot see pyenv's inactive versions.
+python=$(sed -n 's/^# Python //p' "$requirements")
+if prefix=$(pyenv prefix "$python" 2>/dev/null); then python="$prefix/bin/python"; fi
+
+[ -x "$2/bin/python" ] || "$uv" venv --quiet --python "$python" "$2"
+"$uv" pip install --quiet --python "$2/bin/python" -r "$requirements" -r "$root/requirements/lint.txt"
+"$uv" pip install --quiet --python "$2/bin/python" --no-deps -e "$root"
