@@ -22,12 +22,13 @@ WORDS = {
     "toe": "toe toes toebase ball つま先 足先",
 }
 CENTRAL = frozenset({"pelvis", "spine", "neck", "head"})
-SIDE_WORDS = {"l": "l", "left": "l", "lft": "l", "lf": "l", "左": "l", "r": "r", "right": "r", "rgt": "r", "rt": "r", "右": "r"}  # fmt: skip
+SIDE_WORDS = dict.fromkeys("l left lft lf 左".split(), "l") | dict.fromkeys("r right rgt rt 右".split(), "r")
 # Bones that drive others, and that no mesh follows.
 CONTROL_WORDS = frozenset("ik fk ctrl ctl control pole target mch org drv tweak vis wgt".split())
 # Bones that a mesh may follow, but that are no joint of the body.
 HELPER_WORDS = frozenset(
-    "twist roll share helper end nub tip leaf top heel skirt coat cape cloth hair tail wing ear breast weapon 捩".split()
+    "twist roll share helper end nub tip leaf top heel skirt coat cape cloth hair tail wing ear breast weapon 捩 "
+    "thumb index middle ring pinky little finger".split()
 )
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[左右捩]|[^\x00-\x7f左右捩]+")
 _PARTS: dict[str, set[str]] = {}
@@ -57,7 +58,5 @@ def read_name(name: str) -> Hint:
     phrase = next((phrase for phrase in phrases if phrase in _PARTS), "")
     parts = _PARTS.get(phrase, set())
     parts = parts - CENTRAL if side else (parts & CENTRAL or parts)
-    helper = any(word in HELPER_WORDS and word not in phrase for word in words) or any(
-        word in ("thumb", "index", "middle", "ring", "pinky", "finger") for word in words
-    )
+    helper = any(word in HELPER_WORDS and word not in phrase for word in words)
     return Hint(frozenset(() if helper else parts), side, not CONTROL_WORDS.isdisjoint(words), helper)

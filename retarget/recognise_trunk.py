@@ -43,7 +43,9 @@ def find_trunk(figure: Figure, legs: Pair, arms: Pair | None, limb_bones: Array)
     split = _first_above_chest(figure, column, carrier, height, shoulders)
     found = {"pelvis": pelvis, **_neck_and_head(figure, column[split:], legs)}
     if "head" not in found:  # a head that hangs from a control of its own
-        found.update({"head": bone for bone in figure.named("head")[:1] if central[bone] and bone not in column})
+        for bone in figure.named("head"):
+            if central[bone] and bone not in column:
+                found.setdefault("head", bone)
     if split > 0:
         found["chest"] = column[split - 1]
     if split > 1:

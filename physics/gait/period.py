@@ -143,6 +143,8 @@ def _candidates(poses: Array, swaps: Array) -> Array:
         position = np.linalg.norm(gaps - slide[:, None] * along, axis=1)
         velocity = np.linalg.norm(velocities[ends] - velocities[first], axis=1) * LOOK_AHEAD * lengths
         mismatch = np.hypot(position, velocity) / excursion
+        # A range of about one period was cut by someone who meant it to loop, so it gets the benefit of the doubt.
+        mismatch -= AS_GOOD * beyond
         best = np.argmin(mismatch)
         cut_short = first > 0 and ends[best] == len(poses) - 1 and slide[best] >= 0.5
         if mismatch[best] < WORST_MISMATCH and not cut_short:
