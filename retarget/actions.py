@@ -1,15 +1,22 @@
 """Actions and their curves, alike on every Blender version."""
 
+import re
 from typing import Any
 
 import bpy
 
 SLOTTED = bpy.app.version >= (4, 4, 0)
-BONE_PREFIX = 'pose.bones["'
+BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
 def bone_path(name: str) -> str:
-    return f'{BONE_PREFIX}{bpy.utils.escape_identifier(name)}"]'
+    return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
+
+
+def owner_path(path: str) -> str:
+    """The part of a data path that names a pose bone; empty if there is none."""
+    match = BONE.match(path)
+    return match.group() if match else ""
 
 
 def _bags(action: Any) -> list[Any]:
@@ -19,7 +26,7 @@ def _bags(action: Any) -> list[Any]:
 def count_bone_curves(rig: Any, curves: Any) -> int:
     """How many of the curves animate a bone that this rig has."""
     paths = {bone_path(bone.name) for bone in rig.data.bones}
-    return sum(curve.data_path[: curve.data_path.find('"]') + 2] in paths for curve in curves)
+    return sum(owner_path(curve.data_path) in paths for curve in curves)
 
 
 def slot_for(rig: Any, action: Any) -> Any:
@@ -56,3 +63,16 @@ def new_curves(action: Any, owner: str) -> Any:
         return action.fcurves
     slot = action.slots.new("OBJECT", owner)
     return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True).fcurves
+
+
+def group_holder(action: Any) -> Any:
+    """What holds the groups of the curves that `new_curves` gave."""
+    return _bags(action)[0] if SLOTTED else action
+
+
+def strips_of(rig: Any) -> list[Any]:
+    """The NLA strips that play an action."""
+    strips = [strip for track in rig.animation_data.nla_tracks for strip in track.strips] if rig.animation_data else []
+    for strip in strips:
+        strips.extend(strip.strips)
+    return [strip for strip in strips if strip.action]

@@ -17,7 +17,7 @@ from .shapes import FEWEST_POINTS, build_body
 from .skeleton import Skeleton
 from .skin import Skin
 from .soles import FootShape, sole_from_bones, sole_from_mesh
-from .transforms import Z, compose, dot, invert, mean_transform, move, swing, unit, unrotate
+from .transforms import Z, compose, dot, invert, mean_transform, move, split, swing, unit, unrotate
 
 BELIEVABLE_STATURE = (0.5, 3.0)  # m
 USUAL_STATURE = 1.75  # m
@@ -33,15 +33,21 @@ class Measured:
     body: Body
     anatomy: Anatomy
     scale: float  # m in a scene unit
-    upright: Array  # (3, 3) stands the rig up; the identity unless it lies down
+    upright: Array  # (4, 4) stands the rig up, in scene units; the identity unless it lies down
     poses: Array  # (samples, bones, 4, 4) bone to world
     segments: Array  # (samples, 14, 4, 4) segment to world
+    planted: Array  # (samples, 2) bool: the foot lies flat
     feet: tuple[FootShape, ...]
     floor: float  # the height at which the soles stand
     warnings: tuple[str, ...]
 
     def clip(self, interval: float) -> Clip:
         return Clip(interval, self.segments[:, PELVIS, :3, 3], self.segments[..., :3, :3])
+
+    @property
+    def from_scene(self) -> Array:
+        """(4, 4) from the scene's world to this one."""
+        return np.diag([self.scale, self.scale, self.scale, 1.0]) @ self.upright
 
     def seat(self, bone: int, segment: int) -> Array:
         """(4, 4) the bone's mean place in the segment's frame."""
@@ -55,20 +61,24 @@ def measure(
     *,
     unit_length: float = 1.0,
     stature: float | None = None,
-    walking: bool = True,
+    origin: Array | None = None,
 ) -> Measured:
-    """A skeleton with no poses is measured at rest. `unit_length` is the metres that the scene says a unit has."""
+    """Several poses are taken as a walk, one as standing, and a skeleton with none is measured at rest.
+
+    `unit_length` is the metres that the scene says a unit has. A rig that lies down is stood up about `origin`.
+    """
     anatomy = Anatomy.of(skeleton, roles)
     skin = skin or Skin.empty(len(skeleton.names))
-    walking = walking and len(skeleton.poses) > 1
+    walking = len(skeleton.poses) > 1
     poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
     if not np.isfinite(poses).all():
         raise RigError("Some bones have no valid position. Check the rig's keys, drivers and constraints.")
     warnings = []
-    upright = _stand_up(anatomy, poses)
-    if not np.array_equal(upright, np.eye(3)):
+    standing = _stand_up(anatomy, poses)
+    upright = compose(standing, np.zeros(3) if origin is None else origin - standing @ origin)
+    if not np.array_equal(standing, np.eye(3)):
         warnings.append("The character was not standing along Z, so it was stood up.")
-    poses = compose(upright, np.zeros(3)) @ poses
+    poses = upright @ poses
     rest = compose(_stand_up(anatomy, skeleton.rest[None]), np.zeros(3)) @ skeleton.rest
     frames = find_frames(anatomy, poses, rest if len(skin.points) else None, walking)
     seats = _seats(anatomy, frames, poses)
@@ -100,6 +110,7 @@ def measure(
         upright=upright,
         poses=metres @ poses,
         segments=compose(frames.rotations, frames.joints * scale),
+        planted=frames.planted,
         feet=tuple(feet),
         floor=float(np.mean(ankles - [sole.depth for sole in soles])),
         warnings=tuple(warnings),
@@ -168,8 +179,9 @@ def _foot(anatomy: Anatomy, side: int, skeleton: Skeleton, skin: Skin, seats: Ar
     bone, toe = anatomy.joints[FOOT[side]], anatomy.toes[side]
     bends = skin.share(anatomy.below(toe))
     own = skin.share(anatomy.below(bone) | anatomy.below(toe)) > 0.5
-    points = move(seats[bone] @ invert(skeleton.rest[bone]), skin.points[own])
-    return FootShape(points, bends[own], seats[toe, :3, 3] if toe >= 0 else None)
+    from_rest = seats[bone] @ invert(skeleton.rest[bone])
+    joint, straight = (seats[toe, :3, 3], split(from_rest @ skeleton.rest[toe])[0]) if toe >= 0 else (None, None)
+    return FootShape(move(from_rest, skin.points[own]), bends[own], joint, straight)
 
 
 def _soles(feet: list[FootShape], ankles: Array, leg: float) -> tuple[Sole, Sole]:
@@ -186,4 +198,4 @@ def _with_points(foot: FootShape, sole: Sole) -> FootShape:
     """A foot with no mesh has one point to keep out of the ground: the tip of its toes."""
     if len(foot.points) >= FEWEST_POINTS:
         return foot
-    return replace(foot, points=np.array([(sole.tip, sole.middle, -sole.depth)]), bends=np.ones(1))
+    return replace(foot, points=np.array([(sole.tip, sole.middle, -sole.depth)]), bends=np.ones(1), straight=None)

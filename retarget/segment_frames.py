@@ -30,7 +30,7 @@ from .transforms import X, Y, Z, across, axes, dot, rotate, split, swing, turn, 
 CLEAR_BEND = math.sin(math.radians(20))  # a straighter limb says little about the plane that it bends in
 FAINT_BEND = math.sin(math.radians(6))  # a limb that never bends more gets its hinge from anatomy
 FLAT_AT_REST = math.cos(math.radians(12))  # a mesh's rest pose this near to mid-stance shows the sole better
-PASSING = 0.35  # of the feet's widest separation: nearer than this, one is at mid-stance
+PASSING = 0.55  # of the feet's widest separation: nearer than this, one foot stands alone
 SHORTEST = 0.02  # legs: a shorter offset has no direction to speak of
 VIRTUAL_ARM_SPREAD = math.radians(10)
 
@@ -54,7 +54,8 @@ def find_frames(anatomy: Anatomy, poses: Array, rest: Array | None, walking: boo
     leg = _leg_length(joints)
     _place_trunk(anatomy, turns, joints, rotations, leg)
     wrists = np.stack([_place_arm(anatomy, side, heads, turns, joints, rotations, leg) for side in (0, 1)], axis=1)
-    planted = _find_mid_stance(joints, rotations[:, PELVIS]) if walking else np.ones((len(poses), 2), bool)
+    feet = turns[:, [anatomy.joints[foot] for foot in FOOT]]
+    planted = _find_mid_stance(joints, rotations[:, PELVIS], feet) if walking else np.ones((len(poses), 2), bool)
     left = rotations[:, PELVIS, :, 1]
     for side, (thigh, shin, foot) in enumerate(zip(THIGH, SHIN, FOOT, strict=True)):
         rotations[:, thigh], rotations[:, shin] = _hinged(
@@ -178,16 +179,18 @@ def _hinged(top: Array, middle: Array, end: Array, carrier: Array, left: Array, 
     return aim @ frame, aim @ bent
 
 
-def _find_mid_stance(joints: Array, pelvis: Array) -> Array:
-    """As the feet pass each other, the one that moves backwards under the body lies flat."""
+def _find_mid_stance(joints: Array, pelvis: Array, feet: Array) -> Array:
+    """A foot lies flat when it turns least, as it moves back under the body."""
     ankles = joints[:, FOOT]
     lead = dot(ankles[:, 0] - ankles[:, 1], pelvis[:, :, 0])
     lead -= (lead.max() + lead.min()) / 2
     passing = np.abs(lead) <= max(PASSING * np.abs(lead).max(), np.sort(np.abs(lead))[len(lead) // 6])
-    rate = np.gradient(lead) if len(lead) > 1 else np.zeros(1)
+    rate = np.gradient(lead)
     higher = ankles[:, 0, 2] - ankles[:, 1, 2]
     if np.sum((rate * (higher - higher.mean()))[passing]) < 0:
         rate = -rate  # it walks backwards
-    brisk = np.abs(rate) >= np.abs(rate[passing]).max() / 3
-    planted = np.stack([rate <= 0, rate >= 0], axis=1) & (passing & brisk)[:, None]
-    return planted | ~planted.any(axis=0)
+    brisk = np.abs(rate) >= np.median(np.abs(rate[passing])) / 3
+    under = np.stack([rate <= 0, rate >= 0], axis=1) & (passing & brisk)[:, None]
+    under |= ~under.any(axis=0)
+    spin = np.linalg.norm(np.gradient(feet, axis=0), axis=(2, 3))
+    return under & (spin <= [np.median(spin[under[:, side], side]) for side in (0, 1)])

@@ -28,6 +28,7 @@ class FootShape:
     points: Array  # (vertices, 3) with the toes straight
     bends: Array  # (vertices,) how much each follows the toe bone
     toe: Array | None  # (3,) the toe joint
+    straight: Array | None  # (3, 3) the toe bone's rotation in which the points were modelled
 
 
 def sole_from_bones(toe: Array | None, leg: float) -> Sole:

@@ -1,0 +1,78 @@
+"""Which bones a bake keys, and where each sits on the simulated body."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..physics.segments import COUNT, FOOT, PARENTS, PELVIS, SHIN, THIGH, Array
+from .controls import Control
+from .hierarchy import Link
+from .measure import Measured
+from .parts import measure_tips, tip_bones, with_tips
+from .transforms import invert, mean_transform
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A bone's place in the frame of a part of the body."""
+
+    part: int
+    places: Array  # (1, 4, 4), or one for each sample of the clip if the bone moves there
+
+
+@dataclass(frozen=True)
+class Binding:
+    seats: Mapping[int, Seat]  # the bones to key
+    body: Mapping[int, Seat]  # the bones that must land on the simulation; the same ones, unless controls move them
+    root: int  # the bone that can carry the travel, or -1
+    still: Collection[int]  # bones above the pelvis, whose motion in the cycle is replaced by the simulation's
+
+
+def seat_body(measured: Measured) -> dict[int, Seat]:
+    """The body's own bones, nearest to the pelvis first."""
+    anatomy = measured.anatomy
+    segments = anatomy.segments
+    parts = {int(bone): int(segments[bone]) for bone in np.flatnonzero(anatomy.simulated)}
+    parts |= {bone: COUNT + tip for tip, bone in enumerate(tip_bones(measured)) if bone >= 0}
+    to_parts = invert(with_tips(measured.segments, measure_tips(measured)))
+    seats = {}
+    for bone in sorted(parts, key=lambda bone: (segments[bone], parts[bone], bone)):
+        place = mean_transform(to_parts[:, parts[bone]] @ measured.poses[:, bone])
+        seats[bone] = Seat(parts[bone], place[None])
+    return seats
+
+
+def bind_bones(measured: Measured, links: Sequence[Link], matter: Array) -> Binding:
+    """For keys on the body's own bones. `matter` marks the bones that carry a mesh or move in the cycle."""
+    anatomy, body = measured.anatomy, seat_body(measured)
+    seats = dict(body)
+    above = {bone for own in body for bone in anatomy.ancestors(own)} - set(body)
+    for bone in body:
+        # A connected bone cannot slide, so its parent must take it there.
+        while links[bone].connected and links[bone].parent not in seats:
+            segment, bone = max(PARENTS[max(anatomy.segments[bone], 0)], PELVIS), links[bone].parent
+            seats[bone] = Seat(segment, measured.seat(bone, segment)[None])
+    top = [anatomy.joints[PELVIS], *anatomy.ancestors(anatomy.joints[PELVIS])][-1]
+    for bone, link in enumerate(links):
+        beside_body = bone not in seats and bone not in above and (link.parent < 0 or link.parent in above)
+        if beside_body and link.parent not in seats and matter[anatomy.below(bone)].any():
+            seats[bone] = Seat(PELVIS, invert(measured.segments[:, PELVIS]) @ measured.poses[:, bone])
+    return Binding(seats, body, -1 if top in seats else top, above - set(seats))
+
+
+def bind_controls(measured: Measured, controls: Sequence[Control]) -> Binding:
+    """Each control keeps its place on the bone that it steers, as in one real pose, so that they all agree."""
+    anatomy, body = measured.anatomy, seat_body(measured)
+    seats = {}
+    for control in controls:
+        right_leg = anatomy.segments[control.steers] in (THIGH[1], SHIN[1], FOOT[1])
+        pose = measured.poses[measured.planted[:, int(right_leg)].argmax()]
+        steered = body[control.steers]
+        seats[control.bone] = Seat(steered.part, steered.places @ invert(pose[control.steers]) @ pose[control.bone])
+    carriers = [control.bone for control in controls if control.carries_all]
+    root = min(carriers, default=-1)
+    if root < 0 or not any(seat.part == PELVIS for bone, seat in seats.items() if bone != root):
+        return Binding(seats, body, -1, ())
+    del seats[root]
+    return Binding(seats, body, root, (root,))

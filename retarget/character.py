@@ -1,0 +1,172 @@
+"""A rig read and made ready for any scenario: its body, where it stands, and what a bake must key."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..errors import RigError
+from ..physics.body import Body
+from ..physics.motion import Cycle, Placement
+from ..physics.segments import FOOT, PELVIS, Array
+from . import actions
+from .binding import Binding, bind_bones, bind_controls, seat_body
+from .controls import probe
+from .hierarchy import Link, read_links
+from .keys import Address, Curves, rotation_channel
+from .measure import Measured
+from .provenance import Origin
+from .reading import Reading, read, require_armature, sample_times, uncover
+from .sample import Samples, ordered_bones, sample_frames
+from .stage import CHANNELS, Stage, get_value, staged
+from .transforms import invert, yaw
+from .walks import Walk, cut_walk, fit_cycle, read_other_walk
+from .wiring import Wiring, read_wiring
+
+NEAR_FLOOR = 0.12  # legs: soles this near to the object's origin, or to the world's, are meant to stand there
+
+
+@dataclass(frozen=True)
+class Character:
+    rig: Any
+    origin: Origin
+    reading: Reading
+    walk: Walk | None  # on this rig's body or on its source's
+    cycle: Cycle | None  # on this rig's body
+    placement: Placement
+    standing: Samples  # one sample: the pose in which the character was found, or in which its cycle begins
+    links: tuple[Link, ...]
+    wiring: Wiring
+    binding: Binding
+    found: Mapping[Address, float]  # the value of everything that a bake may key
+    warnings: tuple[str, ...]
+
+    @property
+    def measured(self) -> Measured:
+        return self.reading.measured
+
+    @property
+    def body(self) -> Body:
+        return self.measured.body
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.reading.skeleton.names
+
+    @property
+    def own_cycle(self) -> Any:
+        """The action, if it is this rig's own: only then do its fingers and props have motion to keep."""
+        return self.origin.cycle if self.origin.source is None else None
+
+
+def require_editable(rig: Any) -> None:
+    require_armature(rig)
+    if rig.library is not None:
+        raise RigError(
+            f"'{rig.name}' is linked from another file, so it cannot be given an action. "
+            "Use Object > Library Override > Make."
+        )
+
+
+def read_character(
+    rig: Any,
+    origin: Origin,
+    *,
+    stature: float | None = None,
+    bones: Mapping[str, str] | None = None,
+    source_bones: Mapping[str, str] | None = None,
+    source_scale: float | None = None,
+    mirror: bool = False,
+) -> Character:
+    """An origin with no cycle and no source gives a character with no walk. The scene is left as found."""
+    walk = None if origin.source is None else read_other_walk(origin, source_bones or {})
+    own = origin.cycle if walk is None else None
+    frames, warnings = np.array([float(bpy.context.scene.frame_start)]), list[str]()
+    with staged(rig) as stage:
+        if own:
+            frames, warnings = sample_times(rig, own, origin.frames)
+        covered = uncover(stage)
+        found = _found_values(rig, own) | covered
+        stage.play(own)
+        standing = sample_frames(stage, frames[:1], [bone.name for bone in ordered_bones(rig)])
+        if not own:
+            for bone in rig.pose.bones:
+                bone.matrix_basis = np.eye(4)
+        reading = read(stage, frames, bones or {}, stature)
+        if own:
+            walk = cut_walk(reading, origin.source_fps, warnings)
+        skeleton, measured = reading.skeleton, reading.measured
+        links = read_links(rig, skeleton.names)
+        wiring = read_wiring(rig, stage.evaluate(frames[0]), skeleton.names, skeleton.parents)
+        binding = _bind(stage, reading, own, links, wiring)
+
+    cycle = None
+    if walk:
+        walk = replace(walk, mirrored=mirror)
+        ratio = measured.body.leg / walk.measured.body.leg
+        if source_scale is not None:
+            ratio = source_scale * measured.scale / walk.measured.scale
+        cycle = fit_cycle(walk, measured.body, ratio)
+    placement = _place(measured, standing, cycle if own else None)
+    all_warnings = (*reading.warnings, *(walk.warnings if walk else ()))
+    return Character(
+        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, all_warnings
+    )
+
+
+def _found_values(rig: Any, cycle: Any) -> dict[Address, float]:
+    owners = {"": rig} | {actions.bone_path(bone.name) + ".": bone for bone in rig.pose.bones}
+    found = {
+        (prefix + name, index): value
+        for prefix, owner in owners.items()
+        for name in ("location", rotation_channel(owner.rotation_mode), "scale")
+        for index, value in enumerate(getattr(owner, name))
+    }
+    for action in {cycle, *(strip.action for strip in actions.strips_of(rig))} - {None}:
+        for curve in actions.curves_of(rig, action):
+            address = curve.data_path, curve.array_index
+            if address not in found and (value := get_value(rig, *address)) is not None:
+                found[address] = float(value)
+    return found
+
+
+def _bind(stage: Stage, reading: Reading, cycle: Any, links: tuple[Link, ...], wiring: Wiring) -> Binding:
+    rig, skeleton, measured, bases = stage.rig, reading.skeleton, reading.measured, reading.samples.bases
+    body = seat_body(measured)
+    upstream = wiring.upstream(body)
+    if not upstream & wiring.constrained:
+        return bind_bones(measured, links, (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4))
+
+    sample = int(measured.planted[:, 0].argmax())
+    curves = actions.curves_of(rig, cycle) if cycle else []
+    held: Curves = {(c.data_path, c.array_index): np.array([c.evaluate(reading.frames[sample])]) for c in curves}
+    keyed = {actions.owner_path(path) for path, _ in held if path.rpartition(".")[2] in CHANNELS}
+    shapes = {bone: rig.pose.bones[skeleton.names[bone]].custom_shape for bone in upstream}
+    # Riggers give shapes to the bones that they mean to be animated. An importer gives one shape to all.
+    candidates = [
+        bone
+        for bone in sorted(upstream)
+        if shapes[bone] or not any(shapes.values()) or bone in body or actions.bone_path(skeleton.names[bone]) in keyed
+    ]
+    leg = measured.body.leg / measured.scale
+    return bind_controls(measured, probe(stage, skeleton.names, candidates, list(body), bases[sample], held, leg))
+
+
+def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placement:
+    """Where the character stands, or where its own cycle begins."""
+    poses, joints = measured.from_scene @ standing.poses[0], measured.anatomy.joints
+    pelvis: Array = poses[joints[PELVIS]] @ invert(measured.seat(joints[PELVIS], PELVIS))
+    heading, floor = float(yaw(pelvis)), measured.floor
+    if cycle:
+        heading = cycle.heading
+    else:
+        floor = min(
+            poses[joints[foot], 2, 3] - sole.depth for foot, sole in zip(FOOT, measured.body.soles, strict=True)
+        )
+    for level in (standing.objects[0, 2, 3] * measured.scale, 0.0):
+        if abs(level - floor) < NEAR_FLOOR * measured.body.leg:
+            floor = level
+            break
+    return Placement((float(pelvis[0, 3]), float(pelvis[1, 3]), float(floor)), heading)

@@ -1,0 +1,84 @@
+"""Turn transforms into curve values, and write curves in bulk."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..physics.segments import Array
+from . import actions
+from .transforms import dot, split, unit
+
+Address = tuple[str, int]  # a curve's data path and index
+Curves = dict[Address, Array]  # a value for each frame, or just one
+
+LINEAR = 1  # Blender's number for that interpolation
+STEADY = 2e-6  # a channel that varies less is rounding noise, and gets one key
+MATHUTILS_ORDER = [3, 0, 1, 2]
+
+
+def rotation_channel(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
+
+
+def transform_curves(prefix: str, bases: Array, mode: str) -> Curves:
+    """Location, rotation in the owner's own mode, and scale, with no flips between frames."""
+    rotations, scales = split(bases)
+    channels = {"location": bases[:, :3, 3], rotation_channel(mode): _encode(rotations, mode), "scale": scales}
+    return {
+        (prefix + name, index): column for name, values in channels.items() for index, column in enumerate(values.T)
+    }
+
+
+def _encode(matrices: Array, mode: str) -> Array:
+    if mode not in ("QUATERNION", "AXIS_ANGLE"):
+        return _eulers(matrices, mode)
+    quaternions = Rotation.from_matrix(matrices).as_quat()[:, MATHUTILS_ORDER]
+    agreement = np.append(quaternions[0, 0], dot(quaternions[1:], quaternions[:-1]))
+    quaternions *= np.cumprod(np.where(agreement < 0, -1.0, 1.0))[:, None]
+    if mode == "QUATERNION":
+        return quaternions
+    sines = np.linalg.norm(quaternions[:, 1:], axis=1)
+    axes = np.where(sines[:, None] > 1e-9, unit(quaternions[:, 1:]), (0.0, 1.0, 0.0))
+    # The axis reverses as a rotation passes through zero; a negative angle about the old axis is the same rotation.
+    signs = np.cumprod(np.where(np.append(1.0, dot(axes[1:], axes[:-1])) < 0, -1.0, 1.0))
+    return np.column_stack([2 * np.unwrap(np.arctan2(sines * signs, quaternions[:, 0])), axes * signs[:, None]])
+
+
+def _eulers(matrices: Array, mode: str) -> Array:
+    i, j, k = order = ["XYZ".index(axis) for axis in mode]
+    parity = 1.0 if mode in "XYZXY" else -1.0
+    middle = np.arctan2(-matrices[:, k, i], np.hypot(matrices[:, i, i], matrices[:, j, i]))
+    first = np.arctan2(matrices[:, k, j], matrices[:, k, k])
+    # The last angle follows from the first, so the pair is right even in gimbal lock, where each alone is noise.
+    sine, cosine = np.sin(first), np.cos(first)
+    last = np.arctan2(
+        sine * matrices[:, i, k] - cosine * matrices[:, i, j], cosine * matrices[:, j, j] - sine * matrices[:, j, k]
+    )
+    angles = parity * np.column_stack([first, middle, last])
+    # Each rotation has two sets of angles. Swap between them whenever the other is nearer to the frame before.
+    other = angles * (1, -1, 1) + np.pi
+    staying, swapping = (np.cos(each[1:] - angles[:-1]).sum(axis=1) for each in (angles, other))
+    swapped = np.cumsum(np.append(False, swapping > staying)) % 2 == 1
+    return np.unwrap(np.where(swapped[:, None], other, angles), axis=0)[:, np.argsort(order)]
+
+
+def write_action(name: str, rig: Any, frames: Array, curves: Mapping[Address, Array]) -> Any:
+    """A new action, not yet assigned."""
+    action = bpy.data.actions.new(name)
+    collection = actions.new_curves(action, rig.name)
+    groups = actions.group_holder(action).groups
+    owners = {actions.bone_path(bone.name): bone.name for bone in rig.data.bones}
+    for (path, index), values in curves.items():
+        curve = collection.new(path, index=index)
+        owner = owners.get(actions.owner_path(path), "Object Transforms")
+        curve.group = groups.get(owner) or groups.new(owner)
+        count = len(values) if np.ptp(values) > STEADY else 1
+        curve.keyframe_points.add(count)
+        points = np.column_stack([frames[:count], values[:count]]).astype(np.float32)
+        curve.keyframe_points.foreach_set("co", points.ravel())
+        curve.keyframe_points.foreach_set("interpolation", np.full(count, LINEAR, np.int32))
+        curve.update()
+    return action

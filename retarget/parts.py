@@ -1,0 +1,111 @@
+"""The frames that bones are baked onto: the 14 segments, and 6 tips that keep the cycle's own motion.
+
+A tip turns about a point fixed in its segment, so it never moves a simulated joint. The tips are the forearms'
+twist about their length, the hands, and the toes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.spatial import ConvexHull, QhullError
+
+from ..physics.gait.closing import close_loop, nearest_rotations
+from ..physics.motion import Cycle
+from ..physics.segments import COUNT, FOOT, FOREARM, Array
+from .measure import Measured
+from .soles import FootShape
+from .transforms import X, Y, Z, compose, dot, invert, mean_rotation, split, transpose, turn, unrotate, yaw
+
+TWIST, HAND, TOE = (14, 15), (16, 17), (18, 19)
+TIP_SEGMENTS = FOREARM + FOREARM + FOOT
+TOE_PAD = 0.3  # of the toes' length: nearer to their joint, no bend could lift a vertex clear
+GRAZE = 5e-4  # m: toes this little under the floor are on it
+BISECTIONS = 14
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Cuts the cycle out of any values sampled along with the clip, and plays it at any phase."""
+
+    interval: float
+    cycle: Cycle
+
+    def close(self, values: Array) -> Array:
+        return close_loop(values, self.interval, self.cycle.start, self.cycle.period, len(self.cycle.root))
+
+    def play(self, values: Array, phase: Array) -> Array:
+        closed = self.close(values)
+        knots = np.linspace(0, 1, len(closed) + 1)
+        return CubicSpline(knots, np.concatenate([closed, closed[:1]]), bc_type="periodic")(phase % 1)
+
+    def play_transforms(self, transforms: Array, phase: Array) -> Array:
+        if np.ptp(transforms, axis=0).max() < 1e-6:
+            return transforms[:1]
+        rotations, scales = split(transforms)
+        rotations, scales = nearest_rotations(self.play(rotations, phase)), self.play(scales, phase)
+        return compose(rotations * scales[:, None], self.play(transforms[:, :3, 3], phase))
+
+
+def tip_bones(measured: Measured) -> tuple[int, ...]:
+    anatomy = measured.anatomy
+    return (*(anatomy.joints[segment] for segment in FOREARM), *anatomy.hands, *anatomy.toes)
+
+
+def measure_tips(measured: Measured) -> Array:
+    """(samples, 6, 4, 4) each tip in its segment's frame. Toes are at zero when flat, the others at their mean."""
+    tips = np.tile(np.eye(4), (len(measured.poses), len(TIP_SEGMENTS), 1, 1))
+    for tip, (bone, segment) in enumerate(zip(tip_bones(measured), TIP_SEGMENTS, strict=True)):
+        if bone < 0:
+            continue
+        local = invert(measured.segments[:, segment]) @ measured.poses[:, bone]
+        rotations = split(local)[0]
+        if segment in FOOT:
+            side = FOOT.index(segment)
+            straight = measured.feet[side].straight
+            zero = mean_rotation(rotations[measured.planted[:, side]]) if straight is None else straight
+        else:
+            zero = mean_rotation(rotations)
+        turned = rotations @ zero.T
+        twists = COUNT + tip in TWIST
+        tips[:, tip] = compose(turn(Z, yaw(turned)) if twists else turned, local[:, :3, 3].mean(axis=0) * (not twists))
+    return tips
+
+
+def with_tips(segments: Array, tips: Array) -> Array:
+    """(n, 20, 4, 4) in the world."""
+    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips], axis=1)
+
+
+def bend_toes(foot: Array, toe: Array, shape: FootShape, floor: Array) -> Array:
+    """The toe's frames (n, 4, 4) in the foot's, bent up as little as keeps them out of the floor planes (n, 4)."""
+    joint = toe[0, :3, 3]
+    reach = shape.points[:, 0] - joint[0]
+    pad = (shape.bends > 0.5) & (reach > TOE_PAD * reach.max())
+    if not pad.any():
+        return toe
+    points, bends = _outline(shape.points[pad], shape.bends[pad])
+    normal = unrotate(foot[:, :3, :3], floor[:, :3])
+    ankle = dot(floor[:, :3], foot[:, :3, 3]) - floor[:, 3]
+    rigid = normal @ (points * (1 - bends[:, None]) + joint * bends[:, None]).T + ankle[:, None]
+    bent = (points - joint) * bends[:, None] @ transpose(toe[:, :3, :3])
+
+    # Never past level with the floor: a foot that sinks is the simulation's to answer for.
+    along = toe[:, :3, :3] @ X
+    low, high = np.zeros(len(toe)), np.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
+    high = np.clip(high, 0, np.pi / 2)
+    for _ in range(BISECTIONS):
+        lift = (low + high) / 2
+        clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > -GRAZE
+        low, high = np.where(clear, low, lift), np.where(clear, lift, high)
+    return compose(turn(-Y, low) @ toe[:, :3, :3], toe[:, :3, 3])
+
+
+def _outline(points: Array, bends: Array) -> tuple[Array, Array]:
+    """Only the corners can be the first to touch."""
+    try:
+        corners = ConvexHull(points).vertices if len(points) > 4 else np.arange(len(points))
+    except QhullError:  # a flat toe
+        corners = np.arange(len(points))
+    corners = corners[:: 1 + len(corners) // 200]
+    return points[corners], bends[corners]

@@ -1,0 +1,61 @@
+"""A take at the scene's frames: the world frames of the body's parts, and of the ground that it travels over."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+from ..errors import SimulationError
+from ..physics.motion import Take
+from ..physics.segments import COUNT, FOOT, PELVIS, Array
+from .character import Character
+from .parts import TOE, bend_toes, measure_tips, with_tips
+from .transforms import Z, compose, dot, split, turn, yaw
+
+ROOT_EASE = 0.4  # s over which the root's heading and height are averaged; the body's own motion is not touched
+
+
+@dataclass(frozen=True)
+class Playback:
+    """In the character's metres."""
+
+    phase: Array  # (n,)
+    parts: Array  # (n, 20, 4, 4)
+    travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
+
+
+def play(character: Character, take: Take, fps: float) -> Playback:
+    if not all(np.isfinite(values).all() for values in (take.root, take.orientations, take.phase, take.floors)):
+        raise SimulationError("The simulation gave positions that are not numbers. Try a lower Strength.")
+    times = np.arange(len(take.root)) * take.interval
+    moments = np.arange(int(times[-1] * fps + 1e-6) + 1) / fps
+
+    def resample(values: Array) -> Array:
+        return make_interp_spline(times, values, k=1)(moments)
+
+    agreement = dot(take.orientations[1:], take.orientations[:-1])
+    signs = np.cumprod(np.vstack([np.ones(COUNT), np.where(agreement < 0, -1.0, 1.0)]), axis=0)
+    quaternions = resample(take.orientations * signs[..., None])
+    rotations = Rotation.from_quat(quaternions.reshape(-1, 4)).as_matrix().reshape(-1, COUNT, 3, 3)
+    root, phase, floors = resample(take.root), resample(take.phase), resample(take.floors)
+    segments = compose(rotations, character.body.joints(root, rotations))
+
+    tips = np.repeat(measure_tips(character.measured)[:1], len(moments), axis=0)
+    if walk := character.walk:
+        for tip, frames in enumerate(walk.tips.swapaxes(0, 1)):
+            tips[:, tip, :3, :3] = split(walk.loop.play_transforms(frames, phase))[0]
+    for side, foot in enumerate(FOOT):
+        toe = TOE[side] - COUNT
+        tips[:, toe] = bend_toes(segments[:, foot], tips[:, toe], character.measured.feet[side], floors[:, side])
+    return Playback(phase, with_tips(segments, tips), _travel(character, root, rotations[:, PELVIS], floors, fps))
+
+
+def _travel(character: Character, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:
+    plane = floors.mean(axis=1)
+    height = (plane[:, 3] - dot(plane[:, :2], root[:, :2])) / np.maximum(plane[:, 2], 0.1)
+    heading, height = (gaussian_filter1d(v, ROOT_EASE * fps, mode="nearest") for v in (np.unwrap(yaw(pelvis)), height))
+    start = character.placement
+    ground = compose(turn(Z, heading), np.column_stack([root[:, :2], height]))
+    return ground @ np.linalg.inv(compose(turn(Z, start.heading), np.array(start.position)))

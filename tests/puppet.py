@@ -1,0 +1,57 @@
+"""Bake without physics: a take that simply plays the character's own cycle while it travels and turns."""
+
+import bpy
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from surefoot.physics.motion import Take
+from surefoot.physics.segments import FOOT
+from surefoot.retarget.bake import bake
+from surefoot.retarget.character import read_character
+from surefoot.retarget.provenance import Origin
+from surefoot.retarget.transforms import Z, turn
+from surefoot.retarget.walks import resolve
+
+
+def empty_scene(fps=24):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = fps
+
+
+def read(rig, cycle=None, frames=None, source=None, source_fps=None, **options):
+    return read_character(rig, resolve(rig, Origin(cycle, frames, source, source_fps)), **options)
+
+
+def puppet_take(character, seconds=1.5, turning=0.3, speed=1.0):
+    body, cycle, start = character.body, character.cycle, character.placement
+    samples = len(cycle.root)
+    interval = cycle.period / samples
+    steps = np.arange(int(seconds / interval) + 2)
+    heading = turn(Z, start.heading + turning * steps * interval)
+    lowest = (body.joints(cycle.root, cycle.rotations)[:, FOOT, 2] - [sole.depth for sole in body.soles]).min()
+    root = (heading @ cycle.root[steps % samples, :, None])[..., 0] + start.position - Z * lowest
+    root += (np.cumsum(heading[:, :, 0], axis=0) - heading[0, :, 0]) * speed * interval
+    rotations = heading[:, None] @ cycle.rotations[steps % samples]
+    orientations = Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_quat().reshape(len(steps), -1, 4)
+    floors = np.tile([0, 0, 1, start.position[2]], (len(steps), 2, 1))
+    return Take(interval, root, orientations, steps / samples, floors, np.zeros((len(steps), 3)))
+
+
+def puppet(rig, root_motion="AUTO", seconds=1.5, turning=0.3, **options):
+    character = read(rig, **options)
+    return bake(character, puppet_take(character, seconds, turning), "Walk", root_motion)
+
+
+def evaluated(rig, names, count):
+    """(frames, bones, 4, 4) in the world, as the user's own scene plays them."""
+    scene, poses = bpy.context.scene, []
+    for frame in range(count):
+        scene.frame_set(scene.frame_start + frame)
+        poses.append([np.array(rig.matrix_world @ rig.pose.bones[name].matrix) for name in names])
+    return np.array(poses)
+
+
+def miss(rig, baked):
+    """The furthest that any bone is from its simulated joint, in scene units."""
+    joints = np.stack(list(baked.joints.values()), axis=1)
+    return np.linalg.norm(evaluated(rig, baked.joints, len(joints))[..., :3, 3] - joints, axis=-1).max()
