@@ -1,0 +1,130 @@
+"""Balance by the capture point, ξ = c + ċ/ω: the place over which the body would come to rest (Pratt 2006).
+
+Its error is spent first on moving the centre of pressure within the soles, then on moving the next footstep, and then
+on stepping sooner (Englsberger 2015, Khadiv 2020). Points are complex numbers, X + iY.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+from ..body import Body
+from ..curves import clamp
+from ..gait.foot import YAW
+from ..segments import OUTWARD, Array
+from .gains import Gains
+from .track import Cue
+
+_RATES = (1.0, 0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock
+_MISSING = 8.0  # how much more a metre that the foot cannot cover costs than one that it can
+_SMALL = 0.04  # m of moved footstep that is not worth a change of timing
+
+
+@dataclass(frozen=True)
+class Landing:
+    """What is known of the next landing, as the reference has it."""
+
+    side: int
+    place: complex  # of the foot's hold
+    standing: complex  # the other foot's hold
+    facing: complex  # a unit vector
+    capture: complex
+    transfer: float  # s on both feet after it
+    swing: float  # s that the foot is in the air
+
+
+@dataclass(frozen=True)
+class Choice:
+    shift: complex  # of the footstep
+    rate: float  # of the step's clock
+    error: complex  # of the capture point, as it bears on the landing at that rate
+    cost: float
+
+
+class Balance:
+    def __init__(self, body: Body, gains: Gains) -> None:
+        self._gains, self._size, self._soles = gains, body.size, body.soles
+        self.passing = sum(sole.half_width for sole in body.soles) + 0.035 * body.size  # m between the ankles, abreast
+        self.clearing = max(sole.ball - sole.heel for sole in body.soles) + 0.07 * body.size  # and one behind the other
+
+    def within_soles(self, point: complex, holds: Array, load: float, margin: float) -> complex:
+        """The nearest point that the loaded feet can press on, to within a margin."""
+        feet = [side for side, share in enumerate((load, 1 - load)) if share > 0.02]
+        centres, facing = [], 0j
+        for side in feet:
+            sole, (x, y, _, yaw) = self._soles[side], holds[side, : YAW + 1].tolist()
+            facing += (turn := cmath.rect(1, yaw))
+            centres.append(complex(x, y) + turn * complex((sole.heel + sole.ball) / 2, sole.middle))
+        centre, between = centres[0], centres[-1] - centres[0]
+        if between:
+            centre += between * clamp(((point - centre) / between).real, 0, 1)
+        facing /= abs(facing)
+        own, length = (point - centre) / facing, (sole.ball - sole.heel) / 2 + margin
+        width = sole.half_width * self._gains.sole_width + margin
+        return centre + facing * complex(clamp(own.real, -length, length), clamp(own.imag, -width, width))
+
+    def pressure_shift(self, error: complex, cue: Cue, holds: Array) -> complex:
+        """How far to move the centre of pressure from the reference's."""
+        wanted = cue.pressure + self._gains.capture_gain * error
+        return self.within_soles(wanted, holds, cue.load, self._gains.lunge * self._size) - cue.pressure
+
+    def choose_step(
+        self,
+        capture: complex,
+        planned: complex,
+        frequency: float,
+        left: float,
+        landing: Landing,
+        foot: tuple[complex, complex],
+    ) -> Choice:
+        """The cheapest place and time for the next landing.
+
+        `capture` and `planned` are the real and the reference's capture points, `left` the reference's seconds to the
+        landing, and `foot` the swinging foot's position and velocity.
+        """
+        gains, size = self._gains, self._size
+        growth = math.exp(frequency * left)
+        # The fixed centre of pressure that would carry the reference to its landing.
+        pivot = (planned * growth - landing.capture) / (growth - 1)
+        # The new foot takes the weight only gradually, and the error grows meanwhile.
+        lateness = math.exp(frequency * landing.transfer * 0.4)
+        best = None
+        for rate in _RATES:
+            grown = growth ** (1 / rate)
+            miss = pivot + (capture - pivot) * grown - landing.capture
+            relief = min(abs(miss), gains.sole_slack * size * (grown - 1))
+            wanted = (miss - cmath.rect(relief, cmath.phase(miss))) * lateness
+            if rate == 1 and abs(wanted) < _SMALL * size:
+                return Choice(self.reachable(landing.place + wanted, landing) - landing.place, 1.0, miss / grown, 0.0)
+            place = self.reachable(landing.place + wanted, landing)
+            airborne = min(left, landing.swing) / rate
+            coasting = foot[0] + foot[1] * airborne / 2
+            spare = gains.foot_acceleration * airborne**2 / 4
+            if rate <= 1:
+                spare = max(spare, abs(landing.place - coasting))
+            if abs(place - coasting) > spare:
+                place = coasting + cmath.rect(spare, cmath.phase(place - coasting))
+                place = self.reachable(place, landing)
+            shift = place - landing.place
+            cost = abs(shift) ** 2 + (_MISSING * abs(wanted - shift)) ** 2 + (gains.haste_cost * size * (rate - 1)) ** 2
+            cost += (_MISSING * max(abs(place - coasting) - spare, 0)) ** 2
+            if best is None or cost < best.cost:
+                best = Choice(shift, rate, miss / grown, cost)
+        assert best is not None
+        return best
+
+    def reachable(self, place: complex, landing: Landing) -> complex:
+        """The nearest place that the leg can span to, and that is not on the standing foot."""
+        gains, size, outward = self._gains, self._size, OUTWARD[landing.side]
+        own, planned = ((point - landing.standing) / landing.facing for point in (place, landing.place))
+        ahead = max(own.real, -gains.longest_back_step * size)
+        aside = clamp(outward * own.imag, -gains.deepest_cross * size, gains.widest_step * size)
+        passing = min(self.passing, max(outward * planned.imag, 0.7 * self.passing))
+        if aside < passing and abs(ahead) < self.clearing:
+            if passing - aside < self.clearing - abs(ahead):
+                aside = passing
+            else:
+                ahead = math.copysign(self.clearing, ahead)
+        own = complex(ahead, outward * aside)
+        longest = max(gains.longest_step * size, abs(planned) + 0.1 * size)
+        return landing.standing + landing.facing * own * min(1, longest / abs(own))

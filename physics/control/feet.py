@@ -1,0 +1,70 @@
+"""The task for a foot, on the ground or in the air."""
+
+import cmath
+import math
+
+import numpy as np
+
+from ..body import Body
+from ..gait.foot import YAW
+from ..rotations import wrap
+from ..segments import FOOT, Array
+from .dynamics import CORNERS, JOINTS, Snapshot
+from .gains import Gains
+from .whole_body import Footing
+
+_ANKLE = (0.0, 0.0, 0.0, 0.0, 1.0)
+_AIRBORNE = (False,) * 4
+_ROCKING = 0.015  # rad of pitch beyond which a foot turns on one edge
+_LIGHTEST = 0.02  # of the weight: a foot that is down may always carry some
+_LOST = 0.03  # m above its hold, at which a planted foot is taken to be in the air
+
+
+def _corners(side: int) -> slice:
+    return slice(CORNERS.start + 4 * side, CORNERS.start + 4 * side + 4)
+
+
+class Feet:
+    def __init__(self, body: Body, gains: Gains) -> None:
+        self._soles, self._touch = body.soles, gains.touch * body.size
+        self._stiffness = gains.foot_stiffness / body.size
+        self._damping, self._friction = 2 * math.sqrt(self._stiffness), gains.planted_damping / body.size**0.5
+
+    def swinging(self, now: Snapshot, side: int, aim: list[list[float]], surface: Array) -> Footing:
+        """Carry the ankle along `aim`: its position, velocity and acceleration."""
+        ankle = JOINTS.start + FOOT[side]
+        acceleration = [
+            feed + self._stiffness * (place - position) + self._damping * (speed - velocity)
+            for place, speed, feed, position, velocity in zip(
+                *aim, now.positions[ankle].tolist(), now.velocities[ankle].tolist(), strict=True
+            )
+        ]
+        return Footing(_AIRBORNE, _ANKLE, acceleration, 0.0, surface)
+
+    def planted(self, now: Snapshot, side: int, hold: Array, surface: Array, pitch: float, load: float) -> Footing:
+        """Keep still whichever part of the sole is down, and press it down if none is."""
+        normal = surface[:, 2]
+        heights = ((now.positions[_corners(side)] - hold[:3]) @ normal).tolist()
+        lowest = min(heights)
+        down = [height < max(lowest, 0) + self._touch for height in heights]
+        edge = (2, 3) if pitch > _ROCKING else (0, 1) if pitch < -_ROCKING else ()
+        turning = [corner for corner in edge if down[corner]] or [corner for corner in range(4) if down[corner]]
+        pivot = [(corner in turning) / len(turning) for corner in range(4)]
+        acceleration = np.dot(pivot, now.velocities[_corners(side)]) * -self._friction
+        if lowest > self._touch / 5:
+            acceleration -= self._stiffness * (lowest + self._touch / 2) * normal
+        corners = tuple(down) if lowest < self._touch else _AIRBORNE
+        return Footing(corners, (*pivot, 0.0), acceleration.tolist(), max(load, _LIGHTEST), surface)
+
+    def place(self, now: Snapshot, side: int, hold: Array) -> tuple[complex, float]:
+        """Where a foot that is on or near `hold` really is: its place and its yaw, were it laid flat."""
+        sole, corners = self._soles[side], now.positions[_corners(side)].tolist()
+        across = complex(*now.rotations[FOOT[side], :2, 1].tolist())
+        yaw = hold[YAW] + wrap(cmath.phase(across / 1j) - hold[YAW])
+        tilt = math.cos(hold[YAW + 1])
+        on_ball = corners[2][2] + corners[3][2] - corners[0][2] - corners[1][2] < -2 * (
+            sole.ball - sole.heel
+        ) * math.sin(hold[YAW + 1])
+        (ax, ay, _), (bx, by, _) = corners[2:] if on_ball else corners[:2]
+        edge = complex((sole.ball if on_ball else sole.heel) * tilt, sole.middle)
+        return complex(ax + bx, ay + by) / 2 - edge * cmath.rect(1, yaw), yaw

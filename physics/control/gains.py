@@ -1,0 +1,44 @@
+"""The one set of gains for every character. Values are for the standard body, and are scaled where they are used."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Gains:
+    # Weights of the tasks in the whole-body least squares, per m/s² or per rad/s².
+    planted_weight: float = 150.0
+    centre_weight: float = 40.0
+    height_weight: float = 30.0
+    swing_weight: float = 30.0
+    swing_turn_weight: float = 3.0
+    planted_turn_weight: float = 10.0
+    chest_weight: float = 3.0
+    pelvis_weight: float = 3.0
+    upper_body_weight: float = 1.0
+    leg_weight: float = 0.5
+    knee_weight: float = 1.0
+    force_weight: float = 1.5  # per m/s² of contact force over mass; spreads the load over the soles
+
+    # Stiffness of the tasks, 1/s². Each is critically damped.
+    height_stiffness: float = 200.0
+    foot_stiffness: float = 500.0
+    posture_stiffness: float = 150.0
+    stop_stiffness: float = 900.0  # how late a straightening knee is braked
+    planted_damping: float = 30.0  # 1/s
+
+    grip: float = 0.6  # the share of the true friction that is planned with
+    sole_width: float = 0.7  # the share of the sole's width that is planned with
+    touch: float = 0.005  # m above its foothold within which a corner may carry load
+    straightest_knee: float = 0.035  # rad
+
+    # Balance.
+    capture_gain: float = 2.5  # m of centre of pressure for each m of error in the capture point
+    sole_slack: float = 0.02  # m that the ankles are trusted to move the centre of pressure, when placing a step
+    lunge: float = 0.02  # m beyond the soles that is asked for; trunk and arms swing to supply it
+    longest_step: float = 0.95  # m
+    longest_back_step: float = 0.7  # m
+    widest_step: float = 0.7  # m
+    deepest_cross: float = 0.3  # m past the standing foot
+    foot_acceleration: float = 70.0  # m/s² that a swinging foot is trusted with
+    haste_cost: float = 0.12  # m of moved footstep that costs as much as stepping twice as soon
+    commit: float = 0.05  # s before landing at which a step's place is final

@@ -1,0 +1,213 @@
+"""The whole body's motion through the next few footsteps: in the gait's style, and balanced.
+
+It is rebuilt at every landing, from the holds that the feet really have. Starting, stopping, turning, slopes and
+recovery steps are therefore all the same case.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body import Body
+from ..curves import differentiate, ease, look_up, rates_from_steps, soft_positive
+from ..gait import gait as columns
+from ..gait.foot import CAMBER, YAW, hold_frames, rocker
+from ..gait.gait import Gait
+from ..gait.repair import STANDING_KNEE
+from ..ground import Ground
+from ..joints import world_rotations
+from ..rotations import about, apply, cross, from_vectors, vee
+from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, PELVIS, SHIN, THIGH, Array
+from .clearance import obstacle_rise
+from .legs import STRAIGHTEST, Legs
+from .pendulum import balanced_path, smooth_height
+from .steps import Stance, Step
+from .timeline import Timeline, lay_out
+from .track import Track
+from .whole_body import AIMED
+
+_INTERVAL = 1 / 60  # s between samples
+_SMOOTHING = 0.035  # s over which the hips' height is smoothed
+_ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
+_MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
+_MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
+_CROUCH_LEAN = 0.35  # rad of forward lean for each rad of crouch
+_UPPER = slice(0, THIGH[0])
+_THIGHS, _SHINS, _FEET = (slice(pair[0], None, pair[1] - pair[0]) for pair in (THIGH, SHIN, FOOT))
+
+
+@dataclass(frozen=True)
+class _Feet:
+    """Both feet over the timeline, before the heels rise for reach."""
+
+    holds: Array  # (n, 2, 6) in the air, the hold that the foot would have if it were flat
+    frames: Array
+    pitch: Array
+    push_off: Array
+    knees: Array
+    axes: Array
+    pressure: Array  # from 0 at the heel to 1 at the ball
+
+
+@dataclass(frozen=True)
+class _Pose:
+    root: Array
+    local: Array
+    rotations: Array
+    ankles: Array
+    pitch: Array
+
+
+class Choreographer:
+    def __init__(self, body: Body, gait: Gait, ground: Ground) -> None:
+        self._body, self._gait, self._ground, self._legs = body, gait, ground, Legs(body)
+        self._time_scale = body.size**0.5
+        self._shares = body.masses / body.mass
+        self._middles = np.array([sole.middle for sole in body.soles])
+        self._movement = gait.posture[:, _UPPER] - gait.standing[_UPPER]
+        centres = body.joints(np.zeros(3), gait.poses) + apply(gait.poses, body.centres)
+        self._offset = (self._shares @ centres).mean(axis=0)  # of the centre of mass from the hips
+
+    def track(self, stance: Stance, steps: list[Step]) -> Track:
+        """The motion through the first step. The others show where the body must be heading by then."""
+        line = lay_out(self._gait, stance, steps, _INTERVAL * self._time_scale)
+        feet, local = self._feet(line), self._upper_body(line, steps)
+        pressure = self._pressure(line, feet, feet.pitch)
+        capture = pressure[-1, :2] if steps[-1].side is None else steps[-1].holds[steps[-1].side, :2]
+
+        # First as a plain pendulum, and then again with the height and the angular momentum that this gives.
+        offsets = about(2, line.heading) @ self._offset
+        lags = np.full(len(pressure), (self._body.leg + self._offset[2]) / GRAVITY)
+        path = balanced_path(pressure[:, :2], lags, line.interval, stance.centre, capture)
+        pose = self._pose(line, feet, local, path - offsets[:, :2], stance)
+
+        centre, moment = self._momentum(pose, line.interval)
+        pressure = self._pressure(line, feet, pose.pitch)
+        support = np.maximum(GRAVITY + differentiate(centre[:, 2], line.interval)[1], GRAVITY / 4)
+        lags = (centre[:, 2] - pressure[:, 2]) / support
+        pivot = pressure[:, :2] + moment[:, 1::-1] * (1, -1) / support[:, None]
+        path = balanced_path(pivot, lags, line.interval, stance.centre, capture)
+        pose = self._pose(line, feet, local, path - (centre - pose.root)[:, :2], stance)
+        frequency = float(np.sqrt(GRAVITY / (centre[:, 2] - pressure[:, 2]).mean()))
+        return self._sample(line, pose, path, pressure, frequency)
+
+    def _feet(self, line: Timeline) -> _Feet:
+        gait, swings = self._gait, line.swings
+        vigour = line.vigour[:, None]
+        style = np.minimum(vigour, 1)
+        legs = look_up(gait.legs, line.phase % 1)
+        swing = np.stack([look_up(gait.swings[:, side], swings[:, side]) for side in (0, 1)], axis=1)
+        plain = ease(swings)
+        progress = plain + style * (swing[..., columns.PROGRESS] - plain)
+        holds = line.origins + progress[..., None] * (line.targets - line.origins)
+        sway = style * swing[..., columns.SWAY]
+        holds[..., 0] -= sway * np.sin(holds[..., YAW])
+        holds[..., 1] += sway * np.cos(holds[..., YAW])
+        march = _MARCH_RISE * self._body.size * np.sin(np.pi * swings)
+        holds[..., 2] += march + style * (swing[..., columns.RISE] - march)
+        pitch = legs[..., columns.PITCH] * vigour
+        holds[..., 2] += obstacle_rise(self._ground, self._body, line, holds, pitch)
+        turned = about(2, (holds[..., YAW] - gait.toe_out + line.heading[:, None]) / 2)
+        holds[..., YAW] += style * swing[..., columns.TURN]
+        holds[..., CAMBER] += style * swing[..., columns.ROLL]
+
+        knees = STANDING_KNEE + style * (legs[..., columns.KNEE] - STANDING_KNEE)
+        if line.crouch.any():
+            # A leg shortens with the square of its knee angle, so this lowers the whole cycle by one distance.
+            middle = STANDING_KNEE + style * (np.array(gait.middle_knees) - STANDING_KNEE)
+            crouch = line.crouch[:, None]
+            knees = np.maximum(np.sqrt(knees**2 + np.maximum(crouch**2 - middle**2, 0)), crouch)
+        axes = legs[..., columns.KNEE_AXIS] * style[..., None]
+        axes[..., 0] -= (1 - style) * np.sin(gait.toe_out)
+        axes[..., 1] += 1 - style
+        return _Feet(
+            holds=holds,
+            frames=hold_frames(holds),
+            pitch=pitch,
+            push_off=legs[..., columns.PUSH_OFF] * ease(3 * vigour) * (1 - ease(swings / 0.45)),
+            knees=np.maximum(knees, STRAIGHTEST),
+            axes=apply(turned, axes),
+            pressure=0.5 + style * (legs[..., columns.PRESSURE] - 0.5),
+        )
+
+    def _upper_body(self, line: Timeline, steps: list[Step]) -> Array:
+        """Joint rotations (n, 14, 3, 3), with the legs' still to be filled in."""
+        posture = self._gait.standing[_UPPER] + line.vigour[:, None, None] * look_up(self._movement, line.phase % 1)
+        lean = _CROUCH_LEAN * line.crouch
+        posture[:, PELVIS, 1] += 0.6 * lean
+        posture[:, ABDOMEN, 1] += 0.4 * lean
+        posture[:, HEAD, 1] -= 0.7 * lean
+        # The trunk banks with the turn, and the head looks into it.
+        speed = line.vigour * self._gait.stride / 2 / steps[0].duration
+        posture[:, PELVIS, 0] -= np.arctan(speed * line.turning / GRAVITY)
+        posture[:, (CHEST, HEAD), 2] += np.tanh(line.turning * self._time_scale)[:, None] * (0.08, 0.25)
+        local = np.empty((len(posture), COUNT, 3, 3))
+        local[:, _UPPER] = from_vectors(posture)
+        local[:, PELVIS] = about(2, line.heading) @ local[:, PELVIS]
+        return local
+
+    def _pressure(self, line: Timeline, feet: _Feet, pitch: Array) -> Array:
+        """The centre of pressure (n, 3). A foot that rocks on an edge can only press there."""
+        heel, ball, _ = self._legs.soles
+        along = feet.pressure + np.minimum(np.abs(pitch) / _ON_EDGE, 1) * ((pitch > 0) - feet.pressure)
+        points = feet.holds[..., :3] + feet.frames[..., 0] * (heel + along * (ball - heel))[..., None]
+        points += feet.frames[..., 1] * self._middles[:, None]
+        return (points * line.loads[..., None]).sum(axis=1)
+
+    def _ankles(self, line: Timeline, feet: _Feet, pitch: Array) -> Array:
+        return feet.holds[..., :3] + apply(feet.frames, rocker(self._legs.soles, pitch, line.swings))
+
+    def _pose(self, line: Timeline, feet: _Feet, local: Array, places: Array, stance: Stance) -> _Pose:
+        """Put the hips over `places`, as high as gives the gait's own knees, and solve the legs."""
+        hips = (local[:, PELVIS] @ self._body.offsets[_THIGHS].T).transpose(0, 2, 1)
+        hips[..., :2] += places[:, None]
+        lengths = self._legs.length(feet.knees)
+
+        def reach(ankles: Array, lengths: Array) -> Array:
+            across = hips[..., :2] - ankles[..., :2]
+            upright = np.sqrt(np.maximum(lengths**2 - (across * across).sum(axis=2), lengths**2 / 3))
+            return ankles[..., 2] + upright - hips[..., 2]
+
+        own = reach(self._ankles(line, feet, feet.pitch), lengths)
+        wanted = ((own - feet.holds[..., 2]) * line.loads).sum(axis=1) + line.level
+        tiptoe = self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off)
+        furthest = reach(tiptoe, self._legs.length(np.maximum(feet.knees - 0.15, STRAIGHTEST)))
+        ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
+        height = smooth_height(wanted, ceiling, line.interval, _SMOOTHING * self._time_scale, stance.height)
+        hips[..., 2] += height[:, None]
+
+        # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.
+        seen = np.einsum("nsij,nsi->nsj", feet.frames, hips - feet.holds[..., :3])
+        short = soft_positive(self._legs.heel_lift(seen, lengths) - feet.pitch - 0.05, 0.05)
+        pitch = feet.pitch + _MOST_HEEL_LIFT * np.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
+        thighs, knees, ankles = self._legs.solve(hips, self._ankles(line, feet, pitch), feet.axes)
+        local = local.copy()
+        local[:, _THIGHS] = local[:, PELVIS, None].swapaxes(2, 3) @ thighs
+        local[:, _SHINS] = about(1, knees)
+        local[:, _FEET] = (thighs @ local[:, _SHINS]).swapaxes(2, 3) @ feet.frames @ about(1, pitch)
+        return _Pose(np.column_stack([places, height]), local, world_rotations(local), ankles, pitch)
+
+    def _momentum(self, pose: _Pose, interval: float) -> tuple[Array, Array]:
+        """The centre of mass (n, 3), and the rate of the angular momentum about it for each kilogram (n, 3)."""
+        body, rotations = self._body, pose.rotations
+        centres = body.joints(pose.root, rotations) + apply(rotations, body.centres)
+        centre = self._shares @ centres
+        arms = centres - centre[:, None]
+        orbit = self._shares @ cross(arms, differentiate(arms, interval)[1])
+        turns = rates_from_steps(vee(rotations[1:] @ rotations[:-1].swapaxes(2, 3)) / interval, interval)[1]
+        return centre, orbit + body.inertias[:, 1] / body.mass @ turns
+
+    def _sample(self, line: Timeline, pose: _Pose, path: Array, pressure: Array, frequency: float) -> Track:
+        keep = slice(0, line.landing + 2)
+        rotations = np.concatenate([pose.local[keep], pose.rotations[keep, AIMED]], axis=1)
+        turns = vee(rotations[:-1].swapaxes(2, 3) @ rotations[1:]) / line.interval
+        points = np.concatenate([pose.root[keep, None], pose.root[keep, None], pose.ankles[keep]], axis=1)
+        points[:, 0, :2] = path[keep]
+        facts = (line.loads[:, 0], *pose.pitch.T, *pressure.T[:2], line.phase, line.heading, line.turning)
+        return Track.of(
+            line.interval,
+            frequency,
+            (rotations, *rates_from_steps(turns, line.interval)),
+            (points, *differentiate(points, line.interval)),
+            np.column_stack(facts)[keep],
+        )

@@ -1,0 +1,204 @@
+"""One step in progress: the reference, bent by what balance asks for, as tasks for the whole body."""
+
+import cmath
+import math
+
+import numpy as np
+
+from ..body import Body
+from ..curves import clamp
+from ..gait.foot import hold_frames
+from ..segments import GRAVITY, OUTWARD, THIGH, Array
+from .balance import Balance, Choice, Landing
+from .dynamics import CENTRE, JOINTS, Snapshot
+from .feet import Feet
+from .footholds import Footholds
+from .gains import Gains
+from .steps import Stance, Step
+from .track import ANKLES, HIPS, Cue, Track
+from .whole_body import Tasks
+
+_RATE_CHANGE = 14.0  # 1/s, the fastest that the clock's rate changes
+_LONGEST_WAIT = 0.15  # s for a foot that has not landed
+_PROBING = 0.4  # m/s at which it is lowered meanwhile
+_DEEPEST_DIP = 0.25  # m
+_DIP_STIFFNESS = 300.0  # 1/s²
+_DETOUR_STIFFNESS = 600.0  # 1/s², with which the swinging foot is kept off the standing leg
+_HEAVIEST, _LIGHTEST = 1.2 * GRAVITY, -0.75 * GRAVITY  # the bounds on the hips' vertical acceleration
+_RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
+
+
+def _towards(target: complex, position: complex, velocity: complex, time: float) -> complex:
+    """The acceleration that starts the cubic which comes to rest at the target after `time`."""
+    return 6 * (target - position) / time**2 - 4 * velocity / time
+
+
+class Stride:
+    def __init__(
+        self, body: Body, gains: Gains, footholds: Footholds, stance: Stance, steps: list[Step], track: Track
+    ) -> None:
+        self.step, self.track, self.holds = steps[0], track, stance.holds
+        self._gains, self._footholds, self._size = gains, footholds, body.size
+        self._balance, self._feet = Balance(body, gains), Feet(body, gains)
+        self._half_hips = float(body.offsets[THIGH[0], 1])
+        self._surfaces = hold_frames(stance.holds)
+        self.end = end = track.at(self.step.duration)
+        self.clock, self.rate, self._waited = 0.0, 1.0, 0.0
+        self.cue = track.at(0.0)
+        self._error = 0j
+        # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
+        # position, a velocity and an acceleration.
+        self._shift, self._rise, self.dip = [0j, 0j, 0j], [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
+        self._target, self.landing = 0j, None
+        if (side := self.step.side) is not None:
+            self.hold = self.step.holds[side]  # where the foot is really bound
+            self.landing = Landing(
+                side,
+                complex(*self.hold[:2]),
+                complex(*stance.holds[1 - side, :2]),
+                cmath.rect(1, end.heading),
+                self._capture(end),
+                steps[1].transfer if steps[1].side is not None else self.step.transfer,
+                self.step.swing,
+            )
+
+    @property
+    def over(self) -> bool:
+        return self.clock >= self.step.duration
+
+    def _capture(self, cue: Cue) -> complex:
+        return cue.centre(0) + cue.centre(1) / self.track.frequency
+
+    def capture(self, now: Snapshot) -> complex:
+        x, y, _ = (now.positions[CENTRE] + now.velocities[CENTRE] / self.track.frequency).tolist()
+        return complex(x, y)
+
+    def overbalance(self, now: Snapshot) -> complex:
+        """How far the capture point lies outside both soles."""
+        capture = self.capture(now)
+        return capture - self._balance.within_soles(capture, self.holds, 0.5, 0.0)
+
+    def choose(self, now: Snapshot) -> Choice:
+        assert self.landing is not None
+        position, velocity = (complex(*self.cue.points[order][ANKLES[self.landing.side]][:2]) for order in (0, 1))
+        foot = (position + self._shift[0], velocity * self.rate + self._shift[1])
+        left = self.step.duration - self.clock
+        planned = self._capture(self.cue)
+        return self._balance.choose_step(self.capture(now), planned, self.track.frequency, left, self.landing, foot)
+
+    def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
+        self.clock += self.rate * tick
+        for offset in (self._shift, self._rise, self.dip):
+            offset[1] += offset[2] * tick
+            offset[0] += offset[1] * tick
+        if (
+            self.over
+            and self.landing
+            and not touching[self.landing.side]
+            and self._waited < _LONGEST_WAIT * self._size**0.5
+        ):
+            self._waited += tick
+            self.clock = self.step.duration - 1e-6
+
+    def tasks(self, now: Snapshot, tick: float, alert: bool) -> Tasks:
+        """While not `alert`, the character has yet to notice that anything has changed."""
+        cue = self.cue = self.track.at(self.clock)
+        left = (self.step.duration - self.clock) / self.rate
+        centre = complex(*now.positions[CENTRE, :2].tolist())
+        if alert:
+            self._error = self.capture(now) - self._capture(cue)
+            if self.landing and left > self._gains.commit * self._size**0.5:
+                self._retarget(self.choose(now), tick)
+            elif self.landing:
+                self._error -= self._target
+        swinging = self.landing.side if self.landing and self.clock > self.step.transfer else None
+        if swinging is not None:
+            self._steer_foot(cue, left)
+        self._dip_hips(now, cue, centre, left)
+
+        square = self.track.frequency**2
+        pressure = self._balance.pressure_shift(self._error, cue, self.holds)
+        sway = cue.centre(2) + square * (centre - cue.centre(0) - pressure)
+        rate, stiffness = self.rate, self._gains.height_stiffness / self._size
+        height, climb, lift = (cue.points[order][HIPS][2] * rate**order + self.dip[order] for order in range(3))
+        lift += stiffness * (height - now.positions[JOINTS.start, 2])
+        lift += 2 * math.sqrt(stiffness) * (climb - now.velocities[JOINTS.start, 2])
+
+        feet = []
+        for side in (0, 1):
+            aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
+            if side == swinging:
+                for row, shift, rise in zip(aim, self._shift, self._rise, strict=True):
+                    row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise
+                feet.append(self._feet.swinging(now, side, aim, self._surfaces[side]))
+            else:
+                load = cue.load if side == 0 else 1 - cue.load
+                feet.append(
+                    self._feet.planted(now, side, self.holds[side], self._surfaces[side], cue.pitches[side], load)
+                )
+        acceleration = (sway.real, sway.imag, clamp(lift, _LIGHTEST, _HEAVIEST))
+        return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, cue.spins * rate, cue.spin_rates * rate**2)
+
+    def _retarget(self, choice: Choice, tick: float) -> None:
+        assert self.landing is not None
+        change = _RATE_CHANGE * tick / self._size**0.5
+        self.rate += clamp(choice.rate - self.rate, -change, change)
+        self._target, self._error = choice.shift, choice.error
+        place = self.landing.place + choice.shift
+        if abs(place - complex(*self.hold[:2])) > _RESURVEY * self._size:
+            self.hold = self._footholds.at(self.landing.side, place, self.hold[3], self.hold[2])
+
+    def _steer_foot(self, cue: Cue, left: float) -> None:
+        assert self.landing is not None
+        landing, shift, rise = self.landing, self._shift, self._rise
+        time = max(left, self._gains.commit * self._size**0.5)
+        shift[2] = _towards(self._target, shift[0], shift[1], time)
+        rise[2] = _towards(self.hold[2] - self.step.holds[landing.side, 2], rise[0], rise[1], time).real
+        if self._waited:
+            rise[1:] = -_PROBING * self._size**0.5, 0.0
+        if not self._target:
+            return
+        # The foot keeps to its own side until it is past the standing one.
+        foot = [complex(*cue.points[n][ANKLES[landing.side]][:2]) * self.rate**n + shift[n] for n in range(3)]
+        foot[0] -= landing.standing
+        position, velocity, acceleration = (value / landing.facing for value in foot)
+        bound = (landing.place + self._target - landing.standing) / landing.facing
+        soon = position.real + velocity.real * 0.05 * self._size**0.5
+        if math.copysign(1, bound.real) * soon < 0.8 * self._balance.clearing:
+            outward, stiffness = OUTWARD[landing.side], _DETOUR_STIFFNESS / self._size
+            own = (complex(*cue.points[0][ANKLES[landing.side]][:2]) - landing.standing) / landing.facing
+            width = self._balance.passing + clamp(-outward * bound.imag, 0, 0.05 * self._size)
+            if outward * bound.imag > 0:
+                width = min(width, outward * own.imag)
+            least = stiffness * (width - outward * position.imag) - 2 * math.sqrt(stiffness) * outward * velocity.imag
+            shift[2] += 1j * outward * landing.facing * max(least - outward * acceleration.imag, 0)
+
+    def _leg_room(self, cue: Cue, side: int, moved: complex) -> float:
+        """How much higher the hips may be, for the same knee, when they are moved against a foot."""
+        hips, ankle = cue.points[0][HIPS], cue.points[0][ANKLES[side]]
+        apart = complex(hips[0] - ankle[0], hips[1] - ankle[1]) + 1j * cmath.rect(
+            OUTWARD[side] * self._half_hips, cue.heading
+        )
+        upright = hips[2] - ankle[2]
+        return math.sqrt(max(upright**2 + abs(apart) ** 2 - abs(apart + moved) ** 2, upright**2 / 4)) - upright
+
+    def _dip_hips(self, now: Snapshot, cue: Cue, centre: complex, left: float) -> None:
+        """Lower the hips as far as the legs need, now and at the landing, where the body is off the reference."""
+        off, dip, stiffness = centre - cue.centre(0), self.dip, _DIP_STIFFNESS / self._size
+        standing = [1 - self.landing.side] if self.landing else [0, 1]
+        room = clamp(min(self._leg_room(cue, side, off) for side in standing), -_DEEPEST_DIP * self._size, 0.0)
+        dip[2] = stiffness * (room - dip[0]) - 2 * math.sqrt(stiffness) * dip[1]
+        if self.landing and self.clock > self.step.transfer:
+            frequency, side = self.track.frequency, self.landing.side
+            pivot = cue.centre(0) - cue.centre(2) / frequency**2
+            velocity = complex(*now.velocities[CENTRE, :2].tolist())
+            planned = self.step.duration - self.clock
+            off = (centre - pivot) * math.cosh(frequency * left) + velocity / frequency * math.sinh(frequency * left)
+            off -= (cue.centre(0) - pivot) * math.cosh(frequency * planned)
+            off -= cue.centre(1) / frequency * math.sinh(frequency * planned)
+            landing = self._leg_room(self.end, side, off - self._target) + self.hold[2] - self.step.holds[side, 2]
+            room = clamp(min(landing, self._leg_room(self.end, 1 - side, off)), -_DEEPEST_DIP * self._size, 0.0)
+            dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, 0.1 * self._size**0.5)).real)
+        if self._waited:
+            dip[1:] = min(dip[1], -_PROBING * self._size**0.5 / 2), 0.0
+        dip[2] = max(dip[2], _LIGHTEST)

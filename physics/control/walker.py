@@ -1,0 +1,161 @@
+"""Walking and standing: at each landing plan the next steps, and in between follow them."""
+
+import cmath
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..body import Body
+from ..curves import clamp
+from ..gait.foot import YAW
+from ..gait.gait import Gait
+from ..ground import Ground
+from ..joints import world_rotations
+from ..rotations import apply
+from ..segments import COUNT, PARENTS, PELVIS
+from ..world import State
+from .dynamics import CENTRE, JOINTS, Snapshot
+from .feet import Feet
+from .footholds import Footholds
+from .footsteps import Course, Footsteps, Progress
+from .gains import Gains
+from .pace import Pace, step_times, value_at
+from .reference import Choreographer
+from .steps import Stance, Step
+from .stride import Stride
+from .track import HIPS, Cue
+from .whole_body import Tasks
+
+_REPLAN = 0.07  # m of moved footstep beyond which the whole step is planned afresh around it
+_TOPPLING = 0.005  # m of capture point outside the soles, at which a stand becomes a step
+_HASTY_TRANSFER = 0.08  # s
+_TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
+
+
+class Walker:
+    def __init__(
+        self,
+        body: Body,
+        gait: Gait,
+        ground: Ground,
+        course: Course,
+        pace: Pace,
+        gains: Gains,
+        deadline: float = math.inf,
+    ) -> None:
+        self._body, self._gait, self._course, self._pace, self._gains = body, gait, course, pace, gains
+        self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
+        self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
+        self._choreographer = Choreographer(body, gait, ground)
+        self.landings: list[float] = []  # s
+        self.stride: Stride
+
+    def start(self, place: complex, height: float, heading: float, moving: bool) -> State:
+        """Plan from a place, standing or in mid-stride, and give the state that the body must start in."""
+        gait, footsteps = self._gait, self._footsteps
+        self.route = self._course(0.0, place)
+        vigour = self._pace.stride_and_time(self._body, gait, 0.0)[0] if moving else 0.0
+        length = gait.steps[0] * vigour
+        holds = np.empty((2, 6))
+        for side, ahead in enumerate((length / 2, -length / 2)):
+            foot = place + cmath.rect(ahead, heading) + footsteps.beside(side, heading, vigour)
+            holds[side] = self._footholds.at(side, foot, heading + gait.toe_out[side], height)
+        crouch, phase = value_at(self._pace.crouch, 0.0), gait.timing.strikes[0 if vigour else 1]
+        centre = np.array([place.real, place.imag])
+        stance = Stance(holds, 0.0 if vigour else 0.5, heading, 0.0, min(vigour, 1.15), crouch, phase, centre, None)
+        self.progress = Progress(0.0, 1 if vigour else None, length, length / 2)
+        # A moment's rest comes first, so that the weight can start to shift from a true standstill.
+        first = None if vigour else Step(None, holds, 0.15 * self._body.size**0.5, 0.0, 0.0, crouch)
+        self.stride = self._stride(stance, first)
+        return self._state_of(self.stride.cue, moving=bool(vigour))
+
+    def _state_of(self, cue: Cue, moving: bool) -> State:
+        rotations = world_rotations(cue.rotations[:COUNT])
+        spins = apply(rotations, cue.spins[:COUNT]) * moving
+        for segment in range(1, COUNT):
+            spins[segment] += spins[PARENTS[segment]]
+        arm = rotations[PELVIS] @ self._body.centres[PELVIS]
+        velocity = np.array(cue.points[1][HIPS]) * moving + np.cross(spins[PELVIS], arm)
+        return State(cue.points[0][HIPS] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), spins)
+
+    @property
+    def resting(self) -> bool:
+        return self.stride.step.side is None
+
+    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool = True) -> Tasks:
+        stride = self.stride
+        if stride.over:
+            self._carry_on(now, time, alert)
+        elif alert and self.resting and abs(stride.overbalance(now)) > _TOPPLING * self._body.size:
+            self._catch(now, time)
+        return self.stride.tasks(now, tick, alert)
+
+    def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
+        steps = self._footsteps.plan(self.route, stance, self.progress, first)
+        track = self._choreographer.track(stance, steps)
+        return Stride(self._body, self._gains, self._footholds, stance, steps, track)
+
+    def _take_stock(self, now: Snapshot, time: float) -> Stance:
+        """The stance as it really is, and the progress made."""
+        stride, step, size = self.stride, self.stride.step, self._body.size
+        cue = stride.end if stride.over else stride.cue
+        holds = step.holds.copy()
+        for side in (0, 1):
+            place, yaw = self._feet.place(now, side, holds[side])
+            if side == step.side or abs(place - complex(*holds[side, :2])) > _REPLAN * size:
+                holds[side] = self._footholds.at(side, place, yaw, holds[side, 2])
+            else:
+                holds[side, :2], holds[side, YAW] = (place.real, place.imag), yaw
+        centre = now.positions[CENTRE, :2]
+        route = self._course(time, complex(*centre))
+        if route is not self.route:
+            self.route, self.progress = route, replace(self.progress, distance=0.0, stop=0)
+        self.progress = replace(self._footsteps.advance(route, replace(step, holds=holds), self.progress), time=time)
+        real = (now.positions[JOINTS.start, 2], now.velocities[JOINTS.start, 2])
+        height, climb = (
+            clamp(
+                cue.points[n][HIPS][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size
+            )
+            for n, slack in enumerate(_TRUSTED)
+        )
+        return Stance(
+            holds, cue.load, cue.heading, cue.turning, step.vigour, step.crouch, cue.phase, centre, (height, climb)
+        )
+
+    def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
+        late = self.stride.clock - self.stride.step.duration
+        if not self.resting:
+            self.landings.append(time)
+        stance = self._take_stock(now, time)
+        stance = replace(stance, centre=stance.centre - late * now.velocities[CENTRE, :2])
+        stride = self._stride(stance)
+        stride.clock, stride.cue = late, stride.track.at(late)
+        if alert and stride.landing:
+            stride = self._adapted(now, stance, stride)[1]
+        self.stride = stride
+
+    def _adapted(self, now: Snapshot, stance: Stance, stride: Stride) -> tuple[float, Stride]:
+        """The stride with its step moved and hurried as balance needs, and what that costs."""
+        choice, step = stride.choose(now), stride.step
+        if abs(choice.shift) < _REPLAN * self._body.size and choice.rate == 1:
+            return choice.cost, stride
+        assert stride.landing is not None
+        side, holds = stride.landing.side, step.holds.copy()
+        place = stride.landing.place + choice.shift
+        holds[side] = self._footholds.at(side, place, holds[side, YAW], holds[side, 2])
+        length = ((place - stride.landing.standing) / stride.landing.facing).real
+        vigour = clamp(length / self._gait.steps[side], 0, 1)
+        first = Step(side, holds, step.transfer / choice.rate, step.swing / choice.rate, vigour, step.crouch)
+        return choice.cost, self._stride(stance, first)
+
+    def _catch(self, now: Snapshot, time: float) -> None:
+        """Step out of a stand with whichever foot does it more cheaply."""
+        stance = self._take_stock(now, time)
+        options = []
+        for side in (0, 1):
+            step = self._footsteps.in_place(stance.holds, side, time)
+            step = replace(step, transfer=_HASTY_TRANSFER * self._body.size**0.5)
+            options.append(self._adapted(now, stance, self._stride(stance, step)))
+        self.stride = min(options, key=lambda option: option[0])[1]

@@ -1,0 +1,162 @@
+"""Joint torques from tasks: one weighted least squares in the accelerations and the contact forces.
+
+The pelvis has no motor, so its six equations of motion are constraints that only contact forces can meet. A joint at
+its torque limit, or a knee about to lock, adds constraints of the same form, and the problem is solved again.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+from ..model import Model
+from ..rotations import vee
+from ..segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN, THIGH, Array
+from .contact_forces import solve_forces
+from .dynamics import CENTRE, CORNERS, FREE, JOINTS, OWNERS, POINTS, SPEEDS, Snapshot
+from .gains import Gains
+
+# Rotation tasks: each segment against its parent, then these against the world.
+AIMED = (CHEST, *FOOT)
+TURNS = COUNT + len(AIMED)
+_CHILDREN = np.array([*range(COUNT), *AIMED])
+_BASES = np.array([COUNT, *PARENTS[1:], *[COUNT] * len(AIMED)])  # COUNT stands for the world
+_RELATIVE = np.eye(COUNT + 1)[_CHILDREN, :COUNT] - np.eye(COUNT + 1)[_BASES, :COUNT]
+_AIMED = np.array(AIMED)
+_KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
+_PASSES = 3
+_SLACK = 1e-9  # keeps the constraints' matrix definite when they conflict
+
+
+@dataclass(frozen=True)
+class Footing:
+    """What one foot is asked to do."""
+
+    corners: tuple[bool, ...]  # which of the sole's four may push; none in the air
+    pivot: tuple[float, ...]  # the point that `acceleration` is for, as weights of the corners and then the ankle
+    acceleration: list[float]
+    load: float  # the share of the weight that it should carry
+    surface: Array  # (3, 3) the frame of the ground under it, with Z the normal
+
+
+@dataclass(frozen=True)
+class Tasks:
+    acceleration: tuple[float, float, float]  # of the centre of mass in X and Y, and of the hips in Z
+    feet: tuple[Footing, Footing]
+    rotations: Array  # (TURNS, 3, 3)
+    spins: Array  # (TURNS, 3) each in its own segment's frame
+    spin_rates: Array  # (TURNS, 3)
+
+
+class WholeBody:
+    def __init__(self, model: Model, gains: Gains, friction: float) -> None:
+        body = model.body
+        self._gains, self._limits, size = gains, model.torque_limits, body.size
+        stiffness = np.full((TURNS, 1), gains.posture_stiffness / size)
+        stiffness[-2:] = gains.foot_stiffness / size
+        self._stiffness, self._damping = stiffness, 2 * np.sqrt(stiffness)
+        self._stop = gains.stop_stiffness / size
+
+        posture = np.full(COUNT, gains.upper_body_weight)
+        posture[list(THIGH + FOOT)], posture[list(SHIN)] = gains.leg_weight, gains.knee_weight
+        posture[PELVIS] = gains.pelvis_weight
+        # Angular accelerations grow as a body shrinks, and linear ones do not.
+        self._posture = np.concatenate([np.zeros(3), (posture[OWNERS] * size) ** 2])
+        self._posture_matrix = np.diag(self._posture)
+        self._weights = {}
+        for planted in ((False, False), (False, True), (True, False), (True, True)):
+            moves = [gains.planted_weight if on else gains.swing_weight for on in planted]
+            turns = [gains.planted_turn_weight if on else gains.swing_turn_weight for on in planted]
+            rows = np.repeat([gains.centre_weight, *moves, *(size * np.array([gains.chest_weight, *turns]))], 3)
+            rows[2] = gains.height_weight
+            self._weights[planted] = rows**2
+
+        grip = friction * gains.grip
+        self._pyramid = body.mass * np.array([(grip, 0, 1), (-grip, 0, 1), (0, grip, 1), (0, -grip, 1)])
+        wide = (1 + gains.sole_width) / 2
+        self._narrow = np.kron(np.eye(4), [[wide, 1 - wide], [1 - wide, wide]])
+        self._chosen = np.zeros((4, POINTS))
+        self._chosen[0, CENTRE] = self._chosen[1, JOINTS.start] = 1
+        self._pivots = [
+            [*range(CORNERS.start + 4 * s, CORNERS.start + 4 * s + 4), JOINTS.start + FOOT[s]] for s in (0, 1)
+        ]
+        self._frames = np.tile(np.eye(3), (COUNT + 1, 1, 1))
+        self._active = np.ones(32, dtype=bool)
+
+    def torques(self, now: Snapshot, tasks: Tasks, strength: float) -> Array:
+        """Torques (14, 3), each in its segment's frame and within its limit."""
+        self._frames[:COUNT] = now.rotations
+        own = self._frames[_CHILDREN].transpose(0, 2, 1)
+        inverse = own @ self._frames[_BASES]
+        spins = (own @ (_RELATIVE @ now.spins)[:, :, None])[:, :, 0]
+        turns = (
+            tasks.spin_rates + self._stiffness * vee(inverse @ tasks.rotations) + self._damping * (tasks.spins - spins)
+        )
+        factor, free = self._least_squares(now, tasks, turns)
+        edges, ease = self._contacts(now, tasks)
+        floors = [self._knee_floor(inverse[shin], spins[shin, 1]) for shin in SHIN]
+        return self._constrain(now, factor, free, edges, ease, floors, self._limits * strength)
+
+    def _least_squares(self, now: Snapshot, tasks: Tasks, turns: Array) -> tuple[Array, Array]:
+        """The Cholesky factor of the tasks' normal equations, and the accelerations that would suit them best."""
+        left, right = tasks.feet
+        chosen = self._chosen
+        chosen[2, self._pivots[0]], chosen[3, self._pivots[1]] = left.pivot, right.pivot
+        moves = (chosen @ now.jacobians.reshape(POINTS, -1)).reshape(12, SPEEDS)
+        drifts = (chosen @ now.drifts).ravel()
+        moves[3:5], drifts[3:5] = moves[:2], drifts[:2]
+        rows = np.concatenate([moves[3:], now.spin_jacobians[_AIMED].reshape(9, SPEEDS)])
+        aims = (turns[COUNT:] - now.spin_drifts[_AIMED]).ravel()
+        wanted = np.concatenate([tasks.acceleration, left.acceleration, right.acceleration, aims])
+        wanted[:9] -= drifts[3:]
+        weighted = rows.T * self._weights[any(left.corners), any(right.corners)]
+        gradient = weighted @ wanted
+        gradient[3:] += self._posture[3:] * turns.ravel()[FREE]
+        factor = dpotrf(weighted @ rows + self._posture_matrix, clean=0)[0]
+        return factor, dpotrs(factor, gradient)[0]
+
+    def _contacts(self, now: Snapshot, tasks: Tasks) -> tuple[Array, Array]:
+        """The generalised force (SPEEDS, 32) along each edge of each corner's friction pyramid, and how cheap it is."""
+        corners = (self._narrow @ now.jacobians[CORNERS].reshape(8, -1)).reshape(2, 4, 3, SPEEDS)
+        pyramids = self._pyramid @ np.array([foot.surface.T for foot in tasks.feet])
+        cost = self._gains.force_weight**2
+        ease = [foot.load * on / cost for foot in tasks.feet for on in foot.corners]
+        return (pyramids[:, None] @ corners).reshape(32, SPEEDS).T, np.array(ease).repeat(4)
+
+    def _knee_floor(self, inverse: Array, rate: float) -> float:
+        """The least acceleration that still lets a knee stop short of straight."""
+        angle = np.arctan2(inverse[2, 0], inverse[0, 0]) - self._gains.straightest_knee
+        return float(-self._stop * angle - 2 * self._stop**0.5 * rate)
+
+    def _constrain(
+        self, now: Snapshot, factor: Array, free: Array, edges: Array, ease: Array, floors: list[float], limits: Array
+    ) -> Array:
+        rows, targets, pushes = now.mass_matrix[:6], -now.bias[:6], edges[:6]
+        held: set[int] = set()
+        torques = np.zeros((COUNT, 3))
+        for _ in range(_PASSES):
+            response = dpotrs(factor, rows.T)[0]
+            compliance = rows @ response
+            if held:
+                compliance += _SLACK * np.diag(compliance.diagonal())
+            forces, multipliers = solve_forces(compliance, pushes, ease, rows @ free - targets, self._active)
+            self._active = forces > 0
+            accelerations = free - response @ multipliers
+            torques.ravel()[FREE[3:]] = (now.mass_matrix @ accelerations + now.bias - edges @ forces)[6:]
+            sizes = np.sqrt((torques * torques).sum(axis=1))
+            over = np.flatnonzero(sizes > limits).tolist()
+            for segment in over:
+                torques[segment] *= limits[segment] / sizes[segment]
+            spent = [segment for segment in over if segment not in held]
+            held.update(spent)
+            locking = [s for s in (0, 1) if SHIN[s] not in held and accelerations[_KNEES[s]] < floors[s]]
+            if not spent and not locking:
+                break
+            held.update(SHIN[side] for side in locking)
+            axes = [axis for axis, owner in enumerate(OWNERS) if owner in spent]
+            speeds = [3 + axis for axis in axes]
+            rows = np.concatenate([rows, now.mass_matrix[speeds], np.eye(SPEEDS)[[_KNEES[s] for s in locking]]])
+            spare = torques.ravel()[FREE[axes]] - now.bias[speeds]
+            targets = np.concatenate([targets, spare, [floors[side] for side in locking]])
+            pushes = np.concatenate([pushes, edges[speeds], np.zeros((len(locking), len(ease)))])
+        return torques

@@ -1,0 +1,41 @@
+"""A walking style, taken apart so that it can be laid over any footsteps."""
+
+from dataclasses import dataclass
+
+from ..segments import Array
+from .contacts import Timing
+
+# Columns of `Gait.legs`.
+PITCH, KNEE, PRESSURE, PUSH_OFF = range(4)
+KNEE_AXIS = slice(4, 7)
+# Columns of `Gait.swings`.
+PROGRESS, RISE, SWAY, TURN, ROLL = range(5)
+
+
+@dataclass(frozen=True)
+class Gait:
+    """Tables run from 0 to 1 inclusive, in the heading's frame. Pairs are for the left and the right."""
+
+    period: float  # s
+    steps: tuple[float, float]  # m that each foot lands ahead of the other
+    timing: Timing
+    tracks: tuple[float, float]  # m: the Y of each foot's holds
+    toe_out: tuple[float, float]  # rad: the yaw of each foot's holds
+    posture: Array  # (phase, 14, 3) each joint's rotation vector; the pelvis's is against the heading
+    # (phase, side, 7): the foot's pitch; the knee's angle; the centre of pressure, from 0 at the heel to 1 at the ball;
+    # how free the heel is to rise further, from 0 to 1; the knee's axis.
+    legs: Array
+    # (share of the swing, side, 5): the share of the way gone; then height, Y, yaw and roll beyond the straight way.
+    swings: Array
+    middle_knees: tuple[float, float]  # rad at mid-stance
+    standing: Array  # (14, 3) the posture at rest
+    poses: Array  # (n, 14, 3, 3) the cycle's own, segment to world
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def stride(self) -> float:
+        return self.steps[0] + self.steps[1]
+
+    @property
+    def speed(self) -> float:
+        return self.stride / self.period

@@ -1,0 +1,77 @@
+"""How far each joint turns, and how hard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .body import STANDARD_MASS, Body
+from .segments import COUNT, HINGES, NAMES, PARENTS, Array
+
+# For the left side: least and greatest rotation about X, Y and Z in degrees, then the torque limit in N·m.
+_ANATOMY = {
+    "pelvis": ((0, 0), (0, 0), (0, 0), 0),
+    "abdomen": ((-25, 25), (-20, 45), (-25, 25), 300),
+    "chest": ((-25, 25), (-20, 35), (-35, 35), 300),
+    "head": ((-40, 40), (-50, 55), (-70, 70), 50),
+    "upper_arm": ((-30, 130), (-125, 50), (-95, 85), 80),
+    "forearm": ((0, 0), (-150, 0), (0, 0), 50),
+    "thigh": ((-35, 55), (-120, 35), (-50, 50), 300),
+    "shin": ((0, 0), (0, 150), (0, 0), 300),
+    "foot": ((-35, 35), (-48, 58), (-35, 35), 150),
+}
+_SPARE_RANGE = np.radians(10)  # kept free beyond whatever the user's own poses use
+_WIDEST_SWING = np.radians(88)  # Bullet measures swing about Y as the middle Euler angle, which ends at 90°
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """A joint is within range while its swing about X and Y, and its twist about Z, are small from `middles`."""
+
+    middles: Array  # (14, 3) rotation vectors, in the parent's frame
+    spans: Array  # (14, 3) rad to either side
+
+    def excess(self, local: Array) -> Array:
+        """Radians (..., 14, 3) by which joint rotations (..., 14, 3, 3) lie outside; negative inside."""
+        relative = Rotation.from_rotvec(self.middles).as_matrix().swapaxes(-1, -2) @ local
+        whole = Rotation.from_matrix(relative.reshape(-1, 3, 3))
+        twist = Rotation.from_quat(whole.as_quat() * (0, 0, 1, 1) + (0, 0, 0, 1e-12))
+        angles = (whole.inv() * twist).as_euler("XYZ")
+        angles[:, 2] = twist.as_rotvec()[:, 2]
+        excess = np.abs(angles).reshape(local.shape[:-1]) - self.spans
+        excess[..., 0, :] = -np.pi
+        return excess
+
+
+def local_rotations(rotations: Array) -> Array:
+    """Segment to parent (..., 14, 3, 3), from segment to world. The pelvis keeps its world rotation."""
+    local = rotations.copy()
+    local[..., 1:, :, :] = rotations[..., PARENTS[1:], :, :].swapaxes(-1, -2) @ rotations[..., 1:, :, :]
+    return local
+
+
+def world_rotations(local: Array) -> Array:
+    """The inverse of `local_rotations`."""
+    rotations = local.copy()
+    for segment in range(1, COUNT):
+        rotations[..., segment, :, :] = rotations[..., PARENTS[segment], :, :] @ local[..., segment, :, :]
+    return rotations
+
+
+def joint_ranges(poses: Array) -> Ranges:
+    """Human ranges, widened where the character's own poses (n, 14, 3, 3, segment to world) need more."""
+    bounds = np.radians([_ANATOMY[name.removesuffix("_l").removesuffix("_r")][:3] for name in NAMES])
+    right = np.array([name.endswith("_r") for name in NAMES])
+    bounds[right] *= np.array([-1, 1, -1])[:, None]
+    human = Ranges(bounds.mean(axis=2), np.ptp(bounds, axis=2) / 2)
+    needed = np.maximum(human.excess(local_rotations(poses)).max(axis=0) + _SPARE_RANGE, 0)
+    needed[list(HINGES)] = 0
+    spans = human.spans + needed
+    spans[:, 1] = np.minimum(spans[:, 1], _WIDEST_SWING)
+    return Ranges(human.middles, spans)
+
+
+def torque_limits(body: Body) -> Array:
+    """The largest torque (14,) at each joint at strength 1, in N·m."""
+    standard = np.array([_ANATOMY[name.removesuffix("_l").removesuffix("_r")][3] for name in NAMES], dtype=float)
+    return standard * body.mass / STANDARD_MASS * body.size

@@ -1,0 +1,51 @@
+"""Collects a simulation, tick by tick, into a take."""
+
+from typing import Any
+
+import numpy as np
+
+from ...errors import SimulationError
+from ..body import Body
+from ..gait.foot import hold_frames
+from ..motion import Take
+from ..rotations import apply, from_quaternions
+from ..segments import COUNT, PELVIS, Array
+from ..world import Contacts, State
+
+_CHUNK = 1024  # samples
+_POSITION, _ORIENTATIONS, _HOLDS, _FORCE, _PHASE = np.cumsum([3, 4 * COUNT, 12, 3, 1]).tolist()
+
+
+class Recorder:
+    def __init__(self, body: Body, interval: float) -> None:
+        self._body, self._interval = body, interval
+        self._rows = np.empty((_CHUNK, _PHASE))
+        self.count = 0  # setting it back forgets the later samples
+
+    @property
+    def time(self) -> float:
+        """Of the next sample."""
+        return self.count * self._interval
+
+    def add(self, state: State, contacts: Contacts, holds: Array, phase: float) -> None:
+        """`holds` (2, 6) are those nearest to each foot."""
+        if self.count == len(self._rows):
+            self._rows = np.concatenate([self._rows, np.empty((max(self.count // 2, _CHUNK), _PHASE))])
+        row = self._rows[self.count]
+        np.concatenate([state.position, state.orientations.ravel(), holds.ravel(), (*contacts.force, phase)], out=row)
+        if not np.isfinite(row.sum() + state.spins.sum()):
+            raise SimulationError(
+                f"The physics solver gave no usable numbers at {self.time:.2f} s, so nothing was baked. "
+                "Check the rig's scale and bone map, and make any push or collision less extreme."
+            )
+        self.count += 1
+
+    def take(self, fall_time: float | None, warnings: tuple[str, ...], report: dict[str, Any]) -> Take:
+        rows = self._rows[: self.count]
+        orientations = rows[:, _POSITION:_ORIENTATIONS].reshape(-1, COUNT, 4).copy()
+        root = rows[:, :_POSITION] - from_quaternions(orientations[:, PELVIS]) @ self._body.centres[PELVIS]
+        holds = rows[:, _ORIENTATIONS:_HOLDS].reshape(-1, 2, 6)
+        normals = hold_frames(holds)[..., 2]
+        floors = np.concatenate([normals, apply(normals[:, :, None], holds[..., :3])], axis=2)
+        phase, force = rows[:, _PHASE - 1].copy(), rows[:, _HOLDS:_FORCE].copy()
+        return Take(self._interval, root, orientations, phase, floors, force, fall_time, warnings, report)

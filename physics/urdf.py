@@ -1,0 +1,88 @@
+"""The model as a URDF document: the only way to give Bullet exact inertias and ball-joint limits together."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .body import Sole
+from .model import Model
+from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, Array
+
+_STUD = 0.004  # m, the radius of the spheres at a sole's corners
+_PLATE = 0.02  # m, the thickness of the plate between them, which meets edges and bumps
+_PLATE_RISE = 0.003  # m above the sole, so that on even ground only the corners touch
+_STOP_IMPULSE = 1e4  # N·m·s that a joint's stop can give in one step: in effect, any
+
+
+def urdf(model: Model) -> str:
+    parts = [_link(model, segment) for segment in range(COUNT)]
+    parts += [_joint(model, segment) for segment in range(1, COUNT)]
+    # Bullet breaks long lines, wherever that falls.
+    return "\n".join(['<robot name="character">', *parts, "</robot>"])
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return " ".join(f"{value:.12g}" for value in values)
+
+
+def _origin(position: Array, rotation: Rotation | None = None) -> str:
+    angles = (0, 0, 0) if rotation is None else rotation.as_euler("xyz")
+    return f'<origin xyz="{_numbers(position)}" rpy="{_numbers(angles)}"/>'
+
+
+def _shape(geometry: str, position: Array, rotation: Rotation | None = None) -> str:
+    return f"<collision>{_origin(position, rotation)}<geometry><{geometry}/></geometry></collision>"
+
+
+def _capsule(ends: Array, radius: float) -> str:
+    x, y, z = axis = ends[1] - ends[0]
+    # Tipping Z about X and then Y never reaches the gimbal lock of URDF's angles, as a capsule has no front.
+    roll, pitch = (
+        np.arctan2(-y, np.hypot(x, z)),
+        np.clip((np.arctan2(x, z) + np.pi / 2) % np.pi - np.pi / 2, -1.57, 1.57),
+    )
+    if np.cos(pitch) * z + np.sin(pitch) * x < 0:
+        roll = -roll
+    geometry = f'capsule radius="{radius:.12g}" length="{np.linalg.norm(axis):.12g}"'
+    return _shape(geometry, ends.mean(axis=0), Rotation.from_euler("xyz", (roll, pitch, 0)))
+
+
+def _sole(sole: Sole, size: float) -> str:
+    studs = [_shape(f'sphere radius="{_STUD * size:.12g}"', corner + (0, 0, _STUD * size)) for corner in sole.corners]
+    inset = 4 * _STUD * size
+    extents = (max(sole.ball - sole.heel - inset, inset), max(2 * sole.half_width - inset, inset), _PLATE * size)
+    centre = sole.corners.mean(axis=0) + (0, 0, (_PLATE_RISE + _PLATE / 2) * size)
+    return "".join(studs) + _shape(f'box size="{_numbers(extents)}"', centre)
+
+
+def _link(model: Model, segment: int) -> str:
+    body = model.body
+    xx, yy, zz = body.inertias[segment]
+    if segment in FOOT:
+        shapes = _sole(body.soles[FOOT.index(segment)], body.size)
+    else:
+        shapes = _capsule(body.capsules[segment], body.radii[segment])
+    return (
+        f'<link name="{NAMES[segment]}"><inertial>{_origin(body.centres[segment])}'
+        f'<mass value="{body.masses[segment]:.12g}"/>'
+        f'<inertia ixx="{xx:.12g}" iyy="{yy:.12g}" izz="{zz:.12g}" ixy="0" ixz="0" iyz="0"/></inertial>{shapes}</link>'
+    )
+
+
+def _joint(model: Model, segment: int) -> str:
+    middle, (x, y, z) = model.ranges.middles[segment], model.ranges.spans[segment]
+    offset = model.body.offsets[segment]
+    if segment in HINGES:
+        kind, origin = "revolute", _origin(offset)
+        limit = f'lower="{middle[1] - y:.12g}" upper="{middle[1] + y:.12g}"'
+    else:
+        # A ball joint's limits are symmetric, so its zero is put at the middle of its range. Bullet reads `lower`
+        # as the swing about X and `upper` as the swing about Y.
+        kind, origin = "spherical", _origin(offset, Rotation.from_rotvec(middle))
+        limit = f'lower="{x:.12g}" upper="{y:.12g}" twist="{z:.12g}"'
+    return (
+        f'<joint name="{NAMES[segment]}" type="{kind}"><parent link="{NAMES[PARENTS[segment]]}"/>'
+        f'<child link="{NAMES[segment]}"/>{origin}<axis xyz="0 1 0"/>'
+        f'<limit {limit} effort="{_STOP_IMPULSE}" velocity="100"/></joint>'
+    )
