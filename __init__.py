@@ -1,1 +1,40 @@
 """Surefoot: physically based character animation for Blender."""
+
+import importlib
+from types import ModuleType
+
+# In the order of registration: settings before what uses them, and a panel before its sub-panels. Each module has
+# CLASSES, and may also have register() and unregister(). They are imported late, so that physics needs no Blender.
+MODULES = (
+    "scene.settings",
+    "operators.add_mannequin",
+    "operators.walk",
+    "operators.bone_map",
+    "panels.main",
+    "panels.bones",
+    "panels.overrides",
+)
+
+
+def _modules() -> list[ModuleType]:
+    return [importlib.import_module("." + name, __name__) for name in MODULES]
+
+
+def register() -> None:
+    import bpy
+
+    for module in _modules():
+        for each in module.CLASSES:
+            bpy.utils.register_class(each)
+        if hasattr(module, "register"):
+            module.register()
+
+
+def unregister() -> None:
+    import bpy
+
+    for module in reversed(_modules()):
+        if hasattr(module, "unregister"):
+            module.unregister()
+        for each in reversed(module.CLASSES):
+            bpy.utils.unregister_class(each)

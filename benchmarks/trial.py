@@ -22,7 +22,7 @@ from command import quiet, run
 from recording import PERSON, metres_per_unit, record_cycle, record_take
 from rigs import Character
 
-START, STOP = 2.0, 2.0  # s left out at the two ends of a take, or a fifth of a short one
+ENDS = 2.5  # s of starting and of stopping that are left out, or a third of a shorter take
 Figures = dict[str, Any]
 
 
@@ -127,8 +127,8 @@ def measure(case: Case, seconds: float) -> Figures:
     baked = bake(case, seconds)
     whole, result = baked.take, baked.result
     duration = (len(whole) - 1) / whole.rate
-    start, stop = (round(min(margin, duration / 5) * whole.rate) for margin in (START, STOP))
-    take = whole[start : len(whole) - stop]
+    margin = round(min(ENDS, duration / 3) * whole.rate)
+    take = whole[margin : len(whole) - margin]
     floor = result.report["floor"] * baked.unit if take.soles else measures.bare_floor(take)
     roles = {name: role for role, name in baked.character.bones.items()}
     simulated = {roles[name]: path * baked.unit for name, path in result.joints.items() if name in roles}

@@ -58,6 +58,7 @@ def strips(
         boxes.append([np.median(filming.bone_heads(rig), axis=0), points.min(axis=0), points.max(axis=0)])
     centres, lows, highs = np.array(boxes).swapaxes(0, 1)
     height = float((highs - lows)[:, 2].max())
+    centres += ((lows + highs) / 2 - centres).mean(axis=0)
     centres[:, 2] = (lows[:, 2] if floor is None else floor) + height / 2 / max(zoom, 1)
     if heading is None:
         x, y, _ = centres[-1] - centres[0]
@@ -114,7 +115,7 @@ def compare(case: Case, start: float, count: int, **options: Any) -> Strips:
     passing = next(iter(measures.cycle_starts(cycle)), 0) * source.fps / cycle.rate + phase * period
     frames = first + np.where(passing > last - first, passing - period, passing)
     rows = _cycle_strips(source, cycle, frames, "source", **options)
-    baked = bake(case, start + 5)
+    baked = bake(case, start + 6)
     print(*baked.result.warnings, sep="\n")
     starts = measures.cycle_starts(baked.take)
     starts = starts[starts >= start * baked.take.rate]
@@ -141,7 +142,8 @@ def main() -> int:
         bpy.ops.wm.open_mainfile(filepath=given.subject)
         scene: Any = bpy.context.scene
         rig = next(each for each in scene.objects if each.type == "ARMATURE")
-        frames = np.linspace(*given.frames or (scene.frame_start, scene.frame_end), given.count)
+        first, last = given.frames or (scene.frame_start, scene.frame_end)
+        frames = np.linspace(first, last, given.count)
         rows = strips(rig, frames, floor=None if given.no_floor else 0.0, **options)
     else:
         rows = compare(Case(given.subject, given.source), given.start, given.count, **options)

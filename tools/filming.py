@@ -13,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from measures import Array
 from recording import meshes_of, world_points
 
-SKY = (0.62, 0.70, 0.80)
-TILES = ((0.50, 0.53, 0.56), (0.66, 0.68, 0.70))
+SKY = (0.30, 0.40, 0.55)
+TILES = ((0.30, 0.29, 0.28), (0.40, 0.39, 0.37))
 STICKS = ((0.85, 0.35, 0.08), (0.10, 0.35, 0.75), (0.75, 0.72, 0.65))  # left, right, middle
 STICK_RADIUS = 0.018  # of the rig's height
 MIDDLE = 0.02  # of the rig's height: a bone this near its centre plane is on neither side
@@ -26,23 +26,22 @@ def set_up(width: int, height: int) -> Any:
     render, display = scene.render, scene.display
     render.engine, display.render_aa, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "FXAA", "Standard"
     render.resolution_x, render.resolution_y, render.resolution_percentage = width, height, 100
-    display.shading.show_shadows, display.shading.shadow_intensity = True, 0.35
-    display.light_direction, scene.view_settings.exposure = (0.3, 0.25, 0.92), 0.6
+    display.shading.show_shadows, display.shading.shadow_intensity = True, 0.5
+    display.shading.use_world_space_lighting, display.shading.studio_light = True, "outdoor.sl"
+    display.light_direction, scene.view_settings.exposure = (0.3, 0.9, 0.25), 0.6  # this direction has Y up
     scene.world = scene.world or bpy.data.worlds.new("Sky")
     scene.world.color = SKY
     scene.camera = _link("Camera", bpy.data.cameras.new("Camera"))
     return scene.camera
 
 
-def add_floor(points: Array, height: float, tile: float) -> Any:
-    """A chequered floor that reaches well past the points (n, 3)."""
-    low, high = np.floor(points.min(axis=0) / tile) - 16, np.ceil(points.max(axis=0) / tile) + 16
+def add_floor(points: Array, height: float, tile: float, margin: int = 16) -> Any:
+    """A chequered floor that reaches `margin` tiles past the points (n, 3)."""
+    low, high = np.floor(points.min(axis=0) / tile) - margin, np.ceil(points.max(axis=0) / tile) + margin
     cells = [(x, y) for x in np.arange(low[0], high[0]) for y in np.arange(low[1], high[1])]
     corners = [((x + i) * tile, (y + j) * tile, height) for x, y in cells for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))]
     faces = np.arange(len(corners)).reshape(-1, 4).tolist()
-    floor = _mesh("Floor", corners, faces, TILES, [int(x + y) % 2 for x, y in cells])
-    floor.display.show_shadows = False
-    return floor
+    return _mesh("Floor", corners, faces, TILES, [int(x + y) % 2 for x, y in cells])
 
 
 def body_bones(rig: Any) -> list[Any]:

@@ -1,0 +1,46 @@
+"""The Surefoot tab: the character, its cycle, Bake, and what the last bake did."""
+
+from typing import Any
+
+import bpy
+
+from ..operators.baking import Baking
+from ..scene.settings import active_rig
+from .widgets import InSidebar, paragraph, setting
+
+
+class SUREFOOT_PT_main(InSidebar, bpy.types.Panel):
+    bl_label = "Surefoot"
+
+    def draw(self, context: Any) -> None:
+        draw_main(self.layout, context)
+
+
+def draw_main(layout: Any, context: Any) -> None:
+    rig = active_rig(context)
+    if rig is None:
+        paragraph(layout, context, "Select a rigged character, or add the sample one.", "INFO")
+        layout.operator("surefoot.add_mannequin", icon="OUTLINER_OB_ARMATURE")
+        return
+    settings = rig.surefoot
+    header = layout.row()
+    header.label(text=rig.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+    header.operator("surefoot.add_mannequin", text="", icon="ADD")
+    column = layout.column()
+    for name in ("cycle", "source", "seconds", "friction"):
+        setting(column, settings, name)
+    if Baking.progress is not None:
+        layout.progress(factor=Baking.progress, text=f"{Baking.progress:.0%}  (Esc cancels)")
+        return
+    bake = layout.row()
+    bake.scale_y = 1.5
+    bake.operator("surefoot.walk", icon="PLAY")
+    layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
+    if settings.summary:
+        box = layout.box()
+        paragraph(box, context, settings.summary, "ERROR" if settings.fell else "CHECKMARK")
+        for note in settings.notes.splitlines():
+            paragraph(box, context, note, "INFO")
+
+
+CLASSES = (SUREFOOT_PT_main,)

@@ -1,0 +1,38 @@
+"""The Overrides sub-panel: a value of the user's own for each thing that Surefoot would work out."""
+
+from typing import Any
+
+import bpy
+
+from ..scene.settings import active_rig
+from .widgets import InSidebar, setting
+
+GROUPS = {
+    "Cycle": ("frames", "source_fps", "source_scale", "speed_gain", "mirror"),
+    "Foot Plants (land, lift)": ("left_contact", "right_contact", "fade_in", "fade_out"),
+    "Character": ("stature", "strength", "root_motion"),
+}
+
+
+class SUREFOOT_PT_overrides(InSidebar, bpy.types.Panel):
+    bl_label = "Overrides"
+    bl_parent_id = "SUREFOOT_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_rig(context) is not None
+
+    def draw(self, context: Any) -> None:
+        draw_overrides(self.layout, active_rig(context).surefoot)
+
+
+def draw_overrides(layout: Any, settings: Any) -> None:
+    for title, names in GROUPS.items():
+        column = layout.column()
+        column.label(text=title)
+        for name in names:
+            setting(column, settings, name)
+
+
+CLASSES = (SUREFOOT_PT_overrides,)

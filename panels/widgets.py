@@ -1,0 +1,39 @@
+"""Pieces of layout that several panels use."""
+
+import textwrap
+from typing import Any
+
+CHARACTER = 6.0  # pixels, at a UI scale of one
+MARGIN = 85  # pixels of the sidebar that are taken by its tabs, padding and an icon
+
+
+class InSidebar:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Surefoot"
+
+
+def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> None:
+    """Blender's labels do not wrap."""
+    width = context.region.width / (context.preferences.system.ui_scale or 1)
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(textwrap.wrap(text, max(int((width - MARGIN) / CHARACTER), 12))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+def setting(layout: Any, settings: Any, name: str) -> None:
+    """One labelled row. A value that can be left automatic gets a tick box."""
+    split = layout.split(factor=0.4)
+    label = split.row()
+    label.alignment = "RIGHT"
+    label.label(text=settings.bl_rna.properties[name].name)
+    row = split.row(align=True)
+    if hasattr(settings, "use_" + name):
+        row.prop(settings, "use_" + name, text="")
+        row = row.row(align=True)
+        if not getattr(settings, "use_" + name):
+            row.active = False
+            row.label(text="Scene Range" if name == "seconds" else "Automatic")
+            return
+    row.prop(settings, name, text="")

@@ -1,0 +1,172 @@
+import inspect
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import bpy
+import numpy as np
+import pytest
+
+import surefoot
+from surefoot import api
+from surefoot.operators import baking
+from surefoot.operators.walk import PLAIN
+from surefoot.panels.main import draw_main
+from surefoot.panels.overrides import draw_overrides
+from surefoot.scene import settings as stored
+
+
+@pytest.fixture
+def rig():
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    surefoot.register()
+    assert bpy.ops.surefoot.add_mannequin() == {"FINISHED"}
+    yield bpy.context.active_object
+    surefoot.unregister()
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The keywords that reach the API, which is not run."""
+    seen = {}
+
+    def steps(rig, **keywords):
+        seen.clear()
+        seen.update(keywords)
+        yield 0.5
+        return SimpleNamespace(action=bpy.data.actions[0], fell=False, warnings=["A guess."], report={})
+
+    monkeypatch.setattr(api, "walk_steps", steps)
+    return seen
+
+
+def pelvis_at(rig, frame):
+    bpy.context.scene.frame_set(frame)
+    return np.array(rig.matrix_world @ rig.pose.bones["pelvis"].head)
+
+
+def test_a_click_on_the_mesh_bakes_a_walk_onto_its_rig(rig):
+    cycle = rig.animation_data.action
+    bpy.context.view_layer.objects.active = rig.children[0]
+    assert bpy.ops.surefoot.walk(seconds=5) == {"FINISHED"}
+    assert rig.animation_data.action != cycle
+    assert pelvis_at(rig, 121)[1] < pelvis_at(rig, 1)[1] - 1
+    assert "stayed on its feet" in rig.surefoot.summary and not rig.surefoot.fell
+
+
+def test_a_fall_is_baked_and_said(rig):
+    assert bpy.ops.surefoot.walk(seconds=2, strength=0) == {"FINISHED"}
+    assert rig.surefoot.fell and "fell" in rig.surefoot.summary
+    assert pelvis_at(rig, 49)[2] < 0.5
+
+
+def test_a_rig_with_no_animation_is_refused_then_takes_the_built_in_walk(rig):
+    bpy.data.actions.remove(rig.animation_data.action)
+    with pytest.raises(RuntimeError, match="built-in walk"):
+        bpy.ops.surefoot.walk(seconds=1)
+    assert not bpy.data.actions and not rig.surefoot.summary
+    assert bpy.ops.surefoot.walk(seconds=1, built_in=True) == {"FINISHED"}
+    assert rig.animation_data.action
+
+
+@pytest.mark.parametrize(("given", "said"), [({"cycle": "Wlak"}, "no 'Wlak'"), ({"strength": 9}, "strength")])
+def test_bad_values_are_reported_and_not_clamped(rig, given, said):
+    with pytest.raises(RuntimeError, match=said):
+        bpy.ops.surefoot.walk(**given)
+    assert len(bpy.data.actions) == 1
+
+
+def test_there_is_no_walk_without_an_armature(rig):
+    bpy.ops.mesh.primitive_cube_add()
+    assert not bpy.ops.surefoot.walk.poll()
+
+
+def test_untouched_settings_are_the_apis_defaults(rig, asked):
+    bpy.ops.surefoot.walk()
+    defaults = {name: each.default for name, each in inspect.signature(api.walk).parameters.items()}
+    assert set(PLAIN) <= set(defaults)
+    assert asked == {name: pytest.approx(defaults[name]) for name in asked}
+    assert rig.surefoot.notes == "A guess."
+
+
+def test_given_properties_override_the_settings_for_one_call(rig, asked):
+    settings = rig.surefoot
+    settings.cycle, settings.friction, settings.stature = rig.animation_data.action, 0.5, 2
+    settings.use_frames, settings.frames = True, (3, 20)
+    bpy.ops.surefoot.walk(friction=0.25, strength=0, cycle="")
+    assert (asked["friction"], asked["strength"], asked["frames"], asked["cycle"]) == (0.25, 0, (3, 20), None)
+    bpy.ops.surefoot.walk()
+    assert (asked["friction"], asked["cycle"]) == (0.5, settings.cycle)
+    assert not {"strength", "stature"} & set(asked)
+    bpy.ops.surefoot.walk(built_in=True)
+    assert asked["source"] == api.BUILT_IN_WALK and "frames" not in asked
+
+
+def test_settings_are_saved_with_their_version(rig, tmp_path):
+    rig.surefoot.cycle, rig.surefoot.root_motion = rig.animation_data.action, "HIPS"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+    settings = bpy.data.objects["Mannequin"].surefoot
+    assert (settings.version, settings.cycle.name, settings.root_motion) == (stored.VERSION, "Mannequin Walk", "HIPS")
+    settings.version += 1
+    with pytest.raises(RuntimeError, match="newer Surefoot"):
+        bpy.ops.surefoot.walk()
+
+
+def test_every_property_has_a_tooltip(rig):
+    for owner in (rig.surefoot.bl_rna, bpy.ops.surefoot.walk.get_rna_type()):
+        assert [each.identifier for each in owner.properties if each.is_runtime and not each.description] == []
+
+
+class Clicked(baking.Baking):
+    """The modal loop with no window: a test sends the events."""
+
+    def __init__(self, monkeypatch, **keywords):
+        monkeypatch.setattr(baking, "SLICE", 0)
+        self.keywords, self.report = keywords, MagicMock()
+        self.context = MagicMock(view_layer=bpy.context.view_layer)
+        assert self.invoke(self.context, None) == {"RUNNING_MODAL"}
+
+    def steps(self, rig):
+        return api.walk_steps(rig, **self.keywords)
+
+    def send(self, event):
+        return self.modal(self.context, SimpleNamespace(type=event))
+
+
+def test_a_modal_bake_shows_progress_and_finishes(rig, monkeypatch):
+    clicked, shown = Clicked(monkeypatch, seconds=1), []
+    while (outcome := clicked.send("TIMER")) == {"RUNNING_MODAL"}:
+        shown.append(baking.Baking.progress)
+    assert outcome == {"FINISHED"} and len(bpy.data.actions) == 2
+    assert shown == sorted(shown) and shown[0] < 0.5 < shown[-1]
+    assert baking.Baking.progress is None
+
+
+def test_esc_cancels_and_changes_nothing(rig, monkeypatch):
+    cycle, clicked = rig.animation_data.action, Clicked(monkeypatch, seconds=5)
+    assert [clicked.send(event) for event in ("TIMER", "TIMER", "X")] == [{"RUNNING_MODAL"}] * 3
+    assert not bpy.ops.surefoot.walk.poll()
+    assert clicked.send("ESC") == {"CANCELLED"}
+    assert list(bpy.data.actions) == [cycle] and rig.animation_data.action == cycle
+    assert bpy.ops.surefoot.walk.poll()
+    clicked.context.window_manager.event_timer_remove.assert_called_once()
+
+
+def test_a_refusal_ends_a_modal_bake(rig, monkeypatch):
+    clicked = Clicked(monkeypatch, seconds=-1)
+    assert clicked.send("TIMER") == {"CANCELLED"}
+    assert clicked.report.call_args.args[0] == {"ERROR"} and baking.Baking.progress is None
+
+
+def test_the_panels_offer_every_setting_and_show_the_last_result(rig):
+    stored.remember(rig, "Baked.", ["A guess."], fell=False)
+    for name in stored.OPTIONAL:
+        setattr(rig.surefoot, "use_" + name, True)
+    layout = MagicMock()
+    context = SimpleNamespace(
+        view_layer=bpy.context.view_layer, preferences=bpy.context.preferences, region=SimpleNamespace(width=280)
+    )
+    draw_main(layout, context)
+    draw_overrides(layout, rig.surefoot)
+    assert {args[1] for name, args, _ in layout.mock_calls if name.endswith("prop")} >= {"cycle", "source", *PLAIN}
+    assert {options.get("text") for _, _, options in layout.mock_calls} >= {"Baked.", "A guess."}
