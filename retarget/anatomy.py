@@ -50,6 +50,11 @@ class Anatomy:
         return mask
 
     @property
+    def mapped(self) -> list[int]:
+        """Every bone that has a role."""
+        return sorted({*self.joints, self.skull, *self.hands, *self.toes} - {-1})
+
+    @property
     def segments(self) -> Array:
         """(bones,) the segment that each bone hangs from, or -1."""
         own = {bone: segment for segment, bone in enumerate(self.joints)} | {self.skull: HEAD}

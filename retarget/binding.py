@@ -1,15 +1,15 @@
 """Which bones a bake keys, and where each sits on the simulated body."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..physics.segments import COUNT, FOOT, PARENTS, PELVIS, SHIN, THIGH, Array
+from ..physics.segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .controls import Control
 from .hierarchy import Link
 from .measure import Measured
-from .parts import measure_tips, tip_bones, with_tips
+from .parts import FIRST_LIMB, LIMBS, all_parts, measure_tips, tip_bones
 from .transforms import invert, mean_transform
 
 
@@ -35,7 +35,7 @@ def seat_body(measured: Measured) -> dict[int, Seat]:
     segments = anatomy.segments
     parts = {int(bone): int(segments[bone]) for bone in np.flatnonzero(anatomy.simulated)}
     parts |= {bone: COUNT + tip for tip, bone in enumerate(tip_bones(measured)) if bone >= 0}
-    to_parts = invert(with_tips(measured.segments, measure_tips(measured)))
+    to_parts = invert(all_parts(measured.segments, measure_tips(measured)))
     seats = {}
     for bone in sorted(parts, key=lambda bone: (segments[bone], parts[bone], bone)):
         place = mean_transform(to_parts[:, parts[bone]] @ measured.poses[:, bone])
@@ -64,12 +64,20 @@ def bind_bones(measured: Measured, links: Sequence[Link], matter: Array) -> Bind
 def bind_controls(measured: Measured, controls: Sequence[Control]) -> Binding:
     """Each control keeps its place on the bone that it steers, as in one real pose, so that they all agree."""
     anatomy, body = measured.anatomy, seat_body(measured)
-    seats = {}
+    seats, parts = {}, all_parts(measured.segments, measure_tips(measured))
+    # A control that swings one of these joints about, as a shoulder's does, belongs to the part before the joint.
+    before = {anatomy.joints[limb]: CHEST if anatomy.joints[CHEST] >= 0 else PELVIS for limb in UPPER_ARM}
+    before |= {anatomy.joints[limb]: PELVIS for limb in THIGH} | dict(zip(anatomy.toes, FOOT, strict=True))
     for control in controls:
+        if control.swings and control.steers in before:
+            control = replace(control, steers=anatomy.joints[before[control.steers]])
         right_leg = anatomy.segments[control.steers] in (THIGH[1], SHIN[1], FOOT[1])
-        pose = measured.poses[measured.planted[:, int(right_leg)].argmax()]
-        steered = body[control.steers]
+        sample = measured.planted[:, int(right_leg)].argmax()
+        pose, steered = measured.poses[sample], body[control.steers]
         seats[control.bone] = Seat(steered.part, steered.places @ invert(pose[control.steers]) @ pose[control.bone])
+        for limb, halves in enumerate(LIMBS, FIRST_LIMB):
+            if control.aims and anatomy.segments[control.steers] in halves:
+                seats[control.bone] = Seat(limb, invert(parts[sample, limb])[None] @ pose[control.bone])
     carriers = [control.bone for control in controls if control.carries_all]
     root = min(carriers, default=-1)
     if root < 0 or not any(seat.part == PELVIS for bone, seat in seats.items() if bone != root):

@@ -26,6 +26,8 @@ from .walks import Walk, cut_walk, fit_cycle, read_other_walk
 from .wiring import Wiring, read_wiring
 
 NEAR_FLOOR = 0.12  # legs: soles this near to the object's origin, or to the world's, are meant to stand there
+MID_STRIDE_TURN = np.radians(20)
+MID_STRIDE_RISE = 0.3  # legs
 
 
 @dataclass(frozen=True)
@@ -143,15 +145,16 @@ def _bind(stage: Stage, reading: Reading, cycle: Any, links: tuple[Link, ...], w
     curves = actions.curves_of(rig, cycle) if cycle else []
     held: Curves = {(c.data_path, c.array_index): np.array([c.evaluate(reading.frames[sample])]) for c in curves}
     keyed = {actions.owner_path(path) for path, _ in held if path.rpartition(".")[2] in CHANNELS}
-    shapes = {bone: rig.pose.bones[skeleton.names[bone]].custom_shape for bone in upstream}
-    # Riggers give shapes to the bones that they mean to be animated. An importer gives one shape to all.
-    candidates = [
-        bone
-        for bone in sorted(upstream)
-        if shapes[bone] or not any(shapes.values()) or bone in body or actions.bone_path(skeleton.names[bone]) in keyed
-    ]
+    shaped = {bone for bone in upstream if rig.pose.bones[skeleton.names[bone]].custom_shape}
+    copied = {wiring.anchors[bone] for bone in body} & upstream - wiring.constrained
+    # Riggers give shapes to the bones that they mean to be animated.
+    animated = {bone for bone in upstream if actions.bone_path(skeleton.names[bone]) in keyed}
+    candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled)
     leg = measured.body.leg / measured.scale
-    return bind_controls(measured, probe(stage, skeleton.names, candidates, list(body), bases[sample], held, leg))
+    return bind_controls(
+        measured,
+        probe(stage, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg),
+    )
 
 
 def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placement:
@@ -162,9 +165,11 @@ def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placem
     if cycle:
         heading = cycle.heading
     else:
-        floor = min(
-            poses[joints[foot], 2, 3] - sole.depth for foot, sole in zip(FOOT, measured.body.soles, strict=True)
-        )
+        floor = min(poses[joints[foot], 2, 3] - s.depth for foot, s in zip(FOOT, measured.body.soles, strict=True))
+        # A pose caught in mid-stride says less about the floor and the facing than the rest pose does.
+        resting = float(yaw(measured.segments[0, PELVIS]))
+        heading = resting if np.cos(heading - resting) > np.cos(MID_STRIDE_TURN) else heading
+        floor = measured.floor if abs(floor - measured.floor) < MID_STRIDE_RISE * measured.body.leg else floor
     for level in (standing.objects[0, 2, 3] * measured.scale, 0.0):
         if abs(level - floor) < NEAR_FLOOR * measured.body.leg:
             floor = level

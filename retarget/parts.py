@@ -1,7 +1,7 @@
-"""The frames that bones are baked onto: the 14 segments, and 6 tips that keep the cycle's own motion.
+"""The frames that bones are baked onto: 14 segments, 6 tips that keep the cycle's own motion, and 4 whole limbs.
 
 A tip turns about a point fixed in its segment, so it never moves a simulated joint. The tips are the forearms'
-twist about their length, the hands, and the toes.
+twist about their length, the hands, and the toes. A whole limb points from its root to its end, and carries its pole.
 """
 
 from dataclasses import dataclass
@@ -10,17 +10,21 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial import ConvexHull, QhullError
 
+from ..physics.body import Sole
 from ..physics.gait.closing import close_loop, nearest_rotations
 from ..physics.motion import Cycle
-from ..physics.segments import COUNT, FOOT, FOREARM, Array
+from ..physics.segments import COUNT, FOOT, FOREARM, SHIN, THIGH, UPPER_ARM, Array
 from .measure import Measured
 from .soles import FootShape
-from .transforms import X, Y, Z, compose, dot, invert, mean_rotation, split, transpose, turn, unrotate, yaw
+from .transforms import X, Y, Z, axes, compose, dot, invert, mean_rotation, split, transpose, turn, unrotate, yaw
 
 TWIST, HAND, TOE = (14, 15), (16, 17), (18, 19)
 TIP_SEGMENTS = FOREARM + FOREARM + FOOT
+LIMBS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, strict=True))
+FIRST_LIMB = COUNT + len(TIP_SEGMENTS)
 TOE_PAD = 0.3  # of the toes' length: nearer to their joint, no bend could lift a vertex clear
 GRAZE = 5e-4  # m: toes this little under the floor are on it
+TOE_CLEARANCE = 0.04  # of the foot's length
 BISECTIONS = 14
 
 
@@ -72,12 +76,14 @@ def measure_tips(measured: Measured) -> Array:
     return tips
 
 
-def with_tips(segments: Array, tips: Array) -> Array:
-    """(n, 20, 4, 4) in the world."""
-    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips], axis=1)
+def all_parts(segments: Array, tips: Array) -> Array:
+    """(n, 24, 4, 4) in the world."""
+    upper, lower = (segments[:, list(halves)] for halves in zip(*LIMBS, strict=True))
+    limbs = compose(axes(upper[..., :3, 1], upper[..., :3, 2] + lower[..., :3, 2]), upper[..., :3, 3])
+    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips, limbs], axis=1)
 
 
-def bend_toes(foot: Array, toe: Array, shape: FootShape, floor: Array) -> Array:
+def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Array) -> Array:
     """The toe's frames (n, 4, 4) in the foot's, bent up as little as keeps them out of the floor planes (n, 4)."""
     joint = toe[0, :3, 3]
     reach = shape.points[:, 0] - joint[0]
@@ -89,6 +95,8 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, floor: Array) -> Array:
     ankle = dot(floor[:, :3], foot[:, :3, 3]) - floor[:, 3]
     rigid = normal @ (points * (1 - bends[:, None]) + joint * bends[:, None]).T + ankle[:, None]
     bent = (points - joint) * bends[:, None] @ transpose(toe[:, :3, :3])
+    # Toes leave the ground with the ball, and do not drag behind it.
+    clearance = np.clip((normal @ sole.corners[2:].T).min(axis=1) + ankle, 0, TOE_CLEARANCE * (sole.tip - sole.heel))
 
     # Never past level with the floor: a foot that sinks is the simulation's to answer for.
     along = toe[:, :3, :3] @ X
@@ -96,7 +104,7 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, floor: Array) -> Array:
     high = np.clip(high, 0, np.pi / 2)
     for _ in range(BISECTIONS):
         lift = (low + high) / 2
-        clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > -GRAZE
+        clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > clearance - GRAZE
         low, high = np.where(clear, low, lift), np.where(clear, lift, high)
     return compose(turn(-Y, low) @ toe[:, :3, :3], toe[:, :3, 3])
 

@@ -11,7 +11,7 @@ from ..errors import SimulationError
 from ..physics.motion import Take
 from ..physics.segments import COUNT, FOOT, PELVIS, Array
 from .character import Character
-from .parts import TOE, bend_toes, measure_tips, with_tips
+from .parts import TOE, all_parts, bend_toes, measure_tips
 from .transforms import Z, compose, dot, split, turn, yaw
 
 ROOT_EASE = 0.4  # s over which the root's heading and height are averaged; the body's own motion is not touched
@@ -22,7 +22,7 @@ class Playback:
     """In the character's metres."""
 
     phase: Array  # (n,)
-    parts: Array  # (n, 20, 4, 4)
+    parts: Array  # (n, 24, 4, 4)
     travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
 
 
@@ -48,8 +48,9 @@ def play(character: Character, take: Take, fps: float) -> Playback:
             tips[:, tip, :3, :3] = split(walk.loop.play_transforms(frames, phase))[0]
     for side, foot in enumerate(FOOT):
         toe = TOE[side] - COUNT
-        tips[:, toe] = bend_toes(segments[:, foot], tips[:, toe], character.measured.feet[side], floors[:, side])
-    return Playback(phase, with_tips(segments, tips), _travel(character, root, rotations[:, PELVIS], floors, fps))
+        shape, sole = character.measured.feet[side], character.body.soles[side]
+        tips[:, toe] = bend_toes(segments[:, foot], tips[:, toe], shape, sole, floors[:, side])
+    return Playback(phase, all_parts(segments, tips), _travel(character, root, rotations[:, PELVIS], floors, fps))
 
 
 def _travel(character: Character, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:

@@ -16,6 +16,7 @@ class Evaluation:
     armature: Array
     poses: Mapping[int, Array]
     bases: Mapping[int, Array]
+    aimed: bool  # the bases were solved for the same targets
 
 
 def solve_bases(
@@ -48,7 +49,12 @@ def solve_bases(
             elif bone in wiring.adopted:
                 solved[bone] = seen.bases[bone] @ invert(carried) @ targets[bone]
             else:
-                solved[bone] = link.basis(pose(link.parent), armature, targets[bone])
+                in_chain = {bone, link.parent} <= wiring.chained and link.parent in targets
+                solved[bone] = link.basis(
+                    targets[link.parent] if in_chain else pose(link.parent), armature, targets[bone]
+                )
+                if seen.aimed:
+                    poses[bone] = before[bone]  # its constraints have the last word
         else:
             if bone in targets:
                 solved[bone] = link.basis(pose(link.parent), armature, targets[bone])

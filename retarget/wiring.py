@@ -13,9 +13,11 @@ CHAINED = ("IK", "SPLINE_IK")
 @dataclass(frozen=True)
 class Wiring:
     inputs: tuple[frozenset[int], ...]  # for each bone, the bones that its pose directly depends on
+    anchors: tuple[int, ...]  # the bone that each moves with most nearly, or -1
     constrained: frozenset[int]  # bones whose pose is not just their parent's and their own keys'
     adopted: frozenset[int]  # bones that a constraint carries as a parent would
-    anchors: tuple[int, ...]  # the bone that each moves with most nearly, or -1
+    chained: frozenset[int]  # bones that an IK solver turns
+    poled: frozenset[int]  # those of them whose own keys are only a hint, as a pole aims them
 
     def upstream(self, bones: Iterable[int]) -> set[int]:
         """The bones, and all that they depend on."""
@@ -36,7 +38,8 @@ def read_wiring(rig: Any, evaluated: Any, names: Sequence[str], parents: Sequenc
     """`evaluated` is the rig as the cycle has it, with its drivers' switches set."""
     index = {name: i for i, name in enumerate(names)}
     inputs = [{parent} - {-1} for parent in parents]
-    anchors, constrained, adopted = list(parents), set(), set()
+    anchors = list(parents)
+    constrained, adopted, chained, poled = (set[int]() for _ in range(4))
     for bone, name in enumerate(names):
         for constraint in live_constraints(evaluated.pose.bones[name]):
             targets = [index[target] for target in _targets(constraint, rig) if target in index]
@@ -46,6 +49,8 @@ def read_wiring(rig: Any, evaluated: Any, names: Sequence[str], parents: Sequenc
             for member in chain:
                 inputs[member].update(targets, chain)
             constrained.update(chain)
+            chained.update(chain if constraint.type in CHAINED else ())
+            poled.update(chain if getattr(constraint, "pole_target", None) else ())
             if constraint.type in REPARENTING:
                 adopted.add(bone)
             copies = constraint.type == "COPY_TRANSFORMS" and constraint.owner_space in ("WORLD", "POSE")
@@ -61,7 +66,9 @@ def read_wiring(rig: Any, evaluated: Any, names: Sequence[str], parents: Sequenc
         inputs[driven].discard(-1)
         if curve.data_path[len(owner_path(curve.data_path)) :].startswith((".location", ".rotation_", ".scale")):
             constrained.add(driven)
-    return Wiring(tuple(map(frozenset, inputs)), frozenset(constrained), frozenset(adopted), tuple(anchors))
+    return Wiring(
+        tuple(map(frozenset, inputs)), tuple(anchors), *map(frozenset, (constrained, adopted, chained, poled))
+    )
 
 
 def _targets(constraint: Any, rig: Any) -> list[str]:
