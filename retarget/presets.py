@@ -3,7 +3,11 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import Any
+from zlib import crc32
+
+import bpy
 
 from ..errors import RigError
 from .bone_map import ROLES
@@ -49,16 +53,26 @@ def parse(text: Any, subject: str, fix: str) -> Record:
 
 
 def read_record(rig: Any) -> Record:
-    if PROPERTY not in rig:
+    holder = bpy.data.texts.get(_text_name(rig), rig) if rig.override_library else rig
+    if PROPERTY not in holder:
         return Record()
-    return parse(rig[PROPERTY], f"The bone map stored on '{rig.name}'", "Click Reset under Surefoot > Bones.")
+    return parse(holder[PROPERTY], f"The bone map stored on '{rig.name}'", "Click Reset under Surefoot > Bones.")
 
 
 def write_record(rig: Any, record: Record) -> None:
     if rig.library is not None:
         raise RigError(f"'{rig.name}' is linked, so it cannot store a bone map. Make a library override of it first.")
-    if record == Record():
+    if rig.override_library:
+        text: Any = bpy.data.texts.get(_text_name(rig)) or bpy.data.texts.new(_text_name(rig))
+        text[PROPERTY] = record.to_json()
+    elif record == Record():
         rig.pop(PROPERTY, None)
     else:
         rig[PROPERTY] = record.to_json()
-        rig.property_overridable_library_set(f'["{PROPERTY}"]', True)
+
+
+def _text_name(rig: Any) -> str:
+    """Blender drops properties added to a library override when it reloads, so a hidden text holds the map instead."""
+    linked = rig.override_library.reference
+    origin = f"{PureWindowsPath(linked.library.filepath).name}/{linked.name}"
+    return f".Surefoot bones {crc32(origin.encode()):08x}"

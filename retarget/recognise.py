@@ -18,7 +18,7 @@ WHERE = "under Surefoot > Bones"
 LEAST_MERIT = -3.5  # points: below this, two chains are not limbs
 SHORTEST_LIMB = 0.08  # of the figure's size
 SPREAD = 5.0  # points against legs that point opposite ways, as arms do
-HANGS_BELOW = 1.5  # points against each spine bone that lies beside the supposed legs
+HANGS_BELOW = 1.5  # points against the squared count of spine bones that lie beside the supposed legs
 HAS_ARMS = 3.0  # points for legs that have a pair of arms above them
 LEGS_TRIED = 4
 LOWEST_SHOULDER = 0.2  # legs above the hips
@@ -135,7 +135,7 @@ def _as_legs(figure: Figure, pair: Pair) -> Pair:
     spine = [bone for bone in figure.lineage(figure.fork(*pair.bones[:, 0])) if figure.parents[bone] >= 0]
     depth = dot(hips[:, None] - figure.heads[:, spine], up[:, None]).mean(axis=0) / pair.length
     beside = np.count_nonzero((depth > 0.35) & (depth < 0.85))
-    return Pair(pair.bones, pair.length, float(pair.merit - SPREAD * (1 - together) - HANGS_BELOW * beside))
+    return Pair(pair.bones, pair.length, float(pair.merit - SPREAD * (1 - together) - HANGS_BELOW * beside**2))
 
 
 def _arms_above(figure: Figure, legs: Pair, picks: Mapping[str, int]) -> Pair | None:
@@ -162,7 +162,8 @@ def _require_biped(figure: Figure, legs: Pair) -> None:
 
     def girdle_and_paws(pair: Pair) -> tuple[Array, Array]:
         paws = [
-            max(np.flatnonzero(figure.above[upper]), key=partial(figure.distance, upper)) for upper in pair.bones[:, 0]
+            max(np.flatnonzero(figure.above[limb[limb != NO_BONE]].any(axis=0)), key=partial(figure.distance, limb[0]))
+            for limb in pair.bones
         ]
         return heads[:, pair.bones[:, 0]].mean(axis=1), heads[:, paws].mean(axis=1)
 
@@ -265,6 +266,10 @@ def _toes(figure: Figure, legs: Pair) -> dict[str, int]:
             for bone in _toe_options(figure, foot)
             if "toe" in figure.hints[bone].parts
             or (ahead[bone] > LEAST_TOE and (figure.skin[figure.above[bone]].any() or figure.skin[foot] == 0))
+        ]
+        # A toe that hangs from a control of its own is known only by its name.
+        toes = toes or [
+            bone for bone in figure.named("toe") if figure.hints[bone].side == figure.hints[foot].side != ""
         ]
         if toes:
             found[f"toe_{side}"] = min(

@@ -35,7 +35,8 @@ FORKS = 1.0  # against passing over a bone with fingers
 DETACHED, HANDLESS = 1.0, 0.9
 LOPSIDED = 8.0  # times the log of one side's lengths over the other's
 MOST_LOPSIDED = 0.35
-NARROW, LEAST_WIDTH = 2.0, 0.12  # against limbs that start at one point, as hip helpers and collar bones do; lengths
+NARROW = 2.0  # against limbs that start at one point, as hip helpers and collar bones do
+LEAST_WIDTH = {LEG: 0.12, ARM: 0.4}  # limb lengths
 STEM = 4.0  # per limb length of bones that lead up to the limb along its own direction, beyond what is usual
 USUAL_STEM = {LEG: 0.15, ARM: 0.3}
 UNLIKE = 0.5  # against two limbs that start at different depths of the hierarchy
@@ -135,9 +136,9 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
     wander = np.linalg.norm(local.std(axis=0), axis=-1) / lengths
     # The middle bone's own turning shows a bend even where there is no bone after it.
     lower = np.einsum("pnij,pni->pnj", figure.axes[:, limbs[:, 1]], directions[1:, :, 0])
-    flex = np.linalg.norm(np.ptp(lower, axis=0), axis=-1)
+    flex = np.minimum(np.linalg.norm(np.ptp(lower, axis=0), axis=-1) / CLEAR_FLEX, 1)
     points = (
-        FLEXES * np.minimum(flex / CLEAR_FLEX, 1)
+        FLEXES * flex
         - UNEVEN * np.log(lengths[:, 0] / lengths[:, 1]) ** 2
         - CROOKED * bends.min(axis=0) ** 2
         - np.minimum(LOOSE * (wander[:, 0] + wander[:, 1] * has_end), 3 * NAMED)
@@ -149,7 +150,8 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
                 links[link] = _link_cost(figure, *link)
             points[row] -= links[link]
         if end == NO_BONE and figure.parents[middle] != upper:
-            points[row] -= LONG * np.log(2)  # or a whole arm would pass for the upper half of one twice as long
+            # Or a whole arm would pass for the upper half of one twice as long.
+            points[row] -= LONG * np.log(2) * (1 - flex[row] / 2)
     return np.asarray(points)
 
 
@@ -158,7 +160,10 @@ def _link_cost(figure: Figure, start: int, end: int) -> float:
     if end == NO_BONE:
         return HANDLESS
     if not figure.above[start, end]:
-        return DETACHED
+        parent = figure.parents[end]
+        # A toe hangs from its foot, which lies on the way to it.
+        past = parent >= 0 and SHORTEST_BONE < figure.distance(parent, end) < figure.distance(start, end)
+        return DETACHED * (2 if past and not figure.above[parent, start] else 1)
     line = figure.lineage(end)
     between = line[1 : line.index(start)][::-1]
     if not between:
@@ -202,7 +207,9 @@ def _pair_up(figure: Figure, kind: tuple[str, ...], limbs: Array, lengths: Array
     lopsided = np.abs(np.log(lengths[first] / lengths[second])).mean(axis=1)
     length = (lengths[first] + lengths[second]).sum(axis=1) / 2
     width = figure.distance(one[:, 0], other[:, 0]) / length
-    points = (merit[first] + merit[second]) / 2 - LOPSIDED * lopsided - NARROW * np.maximum(1 - width / LEAST_WIDTH, 0)
+    points = (
+        (merit[first] + merit[second]) / 2 - LOPSIDED * lopsided - NARROW * np.maximum(1 - width / LEAST_WIDTH[kind], 0)
+    )
     shared = ((one[:, :, None] == other[:, None]) & (one[:, :, None] != NO_BONE)).any(axis=(1, 2))
     nested = figure.above[one[:, 0], other[:, 0]] | figure.above[other[:, 0], one[:, 0]]
     # Twin chains of one side (IK and FK, say) are equally long too, but lie on top of each other.

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 WORDS = {
     "pelvis": "hips hip pelvis 下半身 腰",
     "spine": "spine abdomen waist lowerback chest upperchest torso thorax abdomenlower abdomenupper chestlower "
-    "chestupper 上半身",
-    "neck": "neck necklower neckupper necktwist 首",
+    "chestupper upperback 上半身",
+    "neck": "neck lowerneck upperneck necklower neckupper necktwist 首",
     "head": "head skull 頭",
     "collar": "clavicle collar collarbone shoulder scapula 肩",
     "upper_arm": "upperarm uparm armupper arm shoulder shldr humerus bicep 腕",

@@ -25,6 +25,8 @@ def find_trunk(figure: Figure, legs: Pair, arms: Pair | None, limb_bones: Array)
     central = figure.flesh & ~limb_bones & (aside < MIDLINE * np.linalg.norm(across, axis=1).mean())
     from_hips = np.linalg.norm(heads - hips[:, None], axis=-1).mean(axis=0) / legs.length
 
+    central &= figure.above[:, girdle[0]] == figure.above[:, girdle[1]]  # not a collar bone
+
     carrier = -1 if arms is None else figure.fork(*girdle)
     if carrier >= 0 and (figure.above[carrier, thighs].any() or height[carrier] <= 0):
         carrier = -1  # the arms hang from a root, or from the pelvis
@@ -38,6 +40,10 @@ def find_trunk(figure: Figure, legs: Pair, arms: Pair | None, limb_bones: Array)
         column = [_best_branch(figure, starts, height)] if starts else []
     while column and (branches := [bone for bone in figure.children(column[-1]) if central[bone]]):
         column.append(_best_branch(figure, branches, height))
+
+    named = [bone for part in ("spine", "neck", "head") for bone in figure.named(part) if central[bone]]
+    if len(column) < 2 and len(named) > len(column):  # the spine's bones do not hang from each other
+        column = sorted(named, key=height.__getitem__)
 
     shoulders = None if arms is None else float(height[girdle].mean())
     split = _first_above_chest(figure, column, carrier, height, shoulders)
@@ -97,18 +103,21 @@ def _first_above_chest(figure: Figure, column: list[int], carrier: int, height: 
 
 def _neck_and_head(figure: Figure, column: list[int], legs: Pair) -> dict[str, int]:
     named = [bone for bone in column if "head" in figure.hints[bone].parts]
+    marked = bool(column) and figure.hints[column[-1]].helper
     column = [bone for bone in column if not figure.hints[bone].helper]
     if not column:
         return {}
-    forks = [bone for bone in column if len(figure.children(bone)) > 1]
+    branches = {
+        bone: len(np.unique((figure.rest[figure.children(bone)] / SAME_PLACE).round(), axis=0)) for bone in column
+    }
     if named:
         head = named[0]
     elif "neck" in figure.hints[column[-1]].parts and len(column) == 1:
         return {"neck": column[0]}
-    elif forks:  # eyes, jaw, hair
-        head = max(forks, key=lambda bone: len(figure.children(bone)))
+    elif max(branches.values()) > 1:  # eyes, jaw, hair
+        head = max(column, key=branches.__getitem__)
     else:
-        head = column[-2 if len(column) > 1 and _ends_in_marker(figure, column, legs) else -1]
+        head = column[-2 if len(column) > 1 and not marked and _ends_in_marker(figure, column, legs) else -1]
     head = next(bone for bone in column + [head] if figure.distance(bone, head) < SAME_PLACE)
     return {"head": head} if head == column[0] else {"neck": column[0], "head": head}
 
