@@ -1,6 +1,7 @@
 """A character's physical counterpart, as plain numbers in metres and kilograms."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,11 +47,11 @@ class Body:
     soles: tuple[Sole, Sole]
     stature: float
 
-    @property
+    @cached_property
     def mass(self) -> float:
         return float(self.masses.sum())
 
-    @property
+    @cached_property
     def leg(self) -> float:
         """Hip to knee to ankle, the mean of both sides."""
         return float(np.linalg.norm(self.offsets[list(SHIN + FOOT)], axis=1).sum() / 2)
@@ -59,6 +60,12 @@ class Body:
     def size(self) -> float:
         """The factor for lengths. Times scale by its square root."""
         return self.leg / STANDARD_LEG
+
+    @property
+    def centre_height(self) -> float:
+        """Of the centre of mass over the soles, in the zero pose."""
+        joints = self.joints(np.zeros(3), np.tile(np.eye(3), (COUNT, 1, 1)))
+        return float(self.masses @ (joints + self.centres)[:, 2] / self.mass + self.leg + self.soles[0].depth)
 
     def joints(self, root: Array, rotations: Array) -> Array:
         """World joint positions (..., 14, 3) from the pelvis's origin (..., 3) and world rotations (..., 14, 3, 3)."""

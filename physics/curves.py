@@ -1,6 +1,9 @@
 """Small shaping functions that gaits and plans share."""
 
+import functools
+
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from .segments import Array
 
@@ -15,10 +18,30 @@ def ease(x: Array) -> Array:
     return x * x * (3 - 2 * x)
 
 
+def take_up(x: Array) -> Array:
+    """The share of the weight on a foot that has landed, as x runs from 0 to 1 through the time on both feet.
+
+    As in people, most of it arrives early. That lets the hips be well over the landing foot.
+    """
+    rest = 1 - np.minimum(np.maximum(x, 0.0), 1.0)
+    return 1 - rest**5 * (6 - 5 * rest)
+
+
 def soft_positive(x: Array, width: float) -> Array:
     """max(x, 0) with its corner rounded over ± `width`."""
     inside = np.minimum(np.maximum(x + width, 0.0), 2 * width)
     return inside * inside / (4 * width) + np.maximum(x - width, 0.0)
+
+
+@functools.lru_cache(maxsize=64)
+def _blur_matrix(count: int, width: float) -> Array:
+    matrix: Array = gaussian_filter1d(np.eye(count), width, axis=0, mode="nearest")
+    return matrix
+
+
+def blur(values: Array, width: float) -> Array:
+    """Gaussian smoothing of a short table (n, k) along its first axis; `width` is in samples."""
+    return _blur_matrix(len(values), width) @ values
 
 
 def look_up(table: Array, fractions: Array) -> Array:

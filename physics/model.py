@@ -21,6 +21,8 @@ _NEVER = {(PELVIS, CHEST), (PELVIS, HEAD), (ABDOMEN, HEAD), *((ABDOMEN, thigh) f
     *zip(THIGH, FOOT, strict=True),
     UPPER_ARM,
 }
+_TRUNK = [PELVIS, ABDOMEN, CHEST, HEAD]
+_TRUNK_DEPTH = 0.08  # m from its middle to its back, at least
 _LEGS = set(THIGH + SHIN + FOOT)
 
 
@@ -30,6 +32,13 @@ class Model:
     ranges: Ranges
     torque_limits: Array  # (14,) N·m at strength 1
     colliding: frozenset[tuple[int, int]]  # pairs of segments, the lower index first
+
+
+def shift_mass(body: Body, share: float) -> Body:
+    """Where the mass of trunk and head lies between back (−1) and front (1) is a guess, which a gait can correct."""
+    centres = body.centres.copy()
+    centres[_TRUNK, 0] += share * np.maximum(_TRUNK_DEPTH * body.size, 0.7 * body.radii[_TRUNK])
+    return replace(body, centres=centres)
 
 
 def build_model(body: Body, poses: Array) -> Model:

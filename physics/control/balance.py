@@ -106,7 +106,9 @@ class Balance:
                 place = coasting + cmath.rect(spare, cmath.phase(place - coasting))
                 place = self.reachable(place, landing)
             shift = place - landing.place
-            cost = abs(shift) ** 2 + (_MISSING * abs(wanted - shift)) ** 2 + (gains.haste_cost * size * (rate - 1)) ** 2
+            cost = (
+                abs(shift) ** 2 + (_MISSING * abs(wanted - shift)) ** 2 + (gains.haste_cost * size) ** 2 * abs(rate - 1)
+            )
             cost += (_MISSING * max(abs(place - coasting) - spare, 0)) ** 2
             if best is None or cost < best.cost:
                 best = Choice(shift, rate, miss / grown, cost)

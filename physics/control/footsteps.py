@@ -27,8 +27,8 @@ Course = Callable[[float, complex], Route]
 
 _HORIZON = 3  # steps
 _REST = 0.45  # s
-_SETTING_OFF = 0.4  # s in which weight leaves the first foot
-_SETTLING = 0.6  # s from the last landing to standing still
+_SETTING_OFF = 1.45  # time constants of the body as a pendulum, in which weight leaves the first foot
+_SETTLING = 2.2  # time constants from the last landing to standing still
 _FIRST_STEP, _GAIN = 0.6, 0.4  # of a full step: the longest from rest, and the most added to the one before
 _LAST_STEP = 0.65  # of a full step
 _OPENING, _CLOSING = math.radians(50), math.radians(18)  # the most that one step turns, toes out and toes in
@@ -58,6 +58,7 @@ class Footsteps:
         """`deadline` is the time by which the walker must stand still."""
         self._body, self._gait, self._footholds, self._pace, self._deadline = body, gait, footholds, pace, deadline
         self._size, self._time_scale = body.size, body.size**0.5
+        self._lag = math.sqrt(body.centre_height / GRAVITY)
         self._standing_track = max(gait.tracks[0], 1.05 * body.offsets[THIGH[0], 1])
         self._middle = sum(sole.heel + sole.ball for sole in body.soles) / 4  # of the soles, ahead of the ankles
 
@@ -113,12 +114,12 @@ class Footsteps:
         stride, stretch = self._pace.stride_and_time(self._body, gait, progress.time + gait.period / 4)
         transfer, swing = step_times(gait, side, stretch if stride else self._brisk())
         if resting:
-            transfer = max(transfer, _SETTING_OFF * self._time_scale)
+            transfer = max(transfer, _SETTING_OFF * self._lag)
         full = gait.steps[side] * stride
         length = min(full, max(progress.length + _GAIN * full, _FIRST_STEP * full))
         # Time left once this step, the one that closes the feet, and the settling are over.
         closing = sum(step_times(gait, 1 - side, self._brisk()))
-        spare = self._deadline - progress.time - transfer - swing - closing - _SETTLING * self._time_scale
+        spare = self._deadline - progress.time - transfer - swing - closing - _SETTLING * self._lag
         if spare < 0:
             length = 0.0
         elif spare < transfer + swing:

@@ -26,6 +26,7 @@ class Gains:
     stop_stiffness: float = 900.0  # how late a straightening knee is braked
     planted_damping: float = 30.0  # 1/s
 
+    firm_load: float = 0.3  # the share of the weight from which a foot counts as wholly planted
     grip: float = 0.6  # the share of the true friction that is planned with
     sole_width: float = 0.7  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
@@ -40,5 +41,5 @@ class Gains:
     widest_step: float = 0.7  # m
     deepest_cross: float = 0.3  # m past the standing foot
     foot_acceleration: float = 70.0  # m/s² that a swinging foot is trusted with
-    haste_cost: float = 0.12  # m of moved footstep that costs as much as stepping twice as soon
+    haste_cost: float = 0.2  # m of moved footstep that costs as much as stepping twice as soon
     commit: float = 0.05  # s before landing at which a step's place is final

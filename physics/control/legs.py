@@ -3,12 +3,13 @@
 import numpy as np
 
 from ..body import Body
-from ..curves import soft_positive
+from ..curves import blur, soft_positive
 from ..gait.foot import sole_table
 from ..rotations import about, cross
 from ..segments import FOOT, SHIN, Array
 
 STRAIGHTEST = np.radians(4)  # a locked knee has no leverage left
+_KNEE_BLUR = 2.0  # samples
 _SOFTNESS = 0.002  # of 1 − cos(knee), over which straightening is eased off
 
 
@@ -21,14 +22,23 @@ class Legs:
         """From hip to ankle, at these knee angles."""
         return np.sqrt(self._thighs**2 + self._shins**2 + 2 * self._thighs * self._shins * np.cos(knees))
 
-    def solve(self, hips: Array, ankles: Array, axes: Array) -> tuple[Array, Array, Array]:
-        """Thigh rotations, knee angles, and the ankles that are reached. The knees bend about `axes`, or nearly."""
+    def solve(
+        self, hips: Array, ankles: Array, axes: Array, bent: Array, free: Array, unloaded: Array
+    ) -> tuple[Array, Array, Array]:
+        """Thigh rotations, knee angles, and the ankles that are reached.
+
+        The knees bend about `axes`, or nearly. One that would be straighter than `bent` goes a share `free` of the way
+        there, and draws its ankle in. One that is `unloaded` moves smoothly, wherever that puts its ankle.
+        """
         up = hips - ankles
         distance = np.sqrt((up * up).sum(axis=-1))
         up /= distance[..., None]
         bend = 1 - (distance**2 - self._thighs**2 - self._shins**2) / (2 * self._thighs * self._shins)
         least = 1 - np.cos(STRAIGHTEST)
         knees = np.arccos(np.maximum(1 - least - soft_positive(bend - least, _SOFTNESS), -0.85))
+        knees += free * soft_positive(bent - knees, 0.05)
+        # Near straight, a smooth path of the ankle makes the knee snap.
+        knees += unloaded * (blur(knees, _KNEE_BLUR) - knees)
         forward = cross(axes, up)
         forward /= np.sqrt((forward * forward).sum(axis=-1, keepdims=True))
         frames = np.stack([forward, cross(up, forward), up], axis=-1)

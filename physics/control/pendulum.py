@@ -1,12 +1,15 @@
 """Paths for the body's mass that its feet can support."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg.lapack import dgtsv, dpbsv
 
 from ..segments import GRAVITY, Array
 
 _DEEPEST_DROP = 0.55 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
-_FIRM = 1e3  # the weight of a ceiling, against 1 for the wanted height
+_STEEPEST_RISE = 0.7 * GRAVITY
+_SPREAD = 3.5  # of the smoothing's lag
+_FIRM = 1e2  # the weight of a ceiling, against 1 for the wanted height
 _FIXED = 1e7
 _ROUNDS = 8
 
@@ -31,10 +34,15 @@ def smooth_height(
 ) -> Array:
     """Heights near `wanted` and under `ceiling`, smoothed over `lag` seconds, from a height and a vertical speed."""
     count = len(wanted)
-    weights, targets = np.ones(count), np.minimum(wanted, ceiling)
+    times = interval * np.arange(count)
+    # Whatever lowers the hips for a moment lowers them gently before and after it.
+    bell = np.exp(-0.5 * (np.arange(1 - count, count) * interval / (_SPREAD * lag)) ** 2)
+    bells = sliding_window_view(bell, count)[::-1]
+    deficits = np.maximum(wanted - ceiling, 0)
     if start is not None:
-        times = interval * np.arange(count)
+        deficits[0] = max(deficits[0], wanted[0] - start[0] - GRAVITY * lag**2)
         ceiling = np.maximum(ceiling, start[0] + start[1] * times - _DEEPEST_DROP / 3 * times**2)
+    weights, targets = np.ones(count), wanted - (bells * deficits).max(axis=1)
     stiffness = np.full(count - 2, (lag / interval) ** 4)
     for _ in range(_ROUNDS):
         bands = np.zeros((3, count))
@@ -50,10 +58,11 @@ def smooth_height(
             bands[2, 0] += _FIXED * slope[0] * slope[2]
             right[:3] += _FIXED * (slope * start[1] * interval + (start[0], 0, 0))
         heights: Array = dpbsv(bands, right, lower=1)[1]
-        over = (heights > ceiling + 3e-4) & (weights == 1)
-        dropping = heights[2:] - 2 * heights[1:-1] + heights[:-2] < -_DEEPEST_DROP * interval**2
-        if dropping.any():
-            stiffness *= 1 + np.minimum(np.convolve(dropping, np.hanning(9), "same"), 2)
+        over = (heights > ceiling + 1e-3) & (weights == 1)
+        lift = (heights[2:] - 2 * heights[1:-1] + heights[:-2]) / interval**2
+        harsh = (lift < -_DEEPEST_DROP) | (lift > _STEEPEST_RISE)
+        if harsh.any():
+            stiffness *= 1 + np.minimum(np.convolve(harsh, np.hanning(9), "same"), 2)
         elif not over.any():
             break
         # Only the peak of each excess is pinned; its flanks usually follow.

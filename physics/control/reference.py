@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body import Body
-from ..curves import differentiate, ease, look_up, rates_from_steps, soft_positive
+from ..curves import blur, differentiate, ease, look_up, rates_from_steps, soft_positive
 from ..gait import gait as columns
 from ..gait.foot import CAMBER, YAW, hold_frames, rocker
-from ..gait.gait import Gait
-from ..gait.repair import STANDING_KNEE
+from ..gait.gait import STANDING_KNEE, Gait
 from ..ground import Ground
 from ..joints import world_rotations
 from ..rotations import about, apply, cross, from_vectors, vee
@@ -28,6 +27,7 @@ from .whole_body import AIMED
 
 _INTERVAL = 1 / 60  # s between samples
 _SMOOTHING = 0.035  # s over which the hips' height is smoothed
+_MOMENT_BLUR = 1.5  # samples; the trunk takes up what is sharper
 _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
 _MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
@@ -56,6 +56,7 @@ class _Pose:
     rotations: Array
     ankles: Array
     pitch: Array
+    shortfall: Array
 
 
 class Choreographer:
@@ -71,6 +72,16 @@ class Choreographer:
     def track(self, stance: Stance, steps: list[Step]) -> Track:
         """The motion through the first step. The others show where the body must be heading by then."""
         line = lay_out(self._gait, stance, steps, _INTERVAL * self._time_scale)
+        return self._sample(line, *self._balance(line, stance, steps))
+
+    def rehearse(self, stance: Stance, steps: list[Step], interval: float) -> tuple[Array, Array, Array]:
+        """The motion through all the steps: phases, segment rotations, and the metres that each leg falls short."""
+        line = lay_out(self._gait, stance, steps, interval)
+        pose = self._balance(line, stance, steps)[0]
+        return line.phase, pose.rotations, pose.shortfall
+
+    def _balance(self, line: Timeline, stance: Stance, steps: list[Step]) -> tuple[_Pose, Array, Array, float]:
+        """The poses, the centres of mass and of pressure, and the body's frequency as a pendulum."""
         feet, local = self._feet(line), self._upper_body(line, steps)
         pressure = self._pressure(line, feet, feet.pitch)
         capture = pressure[-1, :2] if steps[-1].side is None else steps[-1].holds[steps[-1].side, :2]
@@ -85,11 +96,12 @@ class Choreographer:
         pressure = self._pressure(line, feet, pose.pitch)
         support = np.maximum(GRAVITY + differentiate(centre[:, 2], line.interval)[1], GRAVITY / 4)
         lags = (centre[:, 2] - pressure[:, 2]) / support
+        moment = blur(moment, _MOMENT_BLUR)
         pivot = pressure[:, :2] + moment[:, 1::-1] * (1, -1) / support[:, None]
         path = balanced_path(pivot, lags, line.interval, stance.centre, capture)
         pose = self._pose(line, feet, local, path - (centre - pose.root)[:, :2], stance)
         frequency = float(np.sqrt(GRAVITY / (centre[:, 2] - pressure[:, 2]).mean()))
-        return self._sample(line, pose, path, pressure, frequency)
+        return pose, path, pressure, frequency
 
     def _feet(self, line: Timeline) -> _Feet:
         gait, swings = self._gait, line.swings
@@ -180,12 +192,18 @@ class Choreographer:
         seen = np.einsum("nsij,nsi->nsj", feet.frames, hips - feet.holds[..., :3])
         short = soft_positive(self._legs.heel_lift(seen, lengths) - feet.pitch - 0.05, 0.05)
         pitch = feet.pitch + _MOST_HEEL_LIFT * np.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
-        thighs, knees, ankles = self._legs.solve(hips, self._ankles(line, feet, pitch), feet.axes)
+        # In the air a knee bends at least as the gait's does, which only lifts the foot.
+        aloft = ease((1 - line.swings) / 0.3)
+        free = ease(line.swings / 0.45) * aloft
+        unloaded = ease(1 - line.loads / 0.3) * aloft * np.where(line.swings > 0, 1, feet.push_off)
+        wanted = self._ankles(line, feet, pitch)
+        thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, free, unloaded)
+        shortfall = (ankles - wanted)[..., 2] * (line.swings == 0)
         local = local.copy()
         local[:, _THIGHS] = local[:, PELVIS, None].swapaxes(2, 3) @ thighs
         local[:, _SHINS] = about(1, knees)
         local[:, _FEET] = (thighs @ local[:, _SHINS]).swapaxes(2, 3) @ feet.frames @ about(1, pitch)
-        return _Pose(np.column_stack([places, height]), local, world_rotations(local), ankles, pitch)
+        return _Pose(np.column_stack([places, height]), local, world_rotations(local), ankles, pitch, shortfall)
 
     def _momentum(self, pose: _Pose, interval: float) -> tuple[Array, Array]:
         """The centre of mass (n, 3), and the rate of the angular momentum about it for each kilogram (n, 3)."""

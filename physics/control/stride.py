@@ -25,6 +25,7 @@ _DEEPEST_DIP = 0.25  # m
 _DIP_STIFFNESS = 300.0  # 1/s²
 _DETOUR_STIFFNESS = 600.0  # 1/s², with which the swinging foot is kept off the standing leg
 _HEAVIEST, _LIGHTEST = 1.2 * GRAVITY, -0.75 * GRAVITY  # the bounds on the hips' vertical acceleration
+_TOPPLING = 0.005  # m of capture point outside the soles, at which a stand must become a step
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
 
 
@@ -45,7 +46,7 @@ class Stride:
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited = 0.0, 1.0, 0.0
         self.cue = track.at(0.0)
-        self._error = 0j
+        self._error, self._setting_off = 0j, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
         # position, a velocity and an acceleration.
         self._shift, self._rise, self.dip = [0j, 0j, 0j], [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
@@ -73,13 +74,16 @@ class Stride:
         x, y, _ = (now.positions[CENTRE] + now.velocities[CENTRE] / self.track.frequency).tolist()
         return complex(x, y)
 
-    def overbalance(self, now: Snapshot) -> complex:
-        """How far the capture point lies outside both soles."""
+    def toppling(self, now: Snapshot) -> bool:
+        """Whether the capture point lies outside both soles."""
         capture = self.capture(now)
-        return capture - self._balance.within_soles(capture, self.holds, 0.5, 0.0)
+        return abs(capture - self._balance.within_soles(capture, self.holds, 0.5, 0.0)) > _TOPPLING * self._size
 
     def choose(self, now: Snapshot) -> Choice:
         assert self.landing is not None
+        if self._setting_off and self.clock < 0.8 * self.step.transfer and not self.toppling(now):
+            # Both feet are still there to put the error right.
+            return Choice(0j, 1.0, self.capture(now) - self._capture(self.cue), 0.0)
         position, velocity = (complex(*self.cue.points[order][ANKLES[self.landing.side]][:2]) for order in (0, 1))
         foot = (position + self._shift[0], velocity * self.rate + self._shift[1])
         left = self.step.duration - self.clock

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..curves import ease
+from ..curves import ease, take_up
 from ..gait.foot import YAW
 from ..gait.gait import Gait
 from ..segments import Array
@@ -47,7 +47,10 @@ def lay_out(gait: Gait, stance: Stance, steps: list[Step], interval: float) -> T
     def between(values: Array, shares: Array) -> Array:
         return values[index] + shares * (values[index + 1] - values[index])
 
-    load = between(np.concatenate([[stance.load], np.where(sides < 0, 0.5, sides)]), ease(shifted))
+    vigour = between(np.array([stance.vigour, *(step.vigour for step in steps)]), blend)
+    gentle = ease(shifted)
+    passed = gentle + np.minimum(vigour, 1) * (take_up(shifted) - gentle)
+    load = between(np.concatenate([[stance.load], np.where(sides < 0, 0.5, sides)]), passed)
     headings = holds[:, :, YAW].mean(axis=1) - sum(gait.toe_out) / 2
     headings[0] = stance.heading
     heading, turning = _turn(headings, stance.turning, durations, index, elapsed / durations[index])
@@ -55,7 +58,7 @@ def lay_out(gait: Gait, stance: Stance, steps: list[Step], interval: float) -> T
         interval=interval,
         landing=landing,
         phase=np.interp(times, *_phase_knots(gait, stance.phase, steps)),
-        vigour=between(np.array([stance.vigour, *(step.vigour for step in steps)]), blend),
+        vigour=vigour,
         crouch=between(np.array([stance.crouch, *(step.crouch for step in steps)]), blend),
         heading=heading,
         turning=turning,

@@ -29,7 +29,6 @@ from .track import HIPS, Cue
 from .whole_body import Tasks
 
 _REPLAN = 0.07  # m of moved footstep beyond which the whole step is planned afresh around it
-_TOPPLING = 0.005  # m of capture point outside the soles, at which a stand becomes a step
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
 
@@ -88,7 +87,7 @@ class Walker:
         stride = self.stride
         if stride.over:
             self._carry_on(now, time, alert)
-        elif alert and self.resting and abs(stride.overbalance(now)) > _TOPPLING * self._body.size:
+        elif alert and self.resting and stride.toppling(now):
             self._catch(now, time)
         return self.stride.tasks(now, tick, alert)
 

@@ -63,13 +63,7 @@ class WholeBody:
         # Angular accelerations grow as a body shrinks, and linear ones do not.
         self._posture = np.concatenate([np.zeros(3), (posture[OWNERS] * size) ** 2])
         self._posture_matrix = np.diag(self._posture)
-        self._weights = {}
-        for planted in ((False, False), (False, True), (True, False), (True, True)):
-            moves = [gains.planted_weight if on else gains.swing_weight for on in planted]
-            turns = [gains.planted_turn_weight if on else gains.swing_turn_weight for on in planted]
-            rows = np.repeat([gains.centre_weight, *moves, *(size * np.array([gains.chest_weight, *turns]))], 3)
-            rows[2] = gains.height_weight
-            self._weights[planted] = rows**2
+        self._size = size
 
         grip = friction * gains.grip
         self._pyramid = body.mass * np.array([(grip, 0, 1), (-grip, 0, 1), (0, grip, 1), (0, -grip, 1)])
@@ -109,11 +103,21 @@ class WholeBody:
         aims = (turns[COUNT:] - now.spin_drifts[_AIMED]).ravel()
         wanted = np.concatenate([tasks.acceleration, left.acceleration, right.acceleration, aims])
         wanted[:9] -= drifts[3:]
-        weighted = rows.T * self._weights[any(left.corners), any(right.corners)]
+        weighted = rows.T * self._weights(left, right)
         gradient = weighted @ wanted
         gradient[3:] += self._posture[3:] * turns.ravel()[FREE]
         factor = dpotrf(weighted @ rows + self._posture_matrix, clean=0)[0]
         return factor, dpotrs(factor, gradient)[0]
+
+    def _weights(self, *feet: Footing) -> Array:
+        """The squared weight of each task's row. A foot is held more firmly the more it carries."""
+        gains, moves, turns = self._gains, [], [self._gains.chest_weight * self._size] * 3
+        for foot in feet:
+            firm = min(foot.load / gains.firm_load, 1.0) if any(foot.corners) else 0.0
+            moves += [gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight)] * 3
+            turn = gains.swing_turn_weight + firm * (gains.planted_turn_weight - gains.swing_turn_weight)
+            turns += [turn * self._size] * 3
+        return np.square([gains.centre_weight, gains.centre_weight, gains.height_weight, *moves, *turns])
 
     def _contacts(self, now: Snapshot, tasks: Tasks) -> tuple[Array, Array]:
         """The generalised force (SPEEDS, 32) along each edge of each corner's friction pyramid, and how cheap it is."""

@@ -15,10 +15,10 @@ from ..segments import FOOT, GRAVITY, Array
 
 Plant = tuple[float, float]  # the phases at which a foot strikes and lifts
 
-_GRIPPING = 0.5  # of the ground's speed, at which a foot counts as carried by it
+_GRIPPING, _SLIPPING = 0.5, 0.9  # of the ground's speed, at which a foot is carried by it, and no longer is
 _LATEST_STRIKE = 0.07  # of the cycle after the heel is furthest forward
 _AIRBORNE = 0.06  # of the leg above the foot's usual stance height
-_SHORTEST_TRANSFER, _LONGEST_TRANSFER = 0.08, 0.2  # of the cycle, on both feet, in each step
+SHORTEST_TRANSFER, _LONGEST_TRANSFER = 0.07, 0.2  # of the cycle, on both feet, in each step
 _SHORTEST_STEP = 0.35  # of the cycle
 _RUN_FROUDE = 0.8
 
@@ -45,8 +45,11 @@ def sole_edges(body: Body, cycle: Cycle) -> Array:
     return ankles[:, :, None] + apply(cycle.rotations[:, FOOT, None], edges)
 
 
-def find_plants(body: Body, cycle: Cycle) -> tuple[Plant, Plant]:
-    """Each foot's strike and lift as the cycle shows them, even if that leaves a moment with no foot down."""
+def find_plants(body: Body, cycle: Cycle, firm: bool) -> tuple[Plant, Plant]:
+    """Each foot's strike and lift as the cycle shows them, even if that leaves a moment with no foot down.
+
+    A `firm` plant ends when the ball starts to slip; any other, when it has plainly left.
+    """
     edges = sole_edges(body, cycle)
     count, plants = len(edges), []
     for side in (0, 1):
@@ -54,11 +57,11 @@ def find_plants(body: Body, cycle: Cycle) -> tuple[Plant, Plant]:
         heel, ball = np.roll(edges[:, side], -first, axis=0).swapaxes(0, 1)
         last = max(int(np.argmin(ball[:, 0])), count // 4)
         heel_speed, ball_speed = (edge[:, 0] - np.roll(edge[:, 0], -1) for edge in (heel, ball))
-        gripping = _GRIPPING * np.median(ball_speed[:last])
+        ground = np.median(ball_speed[:last])
         height = np.minimum(heel[:, 2], ball[:, 2])
         low = height < np.quantile(height[:last], 0.3) + _AIRBORNE * body.leg
-        strike = min(int(np.argmax(low & (heel_speed > gripping))), round(_LATEST_STRIKE * count))
-        lift = last - int(np.argmax((low & (ball_speed > gripping))[last - 1 :: -1]))
+        strike = min(int(np.argmax(low & (heel_speed > _GRIPPING * ground))), round(_LATEST_STRIKE * count))
+        lift = last - int(np.argmax((low & (ball_speed > (_SLIPPING if firm else _GRIPPING) * ground))[last - 1 :: -1]))
         plants.append(((first + strike) / count % 1, (first + lift) / count % 1))
     return plants[0], plants[1]
 
@@ -72,7 +75,7 @@ def walkable_timing(plants: tuple[Plant, Plant]) -> Timing:
     lifts = []
     for side in (0, 1):
         overlap = (plants[side][1] - strikes[1 - side] + 0.5) % 1 - 0.5
-        lifts.append((strikes[1 - side] + float(np.clip(overlap, _SHORTEST_TRANSFER, _LONGEST_TRANSFER))) % 1)
+        lifts.append((strikes[1 - side] + float(np.clip(overlap, SHORTEST_TRANSFER, _LONGEST_TRANSFER))) % 1)
     return Timing(strikes, (lifts[0], lifts[1]))
 
 
@@ -85,12 +88,17 @@ def ground_travel(body: Body, cycle: Cycle, plants: tuple[Plant, Plant]) -> floa
     lower = np.argmin(edges[..., 2], axis=2)[..., None]
     moves = np.take_along_axis(edges[..., 0] - np.roll(edges[..., 0], -1, axis=0), lower, axis=2)[..., 0]
     planted = np.array([(np.arange(count) / count - strike) % 1 < (lift - strike) % 1 for strike, lift in plants]).T
-    return float(moves[planted].mean() * count)
+    return float(np.median(moves[planted]) * count)
+
+
+def flight_share(plants: tuple[Plant, Plant]) -> float:
+    """The share of the cycle with no foot planted; negative where the plants overlap."""
+    return 1 - sum((lift - strike) % 1 for strike, lift in plants)
 
 
 def refuse_run(body: Body, cycle: Cycle, plants: tuple[Plant, Plant], travel: float) -> None:
     froude = (travel / cycle.period) ** 2 / (GRAVITY * body.leg)
-    flight = 1 - sum((lift - strike) % 1 for strike, lift in plants)
+    flight = flight_share(plants)
     if froude > _RUN_FROUDE and flight > 0:
         raise CycleError(
             f"This cycle is a run: it moves at {travel / cycle.period:.1f} m/s (Froude number {froude:.1f}) with both "

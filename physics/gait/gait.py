@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from ..segments import Array
 from .contacts import Timing
 
+STANDING_KNEE = 0.12  # rad
+
 # Columns of `Gait.legs`.
 PITCH, KNEE, PRESSURE, PUSH_OFF = range(4)
 KNEE_AXIS = slice(4, 7)
@@ -30,6 +32,7 @@ class Gait:
     middle_knees: tuple[float, float]  # rad at mid-stance
     standing: Array  # (14, 3) the posture at rest
     poses: Array  # (n, 14, 3, 3) the cycle's own, segment to world
+    mass_shift: float = 0.0  # where the trunk's mass balances this gait: −1 at its back, 1 at its front
     warnings: tuple[str, ...] = ()
 
     @property

@@ -12,7 +12,7 @@ from ..control.walker import Walker
 from ..control.whole_body import WholeBody
 from ..gait.gait import Gait
 from ..ground import Floor
-from ..model import build_model
+from ..model import build_model, shift_mass
 from ..motion import Placement, Take
 from ..route import Route
 from ..world import World
@@ -31,7 +31,7 @@ class WalkRequest:
 
 
 def simulate_walk(body: Body, gait: Gait, request: WalkRequest, spy=None) -> Generator[float, None, Take]:
-    model = build_model(body, gait.poses)
+    model = build_model(shift_mass(body, gait.mass_shift), gait.poses)
     body, placement = model.body, request.placement
     ground = Floor(placement.position[2])
     route = Route.ahead_of(placement, body.leg)

@@ -1,0 +1,122 @@
+"""Tunes the few things that a cycle leaves open, so that its balanced version looks most like it.
+
+Balance decides where the hips must be over the feet. Where that is not where the animator put them, the legs differ
+from the cycle's. The cheapest remedies are invisible: where the trunk's mass lies, and the exact moments of contact.
+Only if those do not suffice does the trunk lean, or the stride shorten.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from ..body import Body
+from ..control.reference import Choreographer
+from ..control.steps import Stance, Step
+from ..curves import look_up
+from ..ground import Floor
+from ..joints import world_rotations
+from ..model import shift_mass
+from ..rotations import from_vectors
+from ..segments import FOOT, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
+from .contacts import SHORTEST_TRANSFER, Timing
+from .gait import Gait
+from .take_apart import Tables, take_apart
+
+# The unknowns: mass shift (share of what the trunk allows), strike and lift delays (cycles), lean (rad), stride factor.
+_NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0])
+_LOW, _HIGH = np.array([-1.0, -0.03, -0.06, -0.2, 0.35]), np.array([1.0, 0.05, 0.03, 0.2, 1.0])
+_PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03])
+_PRICE = np.array([0.005, 0.3, 0.3, 0.45, 0.2])  # rad of leg error that a unit of each is worth
+_GOOD_ENOUGH = np.radians(6.5)  # RMS leg error within which nothing visible is changed
+_ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
+_LEGS = list(THIGH + SHIN + FOOT)
+_SAMPLES = 48
+
+
+@dataclass(frozen=True)
+class Fit:
+    gait: Gait
+    lean: float  # rad forward, added to the trunk
+
+
+def fit_gait(
+    body: Body,
+    tables: Tables,
+    timing: Timing,
+    travel: float,
+    period: float,
+    fades: tuple[float, float],
+    quickening: float,
+    retime: bool,
+) -> Fit:
+    """`quickening` is the most that cadence may rise to make up for stride; `retime` lets the contacts move."""
+    wanted = world_rotations(from_vectors(tables.posture))[..., 2][:, _LEGS]
+
+    def gait_for(unknowns: Array) -> Gait:
+        shift, strike, lift, lean, stride = unknowns.tolist()
+        strikes = tuple((phase + strike) % 1 for phase in timing.strikes)
+        transfers = [max(timing.transfer(side) + lift - strike, SHORTEST_TRANSFER) for side in (0, 1)]
+        moved = Timing((strikes[0], strikes[1]), ((strikes[1] + transfers[0]) % 1, (strikes[0] + transfers[1]) % 1))
+        posture = tables.posture.copy()
+        posture[:, PELVIS, 1] += lean
+        posture[:, (HEAD, *UPPER_ARM), 1] -= lean / 2
+        gait = take_apart(
+            body, replace(tables, posture=posture), moved, travel * stride, period * max(stride, 1 / quickening), fades
+        )
+        return replace(gait, mass_shift=shift)
+
+    def residuals(unknowns: Array) -> Array:
+        return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])
+
+    hidden = [0, 1, 2] if retime else [0]
+    unknowns, error = _descend(residuals, _NEUTRAL, hidden, rounds=2)
+    if error > _GOOD_ENOUGH:
+        # Far from balance the errors are too rugged for slopes to lead anywhere, so look about first.
+        starts = [np.array([unknowns[0], 0, 0, 0, stride]) for stride in np.arange(0.9, _LOW[4], -0.1)]
+        unknowns = min([unknowns, *starts], key=lambda start: np.linalg.norm(residuals(start)))
+        unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4], rounds=4)
+    return Fit(gait_for(unknowns), float(unknowns[3]))
+
+
+def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[int], rounds: int) -> tuple[Array, float]:
+    """Bounded Gauss-Newton with wide probes, which step over the small jumps that sampling puts in the residuals."""
+    current = residuals(unknowns)
+    for _ in range(rounds):
+        probes = np.diag(_PROBE)[free]
+        slopes = np.column_stack([(residuals(unknowns + probe) - current) / probe.sum() for probe in probes])
+        move = np.zeros_like(unknowns)
+        move[free] = lsq_linear(slopes, -current, ((_LOW - unknowns)[free], (_HIGH - unknowns)[free]), method="bvls").x
+        for share in (1.0, 0.4):
+            trial = residuals(unknowns + share * move)
+            if trial @ trial < current @ current:
+                unknowns, current = unknowns + share * move, trial
+                break
+        else:
+            break
+    return unknowns, float(np.linalg.norm(current))
+
+
+def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
+    """How a steady, straight, balanced walk departs from the cycle; the norm is about the RMS angle in radians."""
+    holds = np.zeros((2, 6))
+    holds[:, 0], holds[:, 1], holds[:, 3] = (gait.steps[0] / 2, -gait.steps[0] / 2), gait.tracks, gait.toe_out
+    stance = Stance(holds, 0.0, 0.0, 0.0, 1.0, 0.0, gait.timing.strikes[0], np.zeros(2), None)
+    steps = []
+    for side in (1, 0, 1, 0, 1):
+        holds = holds.copy()
+        holds[side, 0] += gait.stride
+        times = (gait.timing.transfer(side) * gait.period, gait.timing.swing(side) * gait.period)
+        steps.append(Step(side, holds, *times, 1.0, 0.0))
+    choreographer = Choreographer(shift_mass(body, gait.mass_shift), gait, Floor())
+    phases, rotations, overreach = choreographer.rehearse(stance, steps, gait.period / _SAMPLES)
+    # The first step forgets the arbitrary start; the next two are one whole cycle.
+    even = np.arange(_SAMPLES) / _SAMPLES
+    first = gait.timing.strikes[0] + (gait.timing.strikes[1] - gait.timing.strikes[0]) % 1
+    at = np.interp(first + (even - first) % 1, phases, np.linspace(0, 1, len(phases)))
+    errors = (look_up(rotations[..., 2][:, _LEGS], at) - look_up(wanted, even)) * np.repeat((1, 1, 0.5), 2)[:, None]
+    bends = np.roll(errors, 1, axis=0) - 2 * errors + np.roll(errors, -1, axis=0)
+    roughness = bends * (_ROUGHNESS * _SAMPLES / gait.period) ** 2 * body.size / 2
+    lifted = look_up(overreach, at) * (30 / body.leg)
+    return np.concatenate([errors.ravel(), roughness.ravel(), lifted.ravel()]) / np.sqrt(4 * _SAMPLES)
