@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -89,12 +88,18 @@ CHANGES: dict[str, Callable[[Character], Character]] = {
 }
 
 
+def _status_mb(field: str) -> float:
+    """Not a number outside Linux."""
+    status = Path("/proc/self/status")
+    return int(status.read_text().partition(field)[2].split()[0]) * 1024 / 1e6 if status.exists() else np.nan
+
+
 def resident_mb() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+    return _status_mb("VmRSS:")
 
 
 def peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    return _status_mb("VmHWM:")
 
 
 def bake(case: Case, seconds: float, **keywords: Any) -> Baked:

@@ -18,7 +18,7 @@ from command import quiet, run
 
 SHARE = 0.97  # of the variants must walk
 UPRIGHT = 0.6  # of the hips' first height above the ankles: lower, and the character is not walking
-LEAST_PACE = 0.5  # of the cycle's own speed: slower, and it is only marking time
+LEAST_PACE = 0.7  # of the cycle's own speed: slower, and it is not the walk that was asked for
 
 
 def _hips(rig: Any, roles: dict[str, str], frame: float) -> tuple[Any, float, float]:
@@ -48,8 +48,10 @@ def attempt(variant: Any, rig: Any, seconds: float) -> tuple[str, str]:
     if result.fell:
         return "fell", " ".join(result.warnings)
     first, last = result.action.frame_range
-    (start, height, leg), (end, last_height, _) = (_hips(rig, variant.roles, frame) for frame in (first, last))
-    pace = np.linalg.norm((end - start)[:2]) / leg / seconds / (variant.speed / variant.proportions.leg)
+    # The middle third, since a take starts and ends standing.
+    poses = [_hips(rig, variant.roles, frame) for frame in np.linspace(first, last, 4)]
+    (_, height, leg), (start, _, _), (end, _, _), (_, last_height, _) = poses
+    pace = np.linalg.norm((end - start)[:2]) / leg / (seconds / 3) / (variant.speed / variant.proportions.leg)
     walked = last_height > UPRIGHT * height and pace > LEAST_PACE
     return "walked" if walked else "stalled", f"at {pace:.0%} of the cycle's speed"
 

@@ -27,8 +27,10 @@ def draw_main(layout: Any, context: Any) -> None:
     header.label(text=rig.name, icon="OUTLINER_OB_ARMATURE", translate=False)
     header.operator("surefoot.add_mannequin", text="", icon="ADD")
     column = layout.column()
-    for name in ("cycle", "source", "seconds", "friction"):
-        setting(column, settings, name)
+    setting(column, settings, "cycle", "Active Action")
+    setting(column, settings, "source", "This Rig")
+    setting(column, settings, "seconds", "Scene Range")
+    setting(column, settings, "friction")
     if Baking.progress is not None:
         layout.progress(factor=Baking.progress, text=f"{Baking.progress:.0%}  (Esc cancels)")
         return

@@ -22,8 +22,8 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> Non
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
-def setting(layout: Any, settings: Any, name: str) -> None:
-    """One labelled row. A value that can be left automatic gets a tick box."""
+def setting(layout: Any, settings: Any, name: str, unset: str = "Automatic") -> None:
+    """One labelled row. A value that can be left automatic gets a tick box, and shows `unset` until it is given."""
     split = layout.split(factor=0.4)
     label = split.row()
     label.alignment = "RIGHT"
@@ -34,6 +34,6 @@ def setting(layout: Any, settings: Any, name: str) -> None:
         row = row.row(align=True)
         if not getattr(settings, "use_" + name):
             row.active = False
-            row.label(text="Scene Range" if name == "seconds" else "Automatic")
+            row.label(text=unset)
             return
-    row.prop(settings, name, text="")
+    row.prop(settings, name, text="", placeholder=unset)

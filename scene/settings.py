@@ -53,7 +53,7 @@ def walk_properties(**shared: Any) -> dict[str, Any]:
             "Length", "How long to walk, in place of the scene's frame range", 10, 1, 120, unit="TIME_ABSOLUTE"
         ),
         "friction": number("Grip", "Friction between feet and ground: 0.9 is a shoe, and 0.1 is ice", 0.9, 0, 1.5),
-        "stature": number("Height (m)", "The character's real height in metres, whatever its size here", 1.75, 0.5, 3),
+        "stature": number("Stature", "The character's real height in metres, whatever its size here", 1.75, 0.5, 3),
         "strength": number("Strength", "How hard the joints can push: 0 is a ragdoll, and 1 is a person", 1, 0, 5),
         "source_scale": number("Source Scale", "A factor from the source's travel to this rig's", 1, 0.01, 100),
         "left_contact": frames("Left Foot", contact.format("left"), (1, 15)),
