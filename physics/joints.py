@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .body import STANDARD_MASS, Body
-from .segments import COUNT, HINGES, NAMES, PARENTS, Array
+from .segments import COUNT, HINGES, NAMES, PARENTS, THIGH, Array
 
 # For the left side: least and greatest rotation about X, Y and Z in degrees, then the torque limit in N·m.
 _ANATOMY = {
@@ -20,6 +20,9 @@ _ANATOMY = {
     "shin": ((0, 0), (0, 150), (0, 0), 300),
     "foot": ((-35, 35), (-48, 58), (-35, 35), 150),
 }
+MOST_STRENGTH = 5.0
+_HUMAN_INERTIA = 0.26  # of all above the hips about them, in mass × leg², for the most top-heavy of people
+_HUMAN_HIPS = 0.17  # half their width in legs, for the broadest
 _SPARE_RANGE = np.radians(10)  # kept free beyond whatever the user's own poses use
 _WIDEST_SWING = np.radians(88)  # Bullet measures swing about Y as the middle Euler angle, which ends at 90°
 
@@ -69,6 +72,16 @@ def joint_ranges(poses: Array) -> Ranges:
     spans = human.spans + needed
     spans[:, 1] = np.minimum(spans[:, 1], _WIDEST_SWING)
     return Ranges(human.middles, spans)
+
+
+def natural_strength(body: Body) -> float:
+    """1 for any human shape, and more for one whose trunk and head are hard for its legs to turn."""
+    zero = np.tile(np.eye(3), (COUNT, 1, 1))
+    centres = (body.joints(np.zeros(3), zero) + body.centres)[: THIGH[0]]
+    inertia = body.masses[: THIGH[0]] @ (centres**2).sum(axis=1) + body.inertias[: THIGH[0], 1].sum()
+    hips = body.offsets[THIGH[0], 1] / body.leg
+    need = max(inertia / (body.mass * body.leg**2) / _HUMAN_INERTIA, hips / _HUMAN_HIPS)
+    return 1.0 if need <= 1 else round(min(1.5 * need, MOST_STRENGTH), 1)
 
 
 def torque_limits(body: Body) -> Array:

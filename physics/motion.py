@@ -48,3 +48,6 @@ class Take:
     fall_time: float | None = None  # s
     warnings: tuple[str, ...] = ()
     report: dict[str, Any] = field(default_factory=dict)
+    props: dict[str, Array] = field(
+        default_factory=dict
+    )  # by name, (n, 7): each simulated object's position and x, y, z, w

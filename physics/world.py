@@ -1,10 +1,11 @@
 """The one place that talks to PyBullet.
 
-The character is placed once, by the constructor. After that only joint torques, gravity, contacts and `push` move it.
+Bodies are placed once, as they are added. After that only joint torques, gravity, contacts and `push` move the character.
 """
 
 import itertools
 import tempfile
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
@@ -14,7 +15,7 @@ import numpy as np
 import pybullet as bullet
 from scipy.spatial.transform import Rotation
 
-from .ground import Floor
+from .ground import Floor, Ground
 from .joints import local_rotations
 from .model import Model
 from .rotations import apply, from_quaternions
@@ -27,6 +28,9 @@ _ITERATIONS = 20
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _IS_HINGE = [segment in HINGES for segment in range(1, COUNT)]
 _TOUCH = 0.001  # m
+_MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
+# Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
+_MOVING, _GUIDED = 1, 4
 
 
 @dataclass(frozen=True)
@@ -41,18 +45,23 @@ class State:
 
 @dataclass(frozen=True)
 class Contacts:
-    """The character against the ground."""
+    force: tuple[float, float, float]  # N from the ground, normal forces and friction
+    feet: tuple[bool, bool]  # whether each foot touches the ground or a prop
+    fallen: bool  # whether anything else touches the ground
+    props: frozenset[int] = frozenset()  # those that the character touches
 
-    force: tuple[float, float, float]  # N, normal forces and friction
-    feet: tuple[bool, bool]  # whether each foot touches
-    fallen: bool  # whether anything else does
+
+@dataclass(frozen=True)
+class Checkpoint:
+    state: int
+    patches: tuple[Hashable, ...]
 
 
 class World:
     """A Bullet simulation of one character, with a client of its own."""
 
-    def __init__(self, model: Model, start: State, ground: Floor, friction: float) -> None:
-        self.model = model
+    def __init__(self, model: Model, start: State, ground: Ground, friction: float) -> None:
+        self.model, self._terrain, self._friction = model, ground, friction
         self.tick = TICK * min(1.0, model.body.size**0.5)
         self._client = bullet.connect(bullet.DIRECT)
         self._id = {"physicsClientId": self._client}
@@ -62,16 +71,18 @@ class World:
             numSubSteps=_SUBSTEPS,
             numSolverIterations=_ITERATIONS,
             deterministicOverlappingPairs=1,
+            enableFileCaching=0,
             **self._id,
         )
-        plane = bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id)
-        floor = bullet.createMultiBody(0, plane, basePosition=(0, 0, ground.height), **self._id)
-        # Bullet multiplies the two frictions; the character's is 1.
-        bullet.changeDynamics(floor, -1, lateralFriction=friction, **self._id)
-        self._ground = {floor}
         self._character = self._load(model)
         self._place(start)
         self.release()
+        self._ground: set[int] = set()
+        self._shapes: dict[Hashable, int] = {}
+        self._patches: dict[Hashable, int] = {}
+        if isinstance(ground, Floor):
+            plane = bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id)
+            self._ground.add(self._fixture(plane, (0, 0, ground.height)))
 
     def __enter__(self) -> Self:
         return self
@@ -108,6 +119,8 @@ class World:
         angles, quaternions = (turns.as_rotvec() + middles)[:, 1].tolist(), turns.as_quat().tolist()
         return [[angle] if hinge else q for hinge, angle, q in zip(_IS_HINGE, angles, quaternions, strict=True)]
 
+    # The character.
+
     def state(self) -> State:
         position, orientation = bullet.getBasePositionAndOrientation(self._character, self._client)
         velocity, spin = bullet.getBaseVelocity(self._character, self._client)
@@ -121,17 +134,22 @@ class World:
 
     def contacts(self) -> Contacts:
         x = y = z = 0.0
-        touching = set()
+        touching, fallen, props = set(), False, set()
         for point in bullet.getContactPoints(self._character, physicsClientId=self._client):
-            if point[2] in self._ground and (point[9] > 0 or point[8] < _TOUCH):
-                touching.add(point[3] + 1)
-                normal, load, slip, along, drift, across = point[7], *point[9:14]
-                x += load * normal[0] + slip * along[0] + drift * across[0]
-                y += load * normal[1] + slip * along[1] + drift * across[1]
-                z += load * normal[2] + slip * along[2] + drift * across[2]
+            if point[2] == self._character or (point[9] <= 0 and point[8] > _TOUCH):
+                continue
+            touching.add(segment := point[3] + 1)
+            if point[2] not in self._ground:
+                props.add(point[2])
+                continue
+            fallen = fallen or segment not in FOOT
+            normal, load, slip, along, drift, across = point[7], *point[9:14]
+            x += load * normal[0] + slip * along[0] + drift * across[0]
+            y += load * normal[1] + slip * along[1] + drift * across[1]
+            z += load * normal[2] + slip * along[2] + drift * across[2]
         # Bullet divides the last substep's impulse by the whole tick.
         force = (x * _SUBSTEPS, y * _SUBSTEPS, z * _SUBSTEPS)
-        return Contacts(force, (FOOT[0] in touching, FOOT[1] in touching), not touching.issubset(FOOT))
+        return Contacts(force, (FOOT[0] in touching, FOOT[1] in touching), fallen, frozenset(props))
 
     def drive(self, torques: Array) -> None:
         """Joint torques (14, 3) for the next tick, each in its segment's frame. The pelvis's row is ignored."""
@@ -156,11 +174,90 @@ class World:
         self.hold(np.tile(np.eye(3), (COUNT, 1, 1)), np.zeros(COUNT), 0.0)
 
     def push(self, segment: int, force: Array, point: Array) -> None:
-        """An outside force for the next tick, at a point, both in the world."""
+        """An outside force on the character for the next tick, at a point, both in the world."""
         bullet.applyExternalForce(self._character, segment - 1, force, point, bullet.WORLD_FRAME, self._client)
 
     def step(self) -> None:
         bullet.stepSimulation(self._client)
+
+    # The ground, and props.
+
+    def _fixture(self, shape: int, position: tuple[float, float, float] = (0, 0, 0)) -> int:
+        body: int = bullet.createMultiBody(0, shape, basePosition=position, useMaximalCoordinates=True, **self._id)
+        # Bullet multiplies the two frictions; the character's is 1.
+        bullet.changeDynamics(body, -1, lateralFriction=self._friction, **self._id)
+        return body
+
+    def _mesh(self, vertices: Array, triangles: Array) -> int:
+        used, indices = np.unique(triangles, return_inverse=True)
+        shape: int = bullet.createCollisionShape(
+            bullet.GEOM_MESH, vertices=vertices[used].tolist(), indices=indices.ravel().tolist(), **self._id
+        )
+        return shape
+
+    def load_ground(self, point: Array, radius: float) -> None:
+        """Keep the ground within `radius` of a point in the simulation, and drop what is twice as far."""
+        kept = set(self._terrain.patches_near(point, 2 * radius))
+        near = self._terrain.patches_near(point, radius)
+        self._show_patches((*(key for key in self._patches if key in kept), *near))
+
+    def _show_patches(self, keys: tuple[Hashable, ...]) -> None:
+        for key in [key for key in self._patches if key not in keys]:
+            self._ground.remove(self._patches[key])
+            bullet.removeBody(self._patches.pop(key), **self._id)
+        for key in keys:
+            if key not in self._patches:
+                if key not in self._shapes:
+                    self._shapes[key] = self._mesh(*self._terrain.patch(key))
+                self._patches[key] = self._fixture(self._shapes[key])
+                self._ground.add(self._patches[key])
+
+    def add_scenery(self, vertices: Array, triangles: Array) -> list[int]:
+        """A mesh that never moves, in the world's axes, as one or more props."""
+        pieces = np.array_split(triangles, -(-len(triangles) // _MOST_TRIANGLES))
+        return [self._fixture(self._mesh(vertices, piece)) for piece in pieces]
+
+    def add_prop(self, hull: Array, mass: float, inertia: Array, start: State, guided: bool) -> int:
+        """A convex body about its centre of mass. A `guided` one passes through all that does not move freely."""
+        shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=hull.tolist(), **self._id)
+        prop: int = bullet.createMultiBody(mass, shape, -1, start.position, start.orientations[0], **self._id)
+        bullet.changeDynamics(
+            prop, -1, localInertiaDiagonal=inertia, lateralFriction=0.7, linearDamping=0, angularDamping=0, **self._id
+        )
+        bullet.resetBaseVelocity(prop, start.velocity, start.spins[0], **self._id)
+        if guided:
+            bullet.setCollisionFilterGroupMask(prop, -1, _GUIDED, _MOVING, **self._id)
+        return prop
+
+    def prop_state(self, prop: int) -> State:
+        position, orientation = bullet.getBasePositionAndOrientation(prop, self._client)
+        velocity, spin = bullet.getBaseVelocity(prop, self._client)
+        return State(np.array(position), np.array(velocity), np.array([orientation]), np.array([spin]))
+
+    def push_prop(self, prop: int, force: Array, torque: Array, centre: Array) -> None:
+        bullet.applyExternalForce(prop, -1, force, centre, bullet.WORLD_FRAME, self._client)
+        bullet.applyExternalTorque(prop, -1, torque, bullet.WORLD_FRAME, self._client)
+
+    def overlaps(self, prop: int, depth: float) -> bool:
+        """Whether a prop is more than `depth` inside the character."""
+        return any(point[8] < -depth for point in bullet.getClosestPoints(self._character, prop, 0.0, **self._id))
+
+    def make_solid(self, prop: int, solid: bool) -> None:
+        """Set whether a prop and the character collide."""
+        for segment in range(COUNT):
+            bullet.setCollisionFilterPair(self._character, prop, segment - 1, -1, solid, **self._id)
+
+    # Rewinding.
+
+    def save(self) -> Checkpoint:
+        return Checkpoint(bullet.saveState(**self._id), tuple(self._patches))
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self._show_patches(checkpoint.patches)
+        bullet.restoreState(checkpoint.state, **self._id)
+
+    def forget(self, checkpoint: Checkpoint) -> None:
+        bullet.removeState(checkpoint.state, **self._id)
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:

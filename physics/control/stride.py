@@ -1,6 +1,7 @@
 """One step in progress: the reference, bent by what balance asks for, as tasks for the whole body."""
 
 import cmath
+import copy
 import math
 
 import numpy as np
@@ -46,7 +47,7 @@ class Stride:
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited = 0.0, 1.0, 0.0
         self.cue = track.at(0.0)
-        self._error, self._setting_off = 0j, 0 < stance.load < 1
+        self._error, self._sunk, self._setting_off = 0j, 0.0, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
         # position, a velocity and an acceleration.
         self._shift, self._rise, self.dip = [0j, 0j, 0j], [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
@@ -66,6 +67,19 @@ class Stride:
     @property
     def over(self) -> bool:
         return self.clock >= self.step.duration
+
+    @property
+    def nearest_holds(self) -> Array:
+        return self.step.holds if self.clock > self.step.transfer + self.step.swing / 2 else self.holds
+
+    @property
+    def astray(self) -> Array:
+        return np.array([self._error.real, self._error.imag, self._sunk])
+
+    def copy(self) -> "Stride":
+        twin = copy.copy(self)
+        twin._shift, twin._rise, twin.dip = self._shift.copy(), self._rise.copy(), self.dip.copy()
+        return twin
 
     def _capture(self, cue: Cue) -> complex:
         return cue.centre(0) + cue.centre(1) / self.track.frequency
@@ -125,8 +139,10 @@ class Stride:
         sway = cue.centre(2) + square * (centre - cue.centre(0) - pressure)
         rate, stiffness = self.rate, self._gains.height_stiffness / self._size
         height, climb, lift = (cue.points[order][HIPS][2] * rate**order + self.dip[order] for order in range(3))
-        lift += stiffness * (height - now.positions[JOINTS.start, 2])
-        lift += 2 * math.sqrt(stiffness) * (climb - now.velocities[JOINTS.start, 2])
+        self._sunk = (
+            now.positions[JOINTS.start, 2] - height + 2 * (now.velocities[JOINTS.start, 2] - climb) / stiffness**0.5
+        )
+        lift -= stiffness * self._sunk
 
         feet = []
         for side in (0, 1):

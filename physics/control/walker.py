@@ -1,6 +1,7 @@
 """Walking and standing: at each landing plan the next steps, and in between follow them."""
 
 import cmath
+import copy
 import math
 from dataclasses import replace
 
@@ -14,14 +15,14 @@ from ..gait.gait import Gait
 from ..ground import Ground
 from ..joints import world_rotations
 from ..rotations import apply
-from ..segments import COUNT, PARENTS, PELVIS
+from ..segments import COUNT, PARENTS, PELVIS, Array
 from ..world import State
 from .dynamics import CENTRE, JOINTS, Snapshot
 from .feet import Feet
 from .footholds import Footholds
 from .footsteps import Course, Footsteps, Progress
 from .gains import Gains
-from .pace import Pace, step_times, value_at
+from .pace import Pace, value_at
 from .reference import Choreographer
 from .steps import Stance, Step
 from .stride import Stride
@@ -29,6 +30,7 @@ from .track import HIPS, Cue
 from .whole_body import Tasks
 
 _REPLAN = 0.07  # m of moved footstep beyond which the whole step is planned afresh around it
+_NEAR = 0.25  # m
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
 
@@ -48,7 +50,7 @@ class Walker:
         self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
         self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
         self._choreographer = Choreographer(body, gait, ground)
-        self.landings: list[float] = []  # s
+        self.landings: tuple[float, ...] = ()  # s
         self.stride: Stride
 
     def start(self, place: complex, height: float, heading: float, moving: bool) -> State:
@@ -83,7 +85,49 @@ class Walker:
     def resting(self) -> bool:
         return self.stride.step.side is None
 
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool = True) -> Tasks:
+    @property
+    def arrived(self) -> bool:
+        """Whether it stands at the end of its route."""
+        hold = self.stride.holds[0]
+        return (
+            self.resting
+            and self.route.length - self.progress.distance
+            < _NEAR * self._body.size
+            > abs(complex(*hold[:2]) - self.route.at(self.route.length)) / 2
+        )
+
+    @property
+    def last_landing(self) -> float:
+        return self.landings[-1] if self.landings else 0.0
+
+    @property
+    def holds(self) -> Array:
+        return self.stride.nearest_holds
+
+    @property
+    def phase(self) -> float:
+        return self.stride.cue.phase
+
+    @property
+    def astray(self) -> Array:
+        return self.stride.astray
+
+    def time_to(self, share: float) -> float:
+        step, gait = self.stride.step, self._gait
+        if step.side is None:
+            return 0.0
+        period = step.duration / (gait.timing.transfer(step.side) + gait.timing.swing(step.side))
+        return (gait.timing.strikes[0] + share - self.phase) % 1 * period
+
+    def copy(self) -> "Walker":
+        twin = copy.copy(self)
+        twin.stride = self.stride.copy()
+        return twin
+
+    def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
+        self.stride.advance(tick, touching)
+
+    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
         stride = self.stride
         if stride.over:
             self._carry_on(now, time, alert)
@@ -126,7 +170,7 @@ class Walker:
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
         late = self.stride.clock - self.stride.step.duration
         if not self.resting:
-            self.landings.append(time)
+            self.landings += (time,)
         stance = self._take_stock(now, time)
         stance = replace(stance, centre=stance.centre - late * now.velocities[CENTRE, :2])
         stride = self._stride(stance)

@@ -1,5 +1,6 @@
 """Collects a simulation, tick by tick, into a take."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,9 @@ _POSITION, _ORIENTATIONS, _HOLDS, _FORCE, _PHASE = np.cumsum([3, 4 * COUNT, 12, 
 
 
 class Recorder:
-    def __init__(self, body: Body, interval: float) -> None:
-        self._body, self._interval = body, interval
-        self._rows = np.empty((_CHUNK, _PHASE))
+    def __init__(self, body: Body, interval: float, props: list[str]) -> None:
+        self._body, self._interval, self._props = body, interval, props
+        self._rows = np.empty((_CHUNK, _PHASE + 7 * len(props)))
         self.count = 0  # setting it back forgets the later samples
 
     @property
@@ -27,17 +28,21 @@ class Recorder:
         """Of the next sample."""
         return self.count * self._interval
 
-    def add(self, state: State, contacts: Contacts, holds: Array, phase: float) -> None:
-        """`holds` (2, 6) are those nearest to each foot."""
-        if self.count == len(self._rows):
-            self._rows = np.concatenate([self._rows, np.empty((max(self.count // 2, _CHUNK), _PHASE))])
-        row = self._rows[self.count]
-        np.concatenate([state.position, state.orientations.ravel(), holds.ravel(), (*contacts.force, phase)], out=row)
-        if not np.isfinite(row.sum() + state.spins.sum()):
+    def check(self, state: State) -> None:
+        if not math.isfinite(state.position.sum() + state.spins.sum()):
             raise SimulationError(
                 f"The physics solver gave no usable numbers at {self.time:.2f} s, so nothing was baked. "
                 "Check the rig's scale and bone map, and make any push or collision less extreme."
             )
+
+    def add(self, state: State, contacts: Contacts, holds: Array, phase: float, props: list[float]) -> None:
+        """`holds` (2, 6) are those nearest to each foot."""
+        if self.count == len(self._rows):
+            self._rows = np.concatenate([self._rows, np.empty((max(self.count // 2, _CHUNK), self._rows.shape[1]))])
+        row = self._rows[self.count]
+        np.concatenate(
+            [state.position, state.orientations.ravel(), holds.ravel(), (*contacts.force, phase, *props)], out=row
+        )
         self.count += 1
 
     def take(self, fall_time: float | None, warnings: tuple[str, ...], report: dict[str, Any]) -> Take:
@@ -48,4 +53,5 @@ class Recorder:
         normals = hold_frames(holds)[..., 2]
         floors = np.concatenate([normals, apply(normals[:, :, None], holds[..., :3])], axis=2)
         phase, force = rows[:, _PHASE - 1].copy(), rows[:, _HOLDS:_FORCE].copy()
-        return Take(self._interval, root, orientations, phase, floors, force, fall_time, warnings, report)
+        props = {name: rows[:, _PHASE + 7 * i : _PHASE + 7 * (i + 1)].copy() for i, name in enumerate(self._props)}
+        return Take(self._interval, root, orientations, phase, floors, force, fall_time, warnings, report, props)

@@ -1,64 +1,64 @@
-"""A walk."""
+"""A walk: straight on or along a course, from a stand to a stand or in mid-stride, with whatever befalls it."""
 
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
 from ..body import Body
-from ..control.dynamics import Dynamics
-from ..control.gains import Gains
+from ..control.footsteps import Course
 from ..control.pace import Pace
 from ..control.walker import Walker
-from ..control.whole_body import WholeBody
 from ..gait.gait import Gait
-from ..ground import Floor
+from ..ground import Floor, Ground
 from ..model import build_model, shift_mass
 from ..motion import Placement, Take
 from ..route import Route
 from ..world import World
-from .recorder import Recorder
+from .rehearsal import Rehearsal
+from .simulation import Conditions, Simulation
+from .walk_report import walk_report
+
+_YIELD_EVERY = 8  # ticks
+_STILL = 0.9  # s of standing at the goal before the take ends
 
 
 @dataclass(frozen=True)
-class WalkRequest:
-    seconds: float
+class WalkRequest(Conditions):
+    seconds: float = 10.0  # how long the take lasts; with `until_arrival`, at most
     placement: Placement = field(default_factory=Placement)
-    friction: float = 0.9
-    strength: float | None = None
+    ground: Ground | None = None  # None is a level floor through the placement
+    course: Course | None = None  # None is straight ahead
+    until_arrival: bool = False
     pace: Pace = field(default_factory=Pace)
-    mid_stride: bool = False
-    gains: Gains = field(default_factory=Gains)
+    mid_stride: bool = False  # start and end walking, instead of standing
+    rehearse: bool = False
 
 
-def simulate_walk(body: Body, gait: Gait, request: WalkRequest, spy=None) -> Generator[float, None, Take]:
+def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[float, None, Take]:
+    """Yields the share that is done."""
     model = build_model(shift_mass(body, gait.mass_shift), gait.poses)
-    body, placement = model.body, request.placement
-    ground = Floor(placement.position[2])
-    route = Route.ahead_of(placement, body.leg)
+    x, y, z = request.placement.position
+    ground, ahead = request.ground or Floor(z), Route.ahead_of(request.placement, body.leg)
     deadline = math.inf if request.mid_stride else request.seconds
-    walker = Walker(body, gait, ground, lambda time, place: route, request.pace, request.gains, deadline)
-    start = walker.start(complex(*placement.position[:2]), placement.position[2], placement.heading, request.mid_stride)
-    dynamics, whole_body = Dynamics(body), WholeBody(model, request.gains, request.friction)
-    strength = 1.0 if request.strength is None else request.strength
-    fall_time = None
+    course = request.course or (lambda time, place: ahead)
+    walker = Walker(model.body, gait, ground, course, request.pace, request.gains, deadline)
+    start = walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
     with World(model, start, ground, request.friction) as world:
-        recorder = Recorder(body, world.tick)
-        ticks = math.ceil(request.seconds / world.tick) + 1
-        for tick in range(ticks):
-            state, contacts, time = world.state(), world.contacts(), recorder.time
-            if contacts.fallen and fall_time is None:
-                fall_time = time
-            if fall_time is None:
-                if tick:
-                    walker.stride.advance(world.tick, contacts.feet)
-                now = dynamics.snapshot(state)
-                tasks = walker.tasks(now, time, world.tick)
-                torques = whole_body.torques(now, tasks, strength)
-                world.drive(torques)
-                if spy:
-                    spy(locals())
-            recorder.add(state, contacts, walker.stride.holds, walker.stride.cue.phase)
-            world.step()
-            if tick % 16 == 0:
-                yield tick / ticks
-    return recorder.take(fall_time, (), {})
+        simulation = Simulation(world, walker, request)
+        rehearsal = Rehearsal(simulation, request.seconds) if request.rehearse else None
+        while simulation.time < request.seconds + world.tick and not (request.until_arrival and _arrived(simulation)):
+            if rehearsal:
+                for _ in rehearsal.tick():
+                    yield simulation.time / request.seconds
+            else:
+                simulation.tick()
+            if simulation.recorder.count % _YIELD_EVERY == 0:
+                yield min(simulation.time / request.seconds, 1.0)
+    return walk_report(simulation, gait, rehearsal)
+
+
+def _arrived(simulation: Simulation) -> bool:
+    walker = simulation.controller
+    assert isinstance(walker, Walker)
+    waiting = len(simulation.story.starts) < len(simulation.conditions.pushes)
+    return walker.arrived and not waiting and simulation.time > walker.last_landing + _STILL

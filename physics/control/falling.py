@@ -1,0 +1,72 @@
+"""What a body does once balance is lost: reach out, protect the head, give way at the knees, and lie still."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model import Model
+from ..rotations import from_vectors
+from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
+from .dynamics import CENTRE, CORNERS, JOINTS, Snapshot
+
+_LOWEST_HIPS = 0.5  # legs above the lower foot
+_STEEPEST_TRUNK = 0.25  # cosine of its angle from upright
+_FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
+_BRACING = 0.35  # s after the first impact for which the limbs still push back
+_RELAXING = 0.9  # s over which they then go slack
+_RATE = 12.0  # 1/s at which joints close on the protective pose
+_EFFORT = np.full(COUNT, 0.3)  # of each joint's strength
+_EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 0.8
+_TONE = 0.025  # of each joint's strength, left as friction once it lies
+_PASSIVE = 0.004  # and even at no strength
+
+
+def lost(model: Model, now: Snapshot) -> bool:
+    """Whether the body is past saving by any step."""
+    corners, hips, centre = now.positions[CORNERS], now.positions[JOINTS.start], now.positions[CENTRE]
+    if hips[2] - corners[:, 2].min() < _LOWEST_HIPS * model.body.leg or now.rotations[CHEST, 2, 2] < _STEEPEST_TRUNK:
+        return True
+    apart = corners[:, :2] - centre[:2]
+    return bool((apart * apart).sum(axis=1).min() > (_FURTHEST * model.body.centre_height) ** 2)
+
+
+@dataclass(frozen=True)
+class Brace:
+    """Arguments for `World.hold`."""
+
+    pose: Array
+    limits: Array
+    rate: float
+
+
+def brace(model: Model, now: Snapshot, since_impact: float, strength: float) -> Brace:
+    """`since_impact` is in seconds, and zero until something other than a foot has hit the ground."""
+    scale = model.body.size**0.5
+    effort = float(np.clip(1 - (since_impact / scale - _BRACING) / _RELAXING, 0, 1)) ** 2
+    limits = model.torque_limits * (strength * (effort * _EFFORT + _TONE) + _PASSIVE)
+    return Brace(from_vectors(_protective_pose(model, now)), limits, effort * _RATE / scale)
+
+
+def _protective_pose(model: Model, now: Snapshot) -> Array:
+    """Joint rotation vectors (14, 3) for a fall in the direction that the body is going."""
+    going = now.velocities[CENTRE] * (1, 1, 0)
+    towards = now.rotations[CHEST].T @ (going / max(np.linalg.norm(going), 1.0) + (0, 0, -1.2))
+    ahead, aside = towards[:2] / max(np.linalg.norm(towards[:2]), 0.3)
+    pose = np.zeros((COUNT, 3))
+    # The trunk and the head curl away from the ground.
+    pose[[ABDOMEN, CHEST]] = (0.15 * aside, 0.1 - 0.15 * ahead, 0)
+    pose[HEAD] = (0.45 * aside, -0.55 * ahead, 0)
+    for side, outward in enumerate(OUTWARD):
+        near = max(outward * aside, 0)
+        reach = np.array(
+            [max(ahead, 0.6 * ahead) + 0.7 * max(-outward * aside, 0), outward * (0.35 + 0.7 * near), -0.3]
+        )
+        reach /= np.linalg.norm(reach)
+        axis = np.array([reach[1], -reach[0], 0])
+        pose[UPPER_ARM[side]] = axis / np.linalg.norm(axis) * np.arccos(-reach[2])
+        pose[FOREARM[side], 1] = -0.55
+        bend = 0.15 * outward  # no two legs do quite the same
+        pose[THIGH[side]] = (0.1 * outward, -0.55 + 0.3 * ahead - bend, 0)
+        pose[SHIN[side], 1] = 0.8 + 2 * bend
+    pose[PELVIS] = 0
+    return np.clip(pose, model.ranges.middles - model.ranges.spans, model.ranges.middles + model.ranges.spans)

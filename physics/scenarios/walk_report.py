@@ -1,0 +1,2 @@
+def walk_report(simulation, gait, rehearsal):
+    return simulation.take([], {})
