@@ -41,7 +41,11 @@ def _encode(matrices: Array, mode: str) -> Array:
     if mode == "QUATERNION":
         return quaternions
     sines = np.linalg.norm(quaternions[:, 1:], axis=1)
-    axes = np.where(sines[:, None] > 1e-9, unit(quaternions[:, 1:]), (0.0, 1.0, 0.0))
+    turned = np.flatnonzero(sines > 1e-7)
+    if not len(turned):
+        return np.tile([0.0, 0.0, 1.0, 0.0], (len(sines), 1))
+    # No rotation has no axis: it borrows the next frame's that has one.
+    axes = unit(quaternions[turned[np.searchsorted(turned, np.arange(len(sines))).clip(max=len(turned) - 1)], 1:])
     # The axis reverses as a rotation passes through zero; a negative angle about the old axis is the same rotation.
     signs = np.cumprod(np.where(np.append(1.0, dot(axes[1:], axes[:-1])) < 0, -1.0, 1.0))
     return np.column_stack([2 * np.unwrap(np.arctan2(sines * signs, quaternions[:, 0])), axes * signs[:, None]])

@@ -23,7 +23,6 @@ BELIEVABLE_STATURE = (0.5, 3.0)  # m
 USUAL_STATURE = 1.75  # m
 LYING = math.cos(math.radians(50))  # legs further from vertical than this are not standing
 NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
-UNEVEN_FEET = 0.03  # legs: more than this between the feet's heights is the floor's slope, or a limp
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def measure(
     leg = frames.leg * scale
     feet = [_foot(anatomy, side, skeleton, skin, metres @ seats) for side in (0, 1)]
     ankles = np.array([np.median(frames.joints[frames.planted[:, s], FOOT[s], 2]) for s in (0, 1)]) * scale
-    soles = _soles(feet, ankles, leg)
+    soles = _soles(feet, leg)
     feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
     forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
     return Measured(
@@ -184,14 +183,10 @@ def _foot(anatomy: Anatomy, side: int, skeleton: Skeleton, skin: Skin, seats: Ar
     return FootShape(move(from_rest, skin.points[own]), bends[own], joint, straight)
 
 
-def _soles(feet: list[FootShape], ankles: Array, leg: float) -> tuple[Sole, Sole]:
+def _soles(feet: list[FootShape], leg: float) -> tuple[Sole, Sole]:
     if min(len(foot.points) for foot in feet) >= FEWEST_POINTS:
         return sole_from_mesh(feet[0], leg), sole_from_mesh(feet[1], leg)
-    left, right = (sole_from_bones(foot.toe, leg) for foot in feet)
-    # Both feet stand on one floor, and neither toe joint is under it.
-    step = float(np.clip(ankles[0] - ankles[1], -UNEVEN_FEET * leg, UNEVEN_FEET * leg))
-    depth = max(left.depth, right.depth + step)
-    return replace(left, depth=depth), replace(right, depth=depth - step)
+    return sole_from_bones(feet[0].toe, leg), sole_from_bones(feet[1].toe, leg)
 
 
 def _with_points(foot: FootShape, sole: Sole) -> FootShape:

@@ -42,7 +42,11 @@ def scene_fps() -> float:
 
 
 def require_armature(rig: Any, purpose: str = "rig") -> None:
-    if not isinstance(rig, bpy.types.Object) or rig.type != "ARMATURE":
+    try:
+        is_armature = isinstance(rig, bpy.types.ID) and rig.id_type == "OBJECT" and rig.type == "ARMATURE"
+    except ReferenceError as error:
+        raise RigError(f"The {purpose} has been deleted. Select the character's armature.") from error
+    if not is_armature:
         seen = f"'{rig.name}' is not one" if isinstance(rig, bpy.types.ID) else f"got {rig!r}"
         raise RigError(f"The {purpose} must be an armature object, but {seen}. Select the character's armature.")
     if rig.pose is None:

@@ -19,7 +19,7 @@ BALL = 0.16
 TOES = 0.07
 HALF_WIDTH = 0.05
 DEPTH = 0.085
-LEAST_DEPTH = 0.03
+LEAST_DEPTH = 0.02
 LEAST_REACH = 0.02  # of either edge from the middle, so that a peg leg can still be stood on
 
 

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from surefoot.physics.motion import Take
 from surefoot.physics.segments import FOOT
+from surefoot.retarget.actions import curves_of
 from surefoot.retarget.bake import bake
 from surefoot.retarget.character import read_character
 from surefoot.retarget.provenance import Origin
@@ -55,3 +56,25 @@ def miss(rig, baked):
     """The furthest that any bone is from its simulated joint, in scene units."""
     joints = np.stack(list(baked.joints.values()), axis=1)
     return np.linalg.norm(evaluated(rig, baked.joints, len(joints))[..., :3, 3] - joints, axis=-1).max()
+
+
+def keys_of(rig, action):
+    return {
+        (curve.data_path, curve.array_index): [tuple(key.co) for key in curve.keyframe_points]
+        for curve in curves_of(rig, action)
+    }
+
+
+def scene_state():
+    """All that a refusal, or a read, must leave alone."""
+    scene = bpy.context.scene
+    bpy.context.view_layer.update()
+    state = [scene.frame_current, scene.frame_subframe, scene.render.fps, bpy.context.mode, bpy.context.object]
+    state += [[each.name for each in blocks] for blocks in (bpy.data.scenes, bpy.data.objects, bpy.data.actions)]
+    for each in scene.objects:
+        state += [each.select_get(), each.hide_viewport, each.users, np.array(each.matrix_basis).tolist()]
+        if data := each.animation_data:
+            state += [data.action, getattr(data, "action_slot", None), data.use_nla, data.use_tweak_mode]
+        if each.pose:
+            state += [np.array(bone.matrix_basis).tolist() for bone in each.pose.bones]
+    return state

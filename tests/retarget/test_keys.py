@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+from mathutils import Euler, Matrix, Quaternion
+
+from surefoot.retarget.keys import transform_curves
+from surefoot.retarget.transforms import X, Y, Z, compose, turn, unit
+
+
+def decode(values, mode):
+    if mode == "QUATERNION":
+        return Quaternion(values).to_matrix()
+    return Matrix.Rotation(values[0], 3, values[1:]) if mode == "AXIS_ANGLE" else Euler(values, mode).to_matrix()
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"])
+@pytest.mark.parametrize("axis", [X, Y, Z, unit(np.array([1.0, 2.0, 3.0]))])
+def test_two_full_turns_are_keyed_truly_and_without_a_flip(mode, axis):
+    rotations = turn(axis, np.linspace(-1, 4 * np.pi, 400))
+    curves = transform_curves("", compose(rotations, np.zeros(3)), mode)
+    values = np.column_stack([column for (path, _), column in curves.items() if path.startswith("rotation")])
+    assert np.abs(np.array([decode(row, mode) for row in values]) - rotations).max() < 1e-5
+    assert np.abs(np.diff(values, axis=0)).max() < 0.3
