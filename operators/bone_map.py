@@ -9,6 +9,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..errors import SurefootError
 from ..retarget.bone_map import REQUIRED, ROLES, label
 from ..retarget.presets import Record, write_record
+from ..scene.settings import active_rig
 
 AUTOMATIC, NO_BONE, BONE = "AUTOMATIC", "NONE", "BONE:"
 # Blender does not keep the strings of a dynamic enum alive.
@@ -23,14 +24,14 @@ class _OnBoneMap:
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return context.object is not None and context.object.type == "ARMATURE"
+        return active_rig(context) is not None
 
     def change(self, rig: Any) -> None:
         raise NotImplementedError
 
     def execute(self, context: Any) -> set[Any]:
         try:
-            self.change(context.object)
+            self.change(active_rig(context))
         except SurefootError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -64,11 +65,11 @@ class SUREFOOT_OT_find_bones(_OnBoneMap, bpy.types.Operator):
 
 
 def _choices(operator: Any, context: Any) -> list[tuple[str, str, str]]:
-    rig = (context or bpy.context).object
+    rig = active_rig(context or bpy.context)
     _offered[:] = [(AUTOMATIC, "(Automatic)", "Let Surefoot find this bone")]
     if operator.role not in REQUIRED:
         _offered.append((NO_BONE, "(None)", "The rig has no such bone"))
-    if rig is not None and rig.type == "ARMATURE":
+    if rig is not None:
         bones = sorted(rig.data.bones, key=lambda bone: not bone.use_deform)
         _offered.extend((BONE + bone.name, bone.name, "") for bone in bones)
     return _offered

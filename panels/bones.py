@@ -1,6 +1,5 @@
 """The Bones sub-panel: which bone plays which part, with a button on each to correct it."""
 
-import textwrap
 from typing import Any
 
 import bpy
@@ -8,28 +7,26 @@ import bpy
 from ..errors import RigError
 from ..retarget.bone_map import ARM, LEG, SIDES, TRUNK, label
 from ..retarget.presets import Record, read_record
+from ..scene.settings import active_rig
+from .widgets import InSidebar, paragraph
 
 GROUPS = (TRUNK, *(tuple(f"{part}_{side}" for part in limb) for limb in (LEG, ARM) for side in SIDES))
-LINE = 36  # characters that fit across the sidebar
 
 
-class SUREFOOT_PT_bones(bpy.types.Panel):
+class SUREFOOT_PT_bones(InSidebar, bpy.types.Panel):
     bl_label = "Bones"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Surefoot"
     bl_parent_id = "SUREFOOT_PT_main"
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return context.object is not None and context.object.type == "ARMATURE"
+        return active_rig(context) is not None
 
     def draw(self, context: Any) -> None:
-        draw_bones(self.layout, context.object)
+        draw_bones(self.layout, context, active_rig(context))
 
 
-def draw_bones(layout: Any, rig: Any) -> None:
+def draw_bones(layout: Any, context: Any, rig: Any) -> None:
     tools = layout.row(align=True)
     tools.operator("surefoot.find_bones", text="Find", icon="VIEWZOOM")
     tools.operator("surefoot.reset_bones", text="Reset", icon="LOOP_BACK")
@@ -38,10 +35,7 @@ def draw_bones(layout: Any, rig: Any) -> None:
     try:
         record = read_record(rig)
     except RigError as error:
-        column = layout.column(align=True)
-        column.alert = True
-        for line in textwrap.wrap(str(error), LINE):
-            column.label(text=line)
+        paragraph(layout, context, str(error), "ERROR")
         return
     for roles in GROUPS:
         column = layout.column(align=True)
@@ -57,7 +51,7 @@ def _draw_role(row: Any, rig: Any, record: Record, role: str) -> None:
         text, icon = name or "None", "ERROR" if missing else "PINNED"
     else:
         name = record.found.get(role, "")
-        text, icon = name if name in rig.data.bones else "Automatic", "AUTO"
+        text, icon = name if name in rig.data.bones else "Automatic", "BONE_DATA"
     row.operator("surefoot.set_bone", text=text, icon=icon, translate=False).role = role
 
 

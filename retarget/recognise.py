@@ -1,6 +1,7 @@
 """Find the humanoid in a skeleton, by its structure and motion. Names only add evidence."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 
@@ -36,8 +37,9 @@ def recognise(skeleton: Skeleton, chosen: Mapping[str, str] = MappingProxyType({
     picks = {role: skeleton.names.index(name) for role, name in chosen.items() if name}
     if len(skeleton.names) < len(REQUIRED):
         raise _no_legs(len(skeleton.names))
-    for every_bone in (False, True):
-        figure = read_figure(skeleton, list(picks.values()), every_bone)
+    at_rest = replace(skeleton, poses=skeleton.poses[:0])  # for an action that pulls the legs out of shape
+    for seen, every_bone in (skeleton, False), (at_rest, False), (skeleton, True):
+        figure = read_figure(seen, list(picks.values()), every_bone)
         _require_lengths(figure, _plainly_named_legs(figure) | picks)
         legs, arms = _find_limbs(figure, picks)
         if legs is not None:
@@ -121,21 +123,29 @@ def _find_limbs(figure: Figure, picks: Mapping[str, int]) -> tuple[Pair | None, 
             continue
         tried.append(legs)
         arms = _arms_above(figure, legs, picks)
-        score = legs.score + HAS_ARMS * (arms is not None)
+        score = legs.score
+        if arms is not None:
+            # Raised arms have a pair of limbs "above" them too, but a hierarchy starts at the hips.
+            hips, shoulders = figure.fork(*legs.bones[:, 0]), figure.fork(*arms.bones[:, 0])
+            inverted = shoulders in figure.lineage(hips)[1:] and figure.distance(hips, shoulders) > legs.length / 4
+            score += HAS_ARMS / (2 if inverted else 1)
         if score > best[0]:
             best = score, legs, arms
     return best[1:]
 
 
 def _as_legs(figure: Figure, pair: Pair) -> Pair:
-    """Legs point the same way, and away from the spine."""
+    """Legs start side by side and point the same way, away from the spine."""
     joints = figure.heads[:, pair.bones]
-    together = np.linalg.norm(unit(joints[:, :, 2] - joints[:, :, 0]).mean(axis=1), axis=-1).max()
-    hips, up, _ = _frame(figure.heads, pair)
+    together = np.linalg.norm(unit(joints[:, :, 1:] - joints[:, :, :1]).mean(axis=1), axis=-1).mean(axis=1).max()
+    hips, up, across = _frame(figure.heads, pair)
+    stacked = np.abs(dot(up, across)).min()  # one starts above the other, as an arm does above a leg
     spine = [bone for bone in figure.lineage(figure.fork(*pair.bones[:, 0])) if figure.parents[bone] >= 0]
     depth = dot(hips[:, None] - figure.heads[:, spine], up[:, None]).mean(axis=0) / pair.length
     beside = np.count_nonzero((depth > 0.35) & (depth < 0.85))
-    return Pair(pair.bones, pair.length, float(pair.merit - SPREAD * (1 - together) - HANGS_BELOW * beside**2))
+    return Pair(
+        pair.bones, pair.length, float(pair.merit - SPREAD * (1 - together + stacked) - HANGS_BELOW * beside**2)
+    )
 
 
 def _arms_above(figure: Figure, legs: Pair, picks: Mapping[str, int]) -> Pair | None:

@@ -106,7 +106,7 @@ def _chains(figure: Figure, free: Array, handless: bool) -> Iterator[tuple[int, 
             length = np.linalg.norm(bone)
             if reach[middle] > 2 * length or len(below[middle]) > MOST_SPLITS:
                 continue
-            if handless:
+            if handless and len(figure.children(upper)) <= MOST_SPLITS:  # or the middle bone is one of the fingers
                 yield upper, middle, NO_BONE
             loose = free & (on_control | figure.above[figure.parents, upper]) & (reach < length)
             loose &= ~figure.above[upper] & ~figure.above[:, upper]
@@ -230,6 +230,9 @@ def _stem(figure: Figure, bones: Array) -> float:
     total = 0.0
     for (upper, middle, _), opposite in zip(bones, bones[::-1, 0], strict=True):
         top = [bone for bone in figure.lineage(upper) if not figure.above[bone, opposite]][-1]
-        heads = figure.heads
-        total += dot(heads[:, upper] - heads[:, top], unit(heads[:, middle] - heads[:, upper])).mean()
+        along = [
+            dot(heads[:, upper] - heads[:, top], unit(heads[:, middle] - heads[:, upper])).mean()
+            for heads in (figure.heads, figure.rest[None])
+        ]
+        total += max(along)
     return float(total / 2)

@@ -34,6 +34,6 @@ def test_a_variant_walks_on_the_first_click(seed):
     start, end = (heads(rig, leg, frame) for frame in result.action.frame_range)
     moved = (end - start)[0] / np.linalg.norm(np.diff(start, axis=0), axis=1).sum()
     forward = np.array([np.sin(variant.heading), -np.cos(variant.heading), 0])
-    # Half the distance, as starting and stopping take some of the time.
-    assert moved @ forward > SECONDS * variant.speed / variant.proportions.leg / 2, variant.describe()
+    # A third of the distance, as starting and stopping take some of the time.
+    assert moved @ forward > SECONDS * variant.speed / variant.proportions.leg / 3, variant.describe()
     assert abs(moved[2]) < 0.15

@@ -8,10 +8,12 @@ from ..body import Body
 from ..motion import Clip, Cycle
 from ..segments import COUNT, FOOT, HINGES, PARENTS, SHIN, THIGH, Array
 from .closing import close, cut, nearest_rotations
-from .period import about_z, facing, find_window
+from .period import PICK, about_z, facing, find_window
 
 LEAST_TRAVEL = 0.5  # of a foot's fore-aft excursion: less in a period is drift; a walk covers about 1.6
 SIDEWAYS, BACKWARDS = np.radians(50), np.radians(130)  # between the way the body faces and the way it goes
+STEP_LAG = (0.35, 0.65)  # of a cycle, between one foot's step and the other's
+ALIKE = 0.8  # 1 if the feet's fore-aft motions are the same; 0.8 if one is half the other
 CLEAR_LIFT = 0.01  # legs: how much higher a foot must pass one way than the other to show which is its swing
 
 
@@ -30,6 +32,7 @@ def find_cycle(body: Body, clip: Clip, samples: int = 64) -> Cycle:
     ankles = body.joints(root, rotations)[:, FOOT]
     faces = float(facing(rotations).mean())
     heading, excursion = _stepping_direction(ankles, faces, body.leg)
+    _require_turns(ankles[..., :2] @ (np.cos(heading), np.sin(heading)))
     travel = None
     if np.linalg.norm(advance[:2]) > LEAST_TRAVEL * excursion:
         heading, travel = float(np.arctan2(advance[1], advance[0])), float(np.linalg.norm(advance))
@@ -82,6 +85,15 @@ def _stepping_direction(ankles: Array, faces: float, leg: float) -> tuple[float,
     if area < -CLEAR_LIFT * leg * excursion:
         axis = -axis
     return float(np.arctan2(axis[1], axis[0])), excursion
+
+
+def _require_turns(along: Array) -> None:
+    """Refuse a lunge or a kick. In a walk, even a limp, each foot (n, 2) does what the other did a step before."""
+    left, right = (along - along.mean(axis=0)).T
+    shifts = np.unique((len(along) * np.linspace(*STEP_LAG, len(along))).astype(int))
+    likeness = max(2 * left @ np.roll(right, shift) for shift in shifts) / (left @ left + right @ right)
+    if likeness < ALIKE or left @ right > 0:
+        raise CycleError(f"The feet move, but do not take turns to step, as in a lunge, a kick or a dance. {PICK}")
 
 
 def _require_forwards(angle: float) -> None:

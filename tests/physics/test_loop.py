@@ -123,6 +123,15 @@ def test_a_prop_that_spins_right_round_keeps_spinning():
     assert np.allclose(close_rotations(spin, 1, 0, 32, 32), spin[:-1], atol=0.01)
 
 
+def kick(clip):
+    clip.rotations[:, [s.THIGH[1], s.SHIN[1]]] = np.eye(3)
+    return clip
+
+
+def test_a_limp_is_a_walk():
+    assert find_cycle(BODY, walk(2, lag=0.38)).period == pytest.approx(PERIOD, rel=0.01)
+
+
 def sideways(clip):
     return replace(clip, root=clip.root[:, [1, 0, 2]])
 
@@ -135,6 +144,7 @@ def sideways(clip):
         (part(walk(2), slice(None, None, -1)), "backwards"),
         (walk(2, -SPEED), "backwards"),
         (sideways(walk(2, SPEED)), "sideways"),
+        (kick(walk(1)), "take turns"),
         (walk(0.05), "less than one"),
         (walk(0.5), "less than one"),
         (walk(0.7, start=0.15), "less than one"),

@@ -15,6 +15,7 @@ from surefoot.retarget.bone_map import ROLES
 from surefoot.retarget.presets import KIND, PROPERTY, read_record
 
 HEAD, NECK = "mixamorig:Head", "mixamorig:Neck"
+SIDEBAR = MagicMock(**{"region.width": 300, "preferences.system.ui_scale": 1.0})
 
 
 def character(names="mixamo"):
@@ -162,7 +163,7 @@ def test_a_damaged_stored_map_is_shown_and_can_be_reset(rig, ops):
     with pytest.raises(RuntimeError, match="damaged"):
         ops.find_bones()
     layout = MagicMock()
-    draw_bones(layout, rig)
+    draw_bones(layout, SIDEBAR, rig)
     assert "damaged" in " ".join(call.kwargs["text"] for call in layout.column().label.call_args_list)
     ops.reset_bones()
     assert ops.find_bones() == {"FINISHED"}
@@ -173,9 +174,9 @@ def test_the_panel_shows_each_role_and_marks_picks_and_missing_bones(rig, ops):
     ops.find_bones()
     rig.data.bones[NECK].name = "stalk"
     layout = MagicMock()
-    draw_bones(layout, rig)
+    draw_bones(layout, SIDEBAR, rig)
     icons = {call.kwargs["text"]: call.kwargs["icon"] for call in layout.column().split().operator.call_args_list}
-    assert (icons[HEAD], icons[NECK], icons["mixamorig:Hips"]) == ("PINNED", "ERROR", "AUTO")
+    assert (icons[HEAD], icons[NECK], icons["mixamorig:Hips"]) == ("PINNED", "ERROR", "BONE_DATA")
     assert layout.column().split().operator.call_count == len(ROLES)
     known = bpy.types.UILayout.bl_rna.functions["operator"].parameters["icon"].enum_items.keys()
     assert {call.kwargs["icon"] for call in layout.mock_calls if "icon" in call.kwargs} <= set(known)
