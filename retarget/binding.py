@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..physics.segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM, Array
+from ..physics.segments import CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .controls import Control
 from .hierarchy import Link
 from .measure import Measured
 from .parts import FIRST_LIMB, LIMBS, all_parts, measure_tips, tip_bones
-from .transforms import invert, mean_transform
+from .transforms import Y, compose, invert, mean_transform, turn
+
+NECK_LATITUDE = np.radians(10)  # riggers differ by this much in where they put the joints of the same neck
+MOST_CRANE = np.radians(25)
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,8 @@ class Binding:
     still: Collection[int]  # bones above the pelvis, whose motion in the cycle is replaced by the simulation's
 
 
-def seat_body(measured: Measured) -> dict[int, Seat]:
-    """The body's own bones, nearest to the pelvis first."""
+def seat_body(measured: Measured, source: Measured | None = None) -> dict[int, Seat]:
+    """The body's own bones, nearest to the pelvis first. `source` is another body whose walk it takes."""
     anatomy = measured.anatomy
     segments = anatomy.segments
     parts = {int(bone): int(segments[bone]) for bone in np.flatnonzero(anatomy.simulated)}
@@ -40,18 +43,32 @@ def seat_body(measured: Measured) -> dict[int, Seat]:
     for bone in sorted(parts, key=lambda bone: (segments[bone], parts[bone], bone)):
         place = mean_transform(to_parts[:, parts[bone]] @ measured.poses[:, bone])
         seats[bone] = Seat(parts[bone], place[None])
-    return seats
+    return seats | _crane_neck(measured, source, seats) if source else seats
 
 
-def bind_bones(measured: Measured, links: Sequence[Link], matter: Array) -> Binding:
+def _crane_neck(measured: Measured, source: Measured, seats: Mapping[int, Seat]) -> dict[int, Seat]:
+    """Carry the head forward or back as the source does, without nodding it."""
+    if any(each.anatomy.skull == each.anatomy.joints[HEAD] for each in (measured, source)):
+        return {}
+    own, wanted = (each.seat(each.anatomy.skull, HEAD)[:3, 3] for each in (measured, source))
+    pitch = np.arctan2(wanted[0], wanted[2]) - np.arctan2(own[0], own[2])
+    crane = turn(Y, np.clip(pitch - np.clip(pitch, -NECK_LATITUDE, NECK_LATITUDE), -MOST_CRANE, MOST_CRANE))
+    neck, skull = compose(crane, np.zeros(3)), compose(np.eye(3), crane @ own - own)
+    return {
+        bone: Seat(HEAD, (skull if bone == measured.anatomy.skull else neck) @ seat.places)
+        for bone, seat in seats.items()
+        if seat.part == HEAD
+    }
+
+
+def bind_bones(measured: Measured, body: Mapping[int, Seat], links: Sequence[Link], matter: Array) -> Binding:
     """For keys on the body's own bones. `matter` marks the bones that carry a mesh or move in the cycle."""
-    anatomy, body = measured.anatomy, seat_body(measured)
-    seats = dict(body)
+    anatomy, seats, segments = measured.anatomy, dict(body), measured.anatomy.segments
     above = {bone for own in body for bone in anatomy.ancestors(own)} - set(body)
     for bone in body:
         # A connected bone cannot slide, so its parent must take it there.
-        while links[bone].connected and links[bone].parent not in seats:
-            segment, bone = max(PARENTS[max(anatomy.segments[bone], 0)], PELVIS), links[bone].parent
+        while links[bone].connected and links[bone].parent not in seats and segments[links[bone].parent] < 0:
+            segment, bone = max(PARENTS[max(segments[bone], 0)], PELVIS), links[bone].parent
             seats[bone] = Seat(segment, measured.seat(bone, segment)[None])
     top = [anatomy.joints[PELVIS], *anatomy.ancestors(anatomy.joints[PELVIS])][-1]
     for bone, link in enumerate(links):
@@ -61,9 +78,9 @@ def bind_bones(measured: Measured, links: Sequence[Link], matter: Array) -> Bind
     return Binding(seats, body, -1 if top in seats else top, above - set(seats))
 
 
-def bind_controls(measured: Measured, controls: Sequence[Control]) -> Binding:
+def bind_controls(measured: Measured, body: Mapping[int, Seat], controls: Sequence[Control]) -> Binding:
     """Each control keeps its place on the bone that it steers, as in one real pose, so that they all agree."""
-    anatomy, body = measured.anatomy, seat_body(measured)
+    anatomy = measured.anatomy
     seats, parts = {}, all_parts(measured.segments, measure_tips(measured))
     # A control that swings one of these joints about, as a shoulder's does, belongs to the part before the joint.
     before = {anatomy.joints[limb]: CHEST if anatomy.joints[CHEST] >= 0 else PELVIS for limb in UPPER_ARM}
