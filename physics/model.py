@@ -14,6 +14,7 @@ from .segments import ABDOMEN, CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, 
 _LEAST_FOOT_INERTIA = 0.02  # kg·m²
 _LEAST_INERTIA = 0.006  # kg·m²
 _GAP = 0.012  # m left between capsules in the character's own poses, so that small errors make no contact
+_GROUND_GAP = 0.04  # m
 _SLIMMEST = 0.6  # of a capsule's radius; a pair that needs more than this does not collide
 _SLIMMEST_LEG = 0.25  # legs must always stop each other
 # Joint ranges keep these apart, or they share flesh.
@@ -46,8 +47,21 @@ def build_model(body: Body, poses: Array) -> Model:
     floors = np.full((COUNT, 1), _LEAST_INERTIA)
     floors[list(FOOT)] = _LEAST_FOOT_INERTIA
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
+    body = replace(body, capsules=_off_the_ground(body, poses))
     radii, colliding = _fit_capsules(body, poses)
     return Model(replace(body, inertias=inertias, radii=radii), joint_ranges(poses), torque_limits(body), colliding)
+
+
+def _off_the_ground(body: Body, poses: Array) -> Array:
+    """Capsules drawn back from the ground: an ankle may lie at sole level, and long arms may brush the floor."""
+    joints = body.joints(np.zeros(3), poses)[..., 2]
+    soles = np.array([sole.corners for sole in body.soles])
+    floor = (joints[:, FOOT, None] + apply(poses[:, FOOT, None], soles)[..., 2]).min(axis=(1, 2))
+    ends = joints[:, :, None] + apply(poses[:, :, None], body.capsules)[..., 2] - floor[:, None, None]
+    spare = ends - body.radii[:, None] - _GROUND_GAP * body.size
+    # The share of the way to its other end that each end must go.
+    shares = (np.maximum(-spare, 0) / np.maximum(spare[..., ::-1] - spare, 0.1 * body.size)).max(axis=0)
+    return body.capsules + np.minimum(shares, 0.9)[..., None] * (body.capsules[:, ::-1] - body.capsules)
 
 
 def axis_distances(body: Body, poses: Array, pairs: Array) -> Array:

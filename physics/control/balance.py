@@ -119,8 +119,9 @@ class Balance:
         """The nearest place that the leg can span to, and that is not on the standing foot."""
         gains, size, outward = self._gains, self._size, OUTWARD[landing.side]
         own, planned = ((point - landing.standing) / landing.facing for point in (place, landing.place))
+        widest = max(gains.widest_step * size, abs(planned.imag) + 0.4 * size)
         ahead = max(own.real, -gains.longest_back_step * size)
-        aside = clamp(outward * own.imag, -gains.deepest_cross * size, gains.widest_step * size)
+        aside = clamp(outward * own.imag, -gains.deepest_cross * size, widest)
         passing = min(self.passing, max(outward * planned.imag, 0.7 * self.passing))
         if aside < passing and abs(ahead) < self.clearing:
             if passing - aside < self.clearing - abs(ahead):
@@ -128,5 +129,5 @@ class Balance:
             else:
                 ahead = math.copysign(self.clearing, ahead)
         own = complex(ahead, outward * aside)
-        longest = max(gains.longest_step * size, abs(planned) + 0.1 * size)
+        longest = max(gains.longest_step * size, abs(planned) + 0.15 * size)
         return landing.standing + landing.facing * own * min(1, longest / abs(own))

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..body import Body
-from ..gait.foot import YAW
+from ..gait.foot import YAW, hold_frames
 from ..rotations import wrap
 from ..segments import FOOT, Array
 from .dynamics import CORNERS, JOINTS, Snapshot
@@ -17,7 +17,6 @@ _ANKLE = (0.0, 0.0, 0.0, 0.0, 1.0)
 _AIRBORNE = (False,) * 4
 _ROCKING = 0.015  # rad of pitch beyond which a foot turns on one edge
 _LIGHTEST = 0.02  # of the weight: a foot that is down may always carry some
-_LOST = 0.03  # m above its hold, at which a planted foot is taken to be in the air
 
 
 def _corners(side: int) -> slice:
@@ -55,6 +54,10 @@ class Feet:
             acceleration -= self._stiffness * (lowest + self._touch / 2) * normal
         corners = tuple(down) if lowest < self._touch else _AIRBORNE
         return Footing(corners, (*pivot, 0.0), acceleration.tolist(), max(load, _LIGHTEST), surface)
+
+    def gap(self, now: Snapshot, side: int, hold: Array) -> float:
+        """The height of the sole's lowest corner over a hold."""
+        return float(((now.positions[_corners(side)] - hold[:3]) @ hold_frames(hold)[:, 2]).min())
 
     def place(self, now: Snapshot, side: int, hold: Array) -> tuple[complex, float]:
         """Where a foot that is on or near `hold` really is: its place and its yaw, were it laid flat."""

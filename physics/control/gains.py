@@ -27,7 +27,7 @@ class Gains:
     planted_damping: float = 30.0  # 1/s
 
     firm_load: float = 0.3  # the share of the weight from which a foot counts as wholly planted
-    grip: float = 0.6  # the share of the true friction that is planned with
+    grip: float = 0.6  # the share of the true friction that is planned with, along each axis
     sole_width: float = 0.7  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad

@@ -26,7 +26,7 @@ from .track import Track
 from .whole_body import AIMED
 
 _INTERVAL = 1 / 60  # s between samples
-_SMOOTHING = 0.035  # s over which the hips' height is smoothed
+_SMOOTHING = 0.03  # of the cycle, over which the hips' height is smoothed
 _MOMENT_BLUR = 1.5  # samples; the trunk takes up what is sharper
 _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
@@ -185,7 +185,7 @@ class Choreographer:
         tiptoe = self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off)
         furthest = reach(tiptoe, self._legs.length(np.maximum(feet.knees - 0.15, STRAIGHTEST)))
         ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
-        height = smooth_height(wanted, ceiling, line.interval, _SMOOTHING * self._time_scale, stance.height)
+        height = smooth_height(wanted, ceiling, line.interval, _SMOOTHING * self._gait.period, stance.height)
         hips[..., 2] += height[:, None]
 
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.

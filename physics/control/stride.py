@@ -21,6 +21,7 @@ from .whole_body import Tasks
 
 _RATE_CHANGE = 14.0  # 1/s, the fastest that the clock's rate changes
 _LONGEST_WAIT = 0.15  # s for a foot that has not landed
+_LANDED = 0.015  # m above its hold within which a foot will be down before it is needed
 _PROBING = 0.4  # m/s at which it is lowered meanwhile
 _DEEPEST_DIP = 0.25  # m
 _DIP_STIFFNESS = 300.0  # 1/s²
@@ -45,7 +46,7 @@ class Stride:
         self._half_hips = float(body.offsets[THIGH[0], 1])
         self._surfaces = hold_frames(stance.holds)
         self.end = end = track.at(self.step.duration)
-        self.clock, self.rate, self._waited = 0.0, 1.0, 0.0
+        self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
         self.cue = track.at(0.0)
         self._error, self._sunk, self._setting_off = 0j, 0.0, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
@@ -109,12 +110,9 @@ class Stride:
         for offset in (self._shift, self._rise, self.dip):
             offset[1] += offset[2] * tick
             offset[0] += offset[1] * tick
-        if (
-            self.over
-            and self.landing
-            and not touching[self.landing.side]
-            and self._waited < _LONGEST_WAIT * self._size**0.5
-        ):
+        if not self.over or self.landing is None or touching[self.landing.side] or self._gap < _LANDED * self._size:
+            return
+        if self._waited < _LONGEST_WAIT * self._size**0.5:
             self._waited += tick
             self.clock = self.step.duration - 1e-6
 
@@ -128,16 +126,18 @@ class Stride:
             if self.landing and left > self._gains.commit * self._size**0.5:
                 self._retarget(self.choose(now), tick)
             elif self.landing:
-                self._error -= self._target
+                self._error = 0j  # the step is placed, and the next one will take up the rest
         swinging = self.landing.side if self.landing and self.clock > self.step.transfer else None
         if swinging is not None:
             self._steer_foot(cue, left)
+            if left < 2 * tick:
+                self._gap = self._feet.gap(now, swinging, self.hold)
         self._dip_hips(now, cue, centre, left)
 
         square = self.track.frequency**2
         pressure = self._balance.pressure_shift(self._error, cue, self.holds)
         sway = cue.centre(2) + square * (centre - cue.centre(0) - pressure)
-        rate, stiffness = self.rate, self._gains.height_stiffness / self._size
+        rate, stiffness = 0.0 if self._waited else self.rate, self._gains.height_stiffness / self._size
         height, climb, lift = (cue.points[order][HIPS][2] * rate**order + self.dip[order] for order in range(3))
         self._sunk = (
             now.positions[JOINTS.start, 2] - height + 2 * (now.velocities[JOINTS.start, 2] - climb) / stiffness**0.5

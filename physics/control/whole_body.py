@@ -66,7 +66,7 @@ class WholeBody:
         self._size = size
 
         grip = friction * gains.grip
-        self._pyramid = body.mass * np.array([(grip, 0, 1), (-grip, 0, 1), (0, grip, 1), (0, -grip, 1)])
+        self._pyramid = body.mass * np.array([(x, y, 1) for x in (grip, -grip) for y in (grip, -grip)])
         wide = (1 + gains.sole_width) / 2
         self._narrow = np.kron(np.eye(4), [[wide, 1 - wide], [1 - wide, wide]])
         self._chosen = np.zeros((4, POINTS))

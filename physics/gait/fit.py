@@ -59,25 +59,29 @@ def fit_gait(
         strikes = tuple((phase + strike) % 1 for phase in timing.strikes)
         transfers = [max(timing.transfer(side) + lift - strike, SHORTEST_TRANSFER) for side in (0, 1)]
         moved = Timing((strikes[0], strikes[1]), ((strikes[1] + transfers[0]) % 1, (strikes[0] + transfers[1]) % 1))
-        posture = tables.posture.copy()
+        gait = take_apart(body, tables, moved, travel * stride, period * max(stride, 1 / quickening), fades)
+        posture = gait.posture.copy()
         posture[:, PELVIS, 1] += lean
-        posture[:, (HEAD, *UPPER_ARM), 1] -= lean / 2
-        gait = take_apart(
-            body, replace(tables, posture=posture), moved, travel * stride, period * max(stride, 1 / quickening), fades
-        )
-        return replace(gait, mass_shift=shift)
+        posture[:, (HEAD, *UPPER_ARM), 1] -= lean * 0.8
+        return replace(gait, posture=posture, mass_shift=shift)
 
     def residuals(unknowns: Array) -> Array:
         return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])
 
     hidden = [0, 1, 2] if retime else [0]
+    fit_gait.residuals = residuals  # DEBUG
     unknowns, error = _descend(residuals, _NEUTRAL, hidden, rounds=2)
     if error > _GOOD_ENOUGH:
         # Far from balance the errors are too rugged for slopes to lead anywhere, so look about first.
         starts = [np.array([unknowns[0], 0, 0, 0, stride]) for stride in np.arange(0.9, _LOW[4], -0.1)]
         unknowns = min([unknowns, *starts], key=lambda start: np.linalg.norm(residuals(start)))
         unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4], rounds=4)
-    return Fit(gait_for(unknowns), float(unknowns[3]))
+    gait = gait_for(unknowns)
+    standing = gait.standing.copy()
+    standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
+    walked = _steady_walk(body, gait)[1][_SAMPLES // 2 : 3 * _SAMPLES // 2]
+    poses = np.concatenate([gait.poses, walked, world_rotations(from_vectors(standing[None]))])
+    return Fit(replace(gait, poses=poses), float(unknowns[3]))
 
 
 def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[int], rounds: int) -> tuple[Array, float]:
@@ -98,8 +102,8 @@ def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[in
     return unknowns, float(np.linalg.norm(current))
 
 
-def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
-    """How a steady, straight, balanced walk departs from the cycle; the norm is about the RMS angle in radians."""
+def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
+    """A few straight, balanced steps, as `Choreographer.rehearse` gives them."""
     holds = np.zeros((2, 6))
     holds[:, 0], holds[:, 1], holds[:, 3] = (gait.steps[0] / 2, -gait.steps[0] / 2), gait.tracks, gait.toe_out
     stance = Stance(holds, 0.0, 0.0, 0.0, 1.0, 0.0, gait.timing.strikes[0], np.zeros(2), None)
@@ -110,7 +114,12 @@ def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
         times = (gait.timing.transfer(side) * gait.period, gait.timing.swing(side) * gait.period)
         steps.append(Step(side, holds, *times, 1.0, 0.0))
     choreographer = Choreographer(shift_mass(body, gait.mass_shift), gait, Floor())
-    phases, rotations, overreach = choreographer.rehearse(stance, steps, gait.period / _SAMPLES)
+    return choreographer.rehearse(stance, steps, gait.period / _SAMPLES)
+
+
+def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
+    """How a steady walk departs from the cycle; the norm is about the RMS angle in radians."""
+    phases, rotations, overreach = _steady_walk(body, gait)
     # The first step forgets the arbitrary start; the next two are one whole cycle.
     even = np.arange(_SAMPLES) / _SAMPLES
     first = gait.timing.strikes[0] + (gait.timing.strikes[1] - gait.timing.strikes[0]) % 1
