@@ -25,7 +25,12 @@ DIFFERENCES = [
     Row("Speed, less the plain case's", "speed_difference", "m/s", low=-0.02, high=0.02),
 ]
 READING_TITLE = "reading a 700-bone rig and its cycle"
-READING = [Row("Bones", "bones", low=700), Row("CPU time", "cpu", "s", high=2), Row("Memory", "memory", "MB", high=300)]
+READING = [
+    Row("Bones", "bones", low=700),
+    Row("CPU time", "cpu", "s", high=2),
+    Row("Memory", "memory", "MB", high=300),
+    Row("CPU time with the cycle's repair", "ready", "s"),
+]
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""What it costs to read a generated Rigify rig and its cycle: all that a walk does before its first step."""
+"""What it costs to read a generated Rigify rig and its cycle, and how long it is until the simulation starts."""
 
 import json
 import subprocess
@@ -37,10 +37,15 @@ def main() -> int:
     rig: Any = next(each for each in bpy.data.objects if each.type == "ARMATURE")
     before = resident_mb()
     from surefoot import api
+    from surefoot.retarget.character import read_character
+    from surefoot.retarget.provenance import Origin
 
     started = time.process_time()
+    read_character(rig, Origin(rig.animation_data.action, CYCLE))
+    read = time.process_time()
+    figures = {"bones": len(rig.data.bones), "cpu": read - started, "memory": peak_mb() - before}
     next(api.walk_steps(rig, frames=CYCLE))
-    figures = {"bones": len(rig.data.bones), "cpu": time.process_time() - started, "memory": peak_mb() - before}
+    figures["ready"] = time.process_time() - read
     Path(sys.argv[1]).write_text(json.dumps(figures))
     return 0
 

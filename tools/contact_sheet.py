@@ -50,7 +50,8 @@ def strips(
     before = set(bpy.data.objects)
     if not meshes_of(rig):
         filming.add_sticks(rig)
-    camera = filming.set_up(*tile)
+    camera = filming.set_up(round(tile[0] * max(zoom, 1)), tile[1])  # wider, so that a whole stride still fits
+    camera.data.sensor_fit = "VERTICAL"
     boxes = []
     for frame in frames:
         go_to(frame)

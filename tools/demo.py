@@ -71,7 +71,7 @@ def _follow(rig: Any, shot: Shot, camera: Any) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shots", nargs="+", choices=[shot.name for shot in SHOTS], help="default: all")
-    parser.add_argument("--size", type=int, nargs=2, default=(768, 480), help="width and height in pixels")
+    parser.add_argument("--size", type=int, nargs=2, default=(640, 400), help="width and height in pixels")
     parser.add_argument("--out", type=Path, default=Path("out"))
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)

@@ -41,7 +41,9 @@ def add_floor(points: Array, height: float, tile: float, margin: int = 16) -> An
     cells = [(x, y) for x in np.arange(low[0], high[0]) for y in np.arange(low[1], high[1])]
     corners = [((x + i) * tile, (y + j) * tile, height) for x, y in cells for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))]
     faces = np.arange(len(corners)).reshape(-1, 4).tolist()
-    return _mesh("Floor", corners, faces, TILES, [int(x + y) % 2 for x, y in cells])
+    floor = _mesh("Floor", corners, faces, TILES, [int(x + y) % 2 for x, y in cells])
+    floor.display.show_shadows = False  # it has none to cast, and looking for them is a third of a render
+    return floor
 
 
 def body_bones(rig: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from mathutils import Matrix
 from scipy.spatial.transform import Rotation
 
 from ...physics.segments import Array
+from ...retarget.actions import assign, new_curves
 from .figure import Proportions, rest_pose
 from .shape import COLOURS, parts
 from .walk import FACE_MINUS_Y, WalkStyle, walk_skeleton
@@ -101,7 +102,7 @@ def _animate(rig: Any, proportions: Proportions, style: WalkStyle, scene: Any) -
     skeleton = walk_skeleton(proportions, style, phase)
     action = bpy.data.actions.new(rig.name + " Walk")
     action.use_fake_user = True
-    curves = _curves(rig, action)
+    curves = new_curves(action, rig.name)
     for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         if parent < 0:
             continue
@@ -114,15 +115,7 @@ def _animate(rig: Any, proportions: Proportions, style: WalkStyle, scene: Any) -
             for axis, column in enumerate(values.T):
                 curve = curves.new(f'pose.bones["{name}"].{channel}', index=axis)
                 _set_keys(curve, scene.frame_start + phase * length, column)
-
-
-def _curves(rig: Any, action: Any) -> Any:
-    data = rig.animation_data_create()
-    data.action = action
-    if bpy.app.version < (4, 4):
-        return action.fcurves
-    data.action_slot = action.slots.new("OBJECT", rig.name)
-    return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(data.action_slot, ensure=True).fcurves
+    assign(rig, action)
 
 
 def _set_keys(curve: Any, frames: Array, values: Array) -> None:
