@@ -4,6 +4,7 @@ Bodies are placed once, as they are added. After that only joint torques, gravit
 """
 
 import itertools
+import math
 import tempfile
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ import numpy as np
 import pybullet as bullet
 from scipy.spatial.transform import Rotation
 
+from .body import Body
 from .ground import Floor, Ground
 from .joints import local_rotations
 from .model import Model
@@ -22,8 +24,8 @@ from .rotations import apply, from_quaternions
 from .segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
 from .urdf import urdf
 
-TICK = 1 / 120  # s between control decisions, for the standard body
-_SUBSTEPS = 2
+TICK = 1 / 80  # s between control decisions, for the standard body
+_SUBSTEPS = 3
 _ITERATIONS = 20
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _IS_HINGE = [segment in HINGES for segment in range(1, COUNT)]
@@ -57,12 +59,17 @@ class Checkpoint:
     patches: tuple[Hashable, ...]
 
 
+def tick_of(body: Body) -> float:
+    """A small body moves sooner, so it is stepped more finely."""
+    return TICK * min(1.0, math.sqrt(body.size))
+
+
 class World:
     """A Bullet simulation of one character, with a client of its own."""
 
     def __init__(self, model: Model, start: State, ground: Ground, friction: float) -> None:
         self.model, self._terrain, self._friction = model, ground, friction
-        self.tick = TICK * min(1.0, model.body.size**0.5)
+        self.tick = tick_of(model.body)
         self._client = bullet.connect(bullet.DIRECT)
         self._id = {"physicsClientId": self._client}
         bullet.setGravity(0, 0, -GRAVITY, **self._id)

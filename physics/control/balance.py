@@ -12,6 +12,7 @@ from ..body import Body
 from ..curves import clamp
 from ..gait.foot import YAW
 from ..segments import OUTWARD, Array
+from .crossing import passing_width
 from .gains import Gains
 from .track import Cue
 
@@ -44,7 +45,7 @@ class Choice:
 class Balance:
     def __init__(self, body: Body, gains: Gains) -> None:
         self._gains, self._size, self._soles = gains, body.size, body.soles
-        self.passing = sum(sole.half_width for sole in body.soles) + 0.035 * body.size  # m between the ankles, abreast
+        self.passing = passing_width(body)  # m between the ankles, abreast
         self.clearing = max(sole.ball - sole.heel for sole in body.soles) + 0.07 * body.size  # and one behind the other
 
     def within_soles(self, point: complex, holds: Array, load: float, margin: float) -> complex:
@@ -87,14 +88,21 @@ class Balance:
         # The fixed centre of pressure that would carry the reference to its landing.
         pivot = (planned * growth - landing.capture) / (growth - 1)
         # The new foot takes the weight only gradually, and the error grows meanwhile.
-        lateness = math.exp(frequency * landing.transfer * 0.4)
+        lateness = math.exp(frequency * landing.transfer * gains.lateness)
         best = None
         for rate in _RATES:
             grown = growth ** (1 / rate)
             miss = pivot + (capture - pivot) * grown - landing.capture
             relief = min(abs(miss), gains.sole_slack * size * (grown - 1))
             wanted = (miss - cmath.rect(relief, cmath.phase(miss))) * lateness
-            if rate == 1 and abs(wanted) < _SMALL * size:
+            inward = (
+                self.passing
+                - OUTWARD[landing.side] * ((landing.place + wanted - landing.standing) / landing.facing).imag
+            )
+            own = -OUTWARD[landing.side] * (wanted / landing.facing).imag
+            carried = clamp(min(inward, own), 0, gains.carry * size)
+            wanted += 1j * landing.facing * OUTWARD[landing.side] * carried
+            if rate == 1 and abs(wanted) + carried < _SMALL * size:
                 return Choice(self.reachable(landing.place + wanted, landing) - landing.place, 1.0, miss / grown, 0.0)
             place = self.reachable(landing.place + wanted, landing)
             airborne = min(left, landing.swing) / rate
@@ -109,6 +117,7 @@ class Balance:
             cost = (
                 abs(shift) ** 2 + (_MISSING * abs(wanted - shift)) ** 2 + (gains.haste_cost * size) ** 2 * abs(rate - 1)
             )
+            cost += (2 * carried) ** 2
             cost += (_MISSING * max(abs(place - coasting) - spare, 0)) ** 2
             if best is None or cost < best.cost:
                 best = Choice(shift, rate, miss / grown, cost)

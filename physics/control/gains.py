@@ -12,7 +12,7 @@ class Gains:
     swing_weight: float = 30.0
     swing_turn_weight: float = 3.0
     planted_turn_weight: float = 10.0
-    chest_weight: float = 3.0
+    chest_weight: float = 6.0
     pelvis_weight: float = 3.0
     upper_body_weight: float = 1.0
     leg_weight: float = 0.5
@@ -42,4 +42,12 @@ class Gains:
     deepest_cross: float = 0.3  # m past the standing foot
     foot_acceleration: float = 70.0  # m/s² that a swinging foot is trusted with
     haste_cost: float = 0.2  # m of moved footstep that costs as much as stepping twice as soon
+    carry: float = 0.08  # m of an inward step that is left for the next, outward one, before the legs are crossed
+    lateness: float = 0.4  # the share of the time on both feet that passes before a new foot tells
+    wary_lift: float = 0.04  # m higher that a foot is carried in a recovery step
+    detour: float = 0.35  # m wider that a foot swings, for each m that the legs are crossed
+    detour_share: float = 0.45  # of the swing, in which the foot gets out from behind the standing leg
+    detour_delay: float = 0.12  # of the swing, before it starts forward
+    knee_out: float = 0.4  # rad that the knee turns out meanwhile
+    deepest_dip: float = 0.25  # m that the hips are lowered for a long step
     commit: float = 0.05  # s before landing at which a step's place is final

@@ -17,7 +17,10 @@ from ..ground import Ground
 from ..joints import world_rotations
 from ..rotations import about, apply, cross, from_vectors, vee
 from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, PELVIS, SHIN, THIGH, Array
+from ..world import tick_of
 from .clearance import obstacle_rise
+from .crossing import go_around
+from .gains import Gains
 from .legs import STRAIGHTEST, Legs
 from .pendulum import balanced_path, smooth_height
 from .steps import Stance, Step
@@ -60,7 +63,8 @@ class _Pose:
 
 
 class Choreographer:
-    def __init__(self, body: Body, gait: Gait, ground: Ground) -> None:
+    def __init__(self, body: Body, gait: Gait, ground: Ground, gains: Gains) -> None:
+        self._gains = gains
         self._body, self._gait, self._ground, self._legs = body, gait, ground, Legs(body)
         self._time_scale = body.size**0.5
         self._shares = body.masses / body.mass
@@ -115,11 +119,12 @@ class Choreographer:
         sway = style * swing[..., columns.SWAY]
         holds[..., 0] -= sway * np.sin(holds[..., YAW])
         holds[..., 1] += sway * np.cos(holds[..., YAW])
+        knees_out = go_around(self._body, self._gains, line, holds)
         march = _MARCH_RISE * self._body.size * np.sin(np.pi * swings)
         holds[..., 2] += march + style * (swing[..., columns.RISE] - march)
         pitch = legs[..., columns.PITCH] * vigour
         holds[..., 2] += obstacle_rise(self._ground, self._body, line, holds, pitch)
-        turned = about(2, (holds[..., YAW] - gait.toe_out + line.heading[:, None]) / 2)
+        turned = about(2, (holds[..., YAW] - gait.toe_out + line.heading[:, None]) / 2 + knees_out)
         holds[..., YAW] += style * swing[..., columns.TURN]
         holds[..., CAMBER] += style * swing[..., columns.ROLL]
 
@@ -224,6 +229,7 @@ class Choreographer:
         facts = (line.loads[:, 0], *pose.pitch.T, *pressure.T[:2], line.phase, line.heading, line.turning)
         return Track.of(
             line.interval,
+            tick_of(self._body),
             frequency,
             (rotations, *rates_from_steps(turns, line.interval)),
             (points, *differentiate(points, line.interval)),

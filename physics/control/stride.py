@@ -23,11 +23,11 @@ _RATE_CHANGE = 14.0  # 1/s, the fastest that the clock's rate changes
 _LONGEST_WAIT = 0.15  # s for a foot that has not landed
 _LANDED = 0.015  # m above its hold within which a foot will be down before it is needed
 _PROBING = 0.4  # m/s at which it is lowered meanwhile
-_DEEPEST_DIP = 0.25  # m
 _DIP_STIFFNESS = 300.0  # 1/s²
 _DETOUR_STIFFNESS = 600.0  # 1/s², with which the swinging foot is kept off the standing leg
 _HEAVIEST, _LIGHTEST = 1.2 * GRAVITY, -0.75 * GRAVITY  # the bounds on the hips' vertical acceleration
 _TOPPLING = 0.005  # m of capture point outside the soles, at which a stand must become a step
+_ALARM = 0.15  # m of moved footstep that makes the step a wary one
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
 
 
@@ -47,7 +47,7 @@ class Stride:
         self._surfaces = hold_frames(stance.holds)
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
-        self.cue = track.at(0.0)
+        self.cue, self.wary = track.at(0.0), 0.0
         self._error, self._sunk, self._setting_off = 0j, 0.0, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
         # position, a velocity and an acceleration.
@@ -148,8 +148,8 @@ class Stride:
         for side in (0, 1):
             aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
             if side == swinging:
-                for row, shift, rise in zip(aim, self._shift, self._rise, strict=True):
-                    row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise
+                for row, shift, rise, lift in zip(aim, self._shift, self._rise, self._wary_lift(), strict=True):
+                    row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise + lift
                 feet.append(self._feet.swinging(now, side, aim, self._surfaces[side]))
             else:
                 load = cue.load if side == 0 else 1 - cue.load
@@ -159,11 +159,19 @@ class Stride:
         acceleration = (sway.real, sway.imag, clamp(lift, _LIGHTEST, _HEAVIEST))
         return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, cue.spins * rate, cue.spin_rates * rate**2)
 
+    def _wary_lift(self) -> tuple[float, float, float]:
+        """A hurried foot is less sure of its way, so it is carried higher: a height and its derivatives."""
+        height, pace = self.wary * self._gains.wary_lift * self._size, math.pi * self.rate / self.step.swing
+        angle = math.pi * (self.clock - self.step.transfer) / self.step.swing
+        return height * math.sin(angle), height * pace * math.cos(angle), -height * pace**2 * math.sin(angle)
+
     def _retarget(self, choice: Choice, tick: float) -> None:
         assert self.landing is not None
         change = _RATE_CHANGE * tick / self._size**0.5
         self.rate += clamp(choice.rate - self.rate, -change, change)
         self._target, self._error = choice.shift, choice.error
+        alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - 0.4 + 2 * abs(self.rate - 1), 0, 1)
+        self.wary = clamp(alarm, self.wary, self.wary + change)
         place = self.landing.place + choice.shift
         if abs(place - complex(*self.hold[:2])) > _RESURVEY * self._size:
             self.hold = self._footholds.at(self.landing.side, place, self.hold[3], self.hold[2])
@@ -206,7 +214,9 @@ class Stride:
         """Lower the hips as far as the legs need, now and at the landing, where the body is off the reference."""
         off, dip, stiffness = centre - cue.centre(0), self.dip, _DIP_STIFFNESS / self._size
         standing = [1 - self.landing.side] if self.landing else [0, 1]
-        room = clamp(min(self._leg_room(cue, side, off) for side in standing), -_DEEPEST_DIP * self._size, 0.0)
+        room = clamp(
+            min(self._leg_room(cue, side, off) for side in standing), -self._gains.deepest_dip * self._size, 0.0
+        )
         dip[2] = stiffness * (room - dip[0]) - 2 * math.sqrt(stiffness) * dip[1]
         if self.landing and self.clock > self.step.transfer:
             frequency, side = self.track.frequency, self.landing.side
@@ -217,7 +227,9 @@ class Stride:
             off -= (cue.centre(0) - pivot) * math.cosh(frequency * planned)
             off -= cue.centre(1) / frequency * math.sinh(frequency * planned)
             landing = self._leg_room(self.end, side, off - self._target) + self.hold[2] - self.step.holds[side, 2]
-            room = clamp(min(landing, self._leg_room(self.end, 1 - side, off)), -_DEEPEST_DIP * self._size, 0.0)
+            room = clamp(
+                min(landing, self._leg_room(self.end, 1 - side, off)), -self._gains.deepest_dip * self._size, 0.0
+            )
             dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, 0.1 * self._size**0.5)).real)
         if self._waited:
             dip[1:] = min(dip[1], -_PROBING * self._size**0.5 / 2), 0.0

@@ -41,9 +41,18 @@ class Track:
 
     @classmethod
     def of(
-        cls, interval: float, frequency: float, turns: tuple[Array, ...], points: tuple[Array, ...], facts: Array
+        cls,
+        interval: float,
+        tick: float,
+        frequency: float,
+        turns: tuple[Array, ...],
+        points: tuple[Array, ...],
+        facts: Array,
     ) -> "Track":
         """From rotations and points, each with two derivatives, and columns for the rest of a cue in its order."""
+        # A torque is held for a whole tick, so the acceleration that it should give is the one at the tick's middle.
+        for accelerations in (turns[2], points[2]):
+            accelerations[:-1] += (accelerations[1:] - accelerations[:-1]) * (tick / 2 / interval)
         return cls(interval, frequency, np.hstack([part.reshape(len(facts), -1) for part in (*turns, *points, facts)]))
 
     def at(self, time: float) -> Cue:

@@ -49,7 +49,7 @@ class Walker:
         self._body, self._gait, self._course, self._pace, self._gains = body, gait, course, pace, gains
         self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
         self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
-        self._choreographer = Choreographer(body, gait, ground)
+        self._choreographer = Choreographer(body, gait, ground, gains)
         self.landings: tuple[float, ...] = ()  # s
         self.stride: Stride
 
@@ -191,7 +191,9 @@ class Walker:
         length = ((place - stride.landing.standing) / stride.landing.facing).real
         vigour = clamp(length / self._gait.steps[side], 0, 1)
         first = Step(side, holds, step.transfer / choice.rate, step.swing / choice.rate, vigour, step.crouch)
-        return choice.cost, self._stride(stance, first)
+        stride = self._stride(stance, first)
+        stride.wary = 1.0
+        return choice.cost, stride
 
     def _catch(self, now: Snapshot, time: float) -> None:
         """Step out of a stand with whichever foot does it more cheaply."""

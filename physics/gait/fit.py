@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from ..body import Body
+from ..control.gains import Gains
 from ..control.reference import Choreographer
 from ..control.steps import Stance, Step
 from ..curves import look_up
@@ -69,7 +70,6 @@ def fit_gait(
         return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])
 
     hidden = [0, 1, 2] if retime else [0]
-    fit_gait.residuals = residuals  # DEBUG
     unknowns, error = _descend(residuals, _NEUTRAL, hidden, rounds=2)
     if error > _GOOD_ENOUGH:
         # Far from balance the errors are too rugged for slopes to lead anywhere, so look about first.
@@ -113,7 +113,7 @@ def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
         holds[side, 0] += gait.stride
         times = (gait.timing.transfer(side) * gait.period, gait.timing.swing(side) * gait.period)
         steps.append(Step(side, holds, *times, 1.0, 0.0))
-    choreographer = Choreographer(shift_mass(body, gait.mass_shift), gait, Floor())
+    choreographer = Choreographer(shift_mass(body, gait.mass_shift), gait, Floor(), Gains())
     return choreographer.rehearse(stance, steps, gait.period / _SAMPLES)
 
 
