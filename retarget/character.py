@@ -12,7 +12,7 @@ from ..physics.body import Body
 from ..physics.motion import Cycle, Placement
 from ..physics.segments import FOOT, PELVIS, Array
 from . import actions
-from .binding import Binding, bind_bones, bind_controls, seat_body
+from .binding import Binding, Seat, bind_bones, bind_controls, seat_body
 from .controls import probe
 from .hierarchy import Link, read_links
 from .keys import Address, Curves, rotation_channel
@@ -102,7 +102,8 @@ def read_character(
         skeleton, measured = reading.skeleton, reading.measured
         links = read_links(rig, skeleton.names)
         wiring = read_wiring(rig, stage.evaluate(frames[0]), skeleton.names, skeleton.parents)
-        binding = _bind(stage, reading, own, links, wiring)
+        body = seat_body(measured, walk.measured if walk and not own else None)
+        binding = _bind(stage, reading, body, own, links, wiring)
 
     cycle = None
     if walk:
@@ -134,12 +135,13 @@ def _found_values(rig: Any, cycle: Any) -> dict[Address, float]:
     return found
 
 
-def _bind(stage: Stage, reading: Reading, cycle: Any, links: tuple[Link, ...], wiring: Wiring) -> Binding:
+def _bind(
+    stage: Stage, reading: Reading, body: Mapping[int, Seat], cycle: Any, links: tuple[Link, ...], wiring: Wiring
+) -> Binding:
     rig, skeleton, measured, bases = stage.rig, reading.skeleton, reading.measured, reading.samples.bases
-    body = seat_body(measured)
     upstream = wiring.upstream(body)
     if not upstream & wiring.constrained:
-        return bind_bones(measured, links, (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4))
+        return bind_bones(measured, body, links, (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4))
 
     sample = int(measured.planted[:, 0].argmax())
     curves = actions.curves_of(rig, cycle) if cycle else []
@@ -151,10 +153,8 @@ def _bind(stage: Stage, reading: Reading, cycle: Any, links: tuple[Link, ...], w
     animated = {bone for bone in upstream if actions.bone_path(skeleton.names[bone]) in keyed}
     candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled)
     leg = measured.body.leg / measured.scale
-    return bind_controls(
-        measured,
-        probe(stage, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg),
-    )
+    controls = probe(stage, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg)
+    return bind_controls(measured, body, controls)
 
 
 def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placement:

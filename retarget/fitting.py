@@ -153,7 +153,7 @@ def _distance(character: Character, wanted: Mapping[int, Array], seen: Evaluatio
 def release_constraints(stage: Stage, character: Character) -> tuple[Character, Curves] | None:
     """The character with its body's bones freed from their constraints, and the curves that free them."""
     skeleton, wiring = character.reading.skeleton, character.wiring
-    binding = bind_bones(character.measured, character.links, skeleton.skin > 0)
+    binding = bind_bones(character.measured, character.binding.body, character.links, skeleton.skin > 0)
     freed = {*binding.seats, *binding.still}
     switches = {
         (constraint.path_from_id("enabled"), 0): np.zeros(1)

@@ -38,9 +38,9 @@ def puppet_take(character, seconds=1.5, turning=0.3, speed=1.0):
     return Take(interval, root, orientations, steps / samples, floors, np.zeros((len(steps), 3)))
 
 
-def puppet(rig, root_motion="AUTO", seconds=1.5, turning=0.3, **options):
+def puppet(rig, root_motion="AUTO", seconds=1.5, turning=0.3, speed=1.0, **options):
     character = read(rig, **options)
-    return bake(character, puppet_take(character, seconds, turning), "Walk", root_motion)
+    return bake(character, puppet_take(character, seconds, turning, speed), "Walk", root_motion)
 
 
 def evaluated(rig, names, count):

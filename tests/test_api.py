@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 import rigs
-from puppet import empty_scene, keys_of, miss, scene_state
+from puppet import empty_scene, keys_of, miss, puppet, scene_state
 
 from surefoot import api
 from surefoot.retarget import actions, reading
@@ -73,18 +73,15 @@ def test_overrides_of_the_feet_change_the_walk_and_it_still_walks(rig, override)
     # A limp, so that its mirror image is another walk.
     for curve in actions.curves_of(rig, rig.animation_data.action):
         curve.mute = "upper_arm.L" in curve.data_path
-    plain, changed = api.walk(rig, seconds=5), api.walk(rig, seconds=5, **override)
+    plain, changed = api.walk(rig, seconds=3.5), api.walk(rig, seconds=3.5, **override)
     assert not changed.fell
     assert max(np.abs(changed.joints[name] - plain.joints[name]).max() for name in plain.joints) > 0.002
 
 
 def test_the_source_scale_sets_the_stride_of_a_travelling_cycle(rig):
-    del api.walk(rig, seconds=9).action["surefoot"]
+    del puppet(rig, seconds=2, turning=0, speed=1.25).action["surefoot"]
     other = add_mannequin(location=(2, 0, 0))
-    strides = [
-        api.walk(other, source=rig, frames=(80, 140), seconds=0.2, source_scale=scale).report["stride"]
-        for scale in (None, 0.8)
-    ]
+    strides = [api.walk(other, source=rig, seconds=0.2, source_scale=scale).report["stride"] for scale in (None, 0.8)]
     assert strides[1] == pytest.approx(0.8 * strides[0], rel=0.03)
 
 

@@ -124,7 +124,7 @@ def test_a_retargeted_walk_points_the_limbs_as_its_source_does(seed, rest):
     )
     for upper, lower in (("thigh", "shin"), ("shin", "foot"), ("upper_arm", "forearm"), ("forearm", "hand")):
         theirs = evaluated(source, [variant.roles[f"{part}_l"] for part in (upper, lower)], int(variant.frames[-1]))
-        ours = evaluated(rig, [upper + ".L", lower + ".L"], 30)
+        ours = evaluated(rig, [upper + ".L", lower + ".L"], len(baked.joints["neck"]))
         slopes = [unit(each[:, 1, :3, 3] - each[:, 0, :3, 3])[:, 2] for each in (theirs, ours)]
         assert slopes[1].max() == pytest.approx(slopes[0].max(), abs=0.03)
 
