@@ -29,6 +29,7 @@ _SUBSTEPS = 3
 _ITERATIONS = 20
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _IS_HINGE = [segment in HINGES for segment in range(1, COUNT)]
+_FORESIGHT = 0.08  # of a shape's size at which a contact is seen coming; less lets a slapping sole sink in
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
@@ -79,6 +80,7 @@ class World:
             numSolverIterations=_ITERATIONS,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
+            contactBreakingThreshold=_FORESIGHT,
             **self._id,
         )
         self._character = self._load(model)

@@ -17,7 +17,6 @@ from .gains import Gains
 from .track import Cue
 
 _RATES = (1.0, 0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock
-_MISSING = 8.0  # how much more a metre that the foot cannot cover costs than one that it can
 _SMALL = 0.04  # m of moved footstep that is not worth a change of timing
 
 
@@ -115,10 +114,12 @@ class Balance:
                 place = self.reachable(place, landing)
             shift = place - landing.place
             cost = (
-                abs(shift) ** 2 + (_MISSING * abs(wanted - shift)) ** 2 + (gains.haste_cost * size) ** 2 * abs(rate - 1)
+                abs(shift) ** 2
+                + (gains.missing_cost * abs(wanted - shift)) ** 2
+                + (gains.haste_cost * size) ** 2 * abs(rate - 1)
             )
             cost += (2 * carried) ** 2
-            cost += (_MISSING * max(abs(place - coasting) - spare, 0)) ** 2
+            cost += (gains.missing_cost * max(abs(place - coasting) - spare, 0)) ** 2
             if best is None or cost < best.cost:
                 best = Choice(shift, rate, miss / grown, cost)
         assert best is not None

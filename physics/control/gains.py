@@ -7,11 +7,11 @@ from dataclasses import dataclass
 class Gains:
     # Weights of the tasks in the whole-body least squares, per m/s² or per rad/s².
     planted_weight: float = 150.0
-    centre_weight: float = 40.0
+    centre_weight: float = 50.0
     height_weight: float = 30.0
-    swing_weight: float = 30.0
+    swing_weight: float = 22.0
     swing_turn_weight: float = 3.0
-    planted_turn_weight: float = 10.0
+    planted_turn_weight: float = 5.0
     chest_weight: float = 6.0
     pelvis_weight: float = 3.0
     upper_body_weight: float = 1.0
@@ -21,7 +21,7 @@ class Gains:
 
     # Stiffness of the tasks, 1/s². Each is critically damped.
     height_stiffness: float = 200.0
-    foot_stiffness: float = 500.0
+    foot_stiffness: float = 750.0
     posture_stiffness: float = 150.0
     stop_stiffness: float = 900.0  # how late a straightening knee is braked
     planted_damping: float = 30.0  # 1/s
@@ -36,12 +36,12 @@ class Gains:
     capture_gain: float = 2.5  # m of centre of pressure for each m of error in the capture point
     sole_slack: float = 0.02  # m that the ankles are trusted to move the centre of pressure, when placing a step
     lunge: float = 0.02  # m beyond the soles that is asked for; trunk and arms swing to supply it
-    longest_step: float = 0.95  # m
+    longest_step: float = 0.9  # m
     longest_back_step: float = 0.7  # m
     widest_step: float = 0.7  # m
     deepest_cross: float = 0.3  # m past the standing foot
     foot_acceleration: float = 70.0  # m/s² that a swinging foot is trusted with
-    haste_cost: float = 0.2  # m of moved footstep that costs as much as stepping twice as soon
+    haste_cost: float = 0.17  # m of moved footstep that costs as much as stepping twice as soon
     carry: float = 0.08  # m of an inward step that is left for the next, outward one, before the legs are crossed
     lateness: float = 0.4  # the share of the time on both feet that passes before a new foot tells
     wary_lift: float = 0.04  # m higher that a foot is carried in a recovery step
@@ -50,4 +50,8 @@ class Gains:
     detour_delay: float = 0.12  # of the swing, before it starts forward
     knee_out: float = 0.4  # rad that the knee turns out meanwhile
     deepest_dip: float = 0.25  # m that the hips are lowered for a long step
+    early: float = 0.7  # ticks before a landing at which the next step takes over
+    tread: float = 0.002  # m under the ground that a landing foot aims for, so that it is down on time
+    missing_cost: float = 8.0  # for each m that a foot cannot go, against 1 for each that it does
+    rate_change: float = 14.0  # 1/s, the fastest that a step's clock changes its rate
     commit: float = 0.05  # s before landing at which a step's place is final

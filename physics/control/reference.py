@@ -221,12 +221,12 @@ class Choreographer:
         return centre, orbit + body.inertias[:, 1] / body.mass @ turns
 
     def _sample(self, line: Timeline, pose: _Pose, path: Array, pressure: Array, frequency: float) -> Track:
-        keep = slice(0, line.landing + 2)
+        keep = slice(0, line.landing + 3)
         rotations = np.concatenate([pose.local[keep], pose.rotations[keep, AIMED]], axis=1)
         turns = vee(rotations[:-1].swapaxes(2, 3) @ rotations[1:]) / line.interval
         points = np.concatenate([pose.root[keep, None], pose.root[keep, None], pose.ankles[keep]], axis=1)
         points[:, 0, :2] = path[keep]
-        facts = (line.loads[:, 0], *pose.pitch.T, *pressure.T[:2], line.phase, line.heading, line.turning)
+        facts = (line.loads[:, 0], *pressure.T[:2], *pose.pitch.T, line.phase, line.heading, line.turning)
         return Track.of(
             line.interval,
             tick_of(self._body),

@@ -10,6 +10,7 @@ from ..body import Body
 from ..curves import clamp
 from ..gait.foot import hold_frames
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
+from ..world import tick_of
 from .balance import Balance, Choice, Landing
 from .dynamics import CENTRE, JOINTS, Snapshot
 from .feet import Feet
@@ -19,7 +20,6 @@ from .steps import Stance, Step
 from .track import ANKLES, HIPS, Cue, Track
 from .whole_body import Tasks
 
-_RATE_CHANGE = 14.0  # 1/s, the fastest that the clock's rate changes
 _LONGEST_WAIT = 0.15  # s for a foot that has not landed
 _LANDED = 0.015  # m above its hold within which a foot will be down before it is needed
 _PROBING = 0.4  # m/s at which it is lowered meanwhile
@@ -47,6 +47,7 @@ class Stride:
         self._surfaces = hold_frames(stance.holds)
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
+        self._early = gains.early * tick_of(body)
         self.cue, self.wary = track.at(0.0), 0.0
         self._error, self._sunk, self._setting_off = 0j, 0.0, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
@@ -67,7 +68,7 @@ class Stride:
 
     @property
     def over(self) -> bool:
-        return self.clock >= self.step.duration
+        return self.clock >= self.step.duration - self._early
 
     @property
     def nearest_holds(self) -> Array:
@@ -114,7 +115,7 @@ class Stride:
             return
         if self._waited < _LONGEST_WAIT * self._size**0.5:
             self._waited += tick
-            self.clock = self.step.duration - 1e-6
+            self.clock = min(self.clock, self.step.duration - self._early - 1e-6)
 
     def tasks(self, now: Snapshot, tick: float, alert: bool) -> Tasks:
         """While not `alert`, the character has yet to notice that anything has changed."""
@@ -130,7 +131,7 @@ class Stride:
         swinging = self.landing.side if self.landing and self.clock > self.step.transfer else None
         if swinging is not None:
             self._steer_foot(cue, left)
-            if left < 2 * tick:
+            if left < 3 * tick:
                 self._gap = self._feet.gap(now, swinging, self.hold)
         self._dip_hips(now, cue, centre, left)
 
@@ -148,8 +149,8 @@ class Stride:
         for side in (0, 1):
             aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
             if side == swinging:
-                for row, shift, rise, lift in zip(aim, self._shift, self._rise, self._wary_lift(), strict=True):
-                    row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise + lift
+                for row, shift, rise, wary in zip(aim, self._shift, self._rise, self._wary_lift(), strict=True):
+                    row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise + wary
                 feet.append(self._feet.swinging(now, side, aim, self._surfaces[side]))
             else:
                 load = cue.load if side == 0 else 1 - cue.load
@@ -167,7 +168,7 @@ class Stride:
 
     def _retarget(self, choice: Choice, tick: float) -> None:
         assert self.landing is not None
-        change = _RATE_CHANGE * tick / self._size**0.5
+        change = self._gains.rate_change * tick / self._size**0.5
         self.rate += clamp(choice.rate - self.rate, -change, change)
         self._target, self._error = choice.shift, choice.error
         alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - 0.4 + 2 * abs(self.rate - 1), 0, 1)
@@ -181,7 +182,9 @@ class Stride:
         landing, shift, rise = self.landing, self._shift, self._rise
         time = max(left, self._gains.commit * self._size**0.5)
         shift[2] = _towards(self._target, shift[0], shift[1], time)
-        rise[2] = _towards(self.hold[2] - self.step.holds[landing.side, 2], rise[0], rise[1], time).real
+        rise[2] = _towards(
+            self.hold[2] - self.step.holds[landing.side, 2] - self._gains.tread * self._size, rise[0], rise[1], time
+        ).real
         if self._waited:
             rise[1:] = -_PROBING * self._size**0.5, 0.0
         if not self._target:

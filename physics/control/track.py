@@ -21,8 +21,8 @@ class Cue(NamedTuple):
     spin_rates: Array  # (TURNS, 3)
     points: list[list[list[float]]]  # [position, velocity, acceleration][centre, hips, left ankle, right ankle][axis]
     load: float  # on the left foot
-    pitches: tuple[float, float]
     pressure: complex
+    pitches: tuple[float, float]
     phase: float
     heading: float
     turning: float
@@ -50,9 +50,9 @@ class Track:
         facts: Array,
     ) -> "Track":
         """From rotations and points, each with two derivatives, and columns for the rest of a cue in its order."""
-        # A torque is held for a whole tick, so the acceleration that it should give is the one at the tick's middle.
-        for accelerations in (turns[2], points[2]):
-            accelerations[:-1] += (accelerations[1:] - accelerations[:-1]) * (tick / 2 / interval)
+        # A torque is held for a whole tick, so the forces and accelerations to aim for are those at the tick's middle.
+        for forcing in (turns[2], points[2], facts[:, :3]):
+            forcing[:-1] += (forcing[1:] - forcing[:-1]) * (tick / 2 / interval)
         return cls(interval, frequency, np.hstack([part.reshape(len(facts), -1) for part in (*turns, *points, facts)]))
 
     def at(self, time: float) -> Cue:
@@ -60,15 +60,15 @@ class Track:
         index = min(int(position), len(self.table) - 2)
         share = position - index
         row = np.dot((1 - share, share), self.table[index : index + 2])
-        load, left, right, x, y, phase, heading, turning = row[_POINTS:].tolist()
+        load, x, y, left, right, phase, heading, turning = row[_POINTS:].tolist()
         return Cue(
             row[:_ROTATIONS].reshape(TURNS, 3, 3),
             row[_ROTATIONS:_SPINS].reshape(TURNS, 3),
             row[_SPINS:_SPIN_RATES].reshape(TURNS, 3),
             row[_SPIN_RATES:_POINTS].reshape(3, 4, 3).tolist(),
-            load,
-            (left, right),
+            min(max(load, 0.0), 1.0),
             complex(x, y),
+            (left, right),
             phase,
             heading,
             turning,

@@ -151,7 +151,7 @@ class Walker:
                 holds[side] = self._footholds.at(side, place, yaw, holds[side, 2])
             else:
                 holds[side, :2], holds[side, YAW] = (place.real, place.imag), yaw
-        centre = now.positions[CENTRE, :2]
+        centre, load = now.positions[CENTRE, :2], 0.5 if step.side is None else float(step.side)
         route = self._course(time, complex(*centre))
         if route is not self.route:
             self.route, self.progress = route, replace(self.progress, distance=0.0, stop=0)
@@ -164,7 +164,7 @@ class Walker:
             for n, slack in enumerate(_TRUSTED)
         )
         return Stance(
-            holds, cue.load, cue.heading, cue.turning, step.vigour, step.crouch, cue.phase, centre, (height, climb)
+            holds, load, cue.heading, cue.turning, step.vigour, step.crouch, cue.phase, centre, (height, climb)
         )
 
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
