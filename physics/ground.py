@@ -40,3 +40,20 @@ class Floor:
 
     def patch(self, key: Hashable) -> tuple[Array, Array]:
         raise KeyError(key)
+
+
+def follow(ground: Ground, points: Array, near: float, chunk: int) -> Array:
+    """The heights (n,) under a line of points (n, 2), for a walker who starts at `near` and climbs with the ground.
+
+    The level is taken afresh every `chunk` points.
+    """
+    heights = np.empty(len(points))
+    for start in range(0, len(points), chunk):
+        part = heights[start : start + chunk] = ground.heights(points[start : start + chunk], near)
+        near = near if np.isnan(part[-1]) else float(part[-1])
+    return heights
+
+
+def as_points(places: Array) -> Array:
+    """Complex numbers (...) as points (..., 2)."""
+    return np.stack([places.real, places.imag], axis=-1)

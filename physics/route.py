@@ -1,6 +1,7 @@
 """A line over the ground to walk along. Points are complex numbers, X + iY, in metres."""
 
 import cmath
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,12 +14,21 @@ _ENDLESS = 1e6  # m
 
 
 class Route:
-    def __init__(self, points: Array, leg: float) -> None:
-        """`points` (n, 2) has at least two that differ."""
+    def __init__(self, points: Array, leg: float, onward: bool = False, final: bool = True) -> None:
+        """`points` (n, 2) has at least two that differ.
+
+        An `onward` route carries straight on after its last point. One that is not `final` leads to a goal that will
+        move again.
+        """
         places = points[:, 0] + 1j * points[:, 1]
-        self._places = places[np.concatenate([[True], np.abs(np.diff(places)) > 1e-9])]
+        places = places[np.concatenate([[True], np.abs(np.diff(places)) > 1e-9])]
+        self.onward, self.final = onward, final
+        if onward:
+            places = np.append(places, places[-1] + cmath.rect(_ENDLESS, cmath.phase(places[-1] - places[-2])))
+        self._places = places
         self._distances = np.concatenate([[0], np.cumsum(np.abs(np.diff(self._places)))])
         self.length = float(self._distances[-1])
+        self.end = float(self._distances[-2]) if onward else self.length  # m to the last of the points
         self.stops = np.array([*self._corners(_CORNER_SPAN * leg), self.length])
 
     @classmethod
@@ -39,6 +49,10 @@ class Route:
     def at(self, distance: float) -> complex:
         return complex(np.interp(distance, self._distances, self._places))
 
+    def along(self, distances: Array) -> Array:
+        places: Array = np.interp(distances, self._distances, self._places)
+        return places
+
     def heading(self, start: float, end: float) -> float:
         """Of the chord between two distances along the route."""
         return cmath.phase(self.at(end) - self.at(start))
@@ -52,3 +66,7 @@ class Route:
         along = distances[:-1] + ((point - places[:-1]) / directions).real
         along = np.minimum(np.maximum(along, np.maximum(distances[:-1], low)), np.minimum(distances[1:], high))
         return float(along[np.argmin(np.abs(places[:-1] + directions * (along - distances[:-1]) - point))])
+
+
+# The route to follow at a time, from a place. A new route is followed from its start.
+Course = Callable[[float, complex], Route]

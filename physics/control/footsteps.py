@@ -6,7 +6,6 @@ The plan starts again from the real feet at every landing, so whatever throws th
 
 import cmath
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,31 +14,28 @@ from ..body import Body
 from ..curves import clamp
 from ..gait.foot import YAW
 from ..gait.gait import Gait
-from ..rotations import wrap
-from ..route import Route
+from ..route import Course, Route
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
+from . import cautions
 from .footholds import Footholds
 from .pace import Pace, step_times, value_at
+from .steering import LAST_STEP, NEAR, Intent, Steering
 from .steps import Stance, Step
 
-# The route to follow at a time, from a place. A new route is followed from its start.
-Course = Callable[[float, complex], Route]
+__all__ = ["Course", "Footsteps", "Progress"]
 
 _HORIZON = 3  # steps
 _REST = 0.45  # s
+_EVERYDAY = 1.1  # s, the period of an everyday walk
 _SETTING_OFF = 1.45  # time constants of the body as a pendulum, in which weight leaves the first foot
 _SETTLING = 2.2  # time constants from the last landing to standing still
 _FIRST_STEP, _GAIN = 0.6, 0.4  # of a full step: the longest from rest, and the most added to the one before
-_LAST_STEP = 0.65  # of a full step
-_OPENING, _CLOSING = math.radians(50), math.radians(18)  # the most that one step turns, toes out and toes in
-_ASTRAY = math.radians(55)  # of heading still to turn, at which a step goes nowhere
-_LOOKAHEAD = 1.3  # m along the route at which a walker who is off it aims
-_SIDESTEP = 0.05  # m that a step moves sideways towards the route
-_SHUFFLE = 0.25  # m from the goal within which it is reached without turning towards it
-_ARRIVED, _DISLODGED = 0.03, 0.08  # m from the goal at which the walker stops, and at which it sets off again
-_TOGETHER = 0.07  # m and, ten times over, rad that a foot may be from its place in a stand
-_CORNERING = 0.13 * GRAVITY  # m/s²
+_ARRIVED, _DISLODGED = 0.04, 0.09  # m from the goal at which the walker stops, and at which it sets off again
+_MOST_TRIES = 3  # steps near the goal, after which the walker takes it that the ground allows no nearer stand
+_TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place in a stand
+_SHY = 0.4  # m short of a brink at which the walker stops
 _MOST_VIGOUR = 1.15
+_CLIMB, _CLIMBING = 0.3, 1.4  # m that a foot rises or drops in a step, for which the step lasts this many everyday ones
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,10 @@ class Progress:
     length: float  # m, of the step just taken
     distance: float  # m along the route
     stop: int = 0  # the index of the route's next stop
+    tries: int = 0  # steps in a row that have ended near the goal
+    arrived: bool = False  # at rest at the end of the route, or as far along it as the ground goes
+    warnings: tuple[tuple[float, str], ...] = ()  # the time at which each trouble began, and what it is
+    troubles: tuple[tuple[float, str], ...] = ()  # the time at which each was last met
 
 
 class Footsteps:
@@ -58,9 +58,12 @@ class Footsteps:
         """`deadline` is the time by which the walker must stand still."""
         self._body, self._gait, self._footholds, self._pace, self._deadline = body, gait, footholds, pace, deadline
         self._size, self._time_scale = body.size, body.size**0.5
+        self._steering = Steering(body.size, pace.turn_rate)
         self._lag = math.sqrt(body.centre_height / GRAVITY)
         self._standing_track = max(gait.tracks[0], 1.05 * body.offsets[THIGH[0], 1])
         self._middle = sum(sole.heel + sole.ball for sole in body.soles) / 4  # of the soles, ahead of the ankles
+        self._everyday = _EVERYDAY * self._time_scale / gait.period  # the stretch of time that gives that period
+        self._brisk = min(1.0, self._everyday)
 
     def beside(self, side: int, heading: float, vigour: float) -> complex:
         """From the walker to a foot."""
@@ -75,66 +78,98 @@ class Footsteps:
     def plan(self, route: Route, stance: Stance, progress: Progress, first: Step | None = None) -> list[Step]:
         """The next steps. `first`, if given, is one that balance demands."""
         steps, holds, vigour = [], stance.holds, stance.vigour
+        end = self._end(route, holds, progress)
         for _ in range(_HORIZON):
-            step = first or self._next(route, holds, vigour, progress)
-            progress, first = self.advance(route, step, progress), None
+            step = first or self._next(route, end, holds, vigour, progress)
+            progress, first = self._after(route, end, step, progress), None
             holds, vigour = step.holds, step.vigour
             steps.append(step)
         return steps
 
     def advance(self, route: Route, step: Step, progress: Progress) -> Progress:
-        """The progress after a step."""
-        time = progress.time + step.duration
-        if step.side is None:
-            return replace(progress, time=time, side=None, length=0.0)
-        place, heading = self.walker(step.holds, step.side, step.vigour)
-        before, _ = self.walker(step.holds, 1 - step.side, step.vigour)
-        stop, reach = progress.stop, 2 * self._body.leg
+        """The progress after a step that has really been taken."""
+        end = self._end(route, step.holds, progress)
+        after = self._after(route, end, step, progress)
+        there = after.side is None and self._gap(route, end, step.holds, after) < NEAR * self._size
+        wanted = self._pace.speed_at(self._gait, progress.time)
+        met = {
+            cautions.BRINK: there and end < route.end,
+            cautions.TIGHT: after.stop > progress.stop
+            or cautions.too_tight(self._steering, route, progress.distance, after.distance, wanted),
+            cautions.STEEP: step.side is not None and cautions.too_steep(step.holds, self._size),
+        }
+        warnings, troubles = list(progress.warnings), {text: time for time, text in progress.troubles}
+        for text in (text for text, now in met.items() if now):
+            if after.time - troubles.get(text, -math.inf) > cautions.EPISODE:
+                warnings.append((after.time, text))
+            troubles[text] = after.time
+        latest = tuple((time, text) for text, time in troubles.items())
+        return replace(after, arrived=there and route.final, warnings=tuple(warnings), troubles=latest)
+
+    def _end(self, route: Route, holds: Array, progress: Progress) -> float:
+        """How far along the route there is ground to walk on, as far as can be seen from here."""
+        brink = self._footholds.brink(route, progress.distance, float(holds[:, 2].max()))
+        return clamp(brink - _SHY * self._size, 0.0, route.length)
+
+    def _gap(self, route: Route, end: float, holds: Array, progress: Progress) -> float:
+        """From between the feet to the end of the walk."""
+        place = (self.walker(holds, 0, 0.0)[0] + self.walker(holds, 1, 0.0)[0]) / 2
+        return max(end - progress.distance, abs(route.at(end) - place))
+
+    def _after(self, route: Route, end: float, step: Step, progress: Progress) -> Progress:
+        time, stop, reach = progress.time + step.duration, progress.stop, 2 * self._body.leg
+        side = step.side or 0
+        place, heading = self.walker(step.holds, side, step.vigour)
+        before, _ = self.walker(step.holds, 1 - side, step.vigour)
         since = route.stops[stop - 1] if stop else 0.0
         distance = route.nearest(
             place, max(progress.distance - reach / 4, since), min(progress.distance + reach, route.stops[stop])
         )
-        if stop + 1 < len(route.stops) and route.stops[stop] - distance < _DISLODGED * self._size:
+        if stop + 1 < len(route.stops) and route.stops[stop] - distance < NEAR * self._size / 2:
             stop, distance = stop + 1, route.stops[stop]
-        return Progress(time, 1 - step.side, ((place - before) * cmath.rect(1, -heading)).real, distance, stop)
+        near = max(end - distance, abs(route.at(end) - place)) < NEAR * self._size
+        progress = replace(progress, time=time, distance=distance, stop=stop, arrived=False)
+        if step.side is None:
+            return replace(progress, side=None, length=0.0, tries=progress.tries * near)
+        length = ((place - before) * cmath.rect(1, -heading)).real
+        return replace(progress, side=1 - side, length=length, tries=(progress.tries + 1) * near)
 
     def in_place(self, holds: Array, side: int, time: float) -> Step:
         """A step that puts one foot beside the other, for balance to make something of."""
         place, heading = self.walker(holds, 1 - side, 0.0)
-        return self._step(holds, side, place, heading, 0.0, step_times(self._gait, side, self._brisk()), time)
+        return self._step(holds, side, place, heading, 0.0, step_times(self._gait, side, self._brisk), time)
 
-    def _brisk(self) -> float:
-        """The stretch of time that gives an everyday cadence, or the cycle's if that is quicker."""
-        return min(1.0, 1.1 * self._time_scale / self._gait.period)
-
-    def _next(self, route: Route, holds: Array, vigour: float, progress: Progress) -> Step:
-        resting, gait = progress.side is None, self._gait
+    def _next(self, route: Route, end: float, holds: Array, vigour: float, progress: Progress) -> Step:
+        resting, gait, stop = progress.side is None, self._gait, min(float(route.stops[progress.stop]), end)
         side = self._first_foot(route, holds, progress) if progress.side is None else progress.side
         place, heading = self.walker(holds, 1 - side, vigour)
         stride, stretch = self._pace.stride_and_time(self._body, gait, progress.time + gait.period / 4)
-        transfer, swing = step_times(gait, side, stretch if stride else self._brisk())
+        transfer, swing = step_times(gait, side, stretch if stride else self._brisk)
         if resting:
             transfer = max(transfer, _SETTING_OFF * self._lag)
         full = gait.steps[side] * stride
+        move, turn = 0j, 0.0
+        if length := self._longest(progress, side, full, transfer + swing):
+            intent = Intent(side, place, heading, length, full, transfer + swing)
+            slack = NEAR if progress.tries >= _MOST_TRIES else _DISLODGED if resting else _ARRIVED
+            move, turn = self._steering.steer(route, progress.distance, stop, intent, slack * self._size)
+        closing = not move and not turn
+        if closing:
+            transfer, swing = step_times(gait, side, min(stretch, self._brisk))
+        ahead = (move * cmath.rect(1, -heading - turn / 2)).real
+        step = self._step(holds, side, place + move, heading + turn, ahead, (transfer, swing), progress.time)
+        if closing and (resting or self._needless(holds[side], step.holds[side])):
+            crouch = value_at(self._pace.crouch, progress.time + _REST * self._time_scale)
+            return Step(None, holds, _REST * self._time_scale, 0.0, 0.0, crouch)
+        return step
+
+    def _longest(self, progress: Progress, side: int, full: float, duration: float) -> float:
+        """The longest step that speeding up allows, and that still lets the walker stand by the deadline."""
         length = min(full, max(progress.length + _GAIN * full, _FIRST_STEP * full))
         # Time left once this step, the one that closes the feet, and the settling are over.
-        closing = sum(step_times(gait, 1 - side, self._brisk()))
-        spare = self._deadline - progress.time - transfer - swing - closing - _SETTLING * self._lag
-        if spare < 0:
-            length = 0.0
-        elif spare < transfer + swing:
-            length = min(length, _LAST_STEP * full)
-
-        move, turn = 0j, 0.0
-        if length:
-            move, turn = self._steer(route, progress, place, heading, side, length, full, transfer + swing)
-        if not move and not turn:
-            if resting or self._together(holds, side, place, heading):
-                crouch = value_at(self._pace.crouch, progress.time + _REST * self._time_scale)
-                return Step(None, holds, _REST * self._time_scale, 0.0, 0.0, crouch)
-            transfer, swing = step_times(gait, side, min(stretch, self._brisk()))
-        ahead = (move * cmath.rect(1, -heading - turn / 2)).real
-        return self._step(holds, side, place + move, heading + turn, ahead, (transfer, swing), progress.time)
+        closing = sum(step_times(self._gait, 1 - side, self._brisk))
+        spare = self._deadline - progress.time - duration - closing - _SETTLING * self._lag
+        return 0.0 if spare < 0 else min(length, LAST_STEP * full) if spare < duration else length
 
     def _step(
         self,
@@ -146,71 +181,24 @@ class Footsteps:
         times: tuple[float, float],
         time: float,
     ) -> Step:
-        own, holds = self._gait.steps[side], holds.copy()
+        own, after = self._gait.steps[side], holds.copy()
         foot = place + self.beside(side, heading, max(length, 0) / own)
-        holds[side] = self._footholds.choose(side, foot, heading + self._gait.toe_out[side], holds[1 - side], length)
-        length += ((complex(*holds[side, :2]) - foot) * cmath.rect(1, -heading)).real
+        after[side] = self._footholds.choose(side, foot, heading + self._gait.toe_out[side], holds, length)
+        length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
+        # A foot that has far to climb or drop needs the time for it.
+        climb = min(float(np.ptp([*holds[:, 2], after[side, 2]])) / (_CLIMB * self._size), 1.0)
+        if climb:
+            slow = step_times(self._gait, side, _CLIMBING * self._everyday)
+            transfer, swing = (own + climb * max(least - own, 0) for own, least in zip(times, slow, strict=True))
+            times = transfer, swing
         vigour = clamp(length / own, 0, _MOST_VIGOUR)
-        return Step(side, holds, *times, vigour, value_at(self._pace.crouch, time + sum(times)))
+        return Step(side, after, *times, vigour, value_at(self._pace.crouch, time + sum(times)))
 
-    def _together(self, holds: Array, side: int, place: complex, heading: float) -> bool:
-        off = abs(complex(*holds[side, :2]) - place - self.beside(side, heading, 0.0)) / self._size
-        return bool(off < _TOGETHER and abs(holds[side, YAW] - self._gait.toe_out[side] - heading) < 3 * _TOGETHER)
+    def _needless(self, hold: Array, planned: Array) -> bool:
+        return math.dist(hold[:2], planned[:2]) < _TOGETHER * self._size and abs(hold[YAW] - planned[YAW]) < _ALIGNED
 
     def _first_foot(self, route: Route, holds: Array, progress: Progress) -> int:
         """The foot on the side that the route lies to."""
         place, heading = self.walker(holds, 0, 0.0)
         aim = route.at(min(progress.distance + self._body.leg, route.stops[progress.stop]))
-        return int(((aim - place) * cmath.rect(1, -heading)).imag < -_TOGETHER * 2 * self._size)
-
-    def _steer(
-        self,
-        route: Route,
-        at: Progress,
-        place: complex,
-        heading: float,
-        side: int,
-        length: float,
-        full: float,
-        duration: float,
-    ) -> tuple[complex, float]:
-        """How far the walker moves, and how far it turns."""
-        size, stop = self._size, float(route.stops[at.stop])
-        goal, left = route.at(stop) - place, stop - at.distance
-        if left < _SHUFFLE * size and abs(goal) < _SHUFFLE * size:
-            if abs(goal) < (_DISLODGED if at.side is None else _ARRIVED) * size:
-                return 0j, 0.0
-            own = goal * cmath.rect(1, -heading)
-            sideways = OUTWARD[side] * clamp(OUTWARD[side] * own.imag, -0.01 * size, 0.15 * size)
-            return complex(own.real, sideways) * cmath.rect(1, heading), 0.0
-
-        left = max(left, abs(goal))
-        if left < (1 + _LAST_STEP) * full:
-            length = min(length, left if left < _LAST_STEP * full else max(0.58 * left, left - _LAST_STEP * full))
-        span = max(length, 0.2 * size) / 2
-        there = min(at.distance + length, stop)
-        if there + span > stop:
-            tangent = wanted = cmath.phase(goal)
-            beside = 0.0
-        else:
-            along = route.heading(at.distance, there + 1e-6)
-            tangent = route.heading(max(there - span, at.distance), there + span)
-            beside = ((place - route.at(at.distance)) * cmath.rect(1, -along)).imag
-            wanted = tangent - math.atan(
-                (beside - clamp(beside, -_SIDESTEP * size, _SIDESTEP * size)) / (_LOOKAHEAD * size)
-            )
-            # Slow down for a bend: the turning rate is limited, and so is the lean.
-            bend = abs(wrap(route.heading(there, min(there + 2 * span, stop)) - along)) / (length + span)
-            if bend > 1e-3:
-                length = min(length, duration * min(self._pace.turn_rate / bend, math.sqrt(_CORNERING / bend)))
-        error = wrap(wanted - heading)
-        limit = min(self._pace.turn_rate * duration, _OPENING if error * OUTWARD[side] > 0 else _CLOSING)
-        turn = clamp(error, -limit, limit)
-        length *= max(0.0, 1 - abs(error - turn) / _ASTRAY) ** 2
-        # Aim the step at the route, as far as the feet can go sideways.
-        facing = cmath.rect(1, heading + turn / 2)
-        aim = goal if there + span > stop else route.at(at.distance + length) - place
-        outward = OUTWARD[side] * (aim / facing).imag
-        inward = min(_SIDESTEP * size, 0.15 * length)
-        sideways = OUTWARD[side] * clamp(outward, -inward, 2 * _SIDESTEP * size if length else 0.0)
-        return complex(math.sqrt(max(length**2 - sideways**2, 0)), sideways) * facing, turn
+        return int(((aim - place) * cmath.rect(1, -heading)).imag < -_TOGETHER * self._size)

@@ -29,9 +29,12 @@ class Pace:
     crouch: Schedule = 0.0  # rad
     turn_rate: float = float(np.radians(90))  # rad/s
 
+    def speed_at(self, gait: Gait, time: float) -> float:
+        return gait.speed if self.speed is None else value_at(self.speed, time)
+
     def stride_and_time(self, body: Body, gait: Gait, time: float) -> tuple[float, float]:
         """The factors on the length and on the duration of the cycle's steps. A pause has no length."""
-        ratio = 1.0 if self.speed is None else value_at(self.speed, time) / gait.speed
+        ratio = self.speed_at(gait, time) / gait.speed
         if ratio < _STILL:
             return 0.0, 1.0
         if self.stride is not None:
