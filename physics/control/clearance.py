@@ -13,6 +13,7 @@ from ..segments import Array
 from .timeline import Timeline
 
 _CLEARANCE = 0.03  # m over anything that stands proud of the holds
+_WARINESS = 0.25  # of the range of heights under a swing, kept as clearance
 _BERTH = 0.025  # m ahead of the toes and behind the heel, in mid-swing
 _NEGLIGIBLE = 0.002  # m
 _FADE = 0.3  # of a swing, at each end, over which the clearance and the berth shrink to nothing
@@ -68,7 +69,9 @@ def _swerve(ground: Ground, size: float, points: Array, ends: Array, shares: Arr
         places = points[..., :2] + moves[:, None, :2]
         heights = ground.heights(places, float(ends[:, 2].max()))
         planes = ((ends[:, :3] * normals).sum(axis=1) - places @ normals[:, :2].T) / normals[:, 2]
-        clearance = np.clip(heights - planes.min(axis=2), 0, _CLEARANCE * size) * _fade(shares)
+        # Level ground leaves the gait's own swing alone. Any slope or unevenness earns some room for error.
+        proud = np.fmax(heights - planes.min(axis=2), _WARINESS * np.ptp(np.nan_to_num(heights, nan=ends[0, 2])))
+        clearance = np.minimum(proud, _CLEARANCE * size) * _fade(shares)
         needs = np.fmax(heights + clearance - points[..., 2] - _NEGLIGIBLE * size, 0).max(axis=1)
         moves[:, 2] = _arch(np.minimum(needs, limit))
         bends = np.diff(moves, 2, axis=0, prepend=0, append=0) * len(shares) ** 2
@@ -101,7 +104,3 @@ def _beam(count: int) -> tuple[Array, Array]:
     bend, stretch = np.diff(padded, 2, axis=0), np.diff(padded, axis=0) / (_TAUTNESS * count)
     root = np.linalg.cholesky(np.linalg.inv(bend.T @ bend + stretch.T @ stretch))
     return root, np.linalg.inv(root)
-
-
-def obstacle_rise(*unused: object) -> float:
-    return 0.0

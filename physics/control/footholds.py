@@ -24,6 +24,7 @@ _STALL = 0.1  # m of travel below which a foot has gone nowhere
 _BROKEN = 0.025  # m off a plane, at which the ground under a sole is two surfaces
 # What a metre of each costs, against a metre from the wanted place.
 _EDGE_COST, _ROUGH_COST, _STRAIN_COST, _STALL_COST = 8.0, 12.0, 3.0, 20.0
+_CORNERS = [0, 1, 4, 5]  # among the six points under a sole
 _TALLEST = 0.36  # m up or down at once, beyond which the ground is a wall or a drop
 _LOOK, _LOOKS, _CHUNK = 0.08, 48, 12  # m between looks along a route, their number, and how many share a level
 
@@ -52,14 +53,14 @@ class Footholds:
         own = np.linspace(sole.heel, sole.ball, 3)[:, None] + 1j * (sole.middle + sole.half_width * np.array([-1, 1]))
         heights = self._ground.heights(as_points(place + own.ravel() * cmath.rect(1, yaw)), near)
         basis = np.column_stack([np.ones(own.size), as_points(own.ravel())])
-        plane = np.linalg.solve(basis.T @ basis, basis.T @ heights)
-        proud = float((heights - basis @ plane).max())
-        if not proud < _BROKEN * self._size:
+        corners = basis[_CORNERS]
+        plane = np.linalg.solve(corners.T @ corners, corners.T @ heights[_CORNERS])
+        if not np.abs(heights - basis @ plane).max() < _BROKEN * self._size:
             # Across an edge, a foot rests on the upper side.
             top = near if np.isnan(heights).all() else np.nanmax(heights)
             return np.array([place.real, place.imag, top, yaw, 0.0, 0.0])
         slope = -math.atan(plane[1])
-        return np.array([place.real, place.imag, plane[0] + proud, yaw, slope, math.atan(plane[2] * math.cos(slope))])
+        return np.array([place.real, place.imag, plane[0], yaw, slope, math.atan(plane[2] * math.cos(slope))])
 
     def choose(self, side: int, place: complex, yaw: float, holds: Array, length: float) -> Array:
         """The best hold near a place that is `length` ahead of the other foot. `holds` (2, 6) are the feet's now."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..body import Body
 from ..curves import clamp
-from ..gait.foot import YAW
+from ..gait.foot import YAW, hold_frames
 from ..gait.gait import Gait
 from ..route import Course, Route
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
@@ -35,7 +35,7 @@ _MOST_TRIES = 3  # steps near the goal, after which the walker takes it that the
 _TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place in a stand
 _SHY = 0.4  # m short of a brink at which the walker stops
 _MOST_VIGOUR = 1.15
-_CLIMB, _CLIMBING = 0.3, 1.4  # m that a foot rises or drops in a step, for which the step lasts this many everyday ones
+_CLIMB, _CLIMBING = 0.22, 1.3  # m of stairs passed in one swing, at which it lasts this many everyday ones
 
 
 @dataclass(frozen=True)
@@ -185,11 +185,12 @@ class Footsteps:
         foot = place + self.beside(side, heading, max(length, 0) / own)
         after[side] = self._footholds.choose(side, foot, heading + self._gait.toe_out[side], holds, length)
         length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
-        # A foot that has far to climb or drop needs the time for it.
-        climb = min(float(np.ptp([*holds[:, 2], after[side, 2]])) / (_CLIMB * self._size), 1.0)
-        if climb:
+        # Stairs take longer than a slope, because the foot must go round each edge.
+        ends = np.array([holds[side], after[side]])
+        ledge = np.abs(hold_frames(ends)[..., 2] @ (ends[1, :3] - ends[0, :3])).min()
+        if climb := min(ledge / (_CLIMB * self._size), 1.0):
             slow = step_times(self._gait, side, _CLIMBING * self._everyday)
-            transfer, swing = (own + climb * max(least - own, 0) for own, least in zip(times, slow, strict=True))
+            transfer, swing = (time + climb * max(least - time, 0) for time, least in zip(times, slow, strict=True))
             times = transfer, swing
         vigour = clamp(length / own, 0, _MOST_VIGOUR)
         return Step(side, after, *times, vigour, value_at(self._pace.crouch, time + sum(times)))
