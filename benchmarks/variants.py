@@ -63,7 +63,7 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, nargs="+", help="these seeds only")
     parser.add_argument("--seconds", type=float, default=15, help="the length of each take")
     given = parser.parse_args()
-    # The generator belongs to the tests, and shares its name with this script.
+    # The generator belongs to the tests.
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
     load_variant = import_module("variant_rigs").load_variant
 

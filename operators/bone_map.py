@@ -82,7 +82,9 @@ class SUREFOOT_OT_set_bone(_OnBoneMap, bpy.types.Operator):
     bl_label = "Pick Bone"
     bl_property = "bone"
 
-    role: EnumProperty(name="Part", description="The part of the body", items=[(r, label(r), "") for r in ROLES])
+    role: EnumProperty(
+        name="Part", description="The part of the body", items=[(r, label(r), "") for r in ROLES], options={"HIDDEN"}
+    )
     bone: EnumProperty(name="Bone", description="The bone that plays this part", items=_choices)
 
     def invoke(self, context: Any, event: Any) -> set[Any]:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
 from typing import Any
 from zlib import crc32
 
@@ -64,7 +63,7 @@ def write_record(rig: Any, record: Record) -> None:
         raise RigError(f"'{rig.name}' is linked, so it cannot store a bone map. Make a library override of it first.")
     if rig.override_library:
         text: Any = bpy.data.texts.get(_text_name(rig)) or bpy.data.texts.new(_text_name(rig))
-        text[PROPERTY] = record.to_json()
+        text[PROPERTY], text.use_fake_user = record.to_json(), True
     elif record == Record():
         rig.pop(PROPERTY, None)
     else:
@@ -74,5 +73,5 @@ def write_record(rig: Any, record: Record) -> None:
 def _text_name(rig: Any) -> str:
     """Blender drops properties added to a library override when it reloads, so a hidden text holds the map instead."""
     linked = rig.override_library.reference
-    origin = f"{PureWindowsPath(linked.library.filepath).name}/{linked.name}"
+    origin = f"{bpy.path.basename(linked.library.filepath)}/{linked.name}"
     return f".Surefoot bones {crc32(origin.encode()):08x}"

@@ -72,7 +72,7 @@ def _no_legs(count: int) -> RigError:
 
 def _plainly_named_legs(figure: Figure) -> dict[str, int]:
     """The leg roles for which exactly one bone has a name that can mean nothing else."""
-    found = {}
+    found: dict[str, int] = {}
     for side in SIDES:
         for part in LEG[:3]:
             bones = [bone for bone in figure.named(part) if figure.hints[bone].side == side]

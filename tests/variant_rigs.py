@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
-from variants import make_variant
+from variant_generator import make_variant
 
 from surefoot.retarget.actions import assign, bone_path, new_curves
 from surefoot.scene.mannequin.shape import parts

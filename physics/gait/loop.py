@@ -40,7 +40,7 @@ def find_cycle(body: Body, clip: Clip, samples: int = 64) -> Cycle:
 
     to_forward = about_z(np.array(-heading))
     root, rotations = root @ to_forward.T, to_forward @ rotations
-    root[:, :2] -= root[:, :2].mean(axis=0)
+    root = root - root.mean(axis=0) * (1, 1, 0)
     if travel is not None:
         # On a slope the legs follow the floor, while the trunk stays over the feet: so only the legs are levelled.
         legs = [*THIGH, *SHIN, *FOOT]

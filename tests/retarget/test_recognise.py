@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from variant_generator import CHANCES, make_variant
 from variant_names import FAMILIES, PARTS, family_name
-from variants import CHANCES, make_variant
 
 from surefoot.errors import RigError
 from surefoot.retarget.recognise import recognise
@@ -202,3 +202,16 @@ def test_a_body_on_all_fours_is_refused_unless_its_thighs_are_picked(names):
     with pytest.raises(RigError, match="four legs"):
         recognise(skeleton)
     assert recognise(skeleton, {"thigh_l": variant.roles["thigh_l"]})[0].bones["foot_r"] == variant.roles["foot_r"]
+
+
+def test_a_pelvis_that_forks_into_hips_and_waist_with_skin_on_twist_chains():
+    """As in Character Creator and Daz rigs."""
+    variant = plain(mesh=True, twists="leaves", hip_helpers=True, names="character creator")
+    keys, names = list(variant.nodes), variant.names
+    skeleton = reparented(variant.skeleton(), **{names["thigh.R"]: names["buttock.L"]})
+    for bone, key in enumerate(keys):
+        if " twist" in key:
+            parent = skeleton.parents[bone]
+            skeleton.skin[bone], skeleton.skin[parent] = skeleton.skin[parent], 0
+    for each in skeleton, still(skeleton):
+        assert recognise(each)[0].bones == variant.roles
