@@ -47,6 +47,7 @@ class Take:
     ground_force: Array  # (n, 3) N, summed over the body
     fall_time: float | None = None  # s
     warnings: tuple[str, ...] = ()
+    events: tuple[tuple[float, str], ...] = ()  # warnings about one moment, with its time in s
     report: dict[str, Any] = field(default_factory=dict)
     props: dict[str, Array] = field(
         default_factory=dict

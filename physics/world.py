@@ -86,6 +86,7 @@ class World:
         self._character = self._load(model)
         self._place(start)
         self.release()
+        self._checkpoints = 0
         self._ground: set[int] = set()
         self._shapes: dict[Hashable, int] = {}
         self._patches: dict[Hashable, int] = {}
@@ -206,12 +207,13 @@ class World:
 
     def load_ground(self, point: Array, radius: float) -> None:
         """Keep the ground within `radius` of a point in the simulation, and drop what is twice as far."""
-        kept = set(self._terrain.patches_near(point, 2 * radius))
+        # Bullet restores bodies by their order, which a removal would change.
+        kept = set(self._patches if self._checkpoints else self._terrain.patches_near(point, 2 * radius))
         near = self._terrain.patches_near(point, radius)
         self._show_patches((*(key for key in self._patches if key in kept), *near))
 
     def _show_patches(self, keys: tuple[Hashable, ...]) -> None:
-        for key in [key for key in self._patches if key not in keys]:
+        for key in [key for key in reversed(self._patches) if key not in keys]:
             self._ground.remove(self._patches[key])
             bullet.removeBody(self._patches.pop(key), **self._id)
         for key in keys:
@@ -259,6 +261,7 @@ class World:
     # Rewinding.
 
     def save(self) -> Checkpoint:
+        self._checkpoints += 1
         return Checkpoint(bullet.saveState(**self._id), tuple(self._patches))
 
     def restore(self, checkpoint: Checkpoint) -> None:
@@ -266,6 +269,7 @@ class World:
         bullet.restoreState(checkpoint.state, **self._id)
 
     def forget(self, checkpoint: Checkpoint) -> None:
+        self._checkpoints -= 1
         bullet.removeState(checkpoint.state, **self._id)
 
 

@@ -7,6 +7,7 @@ on stepping sooner (Englsberger 2015, Khadiv 2020). Points are complex numbers, 
 import cmath
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..body import Body
 from ..curves import clamp
@@ -16,7 +17,7 @@ from .crossing import passing_width
 from .gains import Gains
 from .track import Cue
 
-_RATES = (1.0, 0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock
+_RATES = (0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock, besides its own
 _SMALL = 0.04  # m of moved footstep that is not worth a change of timing
 
 
@@ -33,8 +34,25 @@ class Landing:
     swing: float  # s that the foot is in the air
 
 
-@dataclass(frozen=True)
-class Choice:
+class Outlook(NamedTuple):
+    """How things stand, part of the way through a step."""
+
+    capture: complex
+    planned: complex  # the reference's capture point
+    frequency: float  # 1/s
+    left: float  # s of the reference until the landing
+    foot: complex  # where the swinging foot is
+    foot_velocity: complex
+
+
+class Nudge(NamedTuple):
+    """A rehearsal's say in one step."""
+
+    shift: complex  # m ahead and to the left, beyond what balance asks for
+    rate: float
+
+
+class Choice(NamedTuple):
     shift: complex  # of the footstep
     rate: float  # of the step's clock
     error: complex  # of the capture point, as it bears on the landing at that rate
@@ -68,62 +86,45 @@ class Balance:
         wanted = cue.pressure + self._gains.capture_gain * error
         return self.within_soles(wanted, holds, cue.load, self._gains.lunge * self._size) - cue.pressure
 
-    def choose_step(
-        self,
-        capture: complex,
-        planned: complex,
-        frequency: float,
-        left: float,
-        landing: Landing,
-        foot: tuple[complex, complex],
-    ) -> Choice:
-        """The cheapest place and time for the next landing.
+    def choose_step(self, outlook: Outlook, landing: Landing, nudge: Nudge | None = None) -> Choice:
+        """The cheapest place and time for the next landing."""
+        if nudge is not None:
+            return self._option(outlook, landing, nudge.rate, nudge.shift * self._size * landing.facing)
+        usual = self._option(outlook, landing, 1.0)
+        if usual.cost < (_SMALL * self._size) ** 2:
+            return usual
+        return min((usual, *(self._option(outlook, landing, rate) for rate in _RATES)), key=lambda choice: choice.cost)
 
-        `capture` and `planned` are the real and the reference's capture points, `left` the reference's seconds to the
-        landing, and `foot` the swinging foot's position and velocity.
-        """
+    def _option(self, outlook: Outlook, landing: Landing, rate: float, extra: complex = 0j) -> Choice:
         gains, size = self._gains, self._size
-        growth = math.exp(frequency * left)
+        growth = math.exp(outlook.frequency * outlook.left)
         # The fixed centre of pressure that would carry the reference to its landing.
-        pivot = (planned * growth - landing.capture) / (growth - 1)
+        pivot = (outlook.planned * growth - landing.capture) / (growth - 1)
+        grown = growth ** (1 / rate)
+        miss = pivot + (outlook.capture - pivot) * grown - landing.capture
+        relief = cmath.rect(min(abs(miss), gains.sole_slack * size * (grown - 1)), cmath.phase(miss))
         # The new foot takes the weight only gradually, and the error grows meanwhile.
-        lateness = math.exp(frequency * landing.transfer * gains.lateness)
-        best = None
-        for rate in _RATES:
-            grown = growth ** (1 / rate)
-            miss = pivot + (capture - pivot) * grown - landing.capture
-            relief = min(abs(miss), gains.sole_slack * size * (grown - 1))
-            wanted = (miss - cmath.rect(relief, cmath.phase(miss))) * lateness
-            inward = (
-                self.passing
-                - OUTWARD[landing.side] * ((landing.place + wanted - landing.standing) / landing.facing).imag
-            )
-            own = -OUTWARD[landing.side] * (wanted / landing.facing).imag
-            carried = clamp(min(inward, own), 0, gains.carry * size)
-            wanted += 1j * landing.facing * OUTWARD[landing.side] * carried
-            if rate == 1 and abs(wanted) + carried < _SMALL * size:
-                return Choice(self.reachable(landing.place + wanted, landing) - landing.place, 1.0, miss / grown, 0.0)
-            place = self.reachable(landing.place + wanted, landing)
-            airborne = min(left, landing.swing) / rate
-            coasting = foot[0] + foot[1] * airborne / 2
-            spare = gains.foot_acceleration * airborne**2 / 4
-            if rate <= 1:
-                spare = max(spare, abs(landing.place - coasting))
-            if abs(place - coasting) > spare:
-                place = coasting + cmath.rect(spare, cmath.phase(place - coasting))
-                place = self.reachable(place, landing)
-            shift = place - landing.place
-            cost = (
-                abs(shift) ** 2
-                + (gains.missing_cost * abs(wanted - shift)) ** 2
-                + (gains.haste_cost * size) ** 2 * abs(rate - 1)
-            )
-            cost += (2 * carried) ** 2
-            cost += (gains.missing_cost * max(abs(place - coasting) - spare, 0)) ** 2
-            if best is None or cost < best.cost:
-                best = Choice(shift, rate, miss / grown, cost)
-        assert best is not None
-        return best
+        wanted = (miss - relief) * math.exp(outlook.frequency * landing.transfer * gains.lateness) + extra
+
+        outward = 1j * landing.facing * OUTWARD[landing.side]
+        crossing = self.passing - ((landing.place + wanted - landing.standing) / outward).real
+        carried = clamp(min(crossing, -(wanted / outward).real), 0, gains.carry * size)
+        wanted += outward * carried
+
+        # A foot that must stop after `airborne` seconds can reach a disc around where half its speed would take it.
+        airborne = min(outlook.left, landing.swing) / rate
+        coasting = outlook.foot + outlook.foot_velocity * airborne / 2
+        spare = gains.foot_acceleration * airborne**2 / 4
+        if rate <= 1:
+            spare = max(spare, abs(landing.place - coasting))
+        place = self.reachable(landing.place + wanted, landing)
+        if abs(place - coasting) > spare:
+            place = self.reachable(coasting + cmath.rect(spare, cmath.phase(place - coasting)), landing)
+
+        shift = place - landing.place
+        missing = abs(wanted - shift) ** 2 + max(abs(place - coasting) - spare, 0) ** 2
+        cost = abs(shift) ** 2 + (2 * carried) ** 2 + gains.missing_cost**2 * missing
+        return Choice(shift, rate, miss / grown, cost + (gains.haste_cost * size) ** 2 * abs(rate - 1))
 
     def reachable(self, place: complex, landing: Landing) -> complex:
         """The nearest place that the leg can span to, and that is not on the standing foot."""

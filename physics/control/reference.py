@@ -18,7 +18,7 @@ from ..joints import world_rotations
 from ..rotations import about, apply, cross, from_vectors, vee
 from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, PELVIS, SHIN, THIGH, Array
 from ..world import tick_of
-from .clearance import obstacle_rise
+from .clearance import swerves
 from .crossing import go_around
 from .gains import Gains
 from .legs import STRAIGHTEST, Legs
@@ -33,6 +33,7 @@ _SMOOTHING = 0.03  # of the cycle, over which the hips' height is smoothed
 _MOMENT_BLUR = 1.5  # samples; the trunk takes up what is sharper
 _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
+_ANKLE_FLEX, _FLEX_EASE = np.radians([33, 8])  # of the shin over the foot, beyond which the heel must rise
 _MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
 _CROUCH_LEAN = 0.35  # rad of forward lean for each rad of crouch
 _UPPER = slice(0, THIGH[0])
@@ -67,6 +68,7 @@ class Choreographer:
         self._gains = gains
         self._body, self._gait, self._ground, self._legs = body, gait, ground, Legs(body)
         self._time_scale = body.size**0.5
+        self._flex = max(_ANKLE_FLEX, _FLEX_EASE - gait.posture[:, _FEET, 1].min())
         self._shares = body.masses / body.mass
         self._middles = np.array([sole.middle for sole in body.soles])
         self._movement = gait.posture[:, _UPPER] - gait.standing[_UPPER]
@@ -123,7 +125,7 @@ class Choreographer:
         march = _MARCH_RISE * self._body.size * np.sin(np.pi * swings)
         holds[..., 2] += march + style * (swing[..., columns.RISE] - march)
         pitch = legs[..., columns.PITCH] * vigour
-        holds[..., 2] += obstacle_rise(self._ground, self._body, line, holds, pitch)
+        holds[..., :3] += swerves(self._ground, self._body, line, holds, pitch, progress)
         turned = about(2, (holds[..., YAW] - gait.toe_out + line.heading[:, None]) / 2 + knees_out)
         holds[..., YAW] += style * swing[..., columns.TURN]
         holds[..., CAMBER] += style * swing[..., columns.ROLL]
@@ -203,6 +205,13 @@ class Choreographer:
         unloaded = ease(1 - line.loads / 0.3) * aloft * np.where(line.swings > 0, 1, feet.push_off)
         wanted = self._ankles(line, feet, pitch)
         thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, free, unloaded)
+        # Going downhill, it is the ankle that runs out first.
+        shins = np.einsum("nsij,nsi->nsj", feet.frames, (thighs @ about(1, knees))[..., 2])
+        excess = soft_positive(np.arctan2(shins[..., 0], shins[..., 2]) - pitch - self._flex, _FLEX_EASE)
+        if excess.any():
+            pitch = pitch + excess
+            wanted = self._ankles(line, feet, pitch)
+            thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, free, unloaded)
         shortfall = (ankles - wanted)[..., 2] * (line.swings == 0)
         local = local.copy()
         local[:, _THIGHS] = local[:, PELVIS, None].swapaxes(2, 3) @ thighs

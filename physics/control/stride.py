@@ -11,7 +11,7 @@ from ..curves import clamp
 from ..gait.foot import hold_frames
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
 from ..world import tick_of
-from .balance import Balance, Choice, Landing
+from .balance import Balance, Choice, Landing, Nudge, Outlook
 from .dynamics import CENTRE, JOINTS, Snapshot
 from .feet import Feet
 from .footholds import Footholds
@@ -41,8 +41,8 @@ class Stride:
         self, body: Body, gains: Gains, footholds: Footholds, stance: Stance, steps: list[Step], track: Track
     ) -> None:
         self.step, self.track, self.holds = steps[0], track, stance.holds
-        self._gains, self._footholds, self._size = gains, footholds, body.size
-        self._balance, self._feet = Balance(body, gains), Feet(body, gains)
+        self._footholds, self._size, self._feet = footholds, body.size, Feet(body, gains)
+        self.adopt(body, gains, None)
         self._half_hips = float(body.offsets[THIGH[0], 1])
         self._surfaces = hold_frames(stance.holds)
         self.end = end = track.at(self.step.duration)
@@ -101,10 +101,22 @@ class Stride:
             # Both feet are still there to put the error right.
             return Choice(0j, 1.0, self.capture(now) - self._capture(self.cue), 0.0)
         position, velocity = (complex(*self.cue.points[order][ANKLES[self.landing.side]][:2]) for order in (0, 1))
-        foot = (position + self._shift[0], velocity * self.rate + self._shift[1])
-        left = self.step.duration - self.clock
-        planned = self._capture(self.cue)
-        return self._balance.choose_step(self.capture(now), planned, self.track.frequency, left, self.landing, foot)
+        outlook = Outlook(
+            self.capture(now),
+            self._capture(self.cue),
+            self.track.frequency,
+            self.step.duration - self.clock,
+            position + self._shift[0],
+            velocity * self.rate + self._shift[1],
+        )
+        return self._balance.choose_step(outlook, self.landing, self.nudge)
+
+    def off_balance(self, now: Snapshot) -> float:
+        """The metres by which the capture point is off the reference's, and the hips are under its own."""
+        return abs(self.capture(now) - self._capture(self.cue)) + abs(self._sunk + self.dip[0])
+
+    def adopt(self, body: Body, gains: Gains, nudge: Nudge | None) -> None:
+        self._gains, self._balance, self.nudge = gains, Balance(body, gains), nudge
 
     def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
         self.clock += self.rate * tick
@@ -170,10 +182,11 @@ class Stride:
         assert self.landing is not None
         change = self._gains.rate_change * tick / self._size**0.5
         self.rate += clamp(choice.rate - self.rate, -change, change)
-        self._target, self._error = choice.shift, choice.error
+        side = self.landing.side
+        place = self._footholds.secure(side, self.step.holds[side], self.landing.place + choice.shift)
+        self._target, self._error = place - self.landing.place, choice.error
         alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - 0.4 + 2 * abs(self.rate - 1), 0, 1)
         self.wary = clamp(alarm, self.wary, self.wary + change)
-        place = self.landing.place + choice.shift
         if abs(place - complex(*self.hold[:2])) > _RESURVEY * self._size:
             self.hold = self._footholds.at(self.landing.side, place, self.hold[3], self.hold[2])
 

@@ -4,6 +4,7 @@ import cmath
 import copy
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -15,12 +16,14 @@ from ..gait.gait import Gait
 from ..ground import Ground
 from ..joints import world_rotations
 from ..rotations import apply
+from ..route import Course, Route
 from ..segments import COUNT, PARENTS, PELVIS, Array
 from ..world import State
+from .balance import Nudge
 from .dynamics import CENTRE, JOINTS, Snapshot
 from .feet import Feet
 from .footholds import Footholds
-from .footsteps import Course, Footsteps, Progress
+from .footsteps import Footsteps, Progress
 from .gains import Gains
 from .pace import Pace, value_at
 from .reference import Choreographer
@@ -30,9 +33,19 @@ from .track import HIPS, Cue
 from .whole_body import Tasks
 
 _REPLAN = 0.07  # m of moved footstep beyond which the whole step is planned afresh around it
-_NEAR = 0.25  # m
+_WARY = 0.5
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
+
+
+class Footfall(NamedTuple):
+    """The moment between two steps."""
+
+    time: float
+    landed: bool  # false at the start, and after a rest
+    wary: bool  # whether the step was one of recovery
+    route: Route
+    distance: float  # m along it
 
 
 class Walker:
@@ -50,7 +63,10 @@ class Walker:
         self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
         self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
         self._choreographer = Choreographer(body, gait, ground, gains)
-        self.landings: tuple[float, ...] = ()  # s
+        self._ground = ground
+        self._nudges: tuple[Nudge | None, ...] = ()
+        self._last_wary = -math.inf
+        self.footfalls: tuple[Footfall, ...] = ()
         self.stride: Stride
 
     def start(self, place: complex, height: float, heading: float, moving: bool) -> State:
@@ -70,6 +86,7 @@ class Walker:
         # A moment's rest comes first, so that the weight can start to shift from a true standstill.
         first = None if vigour else Step(None, holds, 0.15 * self._body.size**0.5, 0.0, 0.0, crouch)
         self.stride = self._stride(stance, first)
+        self.footfalls = (Footfall(0.0, False, False, self.route, self.progress.distance),)
         return self._state_of(self.stride.cue, moving=bool(vigour))
 
     def _state_of(self, cue: Cue, moving: bool) -> State:
@@ -87,18 +104,34 @@ class Walker:
 
     @property
     def arrived(self) -> bool:
-        """Whether it stands at the end of its route."""
-        hold = self.stride.holds[0]
-        return (
-            self.resting
-            and self.route.length - self.progress.distance
-            < _NEAR * self._body.size
-            > abs(complex(*hold[:2]) - self.route.at(self.route.length)) / 2
-        )
+        """Whether it stands at the end of its route, or as far along it as the ground goes."""
+        return self.resting and self.progress.arrived
+
+    @property
+    def passed(self) -> bool:
+        """Whether it has walked past the end of a route that carries on."""
+        route, distance, reach = self.route, self.progress.distance, 2 * self._body.leg
+        if not route.onward or distance + reach < route.end:
+            return False
+        return route.nearest(self.stride.cue.centre(0), max(distance - reach, 0), distance + reach) >= route.end
 
     @property
     def last_landing(self) -> float:
-        return self.landings[-1] if self.landings else 0.0
+        return next((footfall.time for footfall in reversed(self.footfalls) if footfall.landed), 0.0)
+
+    def calm_for(self, time: float) -> float:
+        """Seconds since it was last taking a recovery step."""
+        return time - self._last_wary
+
+    def adopt(self, gains: Gains, nudges: tuple[Nudge | None, ...]) -> None:
+        """Go on with other gains, and with a nudge for this step and each of the next few."""
+        self._gains, self._choreographer = gains, Choreographer(self._body, self._gait, self._ground, gains)
+        self._nudges = nudges
+        self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
+
+    def _next_nudge(self) -> Nudge | None:
+        nudge, self._nudges = self._nudges[0] if self._nudges else None, self._nudges[1:]
+        return nudge
 
     @property
     def holds(self) -> Array:
@@ -133,6 +166,8 @@ class Walker:
             self._carry_on(now, time, alert)
         elif alert and self.resting and stride.toppling(now):
             self._catch(now, time)
+        if self.stride.wary > _WARY:
+            self._last_wary = time
         return self.stride.tasks(now, tick, alert)
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
@@ -169,38 +204,40 @@ class Walker:
 
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
         late = self.stride.clock - self.stride.step.duration
-        if not self.resting:
-            self.landings += (time,)
         stance = self._take_stock(now, time)
+        self.footfalls += (
+            Footfall(time, not self.resting, self.stride.wary > _WARY, self.route, self.progress.distance),
+        )
         stance = replace(stance, centre=stance.centre - late * now.velocities[CENTRE, :2])
         stride = self._stride(stance)
         stride.clock, stride.cue = late, stride.track.at(late)
         if alert and stride.landing:
-            stride = self._adapted(now, stance, stride)[1]
+            stride = self._adapted(now, stance, stride, self._next_nudge())[1]
         self.stride = stride
 
-    def _adapted(self, now: Snapshot, stance: Stance, stride: Stride) -> tuple[float, Stride]:
+    def _adapted(self, now: Snapshot, stance: Stance, stride: Stride, nudge: Nudge | None) -> tuple[float, Stride]:
         """The stride with its step moved and hurried as balance needs, and what that costs."""
+        stride.nudge = nudge
         choice, step = stride.choose(now), stride.step
         if abs(choice.shift) < _REPLAN * self._body.size and choice.rate == 1:
             return choice.cost, stride
         assert stride.landing is not None
         side, holds = stride.landing.side, step.holds.copy()
-        place = stride.landing.place + choice.shift
+        place = self._footholds.secure(side, holds[side], stride.landing.place + choice.shift)
         holds[side] = self._footholds.at(side, place, holds[side, YAW], holds[side, 2])
         length = ((place - stride.landing.standing) / stride.landing.facing).real
         vigour = clamp(length / self._gait.steps[side], 0, 1)
         first = Step(side, holds, step.transfer / choice.rate, step.swing / choice.rate, vigour, step.crouch)
         stride = self._stride(stance, first)
-        stride.wary = 1.0
+        stride.wary, stride.nudge = 1.0, nudge and nudge._replace(rate=1.0)
         return choice.cost, stride
 
     def _catch(self, now: Snapshot, time: float) -> None:
         """Step out of a stand with whichever foot does it more cheaply."""
         stance = self._take_stock(now, time)
-        options = []
+        options, nudge = [], self._next_nudge()
         for side in (0, 1):
             step = self._footsteps.in_place(stance.holds, side, time)
             step = replace(step, transfer=_HASTY_TRANSFER * self._body.size**0.5)
-            options.append(self._adapted(now, stance, self._stride(stance, step)))
+            options.append(self._adapted(now, stance, self._stride(stance, step), nudge))
         self.stride = min(options, key=lambda option: option[0])[1]

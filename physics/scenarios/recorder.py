@@ -54,4 +54,4 @@ class Recorder:
         floors = np.concatenate([normals, apply(normals[:, :, None], holds[..., :3])], axis=2)
         phase, force = rows[:, _PHASE - 1].copy(), rows[:, _HOLDS:_FORCE].copy()
         props = {name: rows[:, _PHASE + 7 * i : _PHASE + 7 * (i + 1)].copy() for i, name in enumerate(self._props)}
-        return Take(self._interval, root, orientations, phase, floors, force, fall_time, warnings, report, props)
+        return Take(self._interval, root, orientations, phase, floors, force, fall_time, warnings, (), report, props)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..body import Body
 from ..control.footsteps import Course
@@ -16,7 +16,7 @@ from ..route import Route
 from ..world import World
 from .rehearsal import Rehearsal
 from .simulation import Conditions, Simulation
-from .walk_report import walk_report
+from .walk_report import push_report, walking_speed
 
 _YIELD_EVERY = 8  # ticks
 _STILL = 0.9  # s of standing at the goal before the take ends
@@ -45,7 +45,7 @@ def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[flo
     start = walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
     with World(model, start, ground, request.friction) as world:
         simulation = Simulation(world, walker, request)
-        rehearsal = Rehearsal(simulation, request.seconds) if request.rehearse else None
+        rehearsal = Rehearsal(simulation) if request.rehearse else None
         while simulation.time < request.seconds + world.tick and not (request.until_arrival and _arrived(simulation)):
             if rehearsal:
                 for _ in rehearsal.tick():
@@ -54,11 +54,33 @@ def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[flo
                 simulation.tick()
             if simulation.recorder.count % _YIELD_EVERY == 0:
                 yield min(simulation.time / request.seconds, 1.0)
-    return walk_report(simulation, gait, rehearsal)
+    return _reported(simulation, rehearsal)
+
+
+def _reported(simulation: Simulation, rehearsal: Rehearsal | None) -> Take:
+    walker, starts = simulation.controller, simulation.story.starts
+    assert isinstance(walker, Walker)
+    take, pushes = simulation.take([], {}), []
+    landings = tuple(footfall for footfall in walker.footfalls if footfall.landed)
+    events = list(walker.progress.warnings)
+    for index, push in enumerate(simulation.conditions.pushes):
+        if index not in starts:
+            events.append((push.time, f"Push {index + 1} waited for a moment of the gait that never came."))
+        start = starts.get(index, simulation.time)
+        end = min((later for later in starts.values() if later > start), default=math.inf)
+        report = push_report(simulation.world.model.body, take, walker.footfalls, start, end)
+        pushes.append(report | {"rehearsed": rehearsal is not None and index in rehearsal.rescued})
+        if rehearsal and index in rehearsal.hopeless and report["fell"]:
+            events.append((start, f"Rehearsal found no way to recover from push {index + 1}."))
+    figures = {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
+    return replace(take, report=take.report | figures, events=tuple(sorted(events)))
 
 
 def _arrived(simulation: Simulation) -> bool:
     walker = simulation.controller
     assert isinstance(walker, Walker)
+    if simulation.story.lost is not None:
+        return False
     waiting = len(simulation.story.starts) < len(simulation.conditions.pushes)
-    return walker.arrived and not waiting and simulation.time > walker.last_landing + _STILL
+    moved = max([walker.last_landing, *simulation.story.starts.values()])
+    return not waiting and (walker.passed or (walker.arrived and simulation.time > moved + _STILL))
