@@ -22,6 +22,7 @@ from .reading import Reading, read, require_armature, sample_times, uncover
 from .sample import Samples, ordered_bones, sample_frames
 from .stage import CHANNELS, Stage, get_value, staged
 from .transforms import invert, yaw
+from .understudy import understudy
 from .walks import Walk, cut_walk, fit_cycle, read_other_walk
 from .wiring import Wiring, read_wiring
 
@@ -149,11 +150,15 @@ def _bind(
     keyed = {actions.owner_path(path) for path, _ in held if path.rpartition(".")[2] in CHANNELS}
     shaped = {bone for bone in upstream if rig.pose.bones[skeleton.names[bone]].custom_shape}
     copied = {wiring.anchors[bone] for bone in body} & upstream - wiring.constrained
-    # Riggers give shapes to the bones that they mean to be animated.
+    overridden = {bone for bone in upstream if wiring.anchors[bone] != skeleton.parents[bone]} - wiring.adopted
     animated = {bone for bone in upstream if actions.bone_path(skeleton.names[bone]) in keyed}
-    candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled)
+    # Riggers give shapes to the bones that they mean to be animated.
+    candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled - overridden)
     leg = measured.body.leg / measured.scale
-    controls = probe(stage, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg)
+    with understudy(stage, {skeleton.names[bone] for bone in upstream}) as lean:
+        controls = probe(
+            lean, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg
+        )
     return bind_controls(measured, body, controls)
 
 

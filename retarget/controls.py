@@ -3,13 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import bpy
 import numpy as np
 
 from ..physics.segments import Array
 from .actions import bone_path
-from .keys import Curves, transform_curves, write_action
-from .sample import sample_frames
+from .keys import Curves, transform_curves
+from .sample import sample_curves
 from .stage import Stage
 from .transforms import Z, compose, invert, split, transpose, turn, unit
 
@@ -56,13 +55,7 @@ def probe(
         nudged[turning + 1 : turning + NUDGES, :3, 3] += NUDGE_WAYS * NUDGE_REACH * leg / size
         curves |= transform_curves(bone_path(names[bone]) + ".", nudged, rig.pose.bones[names[bone]].rotation_mode)
     frames = np.arange(count, dtype=float)
-    action = write_action("Surefoot probe", rig, frames, curves)
-    try:
-        stage.play(action)
-        samples = sample_frames(stage, frames, [names[bone] for bone in (*watched, *candidates)])
-    finally:
-        stage.play(None)
-        bpy.data.actions.remove(action)
+    samples = sample_curves(stage, frames, curves, frames, [names[bone] for bone in (*watched, *candidates)])
     poses = invert(samples.objects)[:, None] @ samples.poses
     rotations = split(poses)[0]
     turns = (rotations @ transpose(rotations[0]) - np.eye(3)).reshape(count, -1, 9) / (np.sqrt(2) * NUDGE_ANGLE)

@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..physics.segments import FOOT, Array
 from . import actions
 from .binding import Seat, bind_bones
 from .character import Character
-from .keys import Curves, transform_curves, write_action
+from .keys import Curves, transform_curves
 from .parts import FIRST_LIMB, LIMBS
 from .playback import Playback
 from .posing import Evaluation, solve_bases
 from .root_motion import Carrier
-from .sample import Samples, sample_frames
+from .sample import Samples, sample_curves
 from .stage import CHANNELS, Stage
 from .transforms import across, compose, dot, rotate, split, turn, unit
+from .understudy import understudy
 
 SETTLED = 0.001  # legs between the rig's joints and the simulated ones, at which a control rig needs no further pass
 MOST_PASSES = 8
@@ -82,32 +82,35 @@ def fit_curves(
     bases, kept = _kept_motion(character, playback.phase, set(targets))
     kept |= carrier.curves | switches
     needed = sorted(wiring.upstream([*targets, *wanted]))
-    direct = not wiring.constrained.intersection(needed)
-    checked = np.unique(np.linspace(0, len(frames) - 1, CHECKED_FRAMES if direct else len(frames)).round().astype(int))
-
+    needed_names, settled = [names[bone] for bone in needed], SETTLED * character.body.leg
     first = character.reading.samples
     seen = _by_bone(Samples(first.objects[:1], first.poses[:1, needed], first.bases[:1, needed]), needed, aimed=False)
-    best: tuple[Curves, float] = ({}, np.inf)
-    for _ in range(1 if direct else MOST_PASSES):
+
+    def solve(seen: Evaluation) -> Curves:
         curves = dict(kept)
         for bone, basis in solve_bases(character.links, wiring, carrier.armature, targets, bases, seen).items():
             curves |= _bone_curves(rig, names[bone], basis)
-        action = write_action("Surefoot trial", rig, frames, curves)
-        try:
-            stage.play(action)
-            samples = sample_frames(stage, frames[checked], [names[bone] for bone in needed])
-        finally:
-            stage.play(None)
-            bpy.data.actions.remove(action)
-        seen = _by_bone(samples, needed, aimed=True)
-        error = _distance(character, {bone: pose[checked] for bone, pose in wanted.items()}, seen)
-        stalled = abs(error - best[1]) < SETTLED * character.body.leg / 2
-        best = min(best, (curves, error), key=lambda fit: fit[1]) if best[0] else (curves, error)
-        if stalled or error < SETTLED * character.body.leg:
-            break
-        if not direct:
-            targets |= _aim_poles(character, targets, wanted, seen)
-    return best
+        return curves
+
+    def check(stage: Stage, curves: Curves, count: int) -> tuple[Evaluation, float]:
+        some = np.unique(np.linspace(0, len(frames) - 1, count).round().astype(int))
+        seen = _by_bone(sample_curves(stage, frames, curves, frames[some], needed_names), needed, aimed=True)
+        return seen, _distance(character, {bone: pose[some] for bone, pose in wanted.items()}, seen)
+
+    curves, errors = solve(seen), [0.0]
+    if wiring.constrained.intersection(needed):
+        with understudy(stage, set(needed_names)) as lean:
+            trial, errors = curves, []
+            for _ in range(MOST_PASSES):
+                seen, error = check(lean, trial, len(frames))
+                stalled = bool(errors) and abs(error - errors[-1]) < settled / 2
+                errors.append(error)
+                curves = trial if error == min(errors) else curves
+                if stalled or error < settled:
+                    break
+                targets |= _aim_poles(character, targets, wanted, seen)
+                trial = solve(seen)
+    return curves, max(min(errors), check(stage, curves, CHECKED_FRAMES)[1])
 
 
 def _aim_poles(

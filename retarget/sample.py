@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
 
 from ..physics.segments import Array
+from .keys import Curves, write_action
 from .skeleton import Skeleton
 from .skin import Skin
 from .stage import Stage, changed, read_matrices, staged
@@ -46,6 +47,17 @@ def sample_frames(stage: Stage, frames: Sequence[float] | Array, names: Sequence
         poses[i] = objects[i] @ read_matrices(rig.pose.bones, "matrix")[order]
         bases[i] = read_matrices(rig.pose.bones, "matrix_basis")[order]
     return Samples(objects, poses, bases)
+
+
+def sample_curves(stage: Stage, keyed: Array, curves: Curves, frames: Array, names: Sequence[str]) -> Samples:
+    """The named bones at some frames, under curves that have a value for each of the `keyed` frames."""
+    action = write_action("Surefoot trial", stage.rig, keyed, curves)
+    try:
+        stage.play(action)
+        return sample_frames(stage, frames, names)
+    finally:
+        stage.play(None)
+        bpy.data.actions.remove(action)
 
 
 def read_rig(stage: Stage, frames: Sequence[float] | Array) -> tuple[Skeleton, Skin, Samples]:

@@ -61,8 +61,8 @@ def changed(owner: Any, **values: Any) -> Iterator[None]:
 
 @contextmanager
 def out_of_edit_mode(rig: Any) -> Iterator[None]:
-    """Blender does not pose an armature whose bones are being edited."""
-    editing = rig.mode == "EDIT"
+    """Blender does not pose an armature whose bones are being edited, nor give the vertices of such a mesh."""
+    editing = rig.mode == "EDIT" or bpy.context.mode == "EDIT_MESH"
     if editing:
         bpy.ops.object.mode_set(mode="OBJECT")
     try:

@@ -93,13 +93,16 @@ def test_rigify_is_baked_onto_its_controls(rigify_file, fk, control):
     rig = bpy.data.objects[rigify_file[1]]
     for side in "LR":
         rig.pose.bones["thigh_parent." + side]["IK_FK"] = fk
+    blocks = [len(each) for each in (bpy.data.objects, bpy.data.armatures, bpy.data.scenes)]
     baked = puppet(rig, source=BUILT_IN_WALK, turning=1.5)
+    assert blocks == [len(each) for each in (bpy.data.objects, bpy.data.armatures, bpy.data.scenes)]
     assert all(name.startswith("DEF-") for name in baked.joints)
     assert miss(rig, baked) < CLOSE and not baked.warnings
     moving = moving_bones(rig, baked.action)
     assert {control, "root", "torso"} <= moving and all(rig.pose.bones[name].custom_shape for name in moving)
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="the file is from a later Blender")
 @pytest.mark.skipif(not rigs.available("ik_rig_run"), reason="the third-party rigs are not here")
 @pytest.mark.parametrize("source", [None, BUILT_IN_WALK])
 def test_a_rig_that_copies_a_second_chain_is_baked_onto_its_controls(source):

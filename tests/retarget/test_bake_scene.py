@@ -50,6 +50,16 @@ def test_baking_leaves_mode_selection_and_frame(rig, mode):
     assert miss(rig, baked) < CLOSE
 
 
+@pytest.mark.parametrize("mode", ["EDIT", "WEIGHT_PAINT", "SCULPT"])
+def test_the_mesh_is_read_while_it_is_being_worked_on(rig, mode):
+    plain = read(rig).body
+    bpy.context.view_layer.objects.active = rig.children[0]
+    rig.select_set(False)
+    bpy.ops.object.mode_set(mode=mode)
+    assert read(rig).body.soles == plain.soles
+    assert rig.children[0].mode == mode
+
+
 def test_a_hidden_rig_in_rest_position_with_nothing_selected(rig):
     plain = keys_of(rig, puppet(rig).action)
     rig.select_set(False)
@@ -99,7 +109,7 @@ def test_an_export_plays_the_same(rig, tmp_path, kind):
     baked, path = puppet(rig), str(tmp_path / ("walk.glb" if kind == "gltf" else "walk.fbx"))
     bpy.context.scene.frame_end = 30
     if kind == "gltf":
-        bpy.ops.export_scene.gltf(filepath=path, export_animation_mode="ACTIVE_ACTIONS")
+        bpy.ops.export_scene.gltf(filepath=path, export_anim_single_armature=False)
         empty_scene()
         bpy.ops.import_scene.gltf(filepath=path)
     else:
