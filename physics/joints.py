@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .body import STANDARD_MASS, Body
-from .segments import COUNT, HINGES, NAMES, PARENTS, THIGH, Array
+from .segments import COUNT, HINGES, NAMES, PARENTS, THIGH, UPPER_ARM, Array
 
 # For the left side: least and greatest rotation about X, Y and Z in degrees, then the torque limit in N·m.
 _ANATOMY = {
@@ -14,7 +14,7 @@ _ANATOMY = {
     "abdomen": ((-25, 25), (-20, 45), (-25, 25), 300),
     "chest": ((-25, 25), (-20, 35), (-35, 35), 300),
     "head": ((-40, 40), (-50, 55), (-70, 70), 50),
-    "upper_arm": ((-30, 130), (-125, 50), (-95, 85), 80),
+    "upper_arm": ((-25, 110), (-150, 55), (-95, 85), 80),
     "forearm": ((0, 0), (-150, 0), (0, 0), 50),
     "thigh": ((-35, 55), (-120, 35), (-50, 50), 300),
     "shin": ((0, 0), (0, 150), (0, 0), 300),
@@ -24,7 +24,10 @@ MOST_STRENGTH = 5.0
 _HUMAN_INERTIA = 0.26  # of all above the hips about them, in mass × leg², for the most top-heavy of people
 _HUMAN_HIPS = 0.17  # half their width in legs, for the broadest
 _SPARE_RANGE = np.radians(10)  # kept free beyond whatever the user's own poses use
-_WIDEST_SWING = np.radians(88)  # Bullet measures swing about Y as the middle Euler angle, which ends at 90°
+# Bullet measures a swing by two Euler angles, and the second ends at 90°. Hips and shoulders swing furthest about Y,
+# so for them that is made the first.
+Y_FIRST = [*UPPER_ARM, *THIGH]
+_WIDEST_SECOND = np.radians(80)
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,11 @@ class Ranges:
         relative = Rotation.from_rotvec(self.middles).as_matrix().swapaxes(-1, -2) @ local
         whole = Rotation.from_matrix(relative.reshape(-1, 3, 3))
         twist = Rotation.from_quat(whole.as_quat() * (0, 0, 1, 1) + (0, 0, 0, 1e-12))
-        angles = (whole.inv() * twist).as_euler("XYZ")
-        angles[:, 2] = twist.as_rotvec()[:, 2]
-        excess = np.abs(angles).reshape(local.shape[:-1]) - self.spans
+        x, y, z = np.moveaxis((whole.inv() * twist).apply((0, 0, 1)).reshape(local.shape[:-1]).clip(-1, 1), -1, 0)
+        angles = np.stack([np.arctan2(y, z), np.arcsin(x), twist.as_rotvec()[:, 2].reshape(x.shape)], axis=-1)
+        turned = [*Y_FIRST, *HINGES]
+        angles[..., turned, 0], angles[..., turned, 1] = np.arcsin(y)[..., turned], np.arctan2(x, z)[..., turned]
+        excess = np.abs(angles) - self.spans
         excess[..., 0, :] = -np.pi
         return excess
 
@@ -70,7 +75,8 @@ def joint_ranges(poses: Array) -> Ranges:
     needed = np.maximum(human.excess(local_rotations(poses)).max(axis=0) + _SPARE_RANGE, 0)
     needed[list(HINGES)] = 0
     spans = human.spans + needed
-    spans[:, 1] = np.minimum(spans[:, 1], _WIDEST_SWING)
+    second = (np.arange(COUNT), [int(segment not in Y_FIRST) for segment in range(COUNT)])
+    spans[second] = np.minimum(spans[second], _WIDEST_SECOND)
     return Ranges(human.middles, spans)
 
 

@@ -6,9 +6,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .body import Sole
+from .joints import Y_FIRST
 from .model import Model
 from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, Array
 
+_QUARTER_TURN = Rotation.from_euler("z", np.pi / 2)  # of the inertial frame, for the joints that swing about Y first
 _STUD = 0.004  # m, the radius of the spheres at a sole's corners
 _PLATE = 0.02  # m, the thickness of the plate between them, which meets edges and bumps
 _PLATE_RISE = 0.003  # m above the sole, so that on even ground only the corners touch
@@ -59,12 +61,16 @@ def _sole(sole: Sole, size: float) -> str:
 def _link(model: Model, segment: int) -> str:
     body = model.body
     xx, yy, zz = body.inertias[segment]
+    # Bullet takes a ball joint's axes from the inertial frame.
+    frame = _QUARTER_TURN if segment in Y_FIRST else None
+    if frame is not None:
+        xx, yy = yy, xx
     if segment in FOOT:
         shapes = _sole(body.soles[FOOT.index(segment)], body.size)
     else:
         shapes = _capsule(body.capsules[segment], body.radii[segment])
     return (
-        f'<link name="{NAMES[segment]}"><inertial>{_origin(body.centres[segment])}'
+        f'<link name="{NAMES[segment]}"><inertial>{_origin(body.centres[segment], frame)}'
         f'<mass value="{body.masses[segment]:.12g}"/>'
         f'<inertia ixx="{xx:.12g}" iyy="{yy:.12g}" izz="{zz:.12g}" ixy="0" ixz="0" iyz="0"/></inertial>{shapes}</link>'
     )
@@ -80,6 +86,7 @@ def _joint(model: Model, segment: int) -> str:
         # A ball joint's limits are symmetric, so its zero is put at the middle of its range. Bullet reads `lower`
         # as the swing about X and `upper` as the swing about Y.
         kind, origin = "spherical", _origin(offset, Rotation.from_rotvec(middle))
+        x, y = (y, x) if segment in Y_FIRST else (x, y)
         limit = f'lower="{x:.12g}" upper="{y:.12g}" twist="{z:.12g}"'
     return (
         f'<joint name="{NAMES[segment]}" type="{kind}"><parent link="{NAMES[PARENTS[segment]]}"/>'

@@ -18,7 +18,7 @@ from scipy.spatial.transform import Rotation
 
 from .body import Body
 from .ground import Floor, Ground
-from .joints import local_rotations
+from .joints import Y_FIRST, local_rotations
 from .model import Model
 from .rotations import apply, from_quaternions
 from .segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
@@ -26,10 +26,12 @@ from .urdf import urdf
 
 TICK = 1 / 80  # s between control decisions, for the standard body
 _SUBSTEPS = 3
-_ITERATIONS = 20
+_ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
-_IS_HINGE = [segment in HINGES for segment in range(1, COUNT)]
+_KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
 _FORESIGHT = 0.08  # of a shape's size at which a contact is seen coming; less lets a slapping sole sink in
+_STOP_RECOVERY = 0.6  # how briskly a joint is brought back within its range; ball joints get a fifth of it
+_FASTEST = 45.0  # rad/s; a joint that is any faster jumps its stop within one substep
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
@@ -77,9 +79,10 @@ class World:
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=self.tick,
             numSubSteps=_SUBSTEPS,
-            numSolverIterations=_ITERATIONS,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
+            erp=_STOP_RECOVERY,
+            useSplitImpulse=0,  # with it, a hinge that is driven past its stop is never brought back
             contactBreakingThreshold=_FORESIGHT,
             **self._id,
         )
@@ -106,9 +109,9 @@ class World:
             path = Path(folder) / "character.urdf"
             path.write_text(urdf(model), encoding="ascii")
             character: int = bullet.loadURDF(str(path), flags=flags, **self._id)
-        bullet.changeDynamics(character, -1, linearDamping=0, angularDamping=0, **self._id)
+        bullet.changeDynamics(character, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
         for segment in range(COUNT):
-            bullet.changeDynamics(character, segment - 1, lateralFriction=1, frictionAnchor=segment in FOOT, **self._id)
+            bullet.changeDynamics(character, segment - 1, lateralFriction=1, frictionAnchor=1, **self._id)
         for a, b in itertools.combinations(range(COUNT), 2):
             if (a, b) not in model.colliding:
                 bullet.setCollisionFilterPair(character, character, a - 1, b - 1, 0, **self._id)
@@ -127,7 +130,10 @@ class World:
         middles = self.model.ranges.middles[1:]
         turns = Rotation.from_rotvec(middles).inv() * Rotation.from_matrix(local[1:])
         angles, quaternions = (turns.as_rotvec() + middles)[:, 1].tolist(), turns.as_quat().tolist()
-        return [[angle] if hinge else q for hinge, angle, q in zip(_IS_HINGE, angles, quaternions, strict=True)]
+        return [
+            [angle] if hinge else [y, -x, z, w] if turned else [x, y, z, w]
+            for (hinge, turned), angle, (x, y, z, w) in zip(_KINDS, angles, quaternions, strict=True)
+        ]
 
     # The character.
 
@@ -136,7 +142,7 @@ class World:
         velocity, spin = bullet.getBaseVelocity(self._character, self._client)
         flat = [*position, *velocity, *orientation, *spin]
         for link in bullet.getLinkStates(self._character, _LINKS, 1, 1, self._client):
-            flat += link[1]
+            flat += link[5]
             flat += link[7]
         values = np.array(flat)
         segments = values[6:].reshape(COUNT, 7)
@@ -172,9 +178,12 @@ class World:
 
         Bullet solves these motors together with the contacts, so they stay calm wherever the body touches the ground.
         """
+        iterations = _HOLDING_ITERATIONS if limits.any() else _ITERATIONS
+        bullet.setPhysicsEngineParameter(numSolverIterations=iterations, **self._id)
         for link, position in enumerate(self._joint_positions(local)):
+            # Bullet would allow a whole tick's impulse in each substep.
             gain, limit = rate * self.tick / _SUBSTEPS, limits[link + 1] / _SUBSTEPS
-            if _IS_HINGE[link]:
+            if link + 1 in HINGES:
                 motor, target, force = bullet.setJointMotorControl2, position[0], limit
             else:
                 motor, target, force = bullet.setJointMotorControlMultiDof, position, [limit / 3**0.5] * 3
@@ -274,5 +283,8 @@ class World:
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:
-    """Rows (13, 3) as Bullet wants them: a hinge has only its Y."""
-    return [row[1:2] if hinge else row for hinge, row in zip(_IS_HINGE, vectors.tolist(), strict=True)]
+    """Rows (13, 3) as Bullet wants them: a hinge has only its Y, and some joints' axes are a quarter turn round."""
+    return [
+        [y] if hinge else [y, -x, z] if turned else [x, y, z]
+        for (hinge, turned), (x, y, z) in zip(_KINDS, vectors.tolist(), strict=True)
+    ]

@@ -51,6 +51,7 @@ class Snapshot:
     spin_jacobians: Array  # (14, 3, SPEEDS) in each segment's frame
     mass_matrix: Array  # (SPEEDS, SPEEDS)
     bias: Array  # (SPEEDS,) gravity and velocity terms
+    expected: complex = 0j  # m/s over the ground that a push, felt now, is expected still to add
 
 
 class Dynamics:

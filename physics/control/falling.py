@@ -1,17 +1,19 @@
 """What a body does once balance is lost: reach out, protect the head, give way at the knees, and lie still."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..model import Model
 from ..rotations import from_vectors
-from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
+from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .dynamics import CENTRE, CORNERS, JOINTS, Snapshot
 
 _LOWEST_HIPS = 0.5  # legs above the lower foot
 _STEEPEST_TRUNK = 0.25  # cosine of its angle from upright
 _FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
+_FASTEST = 1.35  # the square root of the Froude number, at which no step on the ground catches up
 _BRACING = 0.35  # s after the first impact for which the limbs still push back
 _RELAXING = 0.9  # s over which they then go slack
 _RATE = 12.0  # 1/s at which joints close on the protective pose
@@ -27,7 +29,10 @@ def lost(model: Model, now: Snapshot) -> bool:
     if hips[2] - corners[:, 2].min() < _LOWEST_HIPS * model.body.leg or now.rotations[CHEST, 2, 2] < _STEEPEST_TRUNK:
         return True
     apart = corners[:, :2] - centre[:2]
-    return bool((apart * apart).sum(axis=1).min() > (_FURTHEST * model.body.centre_height) ** 2)
+    height = model.body.centre_height
+    if math.hypot(*(now.velocities[CENTRE, :2] / math.sqrt(GRAVITY * height)).tolist()) > _FASTEST:
+        return True
+    return bool((apart * apart).sum(axis=1).min() > (_FURTHEST * height) ** 2)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from .whole_body import Footing
 _ANKLE = (0.0, 0.0, 0.0, 0.0, 1.0)
 _AIRBORNE = (False,) * 4
 _ROCKING = 0.015  # rad of pitch beyond which a foot turns on one edge
+_FURTHEST_PRESS = 8  # times the height of a touch; a foot that is higher is not brought down any harder
 _LIGHTEST = 0.02  # of the weight: a foot that is down may always carry some
 
 
@@ -26,6 +27,7 @@ def _corners(side: int) -> slice:
 class Feet:
     def __init__(self, body: Body, gains: Gains) -> None:
         self._soles, self._touch = body.soles, gains.touch * body.size
+        self._fastest = gains.fastest_swing
         self._stiffness = gains.foot_stiffness / body.size
         self._damping, self._friction = 2 * math.sqrt(self._stiffness), gains.planted_damping / body.size**0.5
 
@@ -38,6 +40,8 @@ class Feet:
                 *aim, now.positions[ankle].tolist(), now.velocities[ankle].tolist(), strict=True
             )
         ]
+        if (size := math.hypot(*acceleration)) > self._fastest:
+            acceleration = [value * self._fastest / size for value in acceleration]
         return Footing(_AIRBORNE, _ANKLE, acceleration, 0.0, surface)
 
     def planted(self, now: Snapshot, side: int, hold: Array, surface: Array, pitch: float, load: float) -> Footing:
@@ -51,7 +55,7 @@ class Feet:
         pivot = [(corner in turning) / len(turning) for corner in range(4)]
         acceleration = np.dot(pivot, now.velocities[_corners(side)]) * -self._friction
         if lowest > self._touch / 5:
-            acceleration -= self._stiffness * (lowest + self._touch / 2) * normal
+            acceleration -= self._stiffness * min(lowest + self._touch / 2, _FURTHEST_PRESS * self._touch) * normal
         corners = tuple(down) if lowest < self._touch else _AIRBORNE
         return Footing(corners, (*pivot, 0.0), acceleration.tolist(), max(load, _LIGHTEST), surface)
 

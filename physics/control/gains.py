@@ -7,51 +7,53 @@ from dataclasses import dataclass
 class Gains:
     # Weights of the tasks in the whole-body least squares, per m/s² or per rad/s².
     planted_weight: float = 150.0
-    centre_weight: float = 50.0
-    height_weight: float = 30.0
-    swing_weight: float = 22.0
-    swing_turn_weight: float = 3.0
-    planted_turn_weight: float = 5.0
-    chest_weight: float = 6.0
-    pelvis_weight: float = 3.0
-    upper_body_weight: float = 1.0
-    leg_weight: float = 0.5
-    knee_weight: float = 1.0
+    centre_weight: float = 72.0
+    height_weight: float = 36.0
+    swing_weight: float = 19.0
+    swing_turn_weight: float = 2.2
+    planted_turn_weight: float = 3.7
+    chest_weight: float = 4.9
+    pelvis_weight: float = 3.8
+    upper_body_weight: float = 1.2
+    leg_weight: float = 0.77
+    knee_weight: float = 0.96
     force_weight: float = 1.5  # per m/s² of contact force over mass; spreads the load over the soles
 
     # Stiffness of the tasks, 1/s². Each is critically damped.
-    height_stiffness: float = 200.0
-    foot_stiffness: float = 750.0
-    posture_stiffness: float = 150.0
-    stop_stiffness: float = 900.0  # how late a straightening knee is braked
+    height_stiffness: float = 190.0
+    foot_stiffness: float = 740.0
+    posture_stiffness: float = 190.0
+    stop_stiffness: float = 780.0  # how late a straightening knee is braked
     planted_damping: float = 30.0  # 1/s
 
     firm_load: float = 0.3  # the share of the weight from which a foot counts as wholly planted
-    grip: float = 0.6  # the share of the true friction that is planned with, along each axis
-    sole_width: float = 0.7  # the share of the sole's width that is planned with
+    grip: float = 0.67  # the share of the true friction that is planned with, along each axis
+    sole_width: float = 0.81  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad
 
     # Balance.
-    capture_gain: float = 2.5  # m of centre of pressure for each m of error in the capture point
+    capture_gain: float = 2.8  # m of centre of pressure for each m of error in the capture point
     sole_slack: float = 0.02  # m that the ankles are trusted to move the centre of pressure, when placing a step
-    lunge: float = 0.02  # m beyond the soles that is asked for; trunk and arms swing to supply it
-    longest_step: float = 0.9  # m
+    lunge: float = 0.017  # m beyond the soles that is asked for; trunk and arms swing to supply it
+    longest_step: float = 1.0  # m
     longest_back_step: float = 0.7  # m
     widest_step: float = 0.7  # m
-    deepest_cross: float = 0.3  # m past the standing foot
-    foot_acceleration: float = 70.0  # m/s² that a swinging foot is trusted with
+    deepest_cross: float = 0.36  # m past the standing foot
+    foot_acceleration: float = 110.0  # m/s² that a swinging foot is trusted with
     haste_cost: float = 0.17  # m of moved footstep that costs as much as stepping twice as soon
-    carry: float = 0.08  # m of an inward step that is left for the next, outward one, before the legs are crossed
-    lateness: float = 0.4  # the share of the time on both feet that passes before a new foot tells
-    wary_lift: float = 0.04  # m higher that a foot is carried in a recovery step
-    detour: float = 0.35  # m wider that a foot swings, for each m that the legs are crossed
-    detour_share: float = 0.45  # of the swing, in which the foot gets out from behind the standing leg
-    detour_delay: float = 0.12  # of the swing, before it starts forward
-    knee_out: float = 0.4  # rad that the knee turns out meanwhile
-    deepest_dip: float = 0.25  # m that the hips are lowered for a long step
+    carry: float = 0.12  # m of an inward step that is left for the next, outward one, before the legs are crossed
+    lateness: float = 0.5  # the share of the time on both feet that passes before a new foot tells
+    wary_lift: float = 0.053  # m higher that a foot is carried in a recovery step
+    detour: float = 0.54  # m wider that a foot swings, for each m that the legs are crossed
+    detour_share: float = 0.51  # of the swing, in which the foot gets out from behind the standing leg
+    detour_delay: float = 0.097  # of the swing, before it starts forward
+    knee_out: float = 0.44  # rad that the knee turns out meanwhile
+    deepest_dip: float = 0.26  # m that the hips are lowered for a long step
     early: float = 0.7  # ticks before a landing at which the next step takes over
     tread: float = 0.002  # m under the ground that a landing foot aims for, so that it is down on time
-    missing_cost: float = 8.0  # for each m that a foot cannot go, against 1 for each that it does
-    rate_change: float = 14.0  # 1/s, the fastest that a step's clock changes its rate
-    commit: float = 0.05  # s before landing at which a step's place is final
+    missing_cost: float = 8.4  # for each m that a foot cannot go, against 1 for each that it does
+    rate_change: float = 16.0  # 1/s, the fastest that a step's clock changes its rate
+    expected_push: float = 0.17  # s that a push is expected to last, from when it is first felt
+    fastest_swing: float = 130.0  # m/s², the most that is asked of a foot in the air
+    commit: float = 0.069  # s before landing at which a step's place is final

@@ -88,7 +88,7 @@ class Stride:
 
     def capture(self, now: Snapshot) -> complex:
         x, y, _ = (now.positions[CENTRE] + now.velocities[CENTRE] / self.track.frequency).tolist()
-        return complex(x, y)
+        return complex(x, y) + now.expected / self.track.frequency
 
     def toppling(self, now: Snapshot) -> bool:
         """Whether the capture point lies outside both soles."""

@@ -117,7 +117,9 @@ class WholeBody:
             moves += [gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight)] * 3
             turn = gains.swing_turn_weight + firm * (gains.planted_turn_weight - gains.swing_turn_weight)
             turns += [turn * self._size] * 3
-        return np.square([gains.centre_weight, gains.centre_weight, gains.height_weight, *moves, *turns])
+        # With nothing to push on, the hips could only be raised by throwing the limbs down.
+        height = gains.height_weight if any(feet[0].corners + feet[1].corners) else 0.0
+        return np.square([gains.centre_weight, gains.centre_weight, height, *moves, *turns])
 
     def _contacts(self, now: Snapshot, tasks: Tasks) -> tuple[Array, Array]:
         """The generalised force (SPEEDS, 32) along each edge of each corner's friction pyramid, and how cheap it is."""

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -131,6 +131,8 @@ class Simulation:
         if story.lost is None:
             if count:
                 self.controller.advance(world.tick, contacts.feet)
+            if expected := self._expected(time):
+                now = replace(now, expected=expected)
             tasks = self.controller.tasks(now, time, world.tick, self._alert(time))
             self.torques = self.whole_body.torques(now, tasks, strength)
             world.drive(self.torques)
@@ -146,6 +148,16 @@ class Simulation:
 
     def _alert(self, time: float) -> bool:
         return not any(start <= time < start + self.conditions.reaction for start in self.story.starts.values())
+
+    def _expected(self, time: float) -> complex:
+        """The character feels the force on it, and supposes that it will last about as long as shoves do."""
+        expected = 0j
+        for index, start in self.story.starts.items():
+            push = self.conditions.pushes[index]
+            if time < start + push.duration:
+                left = max(start + self.conditions.gains.expected_push - time, 0)
+                expected += complex(*push.direction[:2]) * push.impulse / max(push.duration, left) * left
+        return expected
 
     def due(self) -> list[int]:
         """The pushes that begin within the next tick."""
