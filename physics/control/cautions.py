@@ -23,6 +23,10 @@ STEEP = (
     f"The ground is steeper than {math.degrees(_STEEPEST):.0f}°, or has a step that is tall for these legs. "
     "The character may slip or fall. Flatten the ground, or lead the path round."
 )
+HURRIED = (
+    "This speed at this stride needs quicker steps than the legs can take, so the stride is lengthened. "
+    "Lower the speed, or lengthen the stride."
+)
 BRINK = (
     "The ground ends, drops away or rises in a wall, so the character stops. Extend the ground, or lead the path round."
 )

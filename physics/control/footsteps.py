@@ -6,7 +6,7 @@ The plan starts again from the real feet at every landing, so whatever throws th
 
 import cmath
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from ..route import Course, Route
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
 from . import cautions
 from .footholds import Footholds
-from .pace import Pace, step_times, value_at
-from .steering import LAST_STEP, NEAR, Intent, Steering
+from .pace import Pace, Trim, step_times, value_at
+from .steering import NEAR, Intent, Steering
 from .steps import Stance, Step
 
 __all__ = ["Course", "Footsteps", "Progress"]
@@ -35,6 +35,7 @@ _MOST_TRIES = 3  # steps near the goal, after which the walker takes it that the
 _TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place in a stand
 _SHY = 0.4  # m short of a brink at which the walker stops
 _MOST_VIGOUR = 1.15
+_CRUISING = 0.97  # of a full step, from which a step was not shortened on purpose
 _CLIMB, _CLIMBING = 0.22, 1.3  # m of stairs passed in one swing, at which it lasts this many everyday ones
 
 
@@ -49,6 +50,8 @@ class Progress:
     stop: int = 0  # the index of the route's next stop
     tries: int = 0  # steps in a row that have ended near the goal
     arrived: bool = False  # at rest at the end of the route, or as far along it as the ground goes
+    trim: Trim = field(default_factory=Trim)
+    cruise: tuple[float, float, float] | None = None  # of a step at full pace: its start, due duration, share of length
     warnings: tuple[tuple[float, str], ...] = ()  # the time at which each trouble began, and what it is
     troubles: tuple[tuple[float, str], ...] = ()  # the time at which each was last met
 
@@ -96,6 +99,7 @@ class Footsteps:
             cautions.BRINK: there and end < route.end,
             cautions.TIGHT: after.stop > progress.stop
             or cautions.too_tight(self._steering, route, progress.distance, after.distance, wanted),
+            cautions.HURRIED: self._pace.hurried(self._body, self._gait, progress.time),
             cautions.STEEP: step.side is not None and cautions.too_steep(step.holds, self._size),
         }
         warnings, troubles = list(progress.warnings), {text: time for time, text in progress.troubles}
@@ -104,7 +108,32 @@ class Footsteps:
                 warnings.append((after.time, text))
             troubles[text] = after.time
         latest = tuple((time, text) for text, time in troubles.items())
-        return replace(after, arrived=there and route.final, warnings=tuple(warnings), troubles=latest)
+        after = replace(after, arrived=there and route.final, warnings=tuple(warnings), troubles=latest)
+        return self._learn(route, step, progress, after)
+
+    def _learn(self, route: Route, step: Step, before: Progress, after: Progress) -> Progress:
+        """Trim the pace. How long a step really lasted shows only in the time at which the next began."""
+        trim, cruise = before.trim, None
+        if before.cruise:
+            start, duration, share = before.cruise
+            trim = trim.after(share, (before.time - start) / duration)
+        if step.side is not None and before.side is not None:
+            stride, stretch = self._factors(before.time)
+            full = self._gait.steps[step.side] * stride
+            duration = sum(step_times(self._gait, step.side, stretch))
+            undisturbed = math.isclose(step.duration, duration * before.trim.duration)
+            if (
+                full
+                and undisturbed
+                and route.final
+                and step.vigour > _CRUISING * min(stride * before.trim.length, _MOST_VIGOUR)
+            ):
+                cruise = (before.time, duration, (after.distance - before.distance) / full)
+        return replace(after, trim=trim, cruise=cruise)
+
+    def _factors(self, time: float) -> tuple[float, float]:
+        """On the length and the duration of a step that starts at a time."""
+        return self._pace.stride_and_time(self._body, self._gait, time + self._gait.period / 4)
 
     def _end(self, route: Route, holds: Array, progress: Progress) -> float:
         """How far along the route there is ground to walk on, as far as can be seen from here."""
@@ -143,11 +172,11 @@ class Footsteps:
         resting, gait, stop = progress.side is None, self._gait, min(float(route.stops[progress.stop]), end)
         side = self._first_foot(route, holds, progress) if progress.side is None else progress.side
         place, heading = self.walker(holds, 1 - side, vigour)
-        stride, stretch = self._pace.stride_and_time(self._body, gait, progress.time + gait.period / 4)
-        transfer, swing = step_times(gait, side, stretch if stride else self._brisk)
+        stride, stretch = self._factors(progress.time)
+        transfer, swing = (progress.trim.duration * time for time in step_times(gait, side, stretch))
         if resting:
             transfer = max(transfer, _SETTING_OFF * self._lag)
-        full = gait.steps[side] * stride
+        full = gait.steps[side] * stride * progress.trim.length
         move, turn = 0j, 0.0
         if length := self._longest(progress, side, full, transfer + swing):
             intent = Intent(side, place, heading, length, full, transfer + swing)
@@ -169,7 +198,9 @@ class Footsteps:
         # Time left once this step, the one that closes the feet, and the settling are over.
         closing = sum(step_times(self._gait, 1 - side, self._brisk))
         spare = self._deadline - progress.time - duration - closing - _SETTLING * self._lag
-        return 0.0 if spare < 0 else min(length, LAST_STEP * full) if spare < duration else length
+        if spare < 0:
+            return 0.0
+        return min(length, self._steering.last_step(full) + _GAIN * full * min(spare // duration, 3))
 
     def _step(
         self,
@@ -183,7 +214,10 @@ class Footsteps:
     ) -> Step:
         own, after = self._gait.steps[side], holds.copy()
         foot = place + self.beside(side, heading, max(length, 0) / own)
-        after[side] = self._footholds.choose(side, foot, heading + self._gait.toe_out[side], holds, length)
+        yaw = heading + self._gait.toe_out[side]
+        turn = heading - self.walker(holds, 1 - side, 0.0)[1]
+        foot += self._footholds.give_way(side, foot, yaw, holds[1 - side], turn)
+        after[side] = self._footholds.choose(side, foot, yaw, holds, length)
         length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
         # Stairs take longer than a slope, because the foot must go round each edge.
         ends = np.array([holds[side], after[side]])

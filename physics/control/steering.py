@@ -9,9 +9,9 @@ from ..rotations import wrap
 from ..route import Route
 from ..segments import GRAVITY, OUTWARD
 
-LAST_STEP = 0.65  # of a full step
 NEAR = 0.25  # m from the goal within which it is reached without turning towards it
 
+_LAST_STEP, _LONGEST_LAST_STEP = 0.65, 0.47  # of a full step, and in m
 _OPENING = math.radians(50)  # the most that one step turns, toes out
 _CLOSING = (math.radians(15), math.radians(32))  # and toes in: with the feet abreast, and a full step apart
 _ASTRAY = math.radians(55)  # of heading still to turn, at which a step goes nowhere
@@ -43,6 +43,10 @@ class Steering:
         """The m/s at which a curvature can be walked: the turning rate is limited, and so is the lean."""
         return min(self._turn_rate / bend, math.sqrt(_CORNERING / bend)) if bend > _STRAIGHT else math.inf
 
+    def last_step(self, full: float) -> float:
+        """The longest step from which a walker can stop."""
+        return min(_LAST_STEP * full, _LONGEST_LAST_STEP * self._size)
+
     def steer(self, route: Route, distance: float, stop: float, step: Intent, slack: float) -> tuple[complex, float]:
         """The move and the turn from `distance` along the route, on the way to within `slack` of a `stop`."""
         size, outward = self._size, OUTWARD[step.side]
@@ -51,7 +55,7 @@ class Steering:
         if left < NEAR * size:
             return (0j if abs(goal) < slack else self._edge_towards(goal, step)), 0.0
 
-        length = min(step.length, _braking(left, step.full))
+        length = min(step.length, _braking(left, self.last_step(step.full)))
         span = max(length, _SHORTEST_CHORD * size) / 2
         closing_in = distance + length + span > stop
         if closing_in:
@@ -88,11 +92,11 @@ class Steering:
         return complex(own.real, sideways) * facing
 
 
-def _braking(left: float, full: float) -> float:
+def _braking(left: float, last: float) -> float:
     """The longest step that leaves a shorter last one, and not a scrap."""
-    if left < LAST_STEP * full:
+    if left < last:
         return left
-    return max(0.58 * left, left - LAST_STEP * full)
+    return max(0.58 * left, left - last)
 
 
 def _bend(route: Route, distance: float, length: float, span: float, stop: float) -> float:
