@@ -11,9 +11,9 @@ from .model import Model
 from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, Array
 
 _QUARTER_TURN = Rotation.from_euler("z", np.pi / 2)  # of the inertial frame, for the joints that swing about Y first
-_STUD = 0.004  # m, the radius of the spheres at a sole's corners
+_STUD = 0.004  # m, the radius of the studs at a sole's corners
 _PLATE = 0.02  # m, the thickness of the plate between them, which meets edges and bumps
-_PLATE_RISE = 0.003  # m above the sole, so that on even ground only the corners touch
+_PLATE_RISE = 0.008  # m above the sole, so that on rolling ground only the corners touch
 _STOP_IMPULSE = 1e4  # N·m·s that a joint's stop can give in one step: in effect, any
 
 
@@ -51,7 +51,10 @@ def _capsule(ends: Array, radius: float) -> str:
 
 
 def _sole(sole: Sole, size: float) -> str:
-    studs = [_shape(f'sphere radius="{_STUD * size:.12g}"', corner + (0, 0, _STUD * size)) for corner in sole.corners]
+    # A mesh has no inside: a small sphere that lands hard would pass through and be caught underneath. A peg cannot.
+    tips = sole.corners + (0, 0, _STUD * size)
+    roots = tips + _PLATE * size * (np.sign(tips.mean(axis=0) - tips) * (1, 0.5, 0) + (0, 0, 1.5))
+    studs = [_capsule(np.array(ends), _STUD * size) for ends in zip(tips, roots, strict=True)]
     inset = 4 * _STUD * size
     extents = (max(sole.ball - sole.heel - inset, inset), max(2 * sole.half_width - inset, inset), _PLATE * size)
     centre = sole.corners.mean(axis=0) + (0, 0, (_PLATE_RISE + _PLATE / 2) * size)

@@ -30,6 +30,7 @@ _ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
 _FORESIGHT = 0.08  # of a shape's size at which a contact is seen coming; less lets a slapping sole sink in
+_MESH_FORESIGHT = 0.02  # more fills a stud's few contacts with triangles that it is only near
 _STOP_RECOVERY = 0.6  # how briskly a joint is brought back within its range; ball joints get a fifth of it
 _FASTEST = 45.0  # rad/s; a joint that is any faster jumps its stop within one substep
 _TOUCH = 0.001  # m
@@ -83,7 +84,7 @@ class World:
             enableFileCaching=0,
             erp=_STOP_RECOVERY,
             useSplitImpulse=0,  # with it, a hinge that is driven past its stop is never brought back
-            contactBreakingThreshold=_FORESIGHT,
+            contactBreakingThreshold=_FORESIGHT if isinstance(ground, Floor) else _MESH_FORESIGHT,
             **self._id,
         )
         self._character = self._load(model)

@@ -34,7 +34,10 @@ _MOMENT_BLUR = 1.5  # samples; the trunk takes up what is sharper
 _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
 _ANKLE_FLEX, _FLEX_EASE = np.radians([33, 8])  # of the shin over the foot, beyond which the heel must rise
+_FLAT_FLEX = np.radians(14)  # more, before the push-off: a body on tiptoe has no sole left to balance on
 _MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
+_FULL_CROUCH = np.radians(20)  # from which it sets the knee even of a cycle that is more bent; none leaves it alone
+_CROUCH_SHIFT = 0.12  # legs that the centre of mass moves ahead of the hips for each rad of crouch
 _CROUCH_LEAN = 0.35  # rad of forward lean for each rad of crouch
 _UPPER = slice(0, THIGH[0])
 _THIGHS, _SHINS, _FEET = (slice(pair[0], None, pair[1] - pair[0]) for pair in (THIGH, SHIN, FOOT))
@@ -93,7 +96,9 @@ class Choreographer:
         capture = pressure[-1, :2] if steps[-1].side is None else steps[-1].holds[steps[-1].side, :2]
 
         # First as a plain pendulum, and then again with the height and the angular momentum that this gives.
-        offsets = about(2, line.heading) @ self._offset
+        offsets = apply(
+            about(2, line.heading), self._offset + np.outer(line.crouch, (_CROUCH_SHIFT * self._body.leg, 0, 0))
+        )
         lags = np.full(len(pressure), (self._body.leg + self._offset[2]) / GRAVITY)
         path = balanced_path(pressure[:, :2], lags, line.interval, stance.centre, capture)
         pose = self._pose(line, feet, local, path - offsets[:, :2], stance)
@@ -135,7 +140,8 @@ class Choreographer:
             # A leg shortens with the square of its knee angle, so this lowers the whole cycle by one distance.
             middle = STANDING_KNEE + style * (np.array(gait.middle_knees) - STANDING_KNEE)
             crouch = line.crouch[:, None]
-            knees = np.maximum(np.sqrt(knees**2 + np.maximum(crouch**2 - middle**2, 0)), crouch)
+            lowered = (crouch**2 - middle**2) * np.where(crouch > middle, 1, ease(crouch / _FULL_CROUCH))
+            knees = np.sqrt(np.maximum(knees**2 + lowered, np.minimum(knees, crouch) ** 2))
         axes = legs[..., columns.KNEE_AXIS] * style[..., None]
         axes[..., 0] -= (1 - style) * np.sin(gait.toe_out)
         axes[..., 1] += 1 - style
@@ -190,7 +196,10 @@ class Choreographer:
         own = reach(self._ankles(line, feet, feet.pitch), lengths)
         wanted = ((own - feet.holds[..., 2]) * line.loads).sum(axis=1) + line.level
         tiptoe = self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off)
-        furthest = reach(tiptoe, self._legs.length(np.maximum(feet.knees - 0.15, STRAIGHTEST)))
+        # A crouching leg has length to spare, so the hips need not dip for it.
+        furthest = reach(
+            tiptoe, self._legs.length(np.maximum(feet.knees - 0.15 - line.crouch[:, None] / 2, STRAIGHTEST))
+        )
         ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
         height = smooth_height(wanted, ceiling, line.interval, _SMOOTHING * self._gait.period, stance.height)
         hips[..., 2] += height[:, None]
@@ -207,7 +216,8 @@ class Choreographer:
         thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, free, unloaded)
         # Going downhill, it is the ankle that runs out first.
         shins = np.einsum("nsij,nsi->nsj", feet.frames, (thighs @ about(1, knees))[..., 2])
-        excess = soft_positive(np.arctan2(shins[..., 0], shins[..., 2]) - pitch - self._flex, _FLEX_EASE)
+        flex = self._flex + _FLAT_FLEX * (1 - feet.push_off)
+        excess = soft_positive(np.arctan2(shins[..., 0], shins[..., 2]) - pitch - flex, _FLEX_EASE)
         if excess.any():
             pitch = pitch + excess
             wanted = self._ankles(line, feet, pitch)
