@@ -16,7 +16,7 @@ from .segment_frames import SegmentFrames, find_frames
 from .shapes import FEWEST_POINTS, build_body
 from .skeleton import Skeleton
 from .skin import Skin
-from .soles import FootShape, sole_from_bones, sole_from_mesh
+from .soles import FootShape, sole_from_bones, sole_from_mesh, tread_axes
 from .transforms import Z, compose, dot, invert, mean_transform, move, split, swing, unit, unrotate
 
 BELIEVABLE_STATURE = (0.5, 3.0)  # m
@@ -68,7 +68,6 @@ def measure(
     """
     anatomy = Anatomy.of(skeleton, roles)
     skin = skin or Skin.empty(len(skeleton.names))
-    walking = len(skeleton.poses) > 1
     poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
     if not np.isfinite(poses).all():
         raise RigError("Some bones have no valid position. Check the rig's keys, drivers and constraints.")
@@ -78,8 +77,11 @@ def measure(
     if not np.array_equal(standing, np.eye(3)):
         warnings.append("The character was not standing along Z, so it was stood up.")
     poses = upright @ poses
-    rest = compose(_stand_up(anatomy, skeleton.rest[None]), np.zeros(3)) @ skeleton.rest
-    frames = find_frames(anatomy, poses, rest if len(skin.points) else None, walking)
+    rest_standing = _stand_up(anatomy, skeleton.rest[None])
+    rest = compose(rest_standing, np.zeros(3)) @ skeleton.rest
+    shoes = [skin.points[_foot_vertices(anatomy, side, skin)] @ rest_standing.T for side in (0, 1)]
+    treads = np.array([tread_axes(shoe) for shoe in shoes]) if min(map(len, shoes)) >= FEWEST_POINTS else None
+    frames = find_frames(anatomy, poses, rest, treads)
     seats = _seats(anatomy, frames, poses)
     clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
     offsets = _offsets(frames)
@@ -174,10 +176,14 @@ def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float
     return float(depth + frames.leg + max(tops, default=origins[HEAD] + HEAD_LENGTH * frames.leg))
 
 
+def _foot_vertices(anatomy: Anatomy, side: int, skin: Skin) -> Array:
+    return skin.share(anatomy.below(anatomy.joints[FOOT[side]]) | anatomy.below(anatomy.toes[side])) > 0.5
+
+
 def _foot(anatomy: Anatomy, side: int, skeleton: Skeleton, skin: Skin, seats: Array) -> FootShape:
     bone, toe = anatomy.joints[FOOT[side]], anatomy.toes[side]
     bends = skin.share(anatomy.below(toe))
-    own = skin.share(anatomy.below(bone) | anatomy.below(toe)) > 0.5
+    own = _foot_vertices(anatomy, side, skin)
     from_rest = seats[bone] @ invert(skeleton.rest[bone])
     joint, straight = (seats[toe, :3, 3], split(from_rest @ skeleton.rest[toe])[0]) if toe >= 0 else (None, None)
     return FootShape(move(from_rest, skin.points[own]), bends[own], joint, straight)

@@ -31,6 +31,8 @@ CLEAR_BEND = math.sin(math.radians(20))  # a straighter limb says little about t
 FAINT_BEND = math.sin(math.radians(6))  # a limb that never bends more gets its hinge from anatomy
 FLAT_AT_REST = math.cos(math.radians(12))  # a mesh's rest pose this near to mid-stance shows the sole better
 PASSING = 0.55  # of the feet's widest separation: nearer than this, one foot stands alone
+ON_AXIS = math.cos(math.radians(5))
+MOST_TOE_OUT = math.cos(math.radians(45))
 SHORTEST = 0.02  # legs: a shorter offset has no direction to speak of
 VIRTUAL_ARM_SPREAD = math.radians(10)
 
@@ -46,14 +48,17 @@ class SegmentFrames:
     leg: float
 
 
-def find_frames(anatomy: Anatomy, poses: Array, rest: Array | None, walking: bool) -> SegmentFrames:
-    """`poses` stand along Z. `rest` is given if a mesh was modelled in it, likewise upright."""
+def find_frames(anatomy: Anatomy, poses: Array, rest: Array, treads: Array | None) -> SegmentFrames:
+    """`poses` and `rest` stand along Z; several poses are a walk. `treads` are the foot meshes' axes at rest."""
+    walking = len(poses) > 1
     heads, turns = poses[..., :3, 3], split(poses)[0]
     joints = heads[:, list(anatomy.joints)]
     rotations = np.empty((len(poses), COUNT, 3, 3))
     leg = _leg_length(joints)
     _place_trunk(anatomy, turns, joints, rotations, leg)
-    wrists = np.stack([_place_arm(anatomy, side, heads, turns, joints, rotations, leg) for side in (0, 1)], axis=1)
+    wrists = np.stack(
+        [_place_arm(anatomy, side, rest, heads, turns, joints, rotations, leg) for side in (0, 1)], axis=1
+    )
     feet = turns[:, [anatomy.joints[foot] for foot in FOOT]]
     planted = _find_mid_stance(joints, rotations[:, PELVIS], feet) if walking else np.ones((len(poses), 2), bool)
     left = rotations[:, PELVIS, :, 1]
@@ -63,13 +68,16 @@ def find_frames(anatomy: Anatomy, poses: Array, rest: Array | None, walking: boo
         )
         bone, toe = anatomy.joints[foot], anatomy.toes[side]
         up = np.broadcast_to(Z, left.shape)
-        if not walking and rest is None:
+        if not walking and treads is None:
             # Skeletons without a mesh often rest with splayed legs, their feet rolled along with them.
             up = across(joints[:, thigh] - joints[:, foot], rotations[:, PELVIS, :, 0])
         normal = unit(np.median(unrotate(turns[:, bone], unit(up))[planted[:, side]], axis=0))
-        if rest is not None and (modelled := split(rest[bone])[0][2]) @ normal > FLAT_AT_REST:
-            normal = modelled
         ahead = unrotate(turns[:, bone], rotations[:, PELVIS, :, 0])[planted[:, side]].mean(axis=0)
+        if treads is not None:
+            modelled, lengthwise = treads[side] @ split(rest[bone])[0]
+            normal = modelled if not walking or modelled @ normal > FLAT_AT_REST else normal
+            agreement = lengthwise @ unit(ahead)
+            ahead = lengthwise * np.sign(agreement) if abs(agreement) > MOST_TOE_OUT else ahead
         if toe >= 0:
             to_toe = across(unrotate(turns[:, bone], heads[:, toe] - heads[:, bone]).mean(axis=0), normal)
             ahead = to_toe if to_toe @ unit(ahead) > SHORTEST * leg else ahead
@@ -121,7 +129,7 @@ def _place_trunk(anatomy: Anatomy, turns: Array, joints: Array, rotations: Array
 
 
 def _place_arm(
-    anatomy: Anatomy, side: int, heads: Array, turns: Array, joints: Array, rotations: Array, leg: float
+    anatomy: Anatomy, side: int, rest: Array, heads: Array, turns: Array, joints: Array, rotations: Array, leg: float
 ) -> Array:
     """Returns the wrist's positions."""
     upper, lower = UPPER_ARM[side], FOREARM[side]
@@ -142,10 +150,10 @@ def _place_arm(
     elif hand >= 0:
         wrist = heads[:, hand]
     else:
-        # The forearm's axis is whichever of its bone's axes lies as the upper arm's does in its own bone.
+        # Where bones point along their limbs the forearm's does too. Otherwise take the arm to be straight at rest.
         local = unit(unrotate(carrier, along).mean(axis=0))
-        guess = unrotate(turns[:, lower_bone], unit(along)).mean(axis=0)
-        local = local if local @ guess > 0 else unit(guess)
+        straight = unit(split(rest[lower_bone])[0].T @ (rest[lower_bone] - rest[upper_bone])[:3, 3])
+        local = local if np.abs(local).max() > ON_AXIS and local @ straight > 0 else straight
         wrist = joints[:, lower] + turns[:, lower_bone] @ local * FOREARM_LENGTH * leg
     if min(np.linalg.norm(part, axis=1).mean() for part in (along, wrist - joints[:, lower])) < SHORTEST * leg:
         raise RigError(

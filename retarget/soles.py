@@ -3,15 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import ConvexHull, QhullError
 
 from ..physics.body import Sole
 from ..physics.segments import Array
+from .transforms import Z, across, unit
 
 HEEL_ROCK = np.radians(np.linspace(5, 30, 6))
 BALL_ROCK = np.radians(np.linspace(5, 60, 12))
 CANDIDATES = 120  # edges tried along the foot
 SINK_COST = 1.5  # against hovering by the same amount
 TREAD = 0.03  # legs: the height up to which a mesh counts as sole
+UNDERSIDE = np.cos(np.radians(50))
+SAME_FLAT = np.cos(np.radians(5))
+OBLONG = 1.4  # length over width
+FLAT_CANDIDATES = 50  # of the hull's largest faces
 
 # A human foot, in legs.
 HEEL = 0.065
@@ -29,6 +35,29 @@ class FootShape:
     bends: Array  # (vertices,) how much each follows the toe bone
     toe: Array | None  # (3,) the toe joint
     straight: Array | None  # (3, 3) the toe bone's rotation in which the points were modelled
+
+
+def tread_axes(points: Array) -> Array:
+    """(2, 3) a foot mesh's normal, and the line along it, either way round; that is zero if the foot is round."""
+    normal = _tread_normal(points)
+    spreads, lines = np.linalg.eigh(np.cov(across(points, normal).T))
+    return np.array([normal, lines[:, 2] * (spreads[2] > OBLONG**2 * spreads[1])])
+
+
+def _tread_normal(points: Array) -> Array:
+    """Up from the sole of a foot's mesh that was modelled roughly upright: Z, unless it is clearly flat another way."""
+    try:
+        hull = ConvexHull(points)
+    except QhullError:  # a flat mesh
+        return Z
+    corners, normals = points[hull.simplices], -hull.equations[:, :3]
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    areas *= normals[:, 2] > UNDERSIDE
+    candidates = np.vstack([Z, normals[np.argsort(-areas)[:FLAT_CANDIDATES]]])
+    flats = (candidates @ normals.T > SAME_FLAT) * areas
+    sizes = flats.sum(axis=1)
+    clear = sizes.max() > max(2 * sizes[0], areas.sum() / 3)
+    return unit(flats[sizes.argmax()] @ normals) if clear else Z
 
 
 def sole_from_bones(toe: Array | None, leg: float) -> Sole:

@@ -11,6 +11,7 @@ from surefoot.physics.segments import FOOT, HEAD, HINGES, PARENTS, SHIN
 from surefoot.retarget.measure import measure
 from surefoot.retarget.soles import FootShape, sole_from_mesh
 from surefoot.retarget.transforms import Y, compose, transpose, turn, unit
+from surefoot.retarget.walks import BUILT_IN_WALK
 from surefoot.scene.mannequin import Proportions, WalkStyle, add_mannequin
 from surefoot.scene.mannequin.walk import walk_cycle, walk_skeleton
 
@@ -82,6 +83,13 @@ def test_the_mannequin_is_measured_as_a_human_of_its_own_height():
     for angle in np.radians([10, 20, 30]):
         assert abs(((points - (sole.heel, 0, -sole.depth)) @ turn(Y, -angle).T)[:, 2].min()) < 0.003
     assert (body.capsules[FOOT[0], :, 2] - body.radii[FOOT[0]]).min() > -sole.depth + 0.01
+
+
+@pytest.mark.parametrize("rest", ["splayed", "mid-stride"])
+def test_feet_that_rest_tilted_still_get_their_soles_with_no_cycle(rest):
+    rig = load_variant(0, rest=rest, build="adult", mesh=True)[1]
+    walking, resting = (vars(read(rig, source=source).body.soles[0]) for source in (None, BUILT_IN_WALK))
+    assert resting == pytest.approx(walking, abs=0.004)
 
 
 def test_a_big_head_is_heavy():
