@@ -16,7 +16,7 @@ from .segment_frames import SegmentFrames, find_frames
 from .shapes import FEWEST_POINTS, build_body
 from .skeleton import Skeleton
 from .skin import Skin
-from .soles import FootShape, sole_from_bones, sole_from_mesh, tread_axes
+from .soles import FootShape, rolls_on_tips, sole_from_bones, sole_from_mesh, tread_axes
 from .transforms import Z, compose, dot, invert, mean_transform, move, split, swing, unit, unrotate
 
 BELIEVABLE_STATURE = (0.5, 3.0)  # m
@@ -100,6 +100,8 @@ def measure(
 
     leg = frames.leg * scale
     feet = [_foot(anatomy, side, skeleton, skin, metres @ seats) for side in (0, 1)]
+    if all(_on_tips(foot, frames, side, scale) for side, foot in enumerate(feet)):
+        feet = [replace(foot, bends=0 * foot.bends, stiff=True) for foot in feet]
     ankles = np.array([np.median(frames.joints[frames.planted[:, s], FOOT[s], 2]) for s in (0, 1)]) * scale
     soles = _soles(feet, leg)
     feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
@@ -187,6 +189,16 @@ def _foot(anatomy: Anatomy, side: int, skeleton: Skeleton, skin: Skin, seats: Ar
     from_rest = seats[bone] @ invert(skeleton.rest[bone])
     joint, straight = (seats[toe, :3, 3], split(from_rest @ skeleton.rest[toe])[0]) if toe >= 0 else (None, None)
     return FootShape(move(from_rest, skin.points[own]), bends[own], joint, straight)
+
+
+def _on_tips(foot: FootShape, frames: SegmentFrames, side: int, scale: float) -> bool:
+    if foot.toe is None or len(foot.points) < FEWEST_POINTS:
+        return False
+    rotations = frames.rotations[:, FOOT[side]]
+    heights = frames.joints[:, FOOT[side], 2] * scale + rotations[:, 2] @ foot.toe
+    pitches = np.arctan2(-rotations[:, 2, 0], rotations[:, 2, 2])
+    length = float(foot.points[:, 0].max() - foot.toe[0])
+    return rolls_on_tips(heights - np.median(heights[frames.planted[:, side]]), pitches, length)
 
 
 def _soles(feet: list[FootShape], leg: float) -> tuple[Sole, Sole]:

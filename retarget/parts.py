@@ -68,6 +68,8 @@ def measure_tips(measured: Measured) -> Array:
             side = FOOT.index(segment)
             straight = measured.feet[side].straight
             zero = mean_rotation(rotations[measured.planted[:, side]]) if straight is None else straight
+            if measured.feet[side].stiff:
+                rotations = np.broadcast_to(zero, rotations.shape)
         else:
             zero = mean_rotation(rotations)
         turned = rotations @ zero.T

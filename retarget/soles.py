@@ -9,10 +9,15 @@ from ..physics.body import Sole
 from ..physics.segments import Array
 from .transforms import Z, across, unit
 
-HEEL_ROCK = np.radians(np.linspace(5, 30, 6))
-BALL_ROCK = np.radians(np.linspace(5, 60, 12))
+HEEL_ROCK = np.radians(np.linspace(0, -25, 6))
+BALL_ROCK = np.radians(np.linspace(0, 50, 11))
+PUSH_OFF = np.radians([15, 45])
 CANDIDATES = 120  # edges tried along the foot
-SINK_COST = 1.5  # against hovering by the same amount
+MOST_POINTS = 600  # the lowest, of a dense mesh
+SINK_COST, HOVER_COST = 0.3, 1.5  # against sliding by the same amount
+GIVE = 0.003  # legs that a loaded sole sinks, as flesh does; a rounded one then stands on more than a point
+TOUCH, DEEPEST = 0.003, 0.008  # legs over the ground that count as on it, and under it that show
+ROCKER = 0.08  # legs: the height up to which a mesh can meet the ground as it rocks
 TREAD = 0.03  # legs: the height up to which a mesh counts as sole
 UNDERSIDE = np.cos(np.radians(50))
 SAME_FLAT = np.cos(np.radians(5))
@@ -35,6 +40,7 @@ class FootShape:
     bends: Array  # (vertices,) how much each follows the toe bone
     toe: Array | None  # (3,) the toe joint
     straight: Array | None  # (3, 3) the toe bone's rotation in which the points were modelled
+    stiff: bool = False  # the toes are held straight, and the foot rocks on their tips
 
 
 def tread_axes(points: Array) -> Array:
@@ -69,21 +75,11 @@ def sole_from_bones(toe: Array | None, leg: float) -> Sole:
 
 
 def sole_from_mesh(foot: FootShape, leg: float) -> Sole:
-    """The edges about which the mesh rocks with the least sinking and hovering."""
+    """The edges about which the mesh rocks with the least sliding, sinking and hovering."""
     x, y, z = foot.points.T
-    depth = -float(z.min())
-    height = z + depth
-    edges = np.linspace(x.min(), x.max(), CANDIDATES)
-    sine, cosine = np.sin(HEEL_ROCK)[:, None], np.cos(HEEL_ROCK)[:, None]
-    heel = _best_edge(edges, (x * sine + height * cosine).min(axis=1)[:, None] - edges * sine)
-    sine, cosine = np.sin(BALL_ROCK)[:, None], np.cos(BALL_ROCK)[:, None]
-    rocked = height * cosine - x * sine
-    if foot.toe is not None:
-        # The toes stay level, and ride on their joint.
-        joint = foot.toe[2] + depth
-        level = joint * cosine - foot.toe[0] * sine + height - joint
-        rocked += foot.bends * (level - rocked)
-    ball = _best_edge(edges, rocked.min(axis=1)[:, None] + edges * sine)
+    height = z - z.min()
+    depth = -float(z.min()) - GIVE * leg
+    heel, ball = (_best_edge(foot, depth, angles, leg) for angles in (HEEL_ROCK, BALL_ROCK))
     middle, reach = (heel + ball) / 2, max((ball - heel) / 2, LEAST_REACH * leg)
     tread = y[height < TREAD * leg]
     return Sole(
@@ -96,6 +92,31 @@ def sole_from_mesh(foot: FootShape, leg: float) -> Sole:
     )
 
 
-def _best_edge(edges: Array, lowest: Array) -> float:
-    """`lowest` is the height of the mesh's lowest point, for each angle and edge."""
-    return float(edges[np.maximum(lowest, -SINK_COST * lowest).max(axis=0).argmin()])
+def _best_edge(foot: FootShape, depth: float, angles: Array, leg: float) -> float:
+    """The X of the edge to rock on through these pitches, heel up being positive."""
+    places = foot.points[:, 0] + 1j * (foot.points[:, 2] + depth)
+    low = np.flatnonzero(places.imag < ROCKER * leg)
+    low = low[np.argsort(places.imag[low], kind="stable")[:MOST_POINTS]]
+    edges = np.linspace(places.real.min(), places.real.max(), CANDIDATES)[:, None, None]
+    turns = np.exp(-1j * angles)[:, None]
+    rocked = edges + (places[low] - edges) * turns
+    if foot.toe is not None and angles[-1] > 0:
+        # The toes stay level, and ride on their joint.
+        joint = complex(foot.toe[0], foot.toe[2] + depth)
+        rocked += foot.bends[low] * (edges + (joint - edges) * turns + places[low] - joint - rocked)
+    lowest = rocked.imag.min(axis=2, keepdims=True)
+    down = rocked.imag <= np.maximum(lowest + TOUCH * leg / 4, TOUCH * leg)
+    slide = np.where(down[:, 1:] & down[:, :-1], np.abs(np.diff(rocked.real, axis=1)), np.inf).min(axis=2)
+    slide = np.where(np.isinf(slide), 0, slide).sum(axis=1)
+    hover, sink = lowest.max(axis=(1, 2)), -lowest.min(axis=(1, 2))
+    costs = slide + HOVER_COST * hover.clip(0) + SINK_COST * (sink + 4 * (sink - DEEPEST * leg).clip(0))
+    return float(edges.ravel()[costs.argmin()])
+
+
+def rolls_on_tips(toes: Array, pitches: Array, length: float) -> bool:
+    """Whether a cycle pushes off from the tips of its toes, rather than from the ball with the toes lying flat.
+
+    `toes` are the heights of the toe joint over where it is on a flat foot, and `length` is the toes' own.
+    """
+    rising = (np.diff(pitches, append=pitches[-1]) > 0) & (pitches > PUSH_OFF[0]) & (pitches < PUSH_OFF[1])
+    return bool(rising.any() and length > 0 and np.quantile(toes[rising] / np.sin(pitches[rising]), 0.25) > length / 2)

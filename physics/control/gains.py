@@ -11,7 +11,8 @@ class Gains:
     height_weight: float = 36.0
     swing_weight: float = 19.0
     swing_turn_weight: float = 2.2
-    planted_turn_weight: float = 3.7
+    planted_turn_weight: float = 12.0
+    rocking_weight: float = 4.0
     chest_weight: float = 4.9
     pelvis_weight: float = 3.8
     upper_body_weight: float = 1.2
@@ -27,8 +28,8 @@ class Gains:
     planted_damping: float = 30.0  # 1/s
 
     firm_load: float = 0.3  # the share of the weight from which a foot counts as wholly planted
-    grip: float = 0.67  # the share of the true friction that is planned with, along each axis
-    sole_width: float = 0.81  # the share of the sole's width that is planned with
+    grip: float = 0.6  # the share of the true friction that is planned with, along each axis
+    sole_width: float = 0.75  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad
 

@@ -10,8 +10,10 @@ _DEEPEST_DROP = 0.55 * GRAVITY  # m/s²; any faster and the feet would be too li
 _STEEPEST_RISE = 0.7 * GRAVITY
 _SPREAD = 3.5  # of the smoothing's lag
 _FIRM = 1e2  # the weight of a ceiling, against 1 for the wanted height
+_STRICT = 40.0  # the weight of a bound on acceleration, against 1 for smoothness
+_SLOPE = np.array([-1.5, 2.0, -0.5])  # at the first of three samples
 _FIXED = 1e7
-_ROUNDS = 8
+_ROUNDS = 12
 
 
 def balanced_path(pressure: Array, lags: Array, interval: float, start: Array, capture: Array) -> Array:
@@ -42,31 +44,27 @@ def smooth_height(
     if start is not None:
         deficits[0] = max(deficits[0], wanted[0] - start[0] - GRAVITY * lag**2)
         ceiling = np.maximum(ceiling, start[0] + start[1] * times - _DEEPEST_DROP / 3 * times**2)
-    weights, targets = np.ones(count), wanted - (bells * deficits).max(axis=1)
-    stiffness = np.full(count - 2, (lag / interval) ** 4)
+    targets = wanted - (bells * deficits).max(axis=1)
+
+    # A convex problem, with each bound a stiff spring once it is passed. Newton's method settles which are.
+    smoothness, low, high = (lag / interval) ** 4, -_DEEPEST_DROP * interval**2, _STEEPEST_RISE * interval**2
+    over, beyond = np.zeros(count, dtype=bool), np.zeros(count - 2)
     for _ in range(_ROUNDS):
+        stiffness = smoothness * (1 + _STRICT * np.abs(beyond))
         bands = np.zeros((3, count))
-        bands[0] = weights + np.convolve(stiffness, (1, 4, 1))
+        bands[0] = 1 + _FIRM * over + np.convolve(stiffness, (1, 4, 1))
         bands[1, :-1] = np.convolve(stiffness, (-2, -2))
         bands[2, :-2] = stiffness
-        right = weights * targets
+        bounds = smoothness * _STRICT * np.abs(beyond) * np.where(beyond > 0, high, low)
+        right = targets + _FIRM * np.where(over, ceiling, 0) + np.convolve(bounds, (1, -2, 1))
         if start is not None:
-            # The slope at the start, to second order.
-            slope = np.array([-1.5, 2.0, -0.5])
-            bands[0, :3] += _FIXED * (slope**2 + (1, 0, 0))
-            bands[1, :2] += _FIXED * slope[:2] * slope[1:]
-            bands[2, 0] += _FIXED * slope[0] * slope[2]
-            right[:3] += _FIXED * (slope * start[1] * interval + (start[0], 0, 0))
+            bands[0, :3] += _FIXED * (_SLOPE**2 + (1, 0, 0))
+            bands[1, :2] += _FIXED * _SLOPE[:2] * _SLOPE[1:]
+            bands[2, 0] += _FIXED * _SLOPE[0] * _SLOPE[2]
+            right[:3] += _FIXED * (_SLOPE * start[1] * interval + (start[0], 0, 0))
         heights: Array = dpbsv(bands, right, lower=1)[1]
-        over = (heights > ceiling + 1e-3) & (weights == 1)
-        lift = (heights[2:] - 2 * heights[1:-1] + heights[:-2]) / interval**2
-        harsh = (lift < -_DEEPEST_DROP) | (lift > _STEEPEST_RISE)
-        if harsh.any():
-            stiffness *= 1 + np.minimum(np.convolve(harsh, np.hanning(9), "same"), 2)
-        elif not over.any():
+        bends = heights[2:] - 2 * heights[1:-1] + heights[:-2]
+        before, over, beyond = (over, beyond), heights > ceiling, (bends > high) * 1.0 - (bends < low)
+        if over.tobytes() == before[0].tobytes() and beyond.tobytes() == before[1].tobytes():
             break
-        # Only the peak of each excess is pinned; its flanks usually follow.
-        excess = heights - ceiling
-        over[1:-1] &= (excess[1:-1] >= excess[:-2]) & (excess[1:-1] >= excess[2:])
-        weights[over], targets[over] = _FIRM, ceiling[over]
     return heights

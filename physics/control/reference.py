@@ -35,6 +35,7 @@ _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one ed
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
 _ANKLE_FLEX, _FLEX_EASE = np.radians([33, 8])  # of the shin over the foot, beyond which the heel must rise
 _FLAT_FLEX = np.radians(14)  # more, before the push-off: a body on tiptoe has no sole left to balance on
+_KNEE_SLACK, _BENT = 0.13, 0.45  # rad that a knee may be straighter than the gait's, and from which it may be more so
 _MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
 _FULL_CROUCH = np.radians(20)  # from which it sets the knee even of a cycle that is more bent; none leaves it alone
 _CROUCH_SHIFT = 0.12  # legs that the centre of mass moves ahead of the hips for each rad of crouch
@@ -196,10 +197,9 @@ class Choreographer:
         own = reach(self._ankles(line, feet, feet.pitch), lengths)
         wanted = ((own - feet.holds[..., 2]) * line.loads).sum(axis=1) + line.level
         tiptoe = self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off)
-        # A crouching leg has length to spare, so the hips need not dip for it.
-        furthest = reach(
-            tiptoe, self._legs.length(np.maximum(feet.knees - 0.15 - line.crouch[:, None] / 2, STRAIGHTEST))
-        )
+        # A bent leg has length to spare, so the hips need not dip for it.
+        straightest = feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, 0.7 * (feet.knees - _BENT))
+        furthest = reach(tiptoe, self._legs.length(np.maximum(straightest, STRAIGHTEST)))
         ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
         height = smooth_height(wanted, ceiling, line.interval, _SMOOTHING * self._gait.period, stance.height)
         hips[..., 2] += height[:, None]

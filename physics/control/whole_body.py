@@ -24,6 +24,7 @@ _BASES = np.array([COUNT, *PARENTS[1:], *[COUNT] * len(AIMED)])  # COUNT stands 
 _RELATIVE = np.eye(COUNT + 1)[_CHILDREN, :COUNT] - np.eye(COUNT + 1)[_BASES, :COUNT]
 _AIMED = np.array(AIMED)
 _KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
+_AXES = {int(axis): index for index, axis in enumerate(FREE)}
 _PASSES = 3
 _SLACK = 1e-9  # keeps the constraints' matrix definite when they conflict
 
@@ -115,8 +116,11 @@ class WholeBody:
         for foot in feet:
             firm = min(foot.load / gains.firm_load, 1.0) if any(foot.corners) else 0.0
             moves += [gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight)] * 3
-            turn = gains.swing_turn_weight + firm * (gains.planted_turn_weight - gains.swing_turn_weight)
-            turns += [turn * self._size] * 3
+            twist, rock = (
+                self._size * (gains.swing_turn_weight + firm * (planted - gains.swing_turn_weight))
+                for planted in (gains.planted_turn_weight, gains.rocking_weight)
+            )
+            turns += (twist, rock, twist)
         # With nothing to push on, the hips could only be raised by throwing the limbs down.
         height = gains.height_weight if any(feet[0].corners + feet[1].corners) else 0.0
         return np.square([gains.centre_weight, gains.centre_weight, height, *moves, *turns])
@@ -151,15 +155,18 @@ class WholeBody:
             torques.ravel()[FREE[3:]] = (now.mass_matrix @ accelerations + now.bias - edges @ forces)[6:]
             sizes = np.sqrt((torques * torques).sum(axis=1))
             over = np.flatnonzero(sizes > limits).tolist()
+            axes = []
             for segment in over:
                 torques[segment] *= limits[segment] / sizes[segment]
-            spent = [segment for segment in over if segment not in held]
-            held.update(spent)
-            locking = [s for s in (0, 1) if SHIN[s] not in held and accelerations[_KNEES[s]] < floors[s]]
-            if not spent and not locking:
+                # Only the hardest-working axis is given up, so that a spent ankle still holds its foot's heading.
+                hardest = _AXES[3 * segment + int(np.abs(torques[segment]).argmax())]
+                if limits[segment] and hardest not in held:
+                    axes.append(hardest)
+            held.update(axes)
+            locking = [s for s in (0, 1) if _KNEES[s] - 3 not in held and accelerations[_KNEES[s]] < floors[s]]
+            if not axes and not locking:
                 break
-            held.update(SHIN[side] for side in locking)
-            axes = [axis for axis, owner in enumerate(OWNERS) if owner in spent]
+            held.update(_KNEES[side] - 3 for side in locking)
             speeds = [3 + axis for axis in axes]
             rows = np.concatenate([rows, now.mass_matrix[speeds], np.eye(SPEEDS)[[_KNEES[s] for s in locking]]])
             spare = torques.ravel()[FREE[axes]] - now.bias[speeds]
