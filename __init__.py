@@ -6,11 +6,14 @@ from types import ModuleType
 # In the order of registration: settings before what uses them, and a panel before its sub-panels. Each module has
 # CLASSES, and may also have register() and unregister(). They are imported late, so that physics needs no Blender.
 MODULES = (
+    "scene.pushes",
     "scene.settings",
     "operators.add_mannequin",
     "operators.walk",
+    "operators.direct",
     "operators.bone_map",
     "panels.main",
+    "panels.direct",
     "panels.bones",
     "panels.overrides",
 )

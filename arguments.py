@@ -1,13 +1,15 @@
 """Check the arguments of the public functions before any work is done."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 import bpy
+import numpy as np
 
 from .errors import SettingError
+from .physics.segments import Array
 
 
 def number(name: str, value: Any, least: float, most: float, unit: str = "") -> float:
@@ -18,6 +20,60 @@ def number(name: str, value: Any, least: float, most: float, unit: str = "") -> 
 
 def optional(name: str, value: Any, least: float, most: float, unit: str = "") -> float | None:
     return None if value is None else number(name, value, least, most, unit)
+
+
+def schedule(name: str, value: Any, least: float, most: float, unit: str = "", factor: float = 1.0) -> float | Array:
+    """A number, or (seconds, value) pairs as rows. The values are multiplied by `factor` once checked."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return number(name, value, least, most, unit) * factor
+    rows = _numbers(value)
+    if rows.shape[1:] != (2,) or not len(rows) or not np.isfinite(rows[:, 0]).all() or (np.diff(rows[:, 0]) < 0).any():
+        raise SettingError(
+            f"{name} must be a number, or (seconds, value) pairs in order of time, such as [(0, 1), (2, 0.5)]."
+        )
+    for time, each in rows.tolist():
+        number(f"{name} at {time:.4g} s", each, least, most, unit)
+    # Each column is kept in one piece, as np.interp would otherwise copy it on every call.
+    return np.asfortranarray(rows * (1, factor)) if np.ptp(rows[:, 1]) else float(rows[0, 1]) * factor
+
+
+def direction(name: str, value: Any) -> tuple[float, float, float]:
+    """As a unit vector."""
+    vector = _numbers(value)
+    if vector.shape != (3,) or not np.isfinite(vector).all() or not vector.any():
+        raise SettingError(f"{name} must be three numbers that are not all zero, such as (1, 0, 0), not {value!r}.")
+    vector /= np.abs(vector).max()
+    x, y, z = (vector / np.linalg.norm(vector)).tolist()
+    return x, y, z
+
+
+def _numbers(value: Any) -> Array:
+    """Empty if the value is not an array of numbers."""
+    try:
+        return np.array([] if isinstance(value, str) else list(value), dtype=float)
+    except (TypeError, ValueError):
+        return np.empty(0)
+
+
+def several(name: str, value: Any) -> list[Any]:
+    """A list of whatever was given: several things, the objects of a collection, one thing, or None."""
+    if isinstance(value, bpy.types.Collection):
+        return list(value.all_objects)
+    if isinstance(value, str):
+        raise SettingError(f"{name} must be a list, not the text {value!r}.")
+    if isinstance(value, Iterable | bpy.types.bpy_prop_collection):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def scene_object(name: str, value: Any) -> None:
+    try:
+        if isinstance(value, bpy.types.Object) and value.name:
+            return
+        seen = repr(value)
+    except ReferenceError:
+        seen = "one that has been deleted"
+    raise SettingError(f"{name} must be an object, such as bpy.data.objects['Name'], not {seen}.")
 
 
 def frame_pair(name: str, value: Any, ordered: bool = True) -> tuple[float, float] | None:

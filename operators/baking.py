@@ -4,6 +4,8 @@ import time
 from collections.abc import Generator
 from typing import Any
 
+import bpy
+
 from ..errors import SurefootError
 from ..scene.settings import active_rig, remember
 
@@ -23,6 +25,9 @@ class Baking:
     def steps(self, rig: Any) -> Generator[float, None, Any]:
         """Yield the fraction done, and return the result. The scene must not change before the last step."""
         raise NotImplementedError
+
+    def summary(self, result: Any) -> str:
+        return summarise(result)
 
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
@@ -78,21 +83,39 @@ class Baking:
             return {"CANCELLED"}
         except StopIteration as finished:
             result = finished.value
-        summary = summarise(result)
+        summary = self.summary(result)
         remember(self._rig, summary, result.warnings, result.fell)
         for warning in result.warnings:
             self.report({"WARNING"}, warning)
-        self.report({"WARNING" if result.fell else "INFO"}, summary)
+        self.report({"WARNING" if result.fell else "INFO"}, summary.replace("\n", " "))
         return {"FINISHED"}
 
 
 def summarise(result: Any) -> str:
-    first, last = result.action.frame_range
-    baked = f"Baked frames {first:.0f} to {last:.0f} into '{result.action.name}'."
+    """The outcome, then a line for each detail."""
+    (first, last), report = result.action.frame_range, result.report
+    outcome = "stayed on its feet" + (f", at {report['speed']:.2f} m/s" if report.get("speed") else "")
     if result.fell:
-        return f"{baked} The character fell."
-    speed = result.report.get("speed")
-    return f"{baked} The character stayed on its feet" + (f", at {speed:.2f} m/s." if speed else ".")
+        outcome = f"fell on frame {result.fall_frame}"
+    lines = [f"Baked frames {first:.0f} to {last:.0f} into '{result.action.name}'. The character {outcome}."]
+    for push in report.get("pushes", ()):
+        if not result.fell or push["fell"] or push["frame"] < result.fall_frame:
+            lines.append(f"The push on frame {push['frame']} {_effect(push)}.")
+    if report.get("assist_impulse"):
+        lines.append(f"Assist gave {report['assist_impulse']:.0f} N·s of help.")
+    end = bpy.context.scene.frame_end
+    if last > end:
+        lines.append(f"The scene ends on frame {end}. Extend it to see the rest.")
+    return "\n".join(lines)
+
+
+def _effect(push: dict[str, Any]) -> str:
+    if push["fell"]:
+        return "knocked it down"
+    steps = push["steps_to_recover"]
+    recovery = f"it recovered in {steps} step{'s' * (steps != 1)}" if steps else "it kept its footing"
+    rehearsed = ", thanks to rehearsal" if push["rehearsed"] else ""
+    return f"put it {push['detour'] * 100:.0f} cm off its line, and {recovery}{rehearsed}"
 
 
 def _show(context: Any, progress: float | None) -> None:

@@ -11,6 +11,7 @@ from ..scene.settings import keywords, plain, walk_properties
 from .baking import Baking
 
 PLAIN = tuple(walk_properties())
+PLACES = ("path", "target", "ground")
 # These describe the cycle in the rig's settings, and would be wrong for the built-in one.
 ABOUT_THE_CYCLE = {
     "cycle", "source", "frames", "source_fps", "source_scale", "left_contact", "right_contact", "fade_in", "fade_out",
@@ -29,6 +30,10 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
         "source": StringProperty(
             name="Source", description="The name of another armature to take the cycle from", options={"SKIP_SAVE"}
         ),
+        **{
+            name: StringProperty(name=name.title(), description=f"The name of the {name} object", options={"SKIP_SAVE"})
+            for name in PLACES
+        },
         "built_in": BoolProperty(
             name="Built-in Walk", description="Walk with Surefoot's own cycle", options={"SKIP_SAVE"}
         ),
@@ -40,11 +45,14 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
 
     def steps(self, rig: Any) -> Generator[float, None, Any]:
         from .. import api
+        from ..scene.direction import condition_keywords, way_keywords, with_keys
 
         given: Any = self.properties
         names = [name for name in ("cycle", "source", *PLAIN) if not (given.built_in and name in ABOUT_THE_CYCLE)]
-        chosen = keywords(rig, names) | {name: plain(given, name) for name in names if given.is_property_set(name)}
-        for name, collection in (("cycle", bpy.data.actions), ("source", bpy.data.objects)):
+        chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig)
+        chosen |= {name: plain(given, name) for name in (*names, *PLACES) if given.is_property_set(name)}
+        for name in ("cycle", "source", *PLACES):
+            collection = bpy.data.actions if name == "cycle" else bpy.data.objects
             if isinstance(chosen.get(name), str):
                 chosen[name] = _named(chosen[name], collection, name)
         if given.built_in:

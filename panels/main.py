@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..operators.baking import Baking
-from ..scene.settings import active_rig
+from ..scene.settings import active_rig, present
 from .widgets import InSidebar, paragraph, setting
 
 
@@ -23,13 +23,14 @@ def draw_main(layout: Any, context: Any) -> None:
         layout.operator("surefoot.add_mannequin", icon="OUTLINER_OB_ARMATURE")
         return
     settings = rig.surefoot
+    directed = present(settings.path) or present(settings.target)
     header = layout.row()
     header.label(text=rig.name, icon="OUTLINER_OB_ARMATURE", translate=False)
     header.operator("surefoot.add_mannequin", text="", icon="ADD")
     column = layout.column()
     setting(column, settings, "cycle", "Active Action")
     setting(column, settings, "source", "This Rig")
-    setting(column, settings, "seconds", "Scene Range")
+    setting(column, settings, "seconds", "Until Arrival" if directed else "Scene Range")
     setting(column, settings, "friction")
     if Baking.progress is not None:
         layout.progress(factor=Baking.progress, text=f"{Baking.progress:.0%}  (Esc cancels)")
@@ -40,7 +41,10 @@ def draw_main(layout: Any, context: Any) -> None:
     layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
     if settings.summary:
         box = layout.box()
-        paragraph(box, context, settings.summary, "ERROR" if settings.fell else "CHECKMARK")
+        outcome, *details = settings.summary.splitlines()
+        paragraph(box, context, outcome, "ERROR" if settings.fell else "CHECKMARK")
+        for detail in details:
+            paragraph(box, context, detail, "DOT")
         for note in settings.notes.splitlines():
             paragraph(box, context, note, "INFO")
 

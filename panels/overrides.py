@@ -5,23 +5,17 @@ from typing import Any
 import bpy
 
 from ..scene.settings import active_rig
-from .widgets import InSidebar, setting
+from .widgets import UnderMain, setting
 
 GROUPS = {
     "Cycle": ("frames", "source_fps", "source_scale", "speed_gain", "mirror"),
     "Foot Plants (land, lift)": ("left_contact", "right_contact", "fade_in", "fade_out"),
-    "Character": ("stature", "strength", "root_motion"),
+    "Character": ("stature", "root_motion"),
 }
 
 
-class SUREFOOT_PT_overrides(InSidebar, bpy.types.Panel):
+class SUREFOOT_PT_overrides(UnderMain, bpy.types.Panel):
     bl_label = "Overrides"
-    bl_parent_id = "SUREFOOT_PT_main"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return active_rig(context) is not None
 
     def draw(self, context: Any) -> None:
         draw_overrides(self.layout, active_rig(context).surefoot)

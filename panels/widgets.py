@@ -3,6 +3,8 @@
 import textwrap
 from typing import Any
 
+from ..scene.settings import active_rig
+
 CHARACTER = 6.0  # pixels, at a UI scale of one
 MARGIN = 85  # pixels of the sidebar that are taken by its tabs, padding and an icon
 
@@ -11,6 +13,17 @@ class InSidebar:
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Surefoot"
+
+
+class UnderMain(InSidebar):
+    """A sub-panel for the active character."""
+
+    bl_parent_id = "SUREFOOT_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_rig(context) is not None
 
 
 def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> None:
@@ -22,18 +35,24 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> Non
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
-def setting(layout: Any, settings: Any, name: str, unset: str = "Automatic") -> None:
-    """One labelled row. A value that can be left automatic gets a tick box, and shows `unset` until it is given."""
+def labelled(layout: Any, text: str) -> Any:
+    """A row to the right of a label."""
     split = layout.split(factor=0.4)
     label = split.row()
     label.alignment = "RIGHT"
-    label.label(text=settings.bl_rna.properties[name].name)
-    row = split.row(align=True)
+    label.label(text=text)
+    return split.row(align=True)
+
+
+def setting(layout: Any, settings: Any, name: str, unset: str = "Automatic") -> Any:
+    """One labelled row. A value that can be left automatic gets a tick box, and shows `unset` until it is given."""
+    row = labelled(layout, settings.bl_rna.properties[name].name)
     if hasattr(settings, "use_" + name):
         row.prop(settings, "use_" + name, text="")
         row = row.row(align=True)
         if not getattr(settings, "use_" + name):
             row.active = False
             row.label(text=unset)
-            return
+            return row
     row.prop(settings, name, text="", placeholder=unset)
+    return row

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 SLOTTED = bpy.app.version >= (4, 4, 0)
+SETTINGS = "surefoot."  # the start of the path of a setting that the user has keyed in the panel
 BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
@@ -23,9 +24,13 @@ def _bags(action: Any) -> list[Any]:
     return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
 
 
+def bone_names(owner: Any) -> list[str]:
+    return [bone.name for bone in owner.data.bones] if owner.type == "ARMATURE" else []
+
+
 def count_bone_curves(rig: Any, curves: Any) -> int:
     """How many of the curves animate a bone that this rig has."""
-    paths = {bone_path(bone.name) for bone in rig.data.bones}
+    paths = {bone_path(name) for name in bone_names(rig)}
     return sum(owner_path(curve.data_path) in paths for curve in curves)
 
 
@@ -40,7 +45,17 @@ def slot_for(rig: Any, action: Any) -> Any:
 
 
 def curves_of(rig: Any, action: Any) -> list[Any]:
-    """The curves that the action would play on this rig."""
+    """The curves that the action would play on this rig, less those of Surefoot's own settings."""
+    return [curve for curve in _all_curves(rig, action) if not curve.data_path.startswith(SETTINGS)]
+
+
+def setting_curves(rig: Any, action: Any = None) -> list[Any]:
+    """The curves of Surefoot's own settings in an action; by default, the rig's active one."""
+    action = action or (rig.animation_data and rig.animation_data.action)
+    return [curve for curve in _all_curves(rig, action) if curve.data_path.startswith(SETTINGS)] if action else []
+
+
+def _all_curves(rig: Any, action: Any) -> list[Any]:
     if not SLOTTED:
         return list(action.fcurves)
     slot = slot_for(rig, action)

@@ -11,7 +11,7 @@ from ..physics.segments import Array
 from . import actions
 from .character import Character
 from .fitting import fit_curves, release_constraints
-from .keys import write_action
+from .keys import repeat, write_action
 from .playback import play
 from .provenance import Provenance, recall, remember
 from .reading import scene_fps, uncover
@@ -30,10 +30,10 @@ class Baked:
     warnings: tuple[str, ...]
 
 
-def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO") -> Baked:
+def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO", loop: bool = False) -> Baked:
     """The action is assigned to the rig, and starts at the scene's first frame."""
     rig, measured = character.rig, character.measured
-    playback = play(character, take, scene_fps())
+    playback = play(character, take, scene_fps(), loop)
     frames = bpy.context.scene.frame_start + np.arange(len(playback.phase), dtype=float)
     with staged(rig) as stage:
         uncover(stage)
@@ -58,10 +58,14 @@ def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO")
             f"The baked rig is up to {error * 100:.1f} cm from the simulation. Look for uneven scale on the armature "
             "or its bones, and for drivers on the body's bones."
         )
-    action = write_action(f"{rig.name} {name}", rig, frames, curves)
+    action = write_action(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
+    if loop:
+        repeat(rig, action)
+    if actions.setting_curves(rig):  # their keys may lie outside the take
+        action.use_frame_range, action.frame_start, action.frame_end = True, frames[0], frames[-1]
     covered = {address: character.found[address] for address in curves if address in character.found}
+    warnings += install(rig, action)
     remember(action, Provenance(character.origin, covered))
-    warnings += _install(rig, action)
     joints = {
         character.names[bone]: playback.parts[:, segment, :3, 3] / measured.scale
         for segment, bone in enumerate(measured.anatomy.joints)
@@ -70,7 +74,7 @@ def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO")
     return Baked(action, joints, error, mode, tuple(warnings))
 
 
-def _install(rig: Any, action: Any) -> list[str]:
+def install(rig: Any, action: Any) -> list[str]:
     """Make the action the one that the scene plays."""
     warnings = []
     data = rig.animation_data or rig.animation_data_create()
@@ -84,8 +88,10 @@ def _install(rig: Any, action: Any) -> list[str]:
     for name, value in PLAIN_PLAYBACK.items():
         if getattr(data, name) != value:
             setattr(data, name, value)
-            warnings.append(f"The rig's {name.replace('_', ' ')} was set to {value}, so that the bake plays in full.")
-    if rig.data.pose_position == "REST":
+            warnings.append(
+                f"The {name.replace('_', ' ')} of '{rig.name}' was set to {value}, so the bake plays in full."
+            )
+    if rig.type == "ARMATURE" and rig.data.pose_position == "REST":
         warnings.append("The armature shows its Rest Position. Switch it to Pose Position to see the bake.")
     actions.assign(rig, action)
     bpy.context.view_layer.update()

@@ -1,6 +1,6 @@
 """Turn transforms into curve values, and write curves in bulk."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -15,8 +15,14 @@ Address = tuple[str, int]  # a curve's data path and index
 Curves = dict[Address, Array]  # a value for each frame, or just one
 
 LINEAR = 1  # Blender's number for that interpolation
+SEAM = 1e-4  # ends of a looping channel that differ by less are meant to be equal
 STEADY = 2e-6  # a channel that varies less is rounding noise, and gets one key
 MATHUTILS_ORDER = [3, 0, 1, 2]
+# In the order in which they must be set.
+KEY_FIELDS = (
+    "co", "interpolation", "easing", "back", "amplitude", "period", "type",
+    "handle_left_type", "handle_right_type", "handle_left", "handle_right",
+)  # fmt: skip
 
 
 def rotation_channel(mode: str) -> str:
@@ -69,12 +75,12 @@ def _eulers(matrices: Array, mode: str) -> Array:
     return np.unwrap(np.where(swapped[:, None], other, angles), axis=0)[:, np.argsort(order)]
 
 
-def write_action(name: str, rig: Any, frames: Array, curves: Mapping[Address, Array]) -> Any:
-    """A new action, not yet assigned."""
+def write_action(name: str, rig: Any, frames: Array, curves: Mapping[Address, Array], kept: Sequence[Any] = ()) -> Any:
+    """A new action, not yet assigned. It also has copies of the `kept` F-curves that `curves` does not replace."""
     action = bpy.data.actions.new(name)
     collection = actions.new_curves(action, rig.name)
     groups = actions.group_holder(action).groups
-    owners = {actions.bone_path(bone.name): bone.name for bone in rig.data.bones}
+    owners = {actions.bone_path(bone): bone for bone in actions.bone_names(rig)}
     for (path, index), values in curves.items():
         curve = collection.new(path, index=index)
         owner = owners.get(actions.owner_path(path), "Object Transforms")
@@ -85,4 +91,33 @@ def write_action(name: str, rig: Any, frames: Array, curves: Mapping[Address, Ar
         curve.keyframe_points.foreach_set("co", points.ravel())
         curve.keyframe_points.foreach_set("interpolation", np.full(count, LINEAR, np.int32))
         curve.update()
+    for old in kept:
+        if (old.data_path, old.array_index) not in curves:
+            _copy_curve(old, collection.new(old.data_path, index=old.array_index))
     return action
+
+
+def _copy_curve(old: Any, new: Any) -> None:
+    new.keyframe_points.add(len(old.keyframe_points))
+    for theirs, ours in zip(old.keyframe_points, new.keyframe_points, strict=True):
+        for name in KEY_FIELDS:
+            setattr(ours, name, getattr(theirs, name))
+    for name in ("extrapolation", "mute", "auto_smoothing"):
+        setattr(new, name, getattr(old, name))
+    for modifier in old.modifiers:
+        copy = new.modifiers.new(modifier.type)
+        for each in modifier.bl_rna.properties:
+            if not each.is_readonly:
+                setattr(copy, each.identifier, getattr(modifier, each.identifier))
+    new.update()
+
+
+def repeat(rig: Any, action: Any) -> None:
+    """Make a bake whose ends meet play for ever. Whatever travels goes on from where it got to."""
+    for curve in actions.curves_of(rig, action):
+        if len(curve.keyframe_points) > 1:
+            modifier, (first, last) = curve.modifiers.new("CYCLES"), (curve.keyframe_points[end] for end in (0, -1))
+            if abs(last.co.y - first.co.y) > SEAM:
+                modifier.mode_before = modifier.mode_after = "REPEAT_OFFSET"
+            else:
+                last.co.y = first.co.y

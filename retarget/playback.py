@@ -26,11 +26,17 @@ class Playback:
     travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
 
 
-def play(character: Character, take: Take, fps: float) -> Playback:
+def frame_times(samples: int, interval: float, fps: float) -> Array:
+    """The time of each frame that a take covers."""
+    return np.arange(int((samples - 1) * interval * fps + 1e-6) + 1) / fps
+
+
+def play(character: Character, take: Take, fps: float, loop: bool = False) -> Playback:
+    """The ground of a `loop` travels straight and evenly, so that what rides on it ends as it began."""
     if not all(np.isfinite(values).all() for values in (take.root, take.orientations, take.phase, take.floors)):
         raise SimulationError("The simulation gave positions that are not numbers. Try a lower Strength.")
     times = np.arange(len(take.root)) * take.interval
-    moments = np.arange(int(times[-1] * fps + 1e-6) + 1) / fps
+    moments = frame_times(len(times), take.interval, fps)
 
     def resample(values: Array) -> Array:
         return make_interp_spline(times, values, k=1)(moments)
@@ -50,7 +56,11 @@ def play(character: Character, take: Take, fps: float) -> Playback:
         toe = TOE[side] - COUNT
         shape, sole = character.measured.feet[side], character.body.soles[side]
         tips[:, toe] = bend_toes(segments[:, foot], tips[:, toe], shape, sole, floors[:, side])
-    return Playback(phase, all_parts(segments, tips), _travel(character, root, rotations[:, PELVIS], floors, fps))
+    if loop:
+        travel = compose(np.eye(3), np.linspace(0, root[-1] - root[0], len(root)))
+    else:
+        travel = _travel(character, root, rotations[:, PELVIS], floors, fps)
+    return Playback(phase, all_parts(segments, tips), travel)
 
 
 def _travel(character: Character, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:

@@ -49,7 +49,7 @@ def carry(stage: Stage, character: Character, travel: Array, frames: Array, mode
     armature = sample_frames(stage, frames if _is_carried(rig) else frames[:1], []).objects
     if mode == "OBJECT":
         wanted = travel @ standing.objects
-        return Carrier(wanted, {}, _object_curves(rig, invert(armature) @ wanted))
+        return Carrier(wanted, {}, object_curves(rig, invert(armature) @ wanted))
     root = character.binding.root
     return Carrier(armature, {root: travel @ standing.poses[:, root]} if mode == "ROOT" else {}, {})
 
@@ -59,7 +59,7 @@ def _is_carried(rig: Any) -> bool:
     return bool(rig.constraints or parent and (parent.animation_data or parent.type == "CURVE" or _is_carried(parent)))
 
 
-def _object_curves(rig: Any, change: Array) -> Curves:
+def object_curves(rig: Any, change: Array) -> Curves:
     """Location and rotation keys that move the object by `change`, which is in its own frame."""
     basis = np.array(rig.matrix_basis) @ change
     delta = rig.delta_rotation_quaternion if rig.rotation_mode == "QUATERNION" else rig.delta_rotation_euler

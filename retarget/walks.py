@@ -83,6 +83,8 @@ def resolve(rig: Any, asked: Origin) -> Origin:
     if owner == BUILT_IN_WALK:
         return Origin(source=owner)
     action = asked.cycle or active_action(owner)
+    if not asked.cycle and actions.setting_curves(owner) and not actions.curves_of(owner, action):
+        action = None  # Blender made it to hold the keys of a setting
     provenance = recall(action)
     if provenance and not (asked.source and provenance.origin.source):
         old = provenance.origin

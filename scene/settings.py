@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -20,8 +21,14 @@ VERSION = 1
 # Surefoot works these out for itself, unless the rig's `use_<name>` is ticked.
 OPTIONAL = (
     "frames", "source_fps", "seconds", "stature", "strength", "source_scale",
-    "left_contact", "right_contact", "fade_in", "fade_out",
+    "left_contact", "right_contact", "fade_in", "fade_out", "speed", "stride",
 )  # fmt: skip
+KEYABLE = ("speed", "stride", "crouch", "strength")
+LOOPS = [
+    ("NONE", "Off", "Bake the whole walk", 0),
+    ("IN_PLACE", "In Place", "Bake one steady cycle on the spot, whose ends meet", 1),
+    ("ROOT_MOTION", "Root Motion", "Bake one steady cycle that travels, whose ends meet", 2),
+]
 ROOT_MOTIONS = [
     ("AUTO", "Automatic", "Choose from how the rig and its cycle are built", 0),
     ("ROOT", "Root Bone", "The root bone travels along the floor", 1),
@@ -61,6 +68,21 @@ def walk_properties(**shared: Any) -> dict[str, Any]:
         "fade_in": number("Fade In", "Frames of the cycle over which a landing foot settles into its plant", 2, 0, 10),
         "fade_out": number("Fade Out", "Frames of the cycle over which a lifting foot leaves its plant", 2, 0, 10),
         "speed_gain": number("Speed Gain", "A factor on the cycle's own speed", 1, 0.5, 1.5),
+        "speed": number("Speed (m/s)", "How fast to walk. It can be keyframed, and 0 is a pause", 1.3, 0, 2),
+        "stride": number("Stride", "A factor on the cycle's stride. It can be keyframed", 1, 0.5, 1.3),
+        "crouch": number("Crouch (°)", "The least bend of the standing knee. It can be keyframed", 0, 0, 60, step=100),
+        "turn_rate": number("Turning (°/s)", "The fastest that the character turns", 90, 20, 240, step=100),
+        "reaction": number("Reaction", "How long a push goes unnoticed", 0, 0, 0.5, unit="TIME_ABSOLUTE"),
+        "assist": number(
+            "Assist", "An unseen hand that holds the character up. At 0 the physics is real", 0, 0, 1, subtype="FACTOR"
+        ),
+        "mid_stride": BoolProperty(
+            name="Mid-Stride", description="Start and end walking, not standing, to cut into a shot", **shared
+        ),
+        "rehearse": BoolProperty(
+            name="Rehearse", description="Retry a push that would fell the character, to find a recovery", **shared
+        ),
+        "loop": EnumProperty(name="Loop", description="Bake a seamless cycle, for a game", items=LOOPS, **shared),
         "mirror": BoolProperty(name="Mirror", description="Swap the cycle's left and right", **shared),
         "root_motion": EnumProperty(
             name="Root Motion", description="What carries the character's travel", items=ROOT_MOTIONS, **shared
@@ -68,7 +90,7 @@ def walk_properties(**shared: Any) -> dict[str, Any]:
     }
 
 
-def _stamp(settings: Any, context: Any = None) -> None:
+def stamp(settings: Any, context: Any = None) -> None:
     """Blender saves only what has been set, so the version is set along with anything else."""
     settings.version = max(settings.version, VERSION)
 
@@ -77,10 +99,40 @@ def _is_other_armature(settings: Any, candidate: Any) -> bool:
     return candidate.type == "ARMATURE" and candidate != settings.id_data
 
 
+def _is_curve(settings: Any, candidate: Any) -> bool:
+    return bool(candidate.type == "CURVE")
+
+
+def _is_scenery(settings: Any, candidate: Any) -> bool:
+    return settings.id_data not in (candidate, candidate.find_armature())
+
+
+def _object(name: str, description: str, poll: Any = _is_scenery, **more: Any) -> Any:
+    return PointerProperty(type=bpy.types.Object, name=name, description=description, poll=poll, **more)
+
+
+class SurefootObstacle(bpy.types.PropertyGroup):
+    __annotations__ = {"object": _object("Obstacle", "An object to walk around on the way to the target")}
+
+
+class SurefootCollider(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "object": _object("Collider", "An object that hits, trips or is knocked over by the character"),
+        "use_mass": BoolProperty(name="Set Mass", description="Simulate this object and bake it too", options=set()),
+        "mass": FloatProperty(
+            name="Mass (kg)",
+            description="The object follows its keys until they end or it meets the character, then moves freely",
+            default=5, soft_min=0.1, soft_max=200, options=set(),
+        ),
+    }  # fmt: skip
+
+
 def _stored_properties() -> dict[str, Any]:
     overridable: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
-    edited = {**overridable, "options": set(), "update": _stamp}
-    values = walk_properties(**edited)
+    edited = {**overridable, "options": set(), "update": stamp}
+    keyable = walk_properties(**edited | {"options": {"ANIMATABLE"}})
+    values = walk_properties(**edited) | {name: keyable[name] for name in KEYABLE}
+    listed: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
     ticks = {
         "use_" + name: BoolProperty(
             name="Set " + values[name].keywords["name"], description="Use this value, not the automatic one", **edited
@@ -103,6 +155,11 @@ def _stored_properties() -> dict[str, Any]:
             poll=_is_other_armature,
             **edited,
         ),
+        "path": _object("Path", "A curve to walk along, from its first point to its last", _is_curve, **edited),
+        "target": _object("Target", "An object to walk to. It may be moving", **edited),
+        "ground": _object("Ground", "A mesh to walk on. Leave it empty for a level floor", **edited),
+        "obstacles": CollectionProperty(type=SurefootObstacle, description="Objects to walk around", **listed),
+        "colliders": CollectionProperty(type=SurefootCollider, description="Objects to collide with", **listed),
         "version": IntProperty(description="The format of these settings; 0 if none was ever set", **overridable),
         "summary": StringProperty(description="What the last bake did", **overridable),
         "notes": StringProperty(description="The last bake's warnings, one to a line", **overridable),
@@ -115,11 +172,27 @@ class SurefootSettings(bpy.types.PropertyGroup):
 
 
 def active_rig(context: Any) -> Any:
-    """The active armature, or the one that the active mesh follows, as a click in the viewport picks the mesh."""
+    """The active armature, or the one that the active object follows or directs.
+
+    A click in the viewport picks the mesh, and the panel must stay while the user shapes a path or aims a push.
+    """
     active = context.view_layer.objects.active
     if active is None or active.type == "ARMATURE":
         return active
-    return active.find_armature() or (active.parent if active.parent and active.parent.type == "ARMATURE" else None)
+    parent = active.parent if active.parent and active.parent.type == "ARMATURE" else None
+    directed = (each for each in context.view_layer.objects if each.type == "ARMATURE" and active in _scenery(each))
+    return present(active.surefoot_push.rig) or active.find_armature() or parent or next(directed, None)
+
+
+def _scenery(rig: Any) -> list[Any]:
+    settings = rig.surefoot
+    listed = [row.object for rows in (settings.obstacles, settings.colliders) for row in rows]
+    return [settings.path, settings.target, settings.ground, *listed]
+
+
+def present(subject: Any) -> Any:
+    """The object, or None if it has been deleted: Blender keeps one in the file while a setting points to it."""
+    return subject if subject and subject.users_scene else None
 
 
 def keywords(rig: Any, names: Sequence[str]) -> dict[str, Any]:
@@ -140,7 +213,7 @@ def remember(rig: Any, summary: str, warnings: Sequence[str], fell: bool) -> Non
     """Keep a bake's outcome for the panel."""
     settings = rig.surefoot
     settings.summary, settings.notes, settings.fell = summary, "\n".join(warnings), fell
-    _stamp(settings)
+    stamp(settings)
 
 
 def register() -> None:
@@ -151,4 +224,4 @@ def unregister() -> None:
     del bpy.types.Object.surefoot
 
 
-CLASSES = (SurefootSettings,)
+CLASSES = (SurefootObstacle, SurefootCollider, SurefootSettings)

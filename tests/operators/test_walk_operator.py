@@ -10,6 +10,7 @@ import surefoot
 from surefoot import api
 from surefoot.operators import baking
 from surefoot.operators.walk import PLAIN
+from surefoot.panels.direct import draw_pace, draw_pushes, draw_route
 from surefoot.panels.main import draw_main
 from surefoot.panels.overrides import draw_overrides
 from surefoot.scene import settings as stored
@@ -84,7 +85,7 @@ def test_untouched_settings_are_the_apis_defaults(rig, asked):
     bpy.ops.surefoot.walk()
     defaults = {name: each.default for name, each in inspect.signature(api.walk).parameters.items()}
     assert set(PLAIN) <= set(defaults)
-    assert asked == {name: pytest.approx(defaults[name]) for name in asked}
+    assert asked == {name: [] if defaults[name] == () else pytest.approx(defaults[name]) for name in asked}
     assert rig.surefoot.notes == "A guess."
 
 
@@ -167,6 +168,8 @@ def test_the_panels_offer_every_setting_and_show_the_last_result(rig):
         view_layer=bpy.context.view_layer, preferences=bpy.context.preferences, region=SimpleNamespace(width=280)
     )
     draw_main(layout, context)
-    draw_overrides(layout, rig.surefoot)
+    for draw in (draw_route, draw_pace, draw_overrides):
+        draw(layout, rig.surefoot)
+    draw_pushes(layout, rig, None)
     assert {args[1] for name, args, _ in layout.mock_calls if name.endswith("prop")} >= {"cycle", "source", *PLAIN}
     assert {options.get("text") for _, _, options in layout.mock_calls} >= {"Baked.", "A guess."}

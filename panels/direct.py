@@ -1,0 +1,97 @@
+"""The sub-panels that direct a walk: where it goes, its pace, and what befalls it."""
+
+from typing import Any
+
+import bpy
+
+from ..scene.pushes import arrows_of
+from ..scene.settings import active_rig, present
+from .widgets import UnderMain, labelled, setting
+
+
+class SUREFOOT_PT_route(UnderMain, bpy.types.Panel):
+    bl_label = "Path and Ground"
+
+    def draw(self, context: Any) -> None:
+        draw_route(self.layout, active_rig(context).surefoot)
+
+
+class SUREFOOT_PT_pace(UnderMain, bpy.types.Panel):
+    bl_label = "Pace"
+
+    def draw(self, context: Any) -> None:
+        draw_pace(self.layout, active_rig(context).surefoot)
+
+
+class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
+    bl_label = "Pushes and Falls"
+
+    def draw(self, context: Any) -> None:
+        draw_pushes(self.layout, active_rig(context), context.view_layer.objects.active)
+
+
+class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
+    bl_label = "Colliders"
+
+    def draw(self, context: Any) -> None:
+        draw_colliders(self.layout, active_rig(context).surefoot)
+
+
+def draw_route(layout: Any, settings: Any) -> None:
+    column = layout.column()
+    setting(column, settings, "path", "Straight On").operator("surefoot.add_path", text="", icon="ADD")
+    setting(column, settings, "target", "None").operator("surefoot.add_target", text="", icon="ADD")
+    if present(settings.target):
+        for index in range(len(settings.obstacles)):
+            _object_row(labelled(column, "" if index else "Walk Around"), settings, "obstacles", index)
+        labelled(column, "").operator("surefoot.add_objects", text="Add Obstacles").kind = "obstacles"
+    setting(column, settings, "ground", "Level Floor")
+    setting(column, settings, "turn_rate")
+
+
+def draw_pace(layout: Any, settings: Any) -> None:
+    column = layout.column()
+    setting(column, settings, "speed", "The Cycle's")
+    setting(column, settings, "stride", "Follows Speed")
+    for name in ("crouch", "mid_stride", "loop"):
+        setting(column, settings, name)
+
+
+def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
+    for arrow in arrows_of(rig):
+        push, box = arrow.surefoot_push, layout.box().column()
+        row = box.row(align=True)
+        row.prop(push, "enabled", text="")
+        title = f"{arrow.name}: frame {push.frame}"
+        row.operator("surefoot.select_push", text=title, depress=arrow == active, translate=False).arrow = arrow.name
+        row.operator("surefoot.remove_push", text="", icon="X").arrow = arrow.name
+        if arrow == active:
+            for name in ("frame", "impulse", "duration"):
+                setting(box, push, name)
+            labelled(box, "Bone").prop_search(push, "bone", rig.data, "bones", text="")
+            setting(box, push, "phase", "Any")
+    layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
+    column = layout.column()
+    for name in ("strength", "reaction", "assist", "rehearse"):
+        setting(column, rig.surefoot, name)
+
+
+def draw_colliders(layout: Any, settings: Any) -> None:
+    for index, collider in enumerate(settings.colliders):
+        box, subject = layout.box().column(), collider.object
+        _object_row(box.row(align=True), settings, "colliders", index)
+        body = subject and subject.rigid_body
+        setting(box, collider, "mass", f"{body.mass:g} kg" if body and body.type == "ACTIVE" else "Immovable")
+        action = subject and subject.animation_data and subject.animation_data.action
+        if action and "surefoot" in action:
+            box.operator("surefoot.reset_collider", icon="LOOP_BACK").index = index
+    layout.operator("surefoot.add_objects", text="Add Colliders", icon="MESH_CUBE").kind = "colliders"
+
+
+def _object_row(row: Any, settings: Any, kind: str, index: int) -> None:
+    row.prop(getattr(settings, kind)[index], "object", text="")
+    remove = row.operator("surefoot.remove_object", text="", icon="X")
+    remove.kind, remove.index = kind, index
+
+
+CLASSES = (SUREFOOT_PT_route, SUREFOOT_PT_pace, SUREFOOT_PT_pushes, SUREFOOT_PT_colliders)

@@ -1,0 +1,185 @@
+"""What may befall a character in any shot: pushes, colliders, and the limits of its strength and attention."""
+
+import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .. import arguments as check
+from ..errors import SettingError
+from ..physics import disturbances
+from ..physics.scenarios.simulation import Conditions
+from ..physics.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
+from ..retarget.character import Character
+from ..retarget.parts import LIMBS, TIP_SEGMENTS
+from ..retarget.props import unbaked
+from ..retarget.reading import scene_fps
+from ..retarget.transforms import split
+from ..scene.objects import viewed
+from .places import require_scenery, surface
+from .result import frame_at
+
+PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *(lower for _, lower in LIMBS))
+MOST_IMPULSE = 1e12  # N·s/kg; beyond it, forces overflow
+RESIZED = 0.01  # of a collider's scale, by which it may change without a warning
+
+Point = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Push:
+    """A steady force on the character. See docs/pushes.md."""
+
+    time: float  # s into the take
+    direction: Sequence[float]  # in the world's axes, of any length
+    impulse: float  # N·s for each kilogram of the character: the m/s that it gains
+    _: KW_ONLY
+    duration: float = 0.2  # s
+    bone: str | None = None  # None is the chest
+    phase: float | None = None  # wait until its middle falls this share of the cycle after a left heel strike
+    above_hips: float | None = None  # scene units up the trunk at which it acts, if no bone is given
+    name: str = ""  # for messages
+
+
+@dataclass(frozen=True)
+class Collider:
+    """An object to collide with. With a mass, it is simulated and baked too."""
+
+    object: Any
+    _: KW_ONLY
+    mass: float | None = None  # kg; None is that of its active rigid body, if it has one
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    conditions: Conditions
+    props: dict[str, Any]  # the objects to bake, by their colliders' names
+    warnings: list[str]
+
+
+def read_conditions(
+    character: Character,
+    seconds: float,
+    *,
+    friction: float = 0.9,
+    strength: Any = None,
+    pushes: Sequence[Push] = (),
+    colliders: Sequence[Any] = (),
+    reaction: float = 0.0,
+    assist: float = 0.0,
+) -> Circumstances:
+    """Check the public keywords of these names, for a take that lasts at most `seconds`."""
+    shoves = [_shove(character, push, number) for number, push in enumerate(checked_pushes(pushes, seconds), 1)]
+    given = [each if isinstance(each, Collider) else Collider(each) for each in check.several("colliders", colliders)]
+    for each in given:
+        require_scenery(character, "Each of the colliders", each.object)
+    solids, props, warnings = [], {}, list[str]()
+    for each in {each.object: each for each in given}.values():
+        solids.append(_solid(each, character.measured.scale, seconds, warnings))
+        if solids[-1].mass is not None:
+            props[solids[-1].name] = each.object
+    conditions = Conditions(
+        friction=check.number("friction", friction, 0, 10),
+        strength=None if strength is None else check.schedule("strength", strength, 0, 5),
+        pushes=tuple(shoves),
+        colliders=tuple(solids),
+        reaction=check.number("reaction", reaction, 0, 2, "seconds"),
+        assist=check.number("assist", assist, 0, 1),
+    )
+    return Circumstances(conditions, props, warnings)
+
+
+def checked_pushes(pushes: Any, seconds: float) -> list[Push]:
+    """The pushes, if each starts within a take of this length."""
+    checked = check.several("pushes", pushes)
+    for number, push in enumerate(checked, 1):
+        if not isinstance(push, Push):
+            raise SettingError(f"Push {number} must be an api.Push(time, direction, impulse), not {push!r}.")
+        time = check.number(f"{_title(push, number)}: time", push.time, -1e6, 1e6, "seconds")
+        if not 0 <= time < seconds:
+            raise SettingError(
+                f"{_title(push, number)} comes at {time:g} s (frame {frame_at(time)}), outside the take, which is "
+                f"from 0 to {seconds:.4g} s (frames {frame_at(0)} to {frame_at(seconds)}). "
+                "Move the push, or change the take's length."
+            )
+    return checked
+
+
+def _title(push: Push, number: int) -> str:
+    return f"Push {number}" + (f" ('{push.name}')" if push.name else "")
+
+
+def _shove(character: Character, push: Push, number: int) -> disturbances.Shove:
+    title = _title(push, number)
+    phase = check.optional(f"{title}: phase", push.phase, 0, 1)
+    return disturbances.Shove(
+        float(push.time),
+        check.direction(f"{title}: direction", push.direction),
+        check.number(f"{title}: impulse", push.impulse, 0, MOST_IMPULSE, "N·s/kg"),
+        check.number(f"{title}: duration", push.duration, 0.001, 60, "seconds"),
+        *_contact(character, push, title),
+        phase=None if phase is None else phase % 1,
+    )
+
+
+def _contact(character: Character, push: Push, title: str) -> tuple[int, Point | None]:
+    """The segment that is pushed, and the point in it."""
+    measured, anatomy = character.measured, character.measured.anatomy
+    if push.bone is None:
+        rise = check.optional(f"{title}: above_hips", push.above_hips, -1e6, 1e6)
+        return (CHEST, None) if rise is None else _up_the_trunk(character, rise * measured.scale)
+    if push.bone not in character.names:
+        raise SettingError(f"{title} names the bone {push.bone!r}, which '{character.rig.name}' lacks. Pick another.")
+    bone = character.names.index(push.bone)
+    segment = int(anatomy.segments[bone])
+    if bone in character.binding.seats and bone not in character.binding.body:  # a control
+        segment = PART_SEGMENTS[character.binding.seats[bone].part]
+    if segment < 0:
+        raise SettingError(f"{title} names the bone '{push.bone}', which is no part of the body. Pick another.")
+    if bone in (anatomy.joints[segment], anatomy.skull):
+        return segment, None
+    # A control, a tail or a prop may lie far outside the flesh that takes the push.
+    body, head = character.body, measured.seat(bone, segment)[:3, 3]
+    ends, radius = body.capsules[segment], body.radii[segment]
+    x, y, z = np.clip(head, ends.min(axis=0) - radius, ends.max(axis=0) + radius).tolist()
+    return segment, (x, y, z)
+
+
+def _up_the_trunk(character: Character, rise: float) -> tuple[int, Point]:
+    """The place that is some metres above the head of the pelvis's bone, held between the hips and the crown."""
+    body, measured = character.body, character.measured
+    height = measured.seat(measured.anatomy.joints[PELVIS], PELVIS)[2, 3] + rise
+    origins = np.cumsum(body.offsets[: HEAD + 1, 2])
+    height = min(max(height, 0.0), origins[HEAD] + 2 * body.centres[HEAD, 2])
+    segment = max(part for part in (PELVIS, ABDOMEN, CHEST, HEAD) if part == PELVIS or origins[part] <= height)
+    x, y, _ = body.centres[segment].tolist()
+    return segment, (x, y, float(height - origins[segment]))
+
+
+def _mass(collider: Collider) -> float | None:
+    subject, mass = collider.object, collider.mass
+    if mass is None and subject.rigid_body and subject.rigid_body.type == "ACTIVE":
+        mass = subject.rigid_body.mass
+    if mass is not None and subject.library:
+        raise SettingError(
+            f"The collider '{subject.name}' is linked from another file, so its motion cannot be baked. "
+            "Use Object > Library Override > Make, or give it no mass."
+        )
+    return check.optional(f"The mass of the collider '{subject.name}'", mass, 0.001, 1e6, "kg")
+
+
+def _solid(collider: Collider, scale: float, seconds: float, warnings: list[str]) -> disturbances.Collider:
+    subject, mass, fps = collider.object, _mass(collider), scene_fps()
+    with nullcontext() if mass is None else unbaked(subject), viewed(subject) as view:
+        vertices, triangles = surface(view, f"The collider '{subject.name}'")
+        track = view.track(math.ceil(seconds * fps) + 2)
+    rotations, sizes = split(track)
+    if np.abs(sizes - sizes[0]).max() > RESIZED * np.abs(sizes[0]).max():
+        warnings.append(f"The collider '{subject.name}' changes size. It collides at its size on the first frame.")
+    places, turns = track[:, :3, 3], Rotation.from_matrix(rotations).as_quat()
+    own = (vertices - places[0]) @ rotations[0] * scale
+    return disturbances.Collider(subject.name_full, own, triangles, 1 / fps, places * scale, turns, mass)

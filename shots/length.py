@@ -1,0 +1,81 @@
+"""How long a walk lasts: until it arrives, or else to the end of the scene's range."""
+
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..physics.control.pace import Pace
+from ..physics.gait.gait import Gait
+from ..physics.motion import Take
+from .places import Way
+from .result import longest_take
+
+ENDS = 4.0  # s that setting off and stopping add
+PATIENCE = 3.0  # times as long as a walk should take, for corners, stairs and stumbles
+SPARE = 20.0  # s on top of that
+LYING = 4.0  # s of a fall that are kept
+LOOK = 0.25  # s between looks at a keyframed speed
+NEARLY = 0.8  # of the progress bar, beyond which it slows, as the end is only a guess
+
+
+@dataclass(frozen=True)
+class Length:
+    """In seconds."""
+
+    expected: float
+    most: float
+    otherwise: float | None = None  # if it should end on arrival: where it ends if it never arrives
+    warning: str = ""
+
+    def watch(self, steps: Generator[float, None, Take]) -> Generator[float, None, Take]:
+        """Run a simulation of `most` seconds, and give the part of its take that is to be kept."""
+        with closing(steps):
+            try:
+                while True:
+                    yield self._progress(next(steps))
+            except StopIteration as finished:
+                take: Take = finished.value
+        if self.warning:
+            take = replace(take, warnings=(*take.warnings, self.warning))
+        if self.otherwise is None:
+            return take
+        if take.fall_time is not None:
+            return _until(take, max(self.otherwise, take.fall_time + LYING))
+        if (len(take.root) - 1) * take.interval < self.most:
+            return take
+        return _until(replace(take, warnings=(*take.warnings, NEVER)), self.otherwise)
+
+    def _progress(self, share: float) -> float:
+        done = share * self.most / self.expected
+        if self.otherwise is None or done < NEARLY:
+            return done
+        return 1 - (1 - NEARLY) * math.exp((NEARLY - done) / (1 - NEARLY))
+
+
+NEVER = "The character never arrives, so the take ends with the scene's frame range."
+
+
+def plan_length(way: Way, pace: Pace, gait: Gait, scene: float) -> Length:
+    """For a walk that was given no length, in a scene whose range lasts `scene` seconds."""
+    if way.course is None:
+        return Length(scene, scene)
+    times = np.arange(0, longest_take(), LOOK)
+    covered = np.cumsum([pace.speed_at(gait, time) for time in times.tolist()]) * LOOK
+    if covered[-1] < way.length:
+        return Length(scene, scene, warning=NEVER)
+    expected = max(float(times[covered.searchsorted(way.length)]), way.settles) + ENDS
+    return Length(expected, max(min(PATIENCE * expected + SPARE, longest_take()), scene + LYING), scene)
+
+
+def _until(take: Take, seconds: float) -> Take:
+    kept = slice(math.ceil(seconds / take.interval) + 1)
+    arrays = {name: values[kept] for name, values in vars(take).items() if isinstance(values, np.ndarray)}
+    return replace(
+        take,
+        **arrays,
+        props={name: poses[kept] for name, poses in take.props.items()},
+        events=tuple(event for event in take.events if event[0] <= seconds),
+    )

@@ -1,0 +1,199 @@
+"""`api.walk`."""
+
+import math
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import arguments as check
+from ..errors import SettingError
+from ..physics.body import Body
+from ..physics.control.pace import Pace
+from ..physics.gait.gait import Gait
+from ..physics.gait.repair import build_gait
+from ..physics.scenarios.seamless import seamless_loop, seconds_for_loop
+from ..physics.scenarios.walk import WalkRequest, simulate_walk
+from ..physics.segments import GRAVITY
+from ..retarget.character import read_character, require_editable
+from ..retarget.provenance import Origin
+from ..retarget.reading import require_armature, scene_fps
+from ..retarget.root_motion import MODES
+from ..retarget.walks import BUILT_IN_WALK, resolve, suggesting_walks
+from .conditions import Push, checked_pushes, read_conditions
+from .length import Length, plan_length
+from .places import read_way
+from .result import Result, drained, duration, finish
+
+LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
+BRISKEST = 0.5  # Froude number at which people break into a run (Alexander 1989); no walk exists beyond 1
+
+Frames = tuple[float, float]
+Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) pairs
+
+
+def walk_steps(
+    rig: Any,
+    *,
+    cycle: Any = None,
+    frames: Frames | None = None,
+    source: Any = None,
+    source_fps: float | None = None,
+    seconds: float | None = None,
+    path: Any = None,
+    target: Any = None,
+    obstacles: Sequence[Any] = (),
+    ground: Any = None,
+    speed: Keyed | None = None,
+    stride: Keyed | None = None,
+    crouch: Keyed = 0.0,
+    turn_rate: float = 90.0,
+    mid_stride: bool = False,
+    loop: str | bool = "NONE",
+    pushes: Sequence[Push] = (),
+    colliders: Sequence[Any] = (),
+    strength: Keyed | None = None,
+    reaction: float = 0.0,
+    assist: float = 0.0,
+    rehearse: bool = False,
+    friction: float = 0.9,
+    stature: float | None = None,
+    root_motion: str = "AUTO",
+    bones: Mapping[str, str] | None = None,
+    source_bones: Mapping[str, str] | None = None,
+    source_scale: float | None = None,
+    left_contact: Frames | None = None,
+    right_contact: Frames | None = None,
+    fade_in: float | None = None,
+    fade_out: float | None = None,
+    speed_gain: float = 1.0,
+    mirror: bool = False,
+) -> Generator[float, None, Result]:
+    """Simulate the rig walking in the style of one cycle, and bake that to a new action. See docs/api.md.
+
+    `walk` returns the result. `walk_steps` yields the fraction done on the way to it, and changes the scene only in
+    its last step, so closing it cancels the walk.
+    """
+    require_editable(rig)
+    if source is not None and source != BUILT_IN_WALK:
+        require_armature(source, "source")
+    asked = Origin(
+        check.action("cycle", cycle),
+        check.frame_pair("frames", frames),
+        source,
+        check.optional("source_fps", source_fps, 1, 2000),
+    )
+    span = duration(seconds)
+    speed_gain = check.number("speed_gain", speed_gain, 0.1, 10)
+    root_motion = check.choice("root_motion", root_motion, MODES)
+    loop = LOOPS[bool(loop)] if loop is None or isinstance(loop, bool) else check.choice("loop", loop, LOOPS)
+    contacts = [
+        check.frame_pair(name, value, ordered=False)
+        for name, value in (("left_contact", left_contact), ("right_contact", right_contact))
+    ]
+    fades = [
+        check.optional(name, value, 0, 1000, "frames") for name, value in (("fade_in", fade_in), ("fade_out", fade_out))
+    ]
+    origin = resolve(rig, asked)
+    with suggesting_walks(rig, origin):
+        character = read_character(
+            rig,
+            origin,
+            stature=check.optional("stature", stature, 0.1, 20, "metres"),
+            bones=check.bone_choices("bones", bones),
+            source_bones=check.bone_choices("source_bones", source_bones),
+            source_scale=check.optional("source_scale", source_scale, 1e-4, 1e4),
+            mirror=bool(mirror),
+        )
+        assert character.walk and character.cycle
+        left, right = (character.walk.phases(contact) for contact in contacts)
+        fade_in, fade_out = (character.walk.share(fade) for fade in fades)
+        gait = build_gait(character.body, character.cycle, (left, right), fade_in, fade_out, speed_gain, bool(mirror))
+    body, looping, mid_stride = character.body, loop != "NONE", bool(mid_stride)
+    pace, warnings = _pace(body, speed, stride, crouch, turn_rate)
+    way = read_way(character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride)
+    length = Length(span, span) if seconds is not None else plan_length(way, pace, gait, span)
+    if looping:
+        length = _loop_length(body, gait, pace)
+    pushes = checked_pushes(pushes, max(span, length.expected))
+    given = read_conditions(
+        character,
+        length.most,
+        friction=friction,
+        strength=strength,
+        pushes=pushes,
+        colliders=colliders,
+        reaction=reaction,
+        assist=assist,
+    )
+    request = WalkRequest(
+        **vars(given.conditions),
+        seconds=length.most,
+        placement=way.placement,
+        ground=way.ground,
+        course=way.course,
+        until_arrival=length.otherwise is not None,
+        pace=pace,
+        mid_stride=mid_stride or looping,
+        rehearse=bool(rehearse),
+    )
+    if looping:
+        _require_steady(request)
+    yield 0.0
+    take = yield from length.watch(simulate_walk(body, gait, request))
+    if looping:
+        take = seamless_loop(take, scene_fps(), in_place=loop == "IN_PLACE")
+        warnings += ["A loop is one cycle long, so the length that was given was ignored."] * (seconds is not None)
+    first = character.walk.first_frame
+    figures = {
+        "cycle_frames": (first, first + character.walk.period),
+        "period": gait.period,
+        "stride": gait.stride,
+        "floor": way.placement.position[2] / character.measured.scale,
+    }
+    told = [*gait.warnings, *way.warnings, *given.warnings, *warnings]
+    name = "Surefoot Loop" if looping else "Surefoot Walk"
+    return finish(character, take, name, root_motion, warnings=told, figures=figures, props=given.props, loop=looping)
+
+
+walk = drained(walk_steps)
+
+
+def _pace(body: Body, speed: Any, stride: Any, crouch: Any, turn_rate: Any) -> tuple[Pace, list[str]]:
+    fastest, warnings = math.sqrt(GRAVITY * body.leg), []
+    pace = Pace(
+        crouch=check.schedule("crouch", crouch, 0, 60, "degrees", factor=math.radians(1)),
+        stride=None if stride is None else check.schedule("stride", stride, 0.3, 1.5),
+        turn_rate=math.radians(check.number("turn_rate", turn_rate, 10, 720, "degrees a second")),
+    )
+    if speed is not None:
+        checked = check.schedule("speed", speed, 0, round(fastest, 1), "m/s for these legs")
+        pace, brisk = replace(pace, speed=checked), math.sqrt(BRISKEST) * fastest
+        if (checked[:, 1].max() if isinstance(checked, np.ndarray) else checked) > brisk:
+            warnings.append(f"Above {brisk:.1f} m/s, a person with these legs would run. The walk may lag or fall.")
+    return pace, warnings
+
+
+def _loop_length(body: Body, gait: Gait, pace: Pace) -> Length:
+    if not pace.stride_and_time(body, gait, 0.0)[0]:
+        raise SettingError("A loop needs a speed above zero. Raise the speed, or switch the loop off.")
+    seconds = seconds_for_loop(body, gait, pace)
+    return Length(seconds, seconds)
+
+
+def _require_steady(request: WalkRequest) -> None:
+    pace = request.pace
+    changing = {"speed": pace.speed, "stride": pace.stride, "crouch": pace.crouch, "strength": request.strength}
+    unsteady = {
+        "a path or a target": request.course,
+        "a ground": request.ground,
+        "pushes": request.pushes,
+        "colliders": request.colliders,
+        **{f"a keyframed {name}": isinstance(value, np.ndarray) for name, value in changing.items()},
+    }
+    if found := [name for name, present in unsteady.items() if present]:
+        raise SettingError(
+            f"A loop is a steady walk on a level floor, so it cannot have {' or '.join(found)}. "
+            "Clear that, or switch the loop off."
+        )
