@@ -1,0 +1,99 @@
+"""A standing jump, or several in a row, from standing still to standing still."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...errors import SettingError
+from ..body import Body
+from ..control.footholds import Footholds
+from ..control.pace import value_at
+from ..course import Namer, in_metres
+from ..ground import Floor, Ground
+from ..joints import joint_ranges, natural_strength
+from ..jump import open_loop
+from ..jump.figure import Figure
+from ..jump.graph import STAND, Graph, pose_of, poses_along, rotations_of
+from ..jump.leaps import Leap, Log, goal_of, leap_from, record
+from ..jump.plan import Stand
+from ..jump.progress import portion
+from ..jump.search import USUAL_HEIGHT, Found
+from ..jump.stands import firm, holds_at, stand_on, state_of
+from ..model import Model, build_model
+from ..motion import Placement, Take
+from ..rotations import from_quaternions
+from ..segments import Array
+from ..single_leg.reach import Reach, predict_reach
+from ..world import World
+from .simulation import Conditions, Simulation
+
+FINENESS = 2  # ticks for each of a walk's: a thrust lasts a fifth of a second, and cannot be put right afterwards
+_STILL, _FALLING = 0.4, 2.0  # s that the take goes on after a landing, and after a fall
+_YIELD_EVERY = 16  # ticks
+
+
+@dataclass(frozen=True)
+class JumpRequest(Conditions):
+    leap: Leap = field(default_factory=Leap)
+    placement: Placement = field(default_factory=Placement)
+    ground: Ground | None = None  # None is a level floor through the placement
+    balance: bool = True  # false is Xiao's open-loop method
+    seconds: float = 0.0  # the least that the take lasts
+    name: Namer = in_metres
+
+
+def jumping_model(body: Body, graph: Graph, poses: Array | None = None) -> Model:
+    """A model that is free to pass through the graph's poses, and any others (n, 14, 3, 3)."""
+    others = np.empty((0, len(body.masses), 3, 3)) if poses is None else poses
+    own = rotations_of(graph)[[state.own or index == STAND for index, state in enumerate(graph)]]
+    model = build_model(body, np.concatenate([poses_along(graph), others]))
+    return replace(model, ranges=joint_ranges(np.concatenate([own, others])))
+
+
+def reach_of(body: Body, conditions: Conditions, time: float = 0.0) -> Reach:
+    strength = conditions.strength
+    return predict_reach(body, natural_strength(body) if strength is None else value_at(strength, time))
+
+
+def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Take]:
+    """Yields the share that is done."""
+    leap, ground = request.leap, request.ground or Floor(request.placement.position[2])
+    model, log = jumping_model(body, leap.graph), Log()
+    figure, reach = Figure(model.body), reach_of(body, request)
+    holds = holds_at(figure, Footholds(model.body, ground), request.placement)
+    if not firm(figure, ground, holds):
+        raise SettingError(
+            f"There is nothing level to jump from at {request.name(np.array(request.placement.position))}. "
+            "Move the character so that both feet are on the ground."
+        )
+    start = stand_on(figure, holds, request.placement.heading, leap.graph[STAND].pose)
+    state = state_of(figure, start)
+    start = replace(start, pose=pose_of(from_quaternions(state.orientations), start.heading))
+    with World(model, state, ground, request.friction, FINENESS if request.balance else open_loop.FINENESS) as world:
+        simulation = Simulation(world, open_loop.Clockwork(np.arange(2.0), np.array([start.pose] * 2), holds), request)
+        if request.balance:
+            yield from portion(leap_from(simulation, ground, reach, start, leap, log, request.name), 0, 0.95)
+        else:
+            yield from portion(_without_balance(simulation, ground, reach, start, request, log), 0, 0.95)
+        stood = simulation.time
+        while simulation.time < max(request.seconds, stood + (_STILL if simulation.story.lost is None else _FALLING)):
+            simulation.tick()
+            if simulation.recorder.count % _YIELD_EVERY == 0:
+                yield 0.95
+    take = simulation.take([], {"jumps": log.jumps, "reachable_height": reach.highest})
+    return replace(take, events=tuple(log.events))
+
+
+def _without_balance(
+    simulation: Simulation, ground: Ground, reach: Reach, start: Stand, request: JumpRequest, log: Log
+) -> Generator[float, None, None]:
+    leap, body = request.leap, simulation.world.model.body
+    if leap.hops > 1 or leap.turn or leap.target is not None:
+        raise SettingError("Without Balance a jump cannot turn, aim at a target or repeat. Turn Balance on.")
+    goal = goal_of(Figure(body), ground, start, leap, 1, request.name)
+    height = USUAL_HEIGHT * body.size if leap.height is None else leap.height
+    way = (goal.place - start.holds[:, :3].mean(axis=0))[:2]
+    outcome = yield from open_loop.search_open_loop(simulation, leap.graph, start, height, way, leap.seed)
+    record(log, Found(outcome, open_loop.TRIALS, height, height, height, False), start, goal, reach, body.size)
+    log.events = [(outcome.lift_off, f"Without Balance the jump rises {outcome.rise:.2f} m, and is left to chance.")]

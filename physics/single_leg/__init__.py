@@ -1,0 +1,1 @@
+"""One leg with two joints and a free height, by Lagrangian dynamics: a fast model of what a body can jump."""
