@@ -121,13 +121,10 @@ class Footsteps:
             stride, stretch = self._factors(before.time)
             full = self._gait.steps[step.side] * stride
             duration = sum(step_times(self._gait, step.side, stretch))
-            undisturbed = math.isclose(step.duration, duration * before.trim.duration)
-            if (
-                full
-                and undisturbed
-                and route.final
-                and step.vigour > _CRUISING * min(stride * before.trim.length, _MOST_VIGOUR)
-            ):
+            on_time = math.isclose(step.duration, duration * before.trim.duration)
+            full_length = step.vigour > _CRUISING * min(stride * before.trim.length, _MOST_VIGOUR) > 0
+            # The route to a moving goal is new at each step, so distances along it cannot be compared.
+            if on_time and full_length and route.final:
                 cruise = (before.time, duration, (after.distance - before.distance) / full)
         return replace(after, trim=trim, cruise=cruise)
 
@@ -200,7 +197,9 @@ class Footsteps:
         spare = self._deadline - progress.time - duration - closing - _SETTLING * self._lag
         if spare < 0:
             return 0.0
-        return min(length, self._steering.last_step(full) + _GAIN * full * min(spare // duration, 3))
+        return min(
+            length, self._steering.last_step(full) + _GAIN * full * (min(spare, _HORIZON * duration) // duration)
+        )
 
     def _step(
         self,

@@ -60,7 +60,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Trim:
-    """Hurried feet land a little short and late. These factors on the plan are learnt as it goes, and make that good."""
+    """Hurried feet land a little short and late. These factors on the plan, learnt on the way, make that good."""
 
     length: float = 1.0
     duration: float = 1.0
