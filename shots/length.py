@@ -16,7 +16,6 @@ from .result import longest_take
 ENDS = 4.0  # s that setting off and stopping add
 PATIENCE = 3.0  # times as long as a walk should take, for corners, stairs and stumbles
 SPARE = 20.0  # s on top of that
-LYING = 4.0  # s of a fall that are kept
 LOOK = 0.25  # s between looks at a keyframed speed
 NEARLY = 0.8  # of the progress bar, beyond which it slows, as the end is only a guess
 
@@ -40,11 +39,7 @@ class Length:
                 take: Take = finished.value
         if self.warning:
             take = replace(take, warnings=(*take.warnings, self.warning))
-        if self.otherwise is None:
-            return take
-        if take.fall_time is not None:
-            return _until(take, max(self.otherwise, take.fall_time + LYING))
-        if (len(take.root) - 1) * take.interval < self.most:
+        if self.otherwise is None or take.fall_time is not None or (len(take.root) - 1) * take.interval < self.most:
             return take
         return _until(replace(take, warnings=(*take.warnings, NEVER)), self.otherwise)
 
@@ -67,7 +62,7 @@ def plan_length(way: Way, pace: Pace, gait: Gait, scene: float) -> Length:
     if covered[-1] < way.length:
         return Length(scene, scene, warning=NEVER)
     expected = max(float(times[covered.searchsorted(way.length)]), way.settles) + ENDS
-    return Length(expected, max(min(PATIENCE * expected + SPARE, longest_take()), scene + LYING), scene)
+    return Length(expected, max(min(PATIENCE * expected + SPARE, longest_take()), scene), scene)
 
 
 def _until(take: Take, seconds: float) -> Take:

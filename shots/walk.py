@@ -134,6 +134,7 @@ def walk_steps(
         ground=way.ground,
         course=way.course,
         until_arrival=length.otherwise is not None,
+        after_fall=length.otherwise or math.inf,
         pace=pace,
         mid_stride=mid_stride or looping,
         rehearse=bool(rehearse),

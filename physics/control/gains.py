@@ -51,8 +51,8 @@ class Gains:
     detour_delay: float = 0.097  # of the swing, before it starts forward
     knee_out: float = 0.44  # rad that the knee turns out meanwhile
     deepest_dip: float = 0.26  # m that the hips are lowered for a long step
-    early: float = 0.7  # ticks before a landing at which the next step takes over
-    tread: float = 0.002  # m under the ground that a landing foot aims for, so that it is down on time
+    early: float = 0.6  # ticks before a landing at which the next step takes over
+    tread: float = 0.001  # m under the ground that a landing foot aims for, so that it is down on time
     missing_cost: float = 8.4  # for each m that a foot cannot go, against 1 for each that it does
     rate_change: float = 16.0  # 1/s, the fastest that a step's clock changes its rate
     expected_push: float = 0.17  # s that a push is expected to last, from when it is first felt

@@ -9,8 +9,8 @@ from ..segments import GRAVITY, Array
 _DEEPEST_DROP = 0.55 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
 _STEEPEST_RISE = 0.7 * GRAVITY
 _SPREAD = 3.5  # of the smoothing's lag
-_FIRM = 1e2  # the weight of a ceiling, against 1 for the wanted height
-_STRICT = 40.0  # the weight of a bound on acceleration, against 1 for smoothness
+_FIRM = 2e2  # the weight of a ceiling, against 1 for the wanted height
+_STRICT = 600.0  # the weight of a bound on acceleration, against 1 for smoothness
 _SLOPE = np.array([-1.5, 2.0, -0.5])  # at the first of three samples
 _FIXED = 1e7
 _ROUNDS = 12

@@ -27,6 +27,7 @@ _DIP_STIFFNESS = 300.0  # 1/s²
 _DETOUR_STIFFNESS = 600.0  # 1/s², with which the swinging foot is kept off the standing leg
 _HEAVIEST, _LIGHTEST = 1.2 * GRAVITY, -0.75 * GRAVITY  # the bounds on the hips' vertical acceleration
 _TOPPLING = 0.005  # m of capture point outside the soles, at which a stand must become a step
+_STUMBLE = 0.1  # m
 _ALARM = 0.15  # m of moved footstep that makes the step a wary one
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
 
@@ -48,7 +49,7 @@ class Stride:
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
         self._early = gains.early * tick_of(body)
-        self.cue, self.wary = track.at(0.0), 0.0
+        self.cue, self.wary, self.replanned = track.at(0.0), 0.0, False
         self._error, self._sunk, self._setting_off = 0j, 0.0, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
         # position, a velocity and an acceleration.
@@ -69,6 +70,11 @@ class Stride:
     @property
     def over(self) -> bool:
         return self.clock >= self.step.duration - self._early
+
+    @property
+    def stumbling(self) -> bool:
+        """Whether balance has moved or hurried this step enough to show."""
+        return self.replanned or abs(self._target) > _STUMBLE * self._size or abs(self.rate - 1) > 0.2
 
     @property
     def nearest_holds(self) -> Array:

@@ -32,8 +32,7 @@ from .stride import Stride
 from .track import HIPS, Cue
 from .whole_body import Tasks
 
-_REPLAN = 0.07  # m of moved footstep beyond which the whole step is planned afresh around it
-_WARY = 0.5
+_REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
 
@@ -78,9 +77,11 @@ class Walker:
         holds = np.empty((2, 6))
         for side, ahead in enumerate((length / 2, -length / 2)):
             foot = place + cmath.rect(ahead, heading) + footsteps.beside(side, heading, vigour)
-            holds[side] = self._footholds.at(side, foot, heading + gait.toe_out[side], height)
+            holds[side] = self._footholds.first(side, foot, heading + gait.toe_out[side], height)
         crouch, phase = value_at(self._pace.crouch, 0.0), gait.timing.strikes[0 if vigour else 1]
-        centre = np.array([place.real, place.imag])
+        # The ground may have moved the feet from where they were asked to be.
+        middle = (footsteps.walker(holds, 0, vigour)[0] + footsteps.walker(holds, 1, vigour)[0]) / 2
+        centre = np.array([middle.real, middle.imag])
         stance = Stance(holds, 0.0 if vigour else 0.5, heading, 0.0, min(vigour, 1.15), crouch, phase, centre, None)
         self.progress = Progress(0.0, 1 if vigour else None, length, length / 2)
         # A moment's rest comes first, so that the weight can start to shift from a true standstill.
@@ -166,7 +167,7 @@ class Walker:
             self._carry_on(now, time, alert)
         elif alert and self.resting and stride.toppling(now):
             self._catch(now, time)
-        if self.stride.wary > _WARY:
+        if self.stride.stumbling:
             self._last_wary = time
         return self.stride.tasks(now, tick, alert)
 
@@ -205,9 +206,7 @@ class Walker:
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
         late = self.stride.clock - self.stride.step.duration
         stance = self._take_stock(now, time)
-        self.footfalls += (
-            Footfall(time, not self.resting, self.stride.wary > _WARY, self.route, self.progress.distance),
-        )
+        self.footfalls += (Footfall(time, not self.resting, self.stride.stumbling, self.route, self.progress.distance),)
         stance = replace(stance, centre=stance.centre - late * now.velocities[CENTRE, :2])
         stride = self._stride(stance)
         stride.clock, stride.cue = late, stride.track.at(late)
@@ -229,7 +228,7 @@ class Walker:
         vigour = clamp(length / self._gait.steps[side], 0, 1)
         first = Step(side, holds, step.transfer / choice.rate, step.swing / choice.rate, vigour, step.crouch)
         stride = self._stride(stance, first)
-        stride.wary, stride.nudge = 1.0, nudge and nudge._replace(rate=1.0)
+        stride.wary, stride.replanned, stride.nudge = 1.0, True, nudge and nudge._replace(rate=1.0)
         return choice.cost, stride
 
     def _catch(self, now: Snapshot, time: float) -> None:

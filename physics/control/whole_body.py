@@ -157,10 +157,10 @@ class WholeBody:
             over = np.flatnonzero(sizes > limits).tolist()
             axes = []
             for segment in over:
-                torques[segment] *= limits[segment] / sizes[segment]
                 # Only the hardest-working axis is given up, so that a spent ankle still holds its foot's heading.
                 hardest = _AXES[3 * segment + int(np.abs(torques[segment]).argmax())]
-                if limits[segment] and hardest not in held:
+                torques[segment] *= limits[segment] / sizes[segment]
+                if hardest not in held:
                     axes.append(hardest)
             held.update(axes)
             locking = [s for s in (0, 1) if _KNEES[s] - 3 not in held and accelerations[_KNEES[s]] < floors[s]]

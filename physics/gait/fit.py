@@ -15,22 +15,24 @@ from ..body import Body
 from ..control.gains import Gains
 from ..control.reference import Choreographer
 from ..control.steps import Stance, Step
-from ..curves import look_up
+from ..curves import ease, look_up
 from ..ground import Floor
 from ..joints import world_rotations
 from ..model import shift_mass
 from ..rotations import from_vectors
 from ..segments import FOOT, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .contacts import SHORTEST_TRANSFER, Timing
-from .gait import Gait
+from .gait import KNEE, Gait
 from .take_apart import Tables, take_apart
 
-# The unknowns: mass shift (share of what the trunk allows), strike and lift delays (cycles), lean (rad), stride factor.
-_NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0])
-_LOW, _HIGH = np.array([-1.0, -0.03, -0.06, -0.2, 0.35]), np.array([1.0, 0.05, 0.03, 0.2, 1.0])
-_PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03])
-_PRICE = np.array([0.005, 0.3, 0.3, 0.45, 0.2])  # rad of leg error that a unit of each is worth
+# The unknowns: mass shift (share of what the trunk allows), strike and lift delays (cycles), lean (rad), stride factor,
+# and a factor on the bend of the standing knees.
+_NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0, 1.0])
+_LOW, _HIGH = np.array([-1.6, -0.03, -0.06, -0.2, 0.35, 0.4]), np.array([1.0, 0.05, 0.03, 0.2, 1.0, 1.6])
+_PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03, -0.1])
+_PRICE = np.array([0.012, 0.3, 0.3, 0.4, 0.25, 0.06])  # rad of leg error that a unit of each is worth
 _GOOD_ENOUGH = np.radians(6.5)  # RMS leg error within which nothing visible is changed
+_RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
 _LEGS = list(THIGH + SHIN + FOOT)
 _SAMPLES = 48
@@ -40,6 +42,7 @@ _SAMPLES = 48
 class Fit:
     gait: Gait
     lean: float  # rad forward, added to the trunk
+    strained: bool  # whether the invisible remedies were not enough
 
 
 def fit_gait(
@@ -55,8 +58,11 @@ def fit_gait(
     """`quickening` is the most that cadence may rise to make up for stride; `retime` lets the contacts move."""
     wanted = world_rotations(from_vectors(tables.posture))[..., 2][:, _LEGS]
 
+    ages = (np.linspace(0, 1, len(tables.posture))[:, None] - timing.strikes) % 1
+    planted = ease(ages / 0.1) * ease((0.62 - ages) / 0.15)
+
     def gait_for(unknowns: Array) -> Gait:
-        shift, strike, lift, lean, stride = unknowns.tolist()
+        shift, strike, lift, lean, stride, bend = unknowns.tolist()
         strikes = tuple((phase + strike) % 1 for phase in timing.strikes)
         transfers = [max(timing.transfer(side) + lift - strike, SHORTEST_TRANSFER) for side in (0, 1)]
         moved = Timing((strikes[0], strikes[1]), ((strikes[1] + transfers[0]) % 1, (strikes[0] + transfers[1]) % 1))
@@ -64,7 +70,9 @@ def fit_gait(
         posture = gait.posture.copy()
         posture[:, PELVIS, 1] += lean
         posture[:, (HEAD, *UPPER_ARM), 1] -= lean * 0.8
-        return replace(gait, posture=posture, mass_shift=shift)
+        legs = gait.legs.copy()
+        legs[..., KNEE] *= 1 + (bend - 1) * planted
+        return replace(gait, posture=posture, legs=legs, mass_shift=shift)
 
     def residuals(unknowns: Array) -> Array:
         return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])
@@ -73,15 +81,15 @@ def fit_gait(
     unknowns, error = _descend(residuals, _NEUTRAL, hidden, rounds=2)
     if error > _GOOD_ENOUGH:
         # Far from balance the errors are too rugged for slopes to lead anywhere, so look about first.
-        starts = [np.array([unknowns[0], 0, 0, 0, stride]) for stride in np.arange(0.9, _LOW[4], -0.1)]
+        starts = [np.array([unknowns[0], 0, 0, 0, stride, 1]) for stride in np.arange(0.9, _LOW[4], -0.1)]
         unknowns = min([unknowns, *starts], key=lambda start: np.linalg.norm(residuals(start)))
-        unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4], rounds=4)
+        unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4, 5], rounds=4)
     gait = gait_for(unknowns)
     standing = gait.standing.copy()
     standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
     walked = _steady_walk(body, gait)[1][_SAMPLES // 2 : 3 * _SAMPLES // 2]
     poses = np.concatenate([gait.poses, walked, world_rotations(from_vectors(standing[None]))])
-    return Fit(replace(gait, poses=poses), float(unknowns[3]))
+    return Fit(replace(gait, poses=poses), float(unknowns[3]), error > _GOOD_ENOUGH)
 
 
 def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[int], rounds: int) -> tuple[Array, float]:
@@ -127,5 +135,7 @@ def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
     errors = (look_up(rotations[..., 2][:, _LEGS], at) - look_up(wanted, even)) * np.repeat((1, 1, 0.5), 2)[:, None]
     bends = np.roll(errors, 1, axis=0) - 2 * errors + np.roll(errors, -1, axis=0)
     roughness = bends * (_ROUGHNESS * _SAMPLES / gait.period) ** 2 * body.size / 2
+    swept = np.ptp(errors[:, :4, 0] + look_up(wanted, even)[:, :4, 0], axis=0) / np.ptp(wanted[:, :4, 0], axis=0)
+    overswung = np.maximum(np.abs(swept - 1) - _RANGE_KEPT, 0) * np.sqrt(_SAMPLES)
     lifted = look_up(overreach, at) * (30 / body.leg)
-    return np.concatenate([errors.ravel(), roughness.ravel(), lifted.ravel()]) / np.sqrt(4 * _SAMPLES)
+    return np.concatenate([errors.ravel(), roughness.ravel(), lifted.ravel(), overswung]) / np.sqrt(4 * _SAMPLES)

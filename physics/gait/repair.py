@@ -1,5 +1,6 @@
 """From the user's cycle to a gait that a body can walk, with a warning for each thing that had to change."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -7,16 +8,20 @@ import numpy as np
 from ...errors import CycleError
 from ..body import Body
 from ..curves import clamp
+from ..joints import natural_strength
 from ..motion import Cycle
 from ..segments import GRAVITY, MIRROR
 from .contacts import Plant, find_plants, flight_share, ground_travel, refuse_run, walkable_timing
 from .fit import Fit, fit_gait
 from .gait import Gait
+from .proving import holds_up
 from .take_apart import Tables
 
 FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
 
-_EASY_FROUDE = 0.15
+_EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.35
+_QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
+_TAMING = ((0.88, 1.0), (0.78, 1.05), (0.66, 1.12), (0.5, 1.15))  # factors on stride and period
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
 _SHORTEST_STRIDE = 0.1  # legs
 _NOTICEABLE = 0.05  # of a stride, a speed or a cycle
@@ -55,16 +60,16 @@ def build_gait(
         )
     period = _walkable_period(body, travel, cycle.period / speed_gain, warnings)
     fades = (_FADE if fade_in is None else fade_in, _FADE if fade_out is None else fade_out)
-    fit = fit_gait(
-        body,
-        Tables.of(body, cycle),
-        walkable_timing(firm),
-        travel,
-        period,
-        fades,
-        quickening=_quickening(body, cycle, travel / period),
-        retime=not any(given),
-    )
+    tables, timing = Tables.of(body, cycle), walkable_timing(firm)
+    quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
+    fit = fit_gait(body, tables, timing, travel, period, fades, quickening, retime=not any(given))
+    if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
+        # If no tamer version holds up either, the cycle is left as it is, and its fall will say so.
+        tamer = (
+            fit_gait(body, tables, timing, travel * shorter, period * slower, fades, quickening, retime=not any(given))
+            for shorter, slower in _TAMING
+        )
+        fit = next((trial for trial in itertools.chain([fit], tamer) if holds_up(body, trial.gait)), fit)
     return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
 
 

@@ -16,11 +16,11 @@ from ..disturbances import Collider, Shove
 from ..joints import natural_strength
 from ..motion import Take
 from ..segments import CHEST, GRAVITY, PELVIS, Array
-from ..world import Checkpoint, World
+from ..world import Checkpoint, Contacts, World
 from .props import Props
 from .recorder import Recorder
 
-_GROUND_REACH = 2.0  # statures around the pelvis within which the ground is simulated
+_GROUND_REACH = 1.3  # statures around the pelvis within which the ground is simulated
 _GROUND_EVERY = 12  # ticks
 _CHECK_EVERY = 4  # ticks between looks at whether balance is lost, and between changes of a falling pose
 _ASSIST_STIFFNESS = 60.0  # 1/s²
@@ -118,14 +118,14 @@ class Simulation:
 
     def tick(self) -> None:
         world, story, time, count = self.world, self.story, self.time, self.recorder.count
-        state, contacts = world.state(), world.contacts()
+        state, contacts = world.state(), self._contacts()
         self.recorder.check(state)
         if count % _GROUND_EVERY == 0:
             world.load_ground(state.position, _GROUND_REACH * self._model.body.stature)
         self.now = now = self._dynamics.snapshot(state)
         if contacts.fallen and story.impact is None:
             story.impact = time
-        if story.lost is None and (contacts.fallen or (count % _CHECK_EVERY == 0 and lost(self._model, now))):
+        if story.lost is None and (contacts.fallen or (count % _CHECK_EVERY == 0 and self._lost(now))):
             story.lost = time
         strength = value_at(self._strength, time)
         if story.lost is None:
@@ -142,9 +142,21 @@ class Simulation:
             held = brace(self._model, now, 0.0 if story.impact is None else time - story.impact, strength)
             world.hold(held.pose, held.limits, held.rate)
         self._push(now, time)
+        self._surround(now)
         self._props.guide(time, contacts)
         self.recorder.add(state, contacts, self.controller.holds, self.controller.phase, self._props.poses())
         world.step()
+
+    # A scenario with surroundings of its own, such as snow, overrides these three.
+
+    def _contacts(self) -> Contacts:
+        return self.world.contacts()
+
+    def _lost(self, now: Snapshot) -> bool:
+        return lost(self._model, now)
+
+    def _surround(self, now: Snapshot) -> None:
+        """Apply the forces that the surroundings give for the next tick. Plain ground needs none."""
 
     def _alert(self, time: float) -> bool:
         return not any(start <= time < start + self.conditions.reaction for start in self.story.starts.values())

@@ -5,20 +5,20 @@ from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
 from ..body import Body
-from ..control.footsteps import Course
 from ..control.pace import Pace
 from ..control.walker import Walker
 from ..gait.gait import Gait
 from ..ground import Floor, Ground
 from ..model import build_model, shift_mass
 from ..motion import Placement, Take
-from ..route import Route
+from ..route import Course, Route
 from ..world import World
 from .rehearsal import Rehearsal
 from .simulation import Conditions, Simulation
 from .walk_report import push_report, walking_speed
 
 _YIELD_EVERY = 8  # ticks
+_LYING = 4.0  # s that a fall is given to come to rest
 _STILL = 0.9  # s of standing at the goal before the take ends
 
 
@@ -29,6 +29,7 @@ class WalkRequest(Conditions):
     ground: Ground | None = None  # None is a level floor through the placement
     course: Course | None = None  # None is straight ahead
     until_arrival: bool = False
+    after_fall: float = math.inf  # s at which the take ends if the character has fallen, once it lies still
     pace: Pace = field(default_factory=Pace)
     mid_stride: bool = False  # start and end walking, instead of standing
     rehearse: bool = False
@@ -52,6 +53,9 @@ def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[flo
                     yield simulation.time / request.seconds
             else:
                 simulation.tick()
+            fall = simulation.fall_time
+            if fall is not None and simulation.time > max(request.after_fall, fall + _LYING) + world.tick:
+                break
             if simulation.recorder.count % _YIELD_EVERY == 0:
                 yield min(simulation.time / request.seconds, 1.0)
     return _reported(simulation, rehearsal)
@@ -73,6 +77,7 @@ def _reported(simulation: Simulation, rehearsal: Rehearsal | None) -> Take:
         if rehearsal and index in rehearsal.hopeless and report["fell"]:
             events.append((start, f"Rehearsal found no way to recover from push {index + 1}."))
     figures = {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
+    figures["stumbles"] = [footfall.time for footfall in landings if footfall.wary]
     return replace(take, report=take.report | figures, events=tuple(sorted(events)))
 
 

@@ -18,7 +18,7 @@ X, Y, Z = np.eye(3)
 FINGERS = {"index": (0.165, 0.44), "middle": (0.055, 0.48), "ring": (-0.055, 0.45), "little": (-0.16, 0.36)}
 PALM = 0.52  # of the hand's length
 HEEL, BALL = 0.22, 0.52  # behind and ahead of the ankle, as shares of the foot's length
-TOE_JOINT = 0.25  # of the ankle's height
+TOE_JOINT = 0.1  # of the ankle's height
 
 
 def turn(axis: Array, angle: Array | float) -> Array:
