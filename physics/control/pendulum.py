@@ -6,8 +6,8 @@ from scipy.linalg.lapack import dgtsv, dpbsv
 
 from ..segments import GRAVITY, Array
 
-_DEEPEST_DROP = 0.55 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
-_STEEPEST_RISE = 0.7 * GRAVITY
+_DEEPEST_DROP = 0.5 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
+_STEEPEST_RISE = 0.5 * GRAVITY
 _SPREAD = 3.5  # of the smoothing's lag
 _FIRM = 2e2  # the weight of a ceiling, against 1 for the wanted height
 _STRICT = 600.0  # the weight of a bound on acceleration, against 1 for smoothness

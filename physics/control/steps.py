@@ -34,3 +34,4 @@ class Stance:
     phase: float  # unwrapped
     centre: Array  # (2,) the centre of mass over the ground
     height: tuple[float, float] | None  # the hips' height and vertical speed; None leaves them free
+    habit: float = 0.0  # m by which the capture point may lead its plan at a landing, as this body's always does

@@ -62,7 +62,7 @@ class Stride:
                 complex(*self.hold[:2]),
                 complex(*stance.holds[1 - side, :2]),
                 cmath.rect(1, end.heading),
-                self._capture(end),
+                self._capture(end) + cmath.rect(stance.habit, end.heading),
                 steps[1].transfer if steps[1].side is not None else self.step.transfer,
                 self.step.swing,
             )
@@ -74,7 +74,12 @@ class Stride:
     @property
     def stumbling(self) -> bool:
         """Whether balance has moved or hurried this step enough to show."""
-        return self.replanned or abs(self._target) > _STUMBLE * self._size or abs(self.rate - 1) > 0.2
+        return self.replanned or abs(self._target) > _STUMBLE * self._size or abs(self.rate - 1) > 0.3
+
+    @property
+    def lengthening(self) -> float:
+        """The metres that balance has added to this step."""
+        return (self._target / self.landing.facing).real if self.landing else 0.0
 
     @property
     def nearest_holds(self) -> Array:

@@ -33,6 +33,7 @@ from .track import HIPS, Cue
 from .whole_body import Tasks
 
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
+_LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
 
@@ -64,7 +65,7 @@ class Walker:
         self._choreographer = Choreographer(body, gait, ground, gains)
         self._ground = ground
         self._nudges: tuple[Nudge | None, ...] = ()
-        self._last_wary = -math.inf
+        self._last_wary, self._habit = -math.inf, 0.0
         self.footfalls: tuple[Footfall, ...] = ()
         self.stride: Stride
 
@@ -207,7 +208,12 @@ class Walker:
         late = self.stride.clock - self.stride.step.duration
         stance = self._take_stock(now, time)
         self.footfalls += (Footfall(time, not self.resting, self.stride.stumbling, self.route, self.progress.distance),)
-        stance = replace(stance, centre=stance.centre - late * now.velocities[CENTRE, :2])
+        # A model's small errors recur at every step, and would lengthen or shorten them all.
+        if not self.stride.stumbling:
+            most = _MOST_HABIT * self._body.size
+            self._habit = clamp(self._habit + _LEARNING * self.stride.lengthening, -most, most)
+        centre = stance.centre - late * now.velocities[CENTRE, :2]
+        stance = replace(stance, centre=centre, habit=self._habit * min(stance.vigour, 1) ** 2)
         stride = self._stride(stance)
         stride.clock, stride.cue = late, stride.track.at(late)
         if alert and stride.landing:
@@ -218,7 +224,7 @@ class Walker:
         """The stride with its step moved and hurried as balance needs, and what that costs."""
         stride.nudge = nudge
         choice, step = stride.choose(now), stride.step
-        if abs(choice.shift) < _REPLAN * self._body.size and choice.rate == 1:
+        if abs(choice.shift) < _REPLAN * self._body.size and abs(choice.rate - 1) < 0.3:
             return choice.cost, stride
         assert stride.landing is not None
         side, holds = stride.landing.side, step.holds.copy()

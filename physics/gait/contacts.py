@@ -18,7 +18,8 @@ Plant = tuple[float, float]  # the phases at which a foot strikes and lifts
 _GRIPPING, _SLIPPING = 0.5, 0.9  # of the ground's speed, at which a foot is carried by it, and no longer is
 _LATEST_STRIKE = 0.07  # of the cycle after the heel is furthest forward
 _AIRBORNE = 0.06  # of the leg above the foot's usual stance height
-SHORTEST_TRANSFER, _LONGEST_TRANSFER = 0.07, 0.2  # of the cycle, on both feet, in each step
+_QUICKEST_TRANSFER = 0.085  # s
+_LONGEST_TRANSFER = 0.2  # of the cycle, on both feet, in each step
 _SHORTEST_STEP = 0.35  # of the cycle
 _RUN_FROUDE = 0.8
 
@@ -66,7 +67,12 @@ def find_plants(body: Body, cycle: Cycle, firm: bool) -> tuple[Plant, Plant]:
     return plants[0], plants[1]
 
 
-def walkable_timing(plants: tuple[Plant, Plant]) -> Timing:
+def shortest_transfer(body: Body, period: float) -> float:
+    """The least share of the cycle in which weight can pass from one foot to the other."""
+    return float(np.clip(_QUICKEST_TRANSFER * body.size**0.5 / period, 0.05, 0.075))
+
+
+def walkable_timing(plants: tuple[Plant, Plant], shortest: float) -> Timing:
     """The nearest timing in which each step has time on both feet."""
     left, right = plants[0][0], plants[1][0]
     step = (right - left) % 1
@@ -75,7 +81,7 @@ def walkable_timing(plants: tuple[Plant, Plant]) -> Timing:
     lifts = []
     for side in (0, 1):
         overlap = (plants[side][1] - strikes[1 - side] + 0.5) % 1 - 0.5
-        lifts.append((strikes[1 - side] + float(np.clip(overlap, SHORTEST_TRANSFER, _LONGEST_TRANSFER))) % 1)
+        lifts.append((strikes[1 - side] + float(np.clip(overlap, shortest, _LONGEST_TRANSFER))) % 1)
     return Timing(strikes, (lifts[0], lifts[1]))
 
 

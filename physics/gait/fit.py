@@ -21,16 +21,16 @@ from ..joints import world_rotations
 from ..model import shift_mass
 from ..rotations import from_vectors
 from ..segments import FOOT, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
-from .contacts import SHORTEST_TRANSFER, Timing
+from .contacts import Timing, shortest_transfer
 from .gait import KNEE, Gait
 from .take_apart import Tables, take_apart
 
 # The unknowns: mass shift (share of what the trunk allows), strike and lift delays (cycles), lean (rad), stride factor,
 # and a factor on the bend of the standing knees.
 _NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0, 1.0])
-_LOW, _HIGH = np.array([-1.6, -0.03, -0.06, -0.2, 0.35, 0.4]), np.array([1.0, 0.05, 0.03, 0.2, 1.0, 1.6])
+_LOW, _HIGH = np.array([-1.6, -0.04, -0.06, -0.2, 0.35, 0.4]), np.array([1.0, 0.06, 0.03, 0.2, 1.0, 1.6])
 _PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03, -0.1])
-_PRICE = np.array([0.012, 0.3, 0.3, 0.4, 0.25, 0.06])  # rad of leg error that a unit of each is worth
+_PRICE = np.array([0.008, 0.3, 0.3, 0.45, 0.18, 0.06])  # rad of leg error that a unit of each is worth
 _GOOD_ENOUGH = np.radians(6.5)  # RMS leg error within which nothing visible is changed
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
@@ -61,10 +61,12 @@ def fit_gait(
     ages = (np.linspace(0, 1, len(tables.posture))[:, None] - timing.strikes) % 1
     planted = ease(ages / 0.1) * ease((0.62 - ages) / 0.15)
 
+    shortest = shortest_transfer(body, period)
+
     def gait_for(unknowns: Array) -> Gait:
         shift, strike, lift, lean, stride, bend = unknowns.tolist()
         strikes = tuple((phase + strike) % 1 for phase in timing.strikes)
-        transfers = [max(timing.transfer(side) + lift - strike, SHORTEST_TRANSFER) for side in (0, 1)]
+        transfers = [max(timing.transfer(side) + lift - strike, shortest) for side in (0, 1)]
         moved = Timing((strikes[0], strikes[1]), ((strikes[1] + transfers[0]) % 1, (strikes[0] + transfers[1]) % 1))
         gait = take_apart(body, tables, moved, travel * stride, period * max(stride, 1 / quickening), fades)
         posture = gait.posture.copy()

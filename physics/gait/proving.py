@@ -1,16 +1,49 @@
-"""A short trial walk, for a gait so far from a person's that it may not hold up."""
+"""Short trial walks, to choose among versions of a gait that is so far from a person's that it may not hold up."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
 
 from ..body import Body
-from ..motion import Take
+from ..curves import look_up
+from ..motion import Cycle
+from ..rotations import from_quaternions
 from ..scenarios import drain
 from ..scenarios.walk import WalkRequest, simulate_walk
+from ..segments import SHIN, THIGH
+from .fit import Fit
 from .gait import Gait
 
-_CYCLES = 3.5
-_FORGIVEN = 1  # stumbles after the first cycle
+_CYCLES = 4
+_STUMBLING = math.radians(4)  # of leg error, which is as bad as stumbling at every step
+_GOOD, _BETTER = math.radians(9), math.radians(1)
+_LEGS = list(THIGH + SHIN)
 
 
-def holds_up(body: Body, gait: Gait) -> bool:
-    """Whether the body walks this gait on level ground, from mid-stride, without falling or stumbling."""
-    take: Take = drain(simulate_walk(body, gait, WalkRequest(seconds=_CYCLES * gait.period, mid_stride=True)))
-    return take.fall_time is None and sum(time > gait.period for time in take.report["stumbles"]) <= _FORGIVEN
+def trial_cost(body: Body, cycle: Cycle, gait: Gait) -> float:
+    """The mean angle of the simulated legs from the cycle's, plus something for stumbles; infinite for a fall."""
+    take = drain(simulate_walk(body, gait, WalkRequest(seconds=_CYCLES * gait.period, mid_stride=True)))
+    if take.fall_time is not None:
+        return math.inf
+    steady = slice(len(take.phase) // _CYCLES, None)
+    walked = from_quaternions(take.orientations[steady, _LEGS].reshape(-1, 4))[:, :, 2]
+    shown = cycle.rotations[..., 2][:, _LEGS]
+    wanted = look_up(np.concatenate([shown, shown[:1]]), take.phase[steady] % 1).reshape(-1, 3)
+    error = 2 * np.arcsin(np.minimum(np.linalg.norm(walked - wanted, axis=1) / 2, 1)).mean()
+    return float(error + _STUMBLING * len(take.report["stumbles"]) / take.report["steps"])
+
+
+def best_proven(body: Body, cycle: Cycle, fits: Iterable[Fit]) -> Fit:
+    """Try ever tamer fits while that helps. If none holds up it is the first, whose fall will say so."""
+    best, least = None, math.inf
+    for fit in fits:
+        cost = trial_cost(body, cycle, fit.gait)
+        if best is None or cost < least - _BETTER:
+            best, least = fit, cost
+        elif least < math.inf:
+            break
+        if least < _GOOD:
+            break
+    assert best is not None
+    return best

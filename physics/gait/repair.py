@@ -11,10 +11,10 @@ from ..curves import clamp
 from ..joints import natural_strength
 from ..motion import Cycle
 from ..segments import GRAVITY, MIRROR
-from .contacts import Plant, find_plants, flight_share, ground_travel, refuse_run, walkable_timing
+from .contacts import Plant, find_plants, flight_share, ground_travel, refuse_run, shortest_transfer, walkable_timing
 from .fit import Fit, fit_gait
 from .gait import Gait
-from .proving import holds_up
+from .proving import best_proven
 from .take_apart import Tables
 
 FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
@@ -60,16 +60,15 @@ def build_gait(
         )
     period = _walkable_period(body, travel, cycle.period / speed_gain, warnings)
     fades = (_FADE if fade_in is None else fade_in, _FADE if fade_out is None else fade_out)
-    tables, timing = Tables.of(body, cycle), walkable_timing(firm)
+    tables, timing = Tables.of(body, cycle), walkable_timing(firm, shortest_transfer(body, period))
     quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
     fit = fit_gait(body, tables, timing, travel, period, fades, quickening, retime=not any(given))
     if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
-        # If no tamer version holds up either, the cycle is left as it is, and its fall will say so.
         tamer = (
             fit_gait(body, tables, timing, travel * shorter, period * slower, fades, quickening, retime=not any(given))
             for shorter, slower in _TAMING
         )
-        fit = next((trial for trial in itertools.chain([fit], tamer) if holds_up(body, trial.gait)), fit)
+        fit = best_proven(body, cycle, itertools.chain([fit], tamer))
     return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
 
 
