@@ -4,9 +4,11 @@ import math
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from ..physics.body import Body
 from ..physics.control.pace import Pace
 from ..physics.gait.gait import Gait
 from ..physics.motion import Take
@@ -18,6 +20,7 @@ PATIENCE = 3.0  # times as long as a walk should take, for corners, stairs and s
 SPARE = 20.0  # s on top of that
 LOOK = 0.25  # s between looks at a keyframed speed
 NEARLY = 0.8  # of the progress bar, beyond which it slows, as the end is only a guess
+NEVER = "The character never arrives, so the take ends with the scene's frame range."
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,13 @@ class Length:
         return 1 - (1 - NEARLY) * math.exp((NEARLY - done) / (1 - NEARLY))
 
 
-NEVER = "The character never arrives, so the take ends with the scene's frame range."
-
-
-def plan_length(way: Way, pace: Pace, gait: Gait, scene: float) -> Length:
+def plan_length(way: Way, pace: Pace, body: Body, gait: Gait, scene: float) -> Length:
     """For a walk that was given no length, in a scene whose range lasts `scene` seconds."""
     if way.course is None:
         return Length(scene, scene)
     times = np.arange(0, longest_take(), LOOK)
-    covered = np.cumsum([pace.speed_at(gait, time) for time in times.tolist()]) * LOOK
+    strides, stretches = np.transpose([pace.stride_and_time(body, gait, time) for time in times.tolist()])
+    covered = np.cumsum(strides / stretches) * gait.speed * LOOK
     if covered[-1] < way.length:
         return Length(scene, scene, warning=NEVER)
     expected = max(float(times[covered.searchsorted(way.length)]), way.settles) + ENDS
@@ -67,7 +68,9 @@ def plan_length(way: Way, pace: Pace, gait: Gait, scene: float) -> Length:
 
 def _until(take: Take, seconds: float) -> Take:
     kept = slice(math.ceil(seconds / take.interval) + 1)
-    arrays = {name: values[kept] for name, values in vars(take).items() if isinstance(values, np.ndarray)}
+    arrays: dict[str, Any] = {
+        name: values[kept] for name, values in vars(take).items() if isinstance(values, np.ndarray)
+    }
     return replace(
         take,
         **arrays,

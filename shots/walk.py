@@ -113,7 +113,7 @@ def walk_steps(
     body, looping, mid_stride = character.body, loop != "NONE", bool(mid_stride)
     pace, warnings = _pace(body, speed, stride, crouch, turn_rate)
     way = read_way(character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride)
-    length = Length(span, span) if seconds is not None else plan_length(way, pace, gait, span)
+    length = Length(span, span) if seconds is not None else plan_length(way, pace, body, gait, span)
     if looping:
         length = _loop_length(body, gait, pace)
     pushes = checked_pushes(pushes, max(span, length.expected))

@@ -1,8 +1,7 @@
 """Bake each demo shot, and write it as a .blend and an .mp4."""
 
 import argparse
-from collections.abc import Callable
-from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +11,14 @@ import numpy as np
 from command import quiet, run
 from recording import go_to
 from scipy.ndimage import gaussian_filter1d
+from shot import Shot
 
-from surefoot import api
 from surefoot.scene.mannequin import add_mannequin
 
 STEADY = 0.4  # s over which the camera averages where the character is, so that it does not bob with each step
 TILE = 0.5  # m
-
-
-@dataclass(frozen=True)
-class Shot:
-    name: str
-    bake: Callable[[Any], Any]  # given the mannequin in an empty scene: adds any props, bakes, and returns the result
-    bearings: tuple[float, float] = (-55, 10)  # degrees about Z from +X: where the camera starts and ends
-    tilt: float = 10  # degrees
-    distance: float = 5.2  # m
-    floor: bool = True  # False if the shot builds its own ground
-
-
-SHOTS = [
-    Shot("walk", lambda rig: api.walk(rig, seconds=8)),
+SHOTS: list[Shot] = [
+    shot for file in sorted(Path(__file__).parent.glob("demo_*.py")) for shot in import_module(file.stem).SHOTS
 ]
 
 

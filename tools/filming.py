@@ -108,9 +108,14 @@ def _link(name: str, data: Any) -> Any:
 def _mesh(name: str, vertices: list[Any], faces: list[Any], palette: Any, colours: list[int]) -> Any:
     mesh: Any = bpy.data.meshes.new(name)
     mesh.from_pydata(vertices, [], faces)
+    paint(mesh, palette, colours)
+    return _link(name, mesh)
+
+
+def paint(mesh: Any, palette: Any, colours: list[int]) -> None:
+    """Give each face one of the palette's colours."""
     for colour in palette:
-        material: Any = bpy.data.materials.new(name)
+        material: Any = bpy.data.materials.new(mesh.name)
         material.diffuse_color, material.roughness = (*colour, 1), 1
         mesh.materials.append(material)
     mesh.polygons.foreach_set("material_index", colours)
-    return _link(name, mesh)
