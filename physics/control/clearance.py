@@ -17,10 +17,11 @@ _WARINESS = 0.25  # of the range of heights under a swing, kept as clearance
 _BERTH = 0.025  # m ahead of the toes and behind the heel, in mid-swing
 _NEGLIGIBLE = 0.002  # m
 _FADE = 0.3  # of a swing, at each end, over which the clearance and the berth shrink to nothing
-_WAITS = (1.0, 1.6, 2.4, 3.4)  # powers of the progress: the higher, the longer a foot rises before it sets off
+_WAITS = (1.0, 1.7, 2.6, 3.8)  # powers of the progress: the higher, the longer a foot rises before it sets off
+_RETREAT = 0.04  # m that a waiting foot is drawn back from the riser
 _SHARPEST = 5.0  # m that a foot can gain in the square of a share of its swing
 _TAUTNESS = 0.12  # of a swing: beyond this from an obstacle, the foot is drawn back to its own arc
-_MISS_COST = 1e6  # of a square metre that is not cleared, against the mean square of acceleration for each swing²
+_MISS_COST = 3e7  # of a square metre that is not cleared, against the mean square of acceleration for each swing²
 
 
 def swerves(ground: Ground, body: Body, line: Timeline, holds: Array, pitch: Array, progress: Array) -> Array | float:
@@ -80,10 +81,12 @@ def _swerve(ground: Ground, size: float, points: Array, ends: Array, shares: Arr
     best = attempt(progress)
     # Going up, the toes must wait to rise past the riser. Going down, the heel must be past it early.
     climbing = ends[1, 2] >= ends[0, 2]
+    distance = max(float(np.linalg.norm(ends[1, :2] - ends[0, :2])), _RETREAT * size)
+    retreat = _RETREAT * size / distance * np.sin(np.pi * np.minimum(shares / (2 * _FADE), 1)) ** 2
     for power in _WAITS[1:]:
         if best[1][:, 2].max() < _CLEARANCE * size:
             break
-        option = attempt(progress**power if climbing else 1 - (1 - progress) ** power)
+        option = attempt(progress**power - retreat if climbing else 1 - (1 - progress) ** power)
         best = min(best, option, key=lambda each: each[0])
     return best[1]
 

@@ -14,15 +14,13 @@ from ..body import Body
 from ..curves import clamp
 from ..gait.foot import YAW, hold_frames
 from ..gait.gait import Gait
-from ..route import Course, Route
+from ..route import Route
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
 from . import cautions
 from .footholds import Footholds
 from .pace import Pace, Trim, step_times, value_at
 from .steering import NEAR, Intent, Steering
 from .steps import Stance, Step
-
-__all__ = ["Course", "Footsteps", "Progress"]
 
 _HORIZON = 3  # steps
 _REST = 0.45  # s
@@ -197,9 +195,8 @@ class Footsteps:
         spare = self._deadline - progress.time - duration - closing - _SETTLING * self._lag
         if spare < 0:
             return 0.0
-        return min(
-            length, self._steering.last_step(full) + _GAIN * full * (min(spare, _HORIZON * duration) // duration)
-        )
+        steps_left = min(spare, _HORIZON * duration) // duration
+        return min(length, self._steering.last_step(full) + _GAIN * full * steps_left)
 
     def _step(
         self,

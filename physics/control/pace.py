@@ -19,6 +19,7 @@ _QUICKEST_STEP, _QUICKEST_CYCLE = 0.31, 0.6  # s, or the share of a quick cycle'
 _STILL = 0.03  # of the cycle's speed, below which the character pauses
 _LEARNING, _MOST_TRIM = 0.35, 0.2  # the share of a miss that the next step makes good, and the most in all
 _STUMBLE = 0.3  # a miss too large to learn from
+_SLOWEST_TRANSFER = 3.2  # of the cycle's; any slower and the hips must dip to reach over each foot in turn
 _LONGEST_TRANSFER = 0.5  # of a step
 
 
@@ -78,4 +79,5 @@ def step_times(gait: Gait, side: int, stretch: float) -> tuple[float, float]:
     transfer, swing = gait.timing.transfer(side), gait.timing.swing(side)
     share = min(transfer / (transfer + swing) * max(stretch, 1) ** 0.5, _LONGEST_TRANSFER)
     duration = (transfer + swing) * gait.period * stretch
-    return share * duration, (1 - share) * duration
+    both = min(share * duration, _SLOWEST_TRANSFER * transfer * gait.period)
+    return both, duration - both
