@@ -170,7 +170,7 @@ class Jumper:
         return weight * now.spin_jacobians[segments].reshape(6, -1), weight * wanted.ravel()
 
     def _spin(self, now: Snapshot, clock: float, ahead: float) -> tuple[Array, Array]:
-        """Angular momentum, which cannot be put right after lift-off. The pelvis's equations of motion give its rate."""
+        """Angular momentum, which cannot be put right after lift-off. The pelvis's equations give its rate."""
         body = self._body
         about_centre = np.hstack([skew(now.positions[PELVIS] - now.positions[CENTRE]), now.rotations[PELVIS]])
         missing = self._momentum(clock) - angular_momentum(body, now)

@@ -23,7 +23,7 @@ from .search import Found, Goal, Search
 from .stands import firm, holds_after, stand_now
 
 _SHUFFLES = (0.0, 0.04, -0.04, 0.08, -0.08)  # m along the way, tried in turn where a landing is across an edge
-_HEADROOM = 1.15  # on a height, for the Strength that would make sure of it
+_HEADROOM = 1.35  # on a height, for the Strength that would make sure of it
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from .jumper import toppled
 from .plan import Stand
 from .trial import Outcome, Watch
 
-FINENESS = 8  # stiff springs on light feet need short ticks
-TRIALS = 20
+FINENESS = 6  # stiff springs on light feet need short ticks
+TRIALS = 14
 _STIFFNESS, _DAMPING = (500.0, 1500.0), (10.0, 30.0)  # at the knee of the standard body, in N·m/rad and N·m·s/rad
 _STRETCH = (0.4, 1.3)  # of the durations of dip and thrust
 _OFFSET = 0.25  # rad on the hip, knee and ankle of those two poses

@@ -1,6 +1,6 @@
 """A standing jump, or several in a row, from standing still to standing still."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -43,12 +43,12 @@ class JumpRequest(Conditions):
     name: Namer = in_metres
 
 
-def jumping_model(body: Body, graph: Graph, poses: Array | None = None) -> Model:
-    """A model that is free to pass through the graph's poses, and any others (n, 14, 3, 3)."""
+def jumping_model(body: Body, graphs: Sequence[Graph], poses: Array | None = None) -> Model:
+    """A model that is free to pass through the graphs' poses, and any others (n, 14, 3, 3)."""
     others = np.empty((0, len(body.masses), 3, 3)) if poses is None else poses
-    own = rotations_of(graph)[[state.own or index == STAND for index, state in enumerate(graph)]]
-    model = build_model(body, np.concatenate([poses_along(graph), others]))
-    return replace(model, ranges=joint_ranges(np.concatenate([own, others])))
+    own = [rotations_of(graph)[[state.own or state is graph[STAND] for state in graph]] for graph in graphs]
+    model = build_model(body, np.concatenate([*map(poses_along, graphs), others]))
+    return replace(model, ranges=joint_ranges(np.concatenate([*own, others])))
 
 
 def reach_of(body: Body, conditions: Conditions, time: float = 0.0) -> Reach:
@@ -59,7 +59,7 @@ def reach_of(body: Body, conditions: Conditions, time: float = 0.0) -> Reach:
 def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Take]:
     """Yields the share that is done."""
     leap, ground = request.leap, request.ground or Floor(request.placement.position[2])
-    model, log = jumping_model(body, leap.graph), Log()
+    model, log = jumping_model(body, [leap.graph]), Log()
     figure, reach = Figure(model.body), reach_of(body, request)
     holds = holds_at(figure, Footholds(model.body, ground), request.placement)
     if not firm(figure, ground, holds):

@@ -11,7 +11,7 @@ from .leg import SingleLeg
 from .motion import simulate
 
 _STANDING, _LIFT_OFF = np.radians(11), np.radians(50)  # of the knee; the rest of its travel goes in stopping it
-_DIPS = np.radians(np.linspace(62, 118, 11))
+_DIPS = np.radians(np.linspace(62, 128, 11))
 _STRENGTHS = np.geomspace(0.2, MOST_STRENGTH, 24)
 _EASY = 2.1  # body weights that people push with, on average, when they need no more
 _HEEL_RISE = 0.45  # of the way from ankle to ball

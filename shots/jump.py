@@ -1,0 +1,108 @@
+"""`api.jump` and `api.jump_reach`."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from .. import arguments as check
+from ..physics.course import place_on
+from ..physics.joints import MOST_STRENGTH
+from ..physics.scenarios.jump import JumpRequest, reach_of, simulate_jump
+from ..physics.scenarios.simulation import Conditions
+from ..retarget import actions
+from ..retarget.character import Character, read_character, require_editable
+from ..retarget.provenance import Origin, Provenance, active_action, recall, remember
+from ..retarget.reading import require_armature
+from ..retarget.root_motion import MODES
+from .conditions import Push, read_conditions
+from .leaps import Jump, read_leap, read_scenery
+from .places import namer
+from .result import Result, drained, duration, finish
+
+LONGEST_HOP = 6.0  # s, for the standard body
+
+
+def jump_steps(
+    rig: Any,
+    *,
+    height: float | None = None,
+    distance: float = 0.0,
+    turn: float = 0.0,
+    target: Any = None,
+    hops: int = 1,
+    ground: Any = None,
+    poses: Mapping[str, Any] | None = None,
+    clip: Any = None,
+    source: Any = None,
+    balance: bool = True,
+    seed: int = 0,
+    seconds: float | None = None,
+    pushes: Sequence[Push] = (),
+    colliders: Sequence[Any] = (),
+    strength: Any = None,
+    friction: float = 0.9,
+    stature: float | None = None,
+    root_motion: str = "AUTO",
+    bones: Mapping[str, str] | None = None,
+) -> Generator[float, None, Result]:
+    """Simulate the rig jumping from a stand to a stand, and bake that to a new action. See docs/jump.md.
+
+    `jump` returns the result. `jump_steps` yields the fraction done on the way to it, and changes the scene only in
+    its last step, so closing it cancels the search.
+    """
+    require_editable(rig)
+    least, root_motion = 0.0 if seconds is None else duration(seconds), check.choice("root_motion", root_motion, MODES)
+    character = read_standing(rig, stature, bones)
+    body, placement, name = character.body, character.placement, namer(character)
+    terrain = read_scenery(character, placement.position[2], ground, [] if target is None else [target])
+    if terrain:
+        placement = place_on(terrain, placement, body.leg, name=name)
+    asked = Jump(
+        height=height, distance=distance, turn=turn, target=target, hops=hops,
+        poses=poses, clip=clip, source=source, seed=seed,
+    )  # fmt: skip
+    leap = read_leap(character, asked, terrain, placement.position[2])
+    most = max(least, leap.hops * LONGEST_HOP * body.size**0.5)
+    given = read_conditions(character, most, friction=friction, strength=strength, pushes=pushes, colliders=colliders)
+    request = JumpRequest(
+        **vars(given.conditions),
+        leap=leap,
+        placement=placement,
+        ground=terrain,
+        balance=bool(balance),
+        seconds=least,
+        name=name,
+    )
+    yield 0.0
+    take = yield from simulate_jump(body, request)
+    walk, figures = _walk_of(rig), {"floor": placement.position[2] / character.measured.scale}
+    result = finish(
+        character, take, "Surefoot Jump", root_motion, warnings=given.warnings, figures=figures, props=given.props
+    )
+    remember(result.action, replace(recall(result.action) or Provenance(), origin=walk))
+    return result
+
+
+jump = drained(jump_steps)
+
+
+def jump_reach(
+    rig: Any, *, strength: float | None = None, stature: float | None = None, bones: Mapping[str, str] | None = None
+) -> float:
+    """How high the rig can jump, in metres, as the single-leg model predicts it. Nothing is baked."""
+    conditions = Conditions(strength=check.optional("strength", strength, 0, MOST_STRENGTH))
+    return reach_of(read_standing(rig, stature, bones).body, conditions).highest
+
+
+def read_standing(rig: Any, stature: float | None, bones: Mapping[str, str] | None) -> Character:
+    require_armature(rig)
+    stature = check.optional("stature", stature, 0.1, 20, "metres")
+    return read_character(rig, Origin(), stature=stature, bones=check.bone_choices("bones", bones))
+
+
+def _walk_of(rig: Any) -> Origin:
+    """The cycle that a walk would use now. The jump's action remembers it, so that a later walk still finds it."""
+    action = active_action(rig)
+    if provenance := recall(action):
+        return provenance.origin
+    return Origin(action if action and actions.curves_of(rig, action) else None)
