@@ -73,9 +73,9 @@ def tick_of(body: Body) -> float:
 class World:
     """A Bullet simulation of one character, with a client of its own."""
 
-    def __init__(self, model: Model, start: State, ground: Ground, friction: float) -> None:
+    def __init__(self, model: Model, start: State, ground: Ground, friction: float, fineness: int = 1) -> None:
         self.model, self._terrain, self._friction = model, ground, friction
-        self.tick = tick_of(model.body)
+        self.tick = tick_of(model.body) / fineness
         self._client = bullet.connect(bullet.DIRECT)
         self._id = {"physicsClientId": self._client}
         bullet.setGravity(0, 0, -GRAVITY, **self._id)

@@ -22,6 +22,7 @@ from ..retarget.reading import require_armature, scene_fps
 from ..retarget.root_motion import MODES
 from ..retarget.walks import BUILT_IN_WALK, resolve, suggesting_walks
 from .conditions import Push, checked_pushes, read_conditions
+from .leaps import Jump, read_jumps
 from .length import Length, plan_length
 from .places import read_way
 from .result import Result, drained, duration, finish
@@ -53,6 +54,7 @@ def walk_steps(
     loop: str | bool = "NONE",
     pushes: Sequence[Push] = (),
     colliders: Sequence[Any] = (),
+    jumps: Sequence[Jump] = (),
     strength: Keyed | None = None,
     reaction: float = 0.0,
     assist: float = 0.0,
@@ -116,6 +118,7 @@ def walk_steps(
     length = Length(span, span) if seconds is not None else plan_length(way, pace, body, gait, span)
     if looping:
         length = _loop_length(body, gait, pace)
+    stops, way = read_jumps(character, way, jumps, max(span, length.expected), ground)
     pushes = checked_pushes(pushes, max(span, length.expected))
     given = read_conditions(
         character,
@@ -138,6 +141,7 @@ def walk_steps(
         pace=pace,
         mid_stride=mid_stride or looping,
         rehearse=bool(rehearse),
+        jumps=stops,
     )
     if looping:
         _require_steady(request)
@@ -190,6 +194,7 @@ def _require_steady(request: WalkRequest) -> None:
         "a path or a target": request.course,
         "a ground": request.ground,
         "pushes": request.pushes,
+        "jumps": request.jumps,
         "colliders": request.colliders,
         **{f"a keyframed {name}": isinstance(value, np.ndarray) for name, value in changing.items()},
     }

@@ -47,6 +47,7 @@ class Tasks:
     rotations: Array  # (TURNS, 3, 3)
     spins: Array  # (TURNS, 3) each in its own segment's frame
     spin_rates: Array  # (TURNS, 3)
+    extra: tuple[Array, Array] | None = None  # further tasks, already weighted: rows (k, SPEEDS) and their targets (k,)
 
 
 class WholeBody:
@@ -105,6 +106,9 @@ class WholeBody:
         wanted = np.concatenate([tasks.acceleration, left.acceleration, right.acceleration, aims])
         wanted[:9] -= drifts[3:]
         weighted = rows.T * self._weights(left, right)
+        if tasks.extra is not None:
+            more, targets = tasks.extra
+            rows, weighted, wanted = np.vstack([rows, more]), np.hstack([weighted, more.T]), np.append(wanted, targets)
         gradient = weighted @ wanted
         gradient[3:] += self._posture[3:] * turns.ravel()[FREE]
         factor = dpotrf(weighted @ rows + self._posture_matrix, clean=0)[0]

@@ -75,21 +75,21 @@ class Rehearsal:
         if simulation.story.lost is None and (due := simulation.due()) and due[0] not in self.hopeless:
             # Pushes that come before the body has recovered are answered together.
             if self._moment is None or self._walker.calm_for(simulation.time) > _CALM:
-                self._forget()
+                self.forget()
                 self._moment, self._push, self._start = simulation.save(), due[0], simulation.time
         simulation.tick()
         if self._moment is not None and simulation.story.lost is not None:
             yield from self._search(self._moment)
-            self._forget()
+            self.forget()
         elif self._moment is not None and simulation.time > max(simulation.story.starts.values()) + _BLAME:
-            self._forget()
+            self.forget()
 
     @property
     def _walker(self) -> Walker:
         assert isinstance(self._simulation.controller, Walker)
         return self._simulation.controller
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         if self._moment is not None:
             self._simulation.world.forget(self._moment.world)
         self._moment = None

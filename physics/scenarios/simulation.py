@@ -98,6 +98,7 @@ class Simulation:
         self.world, self.controller, self.conditions, self.story = world, controller, conditions, Story()
         self._model, body = world.model, world.model.body
         self._dynamics = Dynamics(body)
+        self.is_lost = lost  # a scenario with postures of its own may judge otherwise
         self.whole_body = WholeBody(self._model, conditions.gains, conditions.friction)
         self._props = Props(world, conditions.colliders)
         self.recorder = Recorder(body, world.tick, self._props.names)
@@ -153,7 +154,7 @@ class Simulation:
         return self.world.contacts()
 
     def _lost(self, now: Snapshot) -> bool:
-        return lost(self._model, now)
+        return self.is_lost(self._model, now)
 
     def _surround(self, now: Snapshot) -> None:
         """Apply the forces that the surroundings give for the next tick. Plain ground needs none."""

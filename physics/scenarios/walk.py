@@ -13,6 +13,8 @@ from ..model import build_model, shift_mass
 from ..motion import Placement, Take
 from ..route import Course, Route
 from ..world import World
+from .jump import FINENESS
+from .jump_in_walk import Interludes, Stop, model_for
 from .rehearsal import Rehearsal
 from .simulation import Conditions, Simulation
 from .walk_report import push_report, walking_speed
@@ -33,32 +35,46 @@ class WalkRequest(Conditions):
     pace: Pace = field(default_factory=Pace)
     mid_stride: bool = False  # start and end walking, instead of standing
     rehearse: bool = False
+    jumps: tuple[Stop, ...] = ()
 
 
 def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[float, None, Take]:
     """Yields the share that is done."""
-    model = build_model(shift_mass(body, gait.mass_shift), gait.poses)
+    body = shift_mass(body, gait.mass_shift)
+    model = model_for(body, gait.poses, request.jumps) if request.jumps else build_model(body, gait.poses)
     x, y, z = request.placement.position
     ground, ahead = request.ground or Floor(z), Route.ahead_of(request.placement, body.leg)
     deadline = math.inf if request.mid_stride else request.seconds
     course = request.course or (lambda time, place: ahead)
-    walker = Walker(model.body, gait, ground, course, request.pace, request.gains, deadline)
+
+    def hire(way: Course, until: float) -> Walker:
+        return Walker(model.body, gait, ground, way, request.pace, request.gains, until)
+
+    jumps = Interludes(request.jumps, ground, course, deadline, body.leg, hire)
+    walker = jumps.walker(0.0, complex(x, y))
     start = walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
-    with World(model, start, ground, request.friction) as world:
+    with World(model, start, ground, request.friction, FINENESS if request.jumps else 1) as world:
         simulation = Simulation(world, walker, request)
         rehearsal = Rehearsal(simulation) if request.rehearse else None
-        while simulation.time < request.seconds + world.tick and not (request.until_arrival and _arrived(simulation)):
+        while simulation.time < request.seconds + world.tick and not (
+            request.until_arrival and not jumps.pending and _arrived(simulation)
+        ):
             if rehearsal:
                 for _ in rehearsal.tick():
                     yield simulation.time / request.seconds
             else:
                 simulation.tick()
+            if jumps.due(simulation):
+                if rehearsal:
+                    rehearsal.forget()
+                done = min(simulation.time / request.seconds, 1.0)
+                yield from (done for _ in jumps.jump(simulation))
             fall = simulation.fall_time
             if fall is not None and simulation.time > max(request.after_fall, fall + _LYING) + world.tick:
                 break
             if simulation.recorder.count % _YIELD_EVERY == 0:
                 yield min(simulation.time / request.seconds, 1.0)
-    return _reported(simulation, rehearsal)
+    return jumps.reported(_reported(simulation, rehearsal))
 
 
 def _reported(simulation: Simulation, rehearsal: Rehearsal | None) -> Take:
