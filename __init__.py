@@ -8,12 +8,15 @@ from types import ModuleType
 MODULES = (
     "scene.pushes",
     "scene.settings",
+    "scene.jump_settings",
     "operators.add_mannequin",
     "operators.walk",
     "operators.direct",
+    "operators.jump",
     "operators.bone_map",
     "panels.main",
     "panels.direct",
+    "panels.jump",
     "panels.bones",
     "panels.overrides",
 )

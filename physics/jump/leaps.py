@@ -109,7 +109,10 @@ def _shortfalls(found: Found, goal: Goal, far: float, asked: float, reach: Reach
     if not outcome.landed:
         return ["The search found no way to land this jump. Make it smaller, or raise Strength."]
     if found.short:
-        needed, cure = reach.strength_for(_HEADROOM * found.demand), "Try another Seed, or give it more room."
+        needed, cure = (
+            reach.strength_for(_HEADROOM * found.demand),
+            "Give it more height or more room, or try another Seed.",
+        )
         if math.isinf(needed):
             cure = "No Strength setting would do it."
         elif _HEADROOM * found.demand > reach.highest:

@@ -19,7 +19,7 @@ from ..segments import COUNT, FOOT, GRAVITY, PARENTS, SHIN, THIGH, Array
 from .graph import DIP, FLIGHT, THRUST, Graph
 from .jumper import toppled
 from .plan import Stand
-from .trial import Outcome, Watch
+from .trial import Outcome, Watch, rewind
 
 FINENESS = 6  # stiff springs on light feet need short ticks
 TRIALS = 14
@@ -102,7 +102,7 @@ def search_open_loop(
     best, least = np.full(10, 0.5), np.inf
     for count in range(TRIALS):
         unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
-        simulation.restore(moment)
+        rewind(simulation, moment)
         times = _wind_up(simulation, graph, start, unknowns).times
         cost = np.inf
         while simulation.time < times[FLIGHT] + 0.3 * (times[FLIGHT + 1] - times[FLIGHT]):
@@ -116,7 +116,7 @@ def search_open_loop(
             cost = abs(rise - height) + np.linalg.norm(place[:2] + left * speed[:2] - way) / 3
         if cost < least:
             best, least = unknowns, cost
-    simulation.restore(moment)
+    rewind(simulation, moment)
     end, watch = _wind_up(simulation, graph, start, best).times[-1] + _WAIT, Watch(simulation)
     while simulation.time < end and simulation.story.lost is None:
         watch.tick()

@@ -25,6 +25,7 @@ _ROUNDS = 8
 _NUDGE = 0.01  # m or rad
 _ARMS = list(UPPER_ARM + FOREARM)
 _KNEE = np.radians(22)  # the straightest, just after lift-off and just before touchdown
+_LONG_KNEE = np.radians(10)  # more for each m travelled, as the legs must then swing round as well as stop
 _HEEL_OFF, _HEEL_DOWN = np.radians(33), np.radians(22)
 _HEEL_TIME = 0.6  # of the thrust, for which the heels are rising
 _FOLLOW_THROUGH = 0.19  # s in which the feet catch up with the body
@@ -34,7 +35,7 @@ _LEAST_FLIGHT = 0.045  # m that the centre of mass rises and falls in the air
 _CLEARANCE = 0.05  # m between the feet and whatever they pass over
 _DEEPEST_TUCK = 0.33  # m
 _LEAN = 0.3  # the tangent of the trunk's lean at lift-off, for each m travelled
-_TUCK = 0.1  # m that the feet are drawn up for each m travelled
+_TUCK = 0.06  # m that the feet are drawn up for each m travelled
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ class _Planner:
     def _spare_reach(self, poses: Poses) -> Array:
         """How much higher (2,) the body could be at lift-off and touchdown."""
         legs = poses.joints[_ENDS][:, :, THIGH] - poses.ankles[_ENDS]
-        length = self._figure.legs.length(np.full(2, _KNEE))
+        length = self._figure.legs.length(np.full(2, _KNEE + _LONG_KNEE * min(self._far / self._size, 2)))
         upright = np.sqrt(np.maximum(length**2 - (legs[..., :2] ** 2).sum(axis=-1), length**2 / 2))
         spare: Array = 0.9 * (upright - legs[..., 2]).min(axis=(1, 2))
         return spare

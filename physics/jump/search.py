@@ -22,14 +22,15 @@ from .jumper import Jumper, jumping_gains, toppled
 from .plan import Stand, Technique, plan_jump
 from .progress import portion
 from .stands import firm, holds_after, stand_on
-from .trial import Outcome, attempt
+from .trial import Outcome, attempt, rewind
 
 _TRIALS = 11  # a count, not a time limit, so that the result is repeatable
 # The misses that end the search, in m, m, rad, m, and as in `Outcome`. Twice as much earns a warning.
 _HEIGHT, _PLACE, _TURN, _SLIDE, _SPIN = 0.012, 0.03, math.radians(4), 0.015, 0.004
 USUAL_HEIGHT, _STEP_OFF, _OVER = 0.3, 0.12, 0.13  # m: on the level, off a ledge, and above a higher landing
 _LEAST_HEIGHT = 0.1  # m
-_TRAVEL = 0.06  # m of height that takes as much effort as the square of each m travelled
+_ARC = 0.2  # m of height that suits each m travelled
+_TRAVEL = 0.09  # m of height that takes as much effort as the square of each m travelled
 _OPTIMISM = 1.1  # of the predicted reach, up to which a jump is tried as asked
 _RETREAT = 0.84  # of a jump that could not be landed
 _SHALLOWEST, _DEEPEST = 0.15, 0.4  # m of dip
@@ -74,23 +75,27 @@ class Search:
         self._origin = start.holds[:, :3].mean(axis=0)
         self._far, climb = float(np.linalg.norm((goal.place - self._origin)[:2])), goal.place[2] - self._origin[2]
         usual = max(USUAL_HEIGHT * body.size + min(climb, 0), _STEP_OFF * body.size, climb + _OVER * body.size)
-        self._height = float(usual if goal.height is None else goal.height)
+        self._height = float(max(usual, _ARC * self._far + min(climb, 0)) if goal.height is None else goal.height)
         self._lowest = max(self._height, climb + _OVER * body.size / 2)
 
+    def _rise(self, ambition: float) -> float:
+        """A jump that is cut short keeps the height that its distance needs."""
+        return min(self._lowest, ambition * max(self._lowest, _ARC * self._far))
+
     def _demand(self, ambition: float) -> float:
-        return ambition * self._lowest + _TRAVEL * (ambition * self._far) ** 2 / self._size
+        return self._rise(ambition) + _TRAVEL * (ambition * self._far) ** 2 / self._size
 
     def _end(self, ambition: float) -> Stand:
         """Where a share of the jump ends. If there is no footing there, or it is too high, that is where it began."""
         start, turn = self._start, self._goal.turn * min(2 * ambition, 1)
         holds = holds_after(self._footholds, start, self._origin + ambition * (self._goal.place - self._origin), turn)
         climb = holds[:, 2].mean() - self._origin[2]
-        if ambition < 1 and (climb > ambition * self._lowest or not firm(self._figure, self._ground, holds)):
+        if ambition < 1 and (climb > self._rise(ambition) or not firm(self._figure, self._ground, holds)):
             holds = holds_after(self._footholds, start, self._origin, turn)
         return stand_on(self._figure, holds, start.heading + turn, self._graph[RECOVER].pose)
 
     def _first_guess(self, ambition: float) -> Technique:
-        height, demand = ambition * self._lowest, self._demand(ambition)
+        height, demand = self._rise(ambition), self._demand(ambition)
         drop = self._origin[2] - self._end(ambition).holds[:, 2].mean()
         depths = {DIP: self._reach.dip_for(demand), LAND: self._reach.dip_for(demand + drop)}
         heights = [self._figure.over_feet(pose)[2] for pose in rotations_of(self._graph)]
@@ -107,7 +112,7 @@ class Search:
         simulation.whole_body, simulation.is_lost = WholeBody(model, gains, simulation.conditions.friction), toppled
         jumper = Jumper(model.body, self._footholds, gains, self._graph, plan, self._phase)
         outcome = yield from attempt(simulation, jumper, self._start)
-        height = plan.height if plan.height > technique.height + 1e-6 else ambition * self._lowest
+        height = plan.height if plan.height > technique.height + 1e-6 else self._rise(ambition)
         miss = (end.holds[:, :3].mean(axis=0) - outcome.place)[:2]
         misses = (
             abs(outcome.rise - height) / (_HEIGHT * size),
@@ -135,13 +140,13 @@ class Search:
             ambition = min(ambition / _RETREAT**0.5, 1) if above is None else (ambition + above) / 2
             return ambition, self._first_guess(ambition)
         strained = self._demand(ambition) > _RETREAT * self._reach.highest
-        chances = 2 if strained and ambition < 1 else 3 if strained else 5
+        chances = 2 if ambition < 1 else 3 if strained else 4
         if len(alike) >= chances + (best.fault < math.inf):
             if any(trial.ambition < ambition and trial.fault <= 2 for trial in trials):
                 return None
             ambition *= _RETREAT ** len({trial.ambition for trial in trials})
             return ambition, self._first_guess(ambition)
-        if best is last and last.outcome.landed and last.outcome.slide < _SLIDE * self._size:
+        if last.outcome.landed and (best is last or last.fault < 2) and last.outcome.slide < 2 * _SLIDE * self._size:
             lack = np.clip(last.height - last.outcome.rise, -0.05 * self._size, 0.05 * self._size)
             x, y = last.technique.aim + 0.8 * last.aim_miss
             return ambition, replace(last.technique, height=last.technique.height + lack, aim=(x, y))
@@ -156,12 +161,13 @@ class Search:
         moment, trials = simulation.save(), list[_Trial]()
         step: tuple[float, Technique] | None = (ambition, first or self._first_guess(ambition))
         while step is not None and len(trials) < _TRIALS:
-            simulation.restore(moment)
+            rewind(simulation, moment)
             trials.append((yield from portion(self._try(*step), 1 - 0.6 ** len(trials), 1 - 0.6 ** (len(trials) + 1))))
             step = self._next(trials, random)
         best = min(trials, key=lambda trial: 10 * (1 - trial.ambition) + 0.3 * max(trial.fault, 1))
+        best = best if best.outcome.landed else trials[-1]
         if best is not trials[-1]:
-            simulation.restore(moment)
+            rewind(simulation, moment)
             best = yield from portion(self._try(best.ambition, best.technique), 1 - 0.6 ** len(trials), 1)
         simulation.world.forget(moment.world)
         outcome = best.outcome
