@@ -3,6 +3,7 @@ BLENDER ?= 4.5
 VENV ?= .cache/blender-$(BLENDER)
 TESTS ?= tests
 JOBS ?= 2
+BENCH ?= walk any_rig directed
 PYTHON = $(VENV)/bin/python
 
 export OPENBLAS_NUM_THREADS = 1
@@ -21,9 +22,9 @@ lint: setup
 	sh tools/typecheck.sh $(PYTHON)
 	$(PYTHON) $(VENV)/lib/*/site-packages/bpy/*/scripts/addons_core/bl_pkg/cli/blender_ext.py validate .
 
-# Both tables are printed even if the first has a miss.
+# Every table is printed even if an earlier one has a miss.
 bench: setup
-	$(PYTHON) benchmarks/walk.py $(ARGS); first=$$?; $(PYTHON) benchmarks/any_rig.py $(ARGS) && exit $$first
+	status=0; for each in $(BENCH); do $(PYTHON) benchmarks/$$each.py $(ARGS) || status=1; done; exit $$status
 
 setup: $(VENV)/ready
 	@$(PYTHON) tools/system_libraries.py

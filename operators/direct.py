@@ -41,6 +41,14 @@ class OnRig:
         return {"FINISHED"}
 
 
+class OnPush(OnRig):
+    """For the buttons of one push's row."""
+
+    bl_options = {"UNDO", "INTERNAL"}
+
+    arrow: StringProperty(name="Arrow", description="The name of the push's arrow")
+
+
 def _start(rig: Any) -> tuple[Any, Any, Any]:
     """Where a walk would start, and one leg's length ahead and to the left, in the scene."""
     from ..shots.places import starting_place
@@ -129,14 +137,11 @@ class SUREFOOT_OT_add_push(OnRig, bpy.types.Operator):
         _select(context, arrow)
 
 
-class SUREFOOT_OT_select_push(OnRig, bpy.types.Operator):
+class SUREFOOT_OT_select_push(OnPush, bpy.types.Operator):
     """Select this push's arrow, to aim it and to see its settings"""
 
     bl_idname = "surefoot.select_push"
     bl_label = "Select Push"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    arrow: StringProperty(name="Arrow", description="The name of the push's arrow")
 
     def act(self, context: Any, rig: Any) -> None:
         if arrow := context.view_layer.objects.get(self.arrow):
@@ -145,14 +150,11 @@ class SUREFOOT_OT_select_push(OnRig, bpy.types.Operator):
             _select(context, arrow)
 
 
-class SUREFOOT_OT_remove_push(OnRig, bpy.types.Operator):
+class SUREFOOT_OT_remove_push(OnPush, bpy.types.Operator):
     """Delete this push and its arrow"""
 
     bl_idname = "surefoot.remove_push"
     bl_label = "Remove Push"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    arrow: StringProperty(name="Arrow", description="The name of the push's arrow")
 
     def act(self, context: Any, rig: Any) -> None:
         arrow = context.scene.objects.get(self.arrow)

@@ -11,7 +11,7 @@ from ..errors import SettingError
 from ..physics.segments import Array
 from ..retarget.stage import changed
 
-RESOLUTION = 48  # points, at least, for each span of a curve
+RESOLUTION = 128  # points, at least, for each span of a curve
 # These move a curve's points. Any other modifier builds geometry around them.
 BENDING = {
     "ARMATURE", "CAST", "CURVE", "HOOK", "LATTICE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH", "WARP",
