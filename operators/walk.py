@@ -7,6 +7,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..errors import SettingError
+from ..scene.jump_settings import walk_keywords
 from ..scene.settings import keywords, plain, walk_properties
 from .baking import Baking
 
@@ -50,6 +51,7 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
         given: Any = self.properties
         names = [name for name in ("cycle", "source", *PLAIN) if not (given.built_in and name in ABOUT_THE_CYCLE)]
         chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig)
+        chosen |= walk_keywords(rig)
         chosen |= {name: plain(given, name) for name in (*names, *PLACES) if given.is_property_set(name)}
         for name in ("cycle", "source", *PLACES):
             collection = bpy.data.actions if name == "cycle" else bpy.data.objects
