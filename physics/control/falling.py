@@ -8,17 +8,18 @@ import numpy as np
 from ..model import Model
 from ..rotations import from_vectors
 from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
-from .dynamics import CENTRE, CORNERS, JOINTS, Snapshot
+from .dynamics import CENTRE, CENTRES, CORNERS, JOINTS, Snapshot
 
 _LOWEST_HIPS = 0.5  # legs above the lower foot
-_STEEPEST_TRUNK = 0.25  # cosine of its angle from upright
+_STEEPEST_TRUNK = 0.3  # cosine of its angle from upright
+_FORESEEN = 0.1  # s ahead that its tipping is foreseen
 _FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
 _FASTEST = 1.35  # the square root of the Froude number, at which no step on the ground catches up
 _BRACING = 0.35  # s after the first impact for which the limbs still push back
 _RELAXING = 0.9  # s over which they then go slack
-_RATE = 12.0  # 1/s at which joints close on the protective pose
-_EFFORT = np.full(COUNT, 0.3)  # of each joint's strength
-_EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 0.8
+_RATE = 18.0  # 1/s at which joints close on the protective pose
+_EFFORT = np.full(COUNT, 0.4)  # of each joint's strength
+_EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 1.0
 _TONE = 0.025  # of each joint's strength, left as friction once it lies
 _PASSIVE = 0.004  # and even at no strength
 
@@ -26,7 +27,9 @@ _PASSIVE = 0.004  # and even at no strength
 def lost(model: Model, now: Snapshot) -> bool:
     """Whether the body is past saving by any step."""
     corners, hips, centre = now.positions[CORNERS], now.positions[JOINTS.start], now.positions[CENTRE]
-    if hips[2] - corners[:, 2].min() < _LOWEST_HIPS * model.body.leg or now.rotations[CHEST, 2, 2] < _STEEPEST_TRUNK:
+    (x, y, upright), (roll, pitch, _) = now.rotations[CHEST, :, 2].tolist(), now.spins[CHEST].tolist()
+    upright += _FORESEEN * model.body.size**0.5 * min(roll * y - pitch * x, 0)
+    if hips[2] - corners[:, 2].min() < _LOWEST_HIPS * model.body.leg or upright < _STEEPEST_TRUNK:
         return True
     apart = corners[:, :2] - centre[:2]
     height = model.body.centre_height
@@ -54,7 +57,8 @@ def brace(model: Model, now: Snapshot, since_impact: float, strength: float) -> 
 
 def _protective_pose(model: Model, now: Snapshot) -> Array:
     """Joint rotation vectors (14, 3) for a fall in the direction that the body is going."""
-    going = now.velocities[CENTRE] * (1, 1, 0)
+    # The head is what must not hit, so it is the head's way that counts.
+    going = now.velocities[CENTRES][HEAD] * (1, 1, 0)
     towards = now.rotations[CHEST].T @ (going / max(np.linalg.norm(going), 1.0) + (0, 0, -1.2))
     ahead, aside = towards[:2] / max(np.linalg.norm(towards[:2]), 0.3)
     pose = np.zeros((COUNT, 3))

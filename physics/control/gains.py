@@ -16,8 +16,10 @@ class Gains:
     chest_weight: float = 4.9
     pelvis_weight: float = 3.8
     upper_body_weight: float = 1.2
+    arm_weight: float = 1.7
     leg_weight: float = 0.77
     knee_weight: float = 0.96
+    torsion_weight: float = 130.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
     force_weight: float = 1.5  # per m/s² of contact force over mass; spreads the load over the soles
 
     # Stiffness of the tasks, 1/s². Each is critically damped.

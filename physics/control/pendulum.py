@@ -7,7 +7,6 @@ from scipy.linalg.lapack import dgtsv, dpbsv
 from ..segments import GRAVITY, Array
 
 _DEEPEST_DROP = 0.5 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
-_STEEPEST_RISE = 0.5 * GRAVITY
 _SPREAD = 3.5  # of the smoothing's lag
 _FIRM = 2e2  # the weight of a ceiling, against 1 for the wanted height
 _STRICT = 600.0  # the weight of a bound on acceleration, against 1 for smoothness
@@ -32,9 +31,12 @@ def balanced_path(pressure: Array, lags: Array, interval: float, start: Array, c
 
 
 def smooth_height(
-    wanted: Array, ceiling: Array, interval: float, lag: float, start: tuple[float, float] | None
+    wanted: Array, ceiling: Array, hardest: Array, interval: float, lag: float, start: tuple[float, float] | None
 ) -> Array:
-    """Heights near `wanted` and under `ceiling`, smoothed over `lag` seconds, from a height and a vertical speed."""
+    """Heights near `wanted` and under `ceiling`, smoothed over `lag` seconds, from a height and a vertical speed.
+
+    `hardest` is the upward acceleration that the legs can give at each sample.
+    """
     count = len(wanted)
     times = interval * np.arange(count)
     # Whatever lowers the hips for a moment lowers them gently before and after it.
@@ -47,7 +49,7 @@ def smooth_height(
     targets = wanted - (bells * deficits).max(axis=1)
 
     # A convex problem, with each bound a stiff spring once it is passed. Newton's method settles which are.
-    smoothness, low, high = (lag / interval) ** 4, -_DEEPEST_DROP * interval**2, _STEEPEST_RISE * interval**2
+    smoothness, low, high = (lag / interval) ** 4, -_DEEPEST_DROP * interval**2, hardest[1:-1] * interval**2
     over, beyond = np.zeros(count, dtype=bool), np.zeros(count - 2)
     for _ in range(_ROUNDS):
         stiffness = smoothness * (1 + _STRICT * np.abs(beyond))

@@ -14,7 +14,7 @@ from ..gait import gait as columns
 from ..gait.foot import CAMBER, YAW, hold_frames, rocker
 from ..gait.gait import STANDING_KNEE, Gait
 from ..ground import Ground
-from ..joints import world_rotations
+from ..joints import natural_strength, torque_limits, world_rotations
 from ..rotations import about, apply, cross, from_vectors, vee
 from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, PELVIS, SHIN, THIGH, Array
 from ..world import tick_of
@@ -36,6 +36,8 @@ _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
 _ANKLE_FLEX, _FLEX_EASE = np.radians([33, 8])  # of the shin over the foot, beyond which the heel must rise
 _FLAT_FLEX = np.radians(14)  # more, before the push-off: a body on tiptoe has no sole left to balance on
 _KNEE_SLACK, _BENT = 0.13, 0.45  # rad that a knee may be straighter than the gait's, and from which it may be more so
+_ANKLE_EFFORT = 0.78  # of its strength; the rest is kept for balance
+_RISE = (0.12, 0.55)  # g: the least and the most upward acceleration that is ever planned for
 _MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
 _FULL_CROUCH = np.radians(20)  # from which it sets the knee even of a cycle that is more bent; none leaves it alone
 _CROUCH_SHIFT = 0.12  # legs that the centre of mass moves ahead of the hips for each rad of crouch
@@ -55,6 +57,7 @@ class _Feet:
     knees: Array
     axes: Array
     pressure: Array  # from 0 at the heel to 1 at the ball
+    hardest: Array  # (n,) the upward acceleration that the ankles can bear
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ class Choreographer:
         self._body, self._gait, self._ground, self._legs = body, gait, ground, Legs(body)
         self._time_scale = body.size**0.5
         self._flex = max(_ANKLE_FLEX, _FLEX_EASE - gait.posture[:, _FEET, 1].min())
+        ankle = _ANKLE_EFFORT * torque_limits(body)[FOOT[0]] * natural_strength(body)
+        self._longest_lever = ankle / (body.mass * GRAVITY)  # m from the ankle at which it can bear the body's weight
         self._shares = body.masses / body.mass
         self._middles = np.array([sole.middle for sole in body.soles])
         self._movement = gait.posture[:, _UPPER] - gait.standing[_UPPER]
@@ -146,6 +151,9 @@ class Choreographer:
         axes = legs[..., columns.KNEE_AXIS] * style[..., None]
         axes[..., 0] -= (1 - style) * np.sin(gait.toe_out)
         axes[..., 1] += 1 - style
+        pressure = 0.5 + style * (legs[..., columns.PRESSURE] - 0.5)
+        heel, ball, _ = self._legs.soles
+        lever = (np.abs(heel + pressure * (ball - heel)) * line.loads).max(axis=1)
         return _Feet(
             holds=holds,
             frames=hold_frames(holds),
@@ -153,7 +161,8 @@ class Choreographer:
             push_off=legs[..., columns.PUSH_OFF] * ease(3 * vigour) * (1 - ease(swings / 0.45)),
             knees=np.maximum(knees, STRAIGHTEST),
             axes=apply(turned, axes),
-            pressure=0.5 + style * (legs[..., columns.PRESSURE] - 0.5),
+            pressure=pressure,
+            hardest=GRAVITY * np.clip(self._longest_lever / (lever + 1e-6) - 1, *_RISE),
         )
 
     def _upper_body(self, line: Timeline, steps: list[Step]) -> Array:
@@ -201,7 +210,9 @@ class Choreographer:
         straightest = feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, 0.7 * (feet.knees - _BENT))
         furthest = reach(tiptoe, self._legs.length(np.maximum(straightest, STRAIGHTEST)))
         ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
-        height = smooth_height(wanted, ceiling, line.interval, _SMOOTHING * self._gait.period, stance.height)
+        height = smooth_height(
+            wanted, ceiling, feet.hardest, line.interval, _SMOOTHING * self._gait.period, stance.height
+        )
         hips[..., 2] += height[:, None]
 
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.

@@ -27,6 +27,7 @@ from .footsteps import Footsteps, Progress
 from .gains import Gains
 from .pace import Pace, value_at
 from .reference import Choreographer
+from .reflex import Reflex
 from .steps import Stance, Step
 from .stride import Stride
 from .track import HIPS, Cue
@@ -63,7 +64,7 @@ class Walker:
         self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
         self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
         self._choreographer = Choreographer(body, gait, ground, gains)
-        self._ground = ground
+        self._ground, self._reflex = ground, Reflex()
         self._nudges: tuple[Nudge | None, ...] = ()
         self._last_wary, self._habit = -math.inf, 0.0
         self.footfalls: tuple[Footfall, ...] = ()
@@ -170,7 +171,9 @@ class Walker:
             self._catch(now, time)
         if self.stride.stumbling:
             self._last_wary = time
-        return self.stride.tasks(now, tick, alert)
+        tasks = self.stride.tasks(now, tick, alert)
+        self._reflex = self._reflex.after(self.stride.astray, tick, self._body.size)
+        return self._reflex.shown(tasks, self.stride.cue.heading)
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
         steps = self._footsteps.plan(self.route, stance, self.progress, first)

@@ -4,14 +4,16 @@ The pelvis has no motor, so its six equations of motion are constraints that onl
 its torque limit, or a knee about to lock, adds constraints of the same form, and the problem is solved again.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
+from ..body import Sole
 from ..model import Model
 from ..rotations import vee
-from ..segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN, THIGH, Array
+from ..segments import CHEST, COUNT, FOOT, FOREARM, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .contact_forces import solve_forces
 from .dynamics import CENTRE, CORNERS, FREE, JOINTS, OWNERS, POINTS, SPEEDS, Snapshot
 from .gains import Gains
@@ -50,6 +52,15 @@ class Tasks:
     extra: tuple[Array, Array] | None = None  # further tasks, already weighted: rows (k, SPEEDS) and their targets (k,)
 
 
+def _torsions(sole: Sole, pyramid: Array) -> dict[tuple[bool, ...], Array]:
+    """For each set of corners that may be down, the moment (16,) of each edge about the vertical through their middle."""
+    table = {}
+    for down in itertools.product((False, True), repeat=4):
+        arms = sole.corners - (sole.corners[list(down)].mean(axis=0) if any(down) else 0)
+        table[down] = np.cross(arms[:, None], pyramid)[..., 2].ravel()
+    return table
+
+
 class WholeBody:
     def __init__(self, model: Model, gains: Gains, friction: float) -> None:
         body = model.body
@@ -61,7 +72,7 @@ class WholeBody:
 
         posture = np.full(COUNT, gains.upper_body_weight)
         posture[list(THIGH + FOOT)], posture[list(SHIN)] = gains.leg_weight, gains.knee_weight
-        posture[PELVIS] = gains.pelvis_weight
+        posture[PELVIS], posture[list(UPPER_ARM + FOREARM)] = gains.pelvis_weight, gains.arm_weight
         # Angular accelerations grow as a body shrinks, and linear ones do not.
         self._posture = np.concatenate([np.zeros(3), (posture[OWNERS] * size) ** 2])
         self._posture_matrix = np.diag(self._posture)
@@ -69,6 +80,9 @@ class WholeBody:
 
         grip = friction * gains.grip
         self._pyramid = body.mass * np.array([(x, y, 1) for x in (grip, -grip) for y in (grip, -grip)])
+        self._torsions = [
+            _torsions(sole, gains.torsion_weight * self._pyramid / body.mass / size) for sole in body.soles
+        ]
         wide = (1 + gains.sole_width) / 2
         self._narrow = np.kron(np.eye(4), [[wide, 1 - wide], [1 - wide, wide]])
         self._chosen = np.zeros((4, POINTS))
@@ -130,12 +144,18 @@ class WholeBody:
         return np.square([gains.centre_weight, gains.centre_weight, height, *moves, *turns])
 
     def _contacts(self, now: Snapshot, tasks: Tasks) -> tuple[Array, Array]:
-        """The generalised force (SPEEDS, 32) along each edge of each corner's friction pyramid, and how cheap it is."""
+        """The generalised force (SPEEDS, 32) along each edge of each corner's friction pyramid, and how cheap it is.
+
+        Any further rows are weighted sums of the forces that should be small.
+        """
         corners = (self._narrow @ now.jacobians[CORNERS].reshape(8, -1)).reshape(2, 4, 3, SPEEDS)
         pyramids = self._pyramid @ np.array([foot.surface.T for foot in tasks.feet])
         cost = self._gains.force_weight**2
         ease = [foot.load * on / cost for foot in tasks.feet for on in foot.corners]
-        return (pyramids[:, None] @ corners).reshape(32, SPEEDS).T, np.array(ease).repeat(4)
+        edges = np.zeros((SPEEDS + 2, 32))
+        edges[:SPEEDS] = (pyramids[:, None] @ corners).reshape(32, SPEEDS).T
+        edges[SPEEDS, :16], edges[SPEEDS + 1, 16:] = (self._torsions[s][tasks.feet[s].corners] for s in (0, 1))
+        return edges, np.array(ease).repeat(4)
 
     def _knee_floor(self, inverse: Array, rate: float) -> float:
         """The least acceleration that still lets a knee stop short of straight."""
@@ -145,12 +165,15 @@ class WholeBody:
     def _constrain(
         self, now: Snapshot, factor: Array, free: Array, edges: Array, ease: Array, floors: list[float], limits: Array
     ) -> Array:
-        rows, targets, pushes = now.mass_matrix[:6], -now.bias[:6], edges[:6]
+        edges, soft = edges[:SPEEDS], edges[SPEEDS:]
+        rows = np.concatenate([np.zeros((len(soft), SPEEDS)), now.mass_matrix[:6]])
+        targets, pushes = np.concatenate([np.zeros(len(soft)), -now.bias[:6]]), np.concatenate([soft, edges[:6]])
         held: set[int] = set()
         torques = np.zeros((COUNT, 3))
         for _ in range(_PASSES):
             response = dpotrs(factor, rows.T)[0]
             compliance = rows @ response
+            compliance.flat[: len(soft) * (len(rows) + 1) : len(rows) + 1] = 1.0
             if held:
                 compliance += _SLACK * np.diag(compliance.diagonal())
             forces, multipliers = solve_forces(compliance, pushes, ease, rows @ free - targets, self._active)

@@ -154,7 +154,7 @@ def _swing(
     beyond += slopes[-1] * (1 - share) * (1 - (1 - share) / meeting).clip(0) ** 2
     progress = ease(_PHASES) + beyond[:, 0] / max(path[-1, 0] - path[0, 0], 0.1 * size)
     # The sole leaves and meets the ground steeply, so that it never scuffs.
-    arch = 1 - np.abs(1 - 2 * _PHASES) ** 3
+    arch = 1 - np.abs(1 - 2 * _PHASES) ** 5
     least = sunk + _CLEARANCE * size * arch
     rise = least + soft_positive(beyond[:, 2] - least, 0.01 * size) * ease(4 * arch)
     bump = np.sin(np.pi * _PHASES) ** 2

@@ -27,7 +27,7 @@ _EXPLORING = 24  # attempts drawn afresh, before the best are varied
 # The gains that an attempt varies, with the spread of their logarithms. The weights decide how trunk and arms swing.
 _VARIED = {
     "lunge": 0.9,
-    "upper_body_weight": 0.5,
+    "arm_weight": 0.7,
     "chest_weight": 0.5,
     "height_weight": 0.4,
     "longest_step": 0.08,

@@ -21,7 +21,7 @@ from .walk_report import push_report, walking_speed
 
 _YIELD_EVERY = 8  # ticks
 _LYING = 4.0  # s that a fall is given to come to rest
-_STILL = 0.9  # s of standing at the goal before the take ends
+_STILL = 1.6  # s of standing at the goal before the take ends
 
 
 @dataclass(frozen=True)

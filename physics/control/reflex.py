@@ -1,0 +1,50 @@
+"""What a startled body does before it thinks: the arms fly out, and the trunk goes with the push for a moment."""
+
+import cmath
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..rotations import from_vectors
+from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, UPPER_ARM, Array
+from .whole_body import TURNS, Tasks
+
+_ONSET, _FULL = 0.07, 0.3  # m by which the capture point is off its plan
+_RISING, _FADING = 0.08, 0.4  # s
+_FAINT = 0.01
+_ARMS_OUT, _ARMS_AGAINST, _ELBOWS = 0.6, 0.35, 0.45  # rad
+_GIVE = 0.1  # rad at each of the spine's two joints
+
+
+class Reflex(NamedTuple):
+    level: float = 0.0  # from 0 to 1
+    lurch: complex = 0j  # the level, in the direction that the body is going over
+
+    def after(self, astray: Array, tick: float, size: float) -> "Reflex":
+        error = complex(astray[0], astray[1])
+        alarm = min(max((abs(error) / size - _ONSET) / (_FULL - _ONSET), 0.0), 1.0)
+        if not alarm and self.level < _FAINT:
+            return Reflex()
+        rate = tick / math.sqrt(size)
+        level = self.level + (alarm - self.level) * rate / (_RISING if alarm > self.level else _FADING)
+        lurch = self.lurch + (cmath.rect(alarm, cmath.phase(error)) - self.lurch) * rate / (
+            _RISING if alarm else _FADING
+        )
+        return Reflex(level, lurch)
+
+    def shown(self, tasks: Tasks, heading: float) -> Tasks:
+        """The tasks with their postures changed."""
+        if not self.level:
+            return tasks
+        lurch, turns = self.lurch * cmath.rect(1, -heading), np.zeros((TURNS, 3))
+        lean = _GIVE * np.array([-lurch.imag, lurch.real, 0])
+        turns[[ABDOMEN, CHEST]], turns[HEAD], turns[COUNT] = lean, -lean, 2 * lean
+        for side, outward in enumerate(OUTWARD):
+            turns[UPPER_ARM[side], :2] = (
+                outward * _ARMS_OUT * self.level - _ARMS_AGAINST * lurch.imag,
+                _ARMS_AGAINST * (lurch.real - self.level),
+            )
+            turns[FOREARM[side], 1] = -_ELBOWS * self.level
+        return replace(tasks, rotations=tasks.rotations @ from_vectors(turns))
