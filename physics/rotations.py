@@ -8,7 +8,7 @@ from .segments import Array
 
 # vector @ _SKEW is the vector's cross-product matrix, flattened.
 _SKEW = np.cross(np.eye(3)[None], np.eye(3)[:, None]).transpose(1, 2, 0).reshape(3, 9)
-_VEE = _SKEW.T / 2
+_VEE = np.ascontiguousarray(_SKEW.T / 2)
 _IDENTITY = np.eye(3)
 
 
@@ -26,12 +26,12 @@ _QUATERNION = _quaternion_table()
 
 def skew(vectors: Array) -> Array:
     """(..., 3) to the matrices (..., 3, 3) that take the cross product from the left."""
-    return (vectors.reshape(-1, 3) @ _SKEW).reshape(*vectors.shape, 3)
+    return vectors.reshape(-1, 3).dot(_SKEW).reshape(*vectors.shape, 3)
 
 
 def vee(matrices: Array) -> Array:
     """The axis times the sine of the angle of rotations (..., 3, 3): for small ones, the rotation vector."""
-    return (matrices.reshape(-1, 9) @ _VEE).reshape(matrices.shape[:-1])
+    return matrices.reshape(-1, 9).dot(_VEE).reshape(matrices.shape[:-1])
 
 
 def cross(a: Array, b: Array) -> Array:
@@ -41,7 +41,7 @@ def cross(a: Array, b: Array) -> Array:
 
 def from_quaternions(quaternions: Array) -> Array:
     """Unit quaternions (n, 4), as x, y, z, w, to matrices (n, 3, 3)."""
-    return ((quaternions[:, :, None] * quaternions[:, None, :]).reshape(-1, 16) @ _QUATERNION).reshape(-1, 3, 3)
+    return (quaternions[:, :, None] * quaternions[:, None, :]).reshape(-1, 16).dot(_QUATERNION).reshape(-1, 3, 3)
 
 
 def from_vectors(vectors: Array) -> Array:

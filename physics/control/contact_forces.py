@@ -18,8 +18,8 @@ def solve_forces(compliance: Array, edges: Array, ease: Array, wanted: Array, ac
     """
     weighted = edges * ease
     for _ in range(_ROUNDS):
-        multipliers = dposv(compliance + (weighted * active) @ edges.T, wanted)[1]
-        forces = multipliers @ weighted
+        multipliers = dposv(compliance + (weighted * active).dot(edges.T), wanted)[1]
+        forces = multipliers.dot(weighted)
         pushing = forces > 0
         if pushing.tobytes() == active.tobytes():
             return forces * pushing, multipliers

@@ -37,7 +37,7 @@ _PARENT = np.array([0, *PARENTS[1:]])
 _POINT_OWNERS = [*range(COUNT), *range(COUNT), *[FOOT[0]] * 4, *[FOOT[1]] * 4]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Snapshot:
     """The body at one instant. A `drift` is an acceleration that it would have with q̈ = 0."""
 
@@ -69,10 +69,12 @@ class Dynamics:
         levers[:, :, CENTRE] = levers[:, :, CENTRES] @ self._shares
         self._levers = levers.reshape(3 * COUNT, POINTS)
         self._inertias = body.inertias
-        self._weights = np.concatenate([np.repeat(body.masses, 3), body.inertias.ravel()])[:, None]
-        self._moves = np.zeros((POINTS, 1, SPEEDS))
-        self._moves[:CENTRE, 0] = np.hstack([np.ones((CENTRE, 3)), _ANCESTRY[_POINT_OWNERS][:, OWNERS]])
-        self._turns = np.hstack([np.zeros((COUNT, 3)), _ANCESTRY[:, OWNERS]])[:, None]
+        self._weights = np.concatenate([np.repeat(body.masses, 3), body.inertias.ravel()])[:, None].repeat(
+            SPEEDS, axis=1
+        )
+        self._moves = np.zeros((POINTS, 3, SPEEDS))
+        self._moves[:CENTRE] = np.hstack([np.ones((CENTRE, 3)), _ANCESTRY[_POINT_OWNERS][:, OWNERS]])[:, None]
+        self._turns = np.hstack([np.zeros((COUNT, 3)), _ANCESTRY[:, OWNERS]])[:, None].repeat(3, axis=1)
         # The pelvis turns about its centre of mass; every other segment about its joint.
         self._anchors = np.where(OWNERS == 0, 0, OWNERS + JOINTS.start)
         self._twists = np.zeros((2, 3, SPEEDS))  # per speed: the spin, and the velocity at the pelvis's centre
@@ -81,25 +83,27 @@ class Dynamics:
 
     def snapshot(self, state: State) -> Snapshot:
         rotations = from_quaternions(state.orientations)
-        inverses = rotations.transpose(0, 2, 1)
+        inverses = rotations.transpose(0, 2, 1).copy()
         spins = state.spins[:, :, None]
         crosses = skew(state.spins)
-        spin_drifts = _ANCESTRY @ (crosses[_PARENT] @ spins)[:, :, 0]
+        spin_drifts = _ANCESTRY.dot((crosses.take(_PARENT, 0) @ spins)[:, :, 0])
 
         frames = self._frames
         frames[0] = rotations
         np.matmul(crosses, rotations, out=frames[1])
         np.matmul(skew(spin_drifts) + crosses @ crosses, rotations, out=frames[2])
-        places, velocities, drifts = (frames.transpose(0, 2, 1, 3).reshape(3, 3, -1) @ self._levers).transpose(0, 2, 1)
+        places, velocities, drifts = (
+            frames.transpose(0, 2, 1, 3).reshape(9, -1).dot(self._levers).reshape(3, 3, -1).transpose(0, 2, 1).copy()
+        )
 
-        axes = inverses.reshape(-1, 3)[FREE]
+        axes = inverses.reshape(-1, 3).take(FREE, 0)
         arms = skew(places)
         twists = self._twists
         twists[0, :, 3:] = axes.T
-        twists[1, :, 3:] = (arms[self._anchors] @ axes[:, :, None])[:, :, 0].T
-        jacobians = (twists[1] - (arms.reshape(-1, 3) @ twists[0]).reshape(POINTS, 3, SPEEDS)) * self._moves
-        jacobians[CENTRE] = (self._shares @ jacobians[CENTRES].reshape(COUNT, -1)).reshape(3, SPEEDS)
-        spin_jacobians = (inverses.reshape(-1, 3) @ twists[0]).reshape(COUNT, 3, SPEEDS) * self._turns
+        twists[1, :, 3:] = (arms.take(self._anchors, 0) @ axes[:, :, None])[:, :, 0].T
+        jacobians = (twists[1] - arms.reshape(-1, 3).dot(twists[0]).reshape(POINTS, 3, SPEEDS)) * self._moves
+        jacobians[CENTRE] = self._shares.dot(jacobians[CENTRES].reshape(COUNT, -1)).reshape(3, SPEEDS)
+        spin_jacobians = inverses.reshape(-1, 3).dot(twists[0]).reshape(COUNT, 3, SPEEDS) * self._turns
 
         own_spins = (inverses @ spins)[:, :, 0]
         own_drifts = (inverses @ spin_drifts[:, :, None])[:, :, 0]
@@ -117,6 +121,6 @@ class Dynamics:
             jacobians,
             own_drifts,
             spin_jacobians,
-            weighted @ stacked,
-            weighted @ free.ravel(),
+            weighted.dot(stacked),
+            weighted.dot(free.ravel()),
         )

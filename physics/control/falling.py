@@ -10,9 +10,9 @@ from ..rotations import from_vectors
 from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .dynamics import CENTRE, CENTRES, CORNERS, JOINTS, Snapshot
 
-_LOWEST_HIPS = 0.5  # legs above the lower foot
+_LOWEST_HIPS = 0.47  # legs above the lower foot
 _STEEPEST_TRUNK = 0.3  # cosine of its angle from upright
-_FORESEEN = 0.1  # s ahead that its tipping is foreseen
+_FORESEEN = 0.1  # s ahead that its tipping and sinking are foreseen
 _FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
 _FASTEST = 1.35  # the square root of the Froude number, at which no step on the ground catches up
 _BRACING = 0.35  # s after the first impact for which the limbs still push back
@@ -28,7 +28,10 @@ def lost(model: Model, now: Snapshot) -> bool:
     """Whether the body is past saving by any step."""
     corners, hips, centre = now.positions[CORNERS], now.positions[JOINTS.start], now.positions[CENTRE]
     (x, y, upright), (roll, pitch, _) = now.rotations[CHEST, :, 2].tolist(), now.spins[CHEST].tolist()
-    upright += _FORESEEN * model.body.size**0.5 * min(roll * y - pitch * x, 0)
+    soon = _FORESEEN * model.body.size**0.5
+    if upright < 2 * _STEEPEST_TRUNK:
+        upright += soon * min(roll * y - pitch * x, 0) / 2
+    hips = hips + 1.2 * soon * np.minimum(now.velocities[JOINTS.start], 0)
     if hips[2] - corners[:, 2].min() < _LOWEST_HIPS * model.body.leg or upright < _STEEPEST_TRUNK:
         return True
     apart = corners[:, :2] - centre[:2]
@@ -68,7 +71,11 @@ def _protective_pose(model: Model, now: Snapshot) -> Array:
     for side, outward in enumerate(OUTWARD):
         near = max(outward * aside, 0)
         reach = np.array(
-            [max(ahead, 0.6 * ahead) + 0.7 * max(-outward * aside, 0), outward * (0.35 + 0.7 * near), -0.3]
+            [
+                max(ahead, 0.6 * ahead) + 0.7 * max(-outward * aside, 0),
+                outward * (0.35 + 0.7 * near),
+                0.45 * ahead - 0.2,
+            ]
         )
         reach /= np.linalg.norm(reach)
         axis = np.array([reach[1], -reach[0], 0])

@@ -47,7 +47,7 @@ class Feet:
     def planted(self, now: Snapshot, side: int, hold: Array, surface: Array, pitch: float, load: float) -> Footing:
         """Keep still whichever part of the sole is down, and press it down if none is."""
         normal = surface[:, 2]
-        heights = ((now.positions[_corners(side)] - hold[:3]) @ normal).tolist()
+        heights = (now.positions[_corners(side)] - hold[:3]).dot(normal).tolist()
         lowest = min(heights)
         down = [height < max(lowest, 0) + self._touch for height in heights]
         edge = (2, 3) if pitch > _ROCKING else (0, 1) if pitch < -_ROCKING else ()

@@ -12,7 +12,8 @@ _FIRM = 2e2  # the weight of a ceiling, against 1 for the wanted height
 _STRICT = 600.0  # the weight of a bound on acceleration, against 1 for smoothness
 _SLOPE = np.array([-1.5, 2.0, -0.5])  # at the first of three samples
 _FIXED = 1e7
-_ROUNDS = 12
+_TIGHTENING = 3.5  # of that weight, from one round to the next
+_SOFT_ROUNDS, _FREE_ROUNDS, _ROUNDS = 5, 9, 30
 
 
 def balanced_path(pressure: Array, lags: Array, interval: float, start: Array, capture: Array) -> Array:
@@ -51,13 +52,16 @@ def smooth_height(
     # A convex problem, with each bound a stiff spring once it is passed. Newton's method settles which are.
     smoothness, low, high = (lag / interval) ** 4, -_DEEPEST_DROP * interval**2, hardest[1:-1] * interval**2
     over, beyond = np.zeros(count, dtype=bool), np.zeros(count - 2)
-    for _ in range(_ROUNDS):
-        stiffness = smoothness * (1 + _STRICT * np.abs(beyond))
+    for attempt in range(_ROUNDS):
+        # Starting gently finds nearly the right bounds before they are made stiff.
+        firmness = min(_TIGHTENING ** (attempt - _SOFT_ROUNDS), 1.0)
+        strictness = _STRICT * firmness * np.abs(beyond)
+        stiffness = smoothness * (1 + strictness)
         bands = np.zeros((3, count))
         bands[0] = 1 + _FIRM * over + np.convolve(stiffness, (1, 4, 1))
         bands[1, :-1] = np.convolve(stiffness, (-2, -2))
         bands[2, :-2] = stiffness
-        bounds = smoothness * _STRICT * np.abs(beyond) * np.where(beyond > 0, high, low)
+        bounds = smoothness * strictness * np.where(beyond > 0, high, low)
         right = targets + _FIRM * np.where(over, ceiling, 0) + np.convolve(bounds, (1, -2, 1))
         if start is not None:
             bands[0, :3] += _FIXED * (_SLOPE**2 + (1, 0, 0))
@@ -67,6 +71,10 @@ def smooth_height(
         heights: Array = dpbsv(bands, right, lower=1)[1]
         bends = heights[2:] - 2 * heights[1:-1] + heights[:-2]
         before, over, beyond = (over, beyond), heights > ceiling, (bends > high) * 1.0 - (bends < low)
-        if over.tobytes() == before[0].tobytes() and beyond.tobytes() == before[1].tobytes():
+        if attempt >= _FREE_ROUNDS:
+            # Newton's method can go round in circles. From here on a bound that has been met is kept, which cannot.
+            over, beyond = over | before[0], np.where(before[1], before[1], beyond)
+        settled = firmness == 1 or not beyond.any()
+        if settled and over.tobytes() == before[0].tobytes() and beyond.tobytes() == before[1].tobytes():
             break
     return heights

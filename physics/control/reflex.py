@@ -15,7 +15,7 @@ _ONSET, _FULL = 0.07, 0.3  # m by which the capture point is off its plan
 _RISING, _FADING = 0.08, 0.4  # s
 _FAINT = 0.01
 _ARMS_OUT, _ARMS_AGAINST, _ELBOWS = 0.6, 0.35, 0.45  # rad
-_GIVE = 0.1  # rad at each of the spine's two joints
+_GIVE = 0.06  # rad at each of the spine's two joints
 
 
 class Reflex(NamedTuple):

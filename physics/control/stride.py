@@ -3,12 +3,13 @@
 import cmath
 import copy
 import math
+from typing import Any
 
 import numpy as np
 
 from ..body import Body
 from ..curves import clamp
-from ..gait.foot import hold_frames
+from ..gait.foot import YAW, hold_frames
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
 from ..world import tick_of
 from .balance import Balance, Choice, Landing, Nudge, Outlook
@@ -28,6 +29,10 @@ _DETOUR_STIFFNESS = 600.0  # 1/s², with which the swinging foot is kept off the
 _HEAVIEST, _LIGHTEST = 1.2 * GRAVITY, -0.75 * GRAVITY  # the bounds on the hips' vertical acceleration
 _TOPPLING = 0.005  # m of capture point outside the soles, at which a stand must become a step
 _STUMBLE = 0.1  # m
+HURRIED = 0.3  # of change in the clock's rate that shows
+_COMMITTED = 0.8  # of the weight shift from a stand, after which only a step can put an error right
+_FORESEEN, _PAST, _BERTH = 0.05, 0.8, 0.05  # for passing the standing foot: s ahead, share of its length, m wider
+_QUICKEST_DIP = 0.1  # s
 _ALARM = 0.15  # m of moved footstep that makes the step a wary one
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
 
@@ -54,7 +59,8 @@ class Stride:
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
         # position, a velocity and an acceleration.
         self._shift, self._rise, self.dip = [0j, 0j, 0j], [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
-        self._target, self.landing = 0j, None
+        self._target, self._higher = 0j, 0.0  # of the landing, from the reference's
+        self.landing: Landing | None = None
         if (side := self.step.side) is not None:
             self.hold = self.step.holds[side]  # where the foot is really bound
             self.landing = Landing(
@@ -74,7 +80,7 @@ class Stride:
     @property
     def stumbling(self) -> bool:
         """Whether balance has moved or hurried this step enough to show."""
-        return self.replanned or abs(self._target) > _STUMBLE * self._size or abs(self.rate - 1) > 0.3
+        return self.replanned or abs(self._target) > _STUMBLE * self._size or abs(self.rate - 1) > HURRIED
 
     @property
     def lengthening(self) -> float:
@@ -108,7 +114,7 @@ class Stride:
 
     def choose(self, now: Snapshot) -> Choice:
         assert self.landing is not None
-        if self._setting_off and self.clock < 0.8 * self.step.transfer and not self.toppling(now):
+        if self._setting_off and self.clock < _COMMITTED * self.step.transfer and not self.toppling(now):
             # Both feet are still there to put the error right.
             return Choice(0j, 1.0, self.capture(now) - self._capture(self.cue), 0.0)
         position, velocity = (complex(*self.cue.points[order][ANKLES[self.landing.side]][:2]) for order in (0, 1))
@@ -131,6 +137,7 @@ class Stride:
 
     def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
         self.clock += self.rate * tick
+        offset: list[Any]
         for offset in (self._shift, self._rise, self.dip):
             offset[1] += offset[2] * tick
             offset[0] += offset[1] * tick
@@ -163,15 +170,14 @@ class Stride:
         sway = cue.centre(2) + square * (centre - cue.centre(0) - pressure)
         rate, stiffness = 0.0 if self._waited else self.rate, self._gains.height_stiffness / self._size
         height, climb, lift = (cue.points[order][HIPS][2] * rate**order + self.dip[order] for order in range(3))
-        self._sunk = (
-            now.positions[JOINTS.start, 2] - height + 2 * (now.velocities[JOINTS.start, 2] - climb) / stiffness**0.5
-        )
+        hips, rising = now.positions.item(JOINTS.start, 2), now.velocities.item(JOINTS.start, 2)
+        self._sunk = hips - height + 2 * (rising - climb) / stiffness**0.5
         lift -= stiffness * self._sunk
 
         feet = []
         for side in (0, 1):
-            aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
             if side == swinging:
+                aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
                 for row, shift, rise, wary in zip(aim, self._shift, self._rise, self._wary_lift(), strict=True):
                     row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise + wary
                 feet.append(self._feet.swinging(now, side, aim, self._surfaces[side]))
@@ -199,16 +205,15 @@ class Stride:
         alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - 0.4 + 2 * abs(self.rate - 1), 0, 1)
         self.wary = clamp(alarm, self.wary, self.wary + change)
         if abs(place - complex(*self.hold[:2])) > _RESURVEY * self._size:
-            self.hold = self._footholds.at(self.landing.side, place, self.hold[3], self.hold[2])
+            self.hold = self._footholds.at(self.landing.side, place, self.hold[YAW], self.hold[2])
+            self._higher = float(self.hold[2] - self.step.holds[side, 2])
 
     def _steer_foot(self, cue: Cue, left: float) -> None:
         assert self.landing is not None
         landing, shift, rise = self.landing, self._shift, self._rise
         time = max(left, self._gains.commit * self._size**0.5)
         shift[2] = _towards(self._target, shift[0], shift[1], time)
-        rise[2] = _towards(
-            self.hold[2] - self.step.holds[landing.side, 2] - self._gains.tread * self._size, rise[0], rise[1], time
-        ).real
+        rise[2] = _towards(self._higher - self._gains.tread * self._size, rise[0], rise[1], time).real
         if self._waited:
             rise[1:] = -_PROBING * self._size**0.5, 0.0
         if not self._target:
@@ -218,11 +223,11 @@ class Stride:
         foot[0] -= landing.standing
         position, velocity, acceleration = (value / landing.facing for value in foot)
         bound = (landing.place + self._target - landing.standing) / landing.facing
-        soon = position.real + velocity.real * 0.05 * self._size**0.5
-        if math.copysign(1, bound.real) * soon < 0.8 * self._balance.clearing:
+        soon = position.real + velocity.real * _FORESEEN * self._size**0.5
+        if math.copysign(1, bound.real) * soon < _PAST * self._balance.clearing:
             outward, stiffness = OUTWARD[landing.side], _DETOUR_STIFFNESS / self._size
             own = (complex(*cue.points[0][ANKLES[landing.side]][:2]) - landing.standing) / landing.facing
-            width = self._balance.passing + clamp(-outward * bound.imag, 0, 0.05 * self._size)
+            width = self._balance.passing + clamp(-outward * bound.imag, 0, _BERTH * self._size)
             if outward * bound.imag > 0:
                 width = min(width, outward * own.imag)
             least = stiffness * (width - outward * position.imag) - 2 * math.sqrt(stiffness) * outward * velocity.imag
@@ -253,11 +258,11 @@ class Stride:
             off = (centre - pivot) * math.cosh(frequency * left) + velocity / frequency * math.sinh(frequency * left)
             off -= (cue.centre(0) - pivot) * math.cosh(frequency * planned)
             off -= cue.centre(1) / frequency * math.sinh(frequency * planned)
-            landing = self._leg_room(self.end, side, off - self._target) + self.hold[2] - self.step.holds[side, 2]
+            landing = self._leg_room(self.end, side, off - self._target) + self._higher
             room = clamp(
                 min(landing, self._leg_room(self.end, 1 - side, off)), -self._gains.deepest_dip * self._size, 0.0
             )
-            dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, 0.1 * self._size**0.5)).real)
+            dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, _QUICKEST_DIP * self._size**0.5)).real)
         if self._waited:
             dip[1:] = min(dip[1], -_PROBING * self._size**0.5 / 2), 0.0
         dip[2] = max(dip[2], _LIGHTEST)

@@ -57,7 +57,7 @@ class Track:
 
     def at(self, time: float) -> Cue:
         position = time / self.interval
-        index = min(int(position), len(self.table) - 2)
+        index = min(max(int(position), 0), len(self.table) - 2)
         share = position - index
         row = np.dot((1 - share, share), self.table[index : index + 2])
         load, x, y, left, right, phase, heading, turning = row[_POINTS:].tolist()

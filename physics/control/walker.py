@@ -29,7 +29,7 @@ from .pace import Pace, value_at
 from .reference import Choreographer
 from .reflex import Reflex
 from .steps import Stance, Step
-from .stride import Stride
+from .stride import HURRIED, Stride
 from .track import HIPS, Cue
 from .whole_body import Tasks
 
@@ -227,7 +227,7 @@ class Walker:
         """The stride with its step moved and hurried as balance needs, and what that costs."""
         stride.nudge = nudge
         choice, step = stride.choose(now), stride.step
-        if abs(choice.shift) < _REPLAN * self._body.size and abs(choice.rate - 1) < 0.3:
+        if abs(choice.shift) < _REPLAN * self._body.size and abs(choice.rate - 1) < HURRIED:
             return choice.cost, stride
         assert stride.landing is not None
         side, holds = stride.landing.side, step.holds.copy()

@@ -5,6 +5,7 @@ its torque limit, or a knee about to lock, adds constraints of the same form, an
 """
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,8 @@ _RELATIVE = np.eye(COUNT + 1)[_CHILDREN, :COUNT] - np.eye(COUNT + 1)[_BASES, :CO
 _AIMED = np.array(AIMED)
 _KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
 _AXES = {int(axis): index for index, axis in enumerate(FREE)}
+_DRIVEN = FREE[3:]
+_ONES = np.ones(3)
 _PASSES = 3
 _SLACK = 1e-9  # keeps the constraints' matrix definite when they conflict
 
@@ -87,45 +90,44 @@ class WholeBody:
         self._narrow = np.kron(np.eye(4), [[wide, 1 - wide], [1 - wide, wide]])
         self._chosen = np.zeros((4, POINTS))
         self._chosen[0, CENTRE] = self._chosen[1, JOINTS.start] = 1
-        self._pivots = [
-            [*range(CORNERS.start + 4 * s, CORNERS.start + 4 * s + 4), JOINTS.start + FOOT[s]] for s in (0, 1)
-        ]
+        ends = [[*range(CORNERS.start + 4 * s, CORNERS.start + 4 * s + 4), JOINTS.start + FOOT[s]] for s in (0, 1)]
+        self._pivots = (np.array(ends) + [[2 * POINTS], [3 * POINTS]]).ravel()  # in the flattened `_chosen`
         self._frames = np.tile(np.eye(3), (COUNT + 1, 1, 1))
         self._active = np.ones(32, dtype=bool)
 
     def torques(self, now: Snapshot, tasks: Tasks, strength: float) -> Array:
         """Torques (14, 3), each in its segment's frame and within its limit."""
         self._frames[:COUNT] = now.rotations
-        own = self._frames[_CHILDREN].transpose(0, 2, 1)
-        inverse = own @ self._frames[_BASES]
-        spins = (own @ (_RELATIVE @ now.spins)[:, :, None])[:, :, 0]
+        own = self._frames.take(_CHILDREN, 0).transpose(0, 2, 1)
+        inverse = own @ self._frames.take(_BASES, 0)
+        spins = (own @ _RELATIVE.dot(now.spins)[:, :, None])[:, :, 0]
         turns = (
             tasks.spin_rates + self._stiffness * vee(inverse @ tasks.rotations) + self._damping * (tasks.spins - spins)
         )
         factor, free = self._least_squares(now, tasks, turns)
         edges, ease = self._contacts(now, tasks)
-        floors = [self._knee_floor(inverse[shin], spins[shin, 1]) for shin in SHIN]
+        floors = [self._knee_floor(inverse[shin], spins.item(shin, 1)) for shin in SHIN]
         return self._constrain(now, factor, free, edges, ease, floors, self._limits * strength)
 
     def _least_squares(self, now: Snapshot, tasks: Tasks, turns: Array) -> tuple[Array, Array]:
         """The Cholesky factor of the tasks' normal equations, and the accelerations that would suit them best."""
         left, right = tasks.feet
         chosen = self._chosen
-        chosen[2, self._pivots[0]], chosen[3, self._pivots[1]] = left.pivot, right.pivot
-        moves = (chosen @ now.jacobians.reshape(POINTS, -1)).reshape(12, SPEEDS)
-        drifts = (chosen @ now.drifts).ravel()
+        chosen.put(self._pivots, left.pivot + right.pivot)
+        moves = chosen.dot(now.jacobians.reshape(POINTS, -1)).reshape(12, SPEEDS)
+        drifts = chosen.dot(now.drifts).ravel()
         moves[3:5], drifts[3:5] = moves[:2], drifts[:2]
-        rows = np.concatenate([moves[3:], now.spin_jacobians[_AIMED].reshape(9, SPEEDS)])
-        aims = (turns[COUNT:] - now.spin_drifts[_AIMED]).ravel()
-        wanted = np.concatenate([tasks.acceleration, left.acceleration, right.acceleration, aims])
+        rows = np.concatenate([moves[3:], now.spin_jacobians.take(_AIMED, 0).reshape(9, SPEEDS)])
+        aims = (turns[COUNT:] - now.spin_drifts.take(_AIMED, 0)).ravel()
+        wanted = np.concatenate([[*tasks.acceleration, *left.acceleration, *right.acceleration], aims])
         wanted[:9] -= drifts[3:]
         weighted = rows.T * self._weights(left, right)
         if tasks.extra is not None:
             more, targets = tasks.extra
             rows, weighted, wanted = np.vstack([rows, more]), np.hstack([weighted, more.T]), np.append(wanted, targets)
-        gradient = weighted @ wanted
-        gradient[3:] += self._posture[3:] * turns.ravel()[FREE]
-        factor = dpotrf(weighted @ rows + self._posture_matrix, clean=0)[0]
+        gradient = weighted.dot(wanted)
+        gradient[3:] += self._posture[3:] * turns.take(FREE)
+        factor = dpotrf(weighted.dot(rows) + self._posture_matrix, clean=0)[0]
         return factor, dpotrs(factor, gradient)[0]
 
     def _weights(self, *feet: Footing) -> Array:
@@ -148,7 +150,7 @@ class WholeBody:
 
         Any further rows are weighted sums of the forces that should be small.
         """
-        corners = (self._narrow @ now.jacobians[CORNERS].reshape(8, -1)).reshape(2, 4, 3, SPEEDS)
+        corners = self._narrow.dot(now.jacobians[CORNERS].reshape(8, -1)).reshape(2, 4, 3, SPEEDS)
         pyramids = self._pyramid @ np.array([foot.surface.T for foot in tasks.feet])
         cost = self._gains.force_weight**2
         ease = [foot.load * on / cost for foot in tasks.feet for on in foot.corners]
@@ -159,8 +161,8 @@ class WholeBody:
 
     def _knee_floor(self, inverse: Array, rate: float) -> float:
         """The least acceleration that still lets a knee stop short of straight."""
-        angle = np.arctan2(inverse[2, 0], inverse[0, 0]) - self._gains.straightest_knee
-        return float(-self._stop * angle - 2 * self._stop**0.5 * rate)
+        angle = math.atan2(inverse.item(2, 0), inverse.item(0, 0)) - self._gains.straightest_knee
+        return -self._stop * angle - 2 * math.sqrt(self._stop) * rate
 
     def _constrain(
         self, now: Snapshot, factor: Array, free: Array, edges: Array, ease: Array, floors: list[float], limits: Array
@@ -172,18 +174,17 @@ class WholeBody:
         torques = np.zeros((COUNT, 3))
         for _ in range(_PASSES):
             response = dpotrs(factor, rows.T)[0]
-            compliance = rows @ response
+            compliance = rows.dot(response)
             compliance.flat[: len(soft) * (len(rows) + 1) : len(rows) + 1] = 1.0
             if held:
                 compliance += _SLACK * np.diag(compliance.diagonal())
-            forces, multipliers = solve_forces(compliance, pushes, ease, rows @ free - targets, self._active)
+            forces, multipliers = solve_forces(compliance, pushes, ease, rows.dot(free) - targets, self._active)
             self._active = forces > 0
-            accelerations = free - response @ multipliers
-            torques.ravel()[FREE[3:]] = (now.mass_matrix @ accelerations + now.bias - edges @ forces)[6:]
-            sizes = np.sqrt((torques * torques).sum(axis=1))
-            over = np.flatnonzero(sizes > limits).tolist()
+            accelerations = free - response.dot(multipliers)
+            torques.put(_DRIVEN, (now.mass_matrix.dot(accelerations) + now.bias - edges.dot(forces))[6:])
+            sizes = np.sqrt(np.square(torques) @ _ONES)
             axes = []
-            for segment in over:
+            for segment in (sizes > limits).nonzero()[0].tolist():
                 # Only the hardest-working axis is given up, so that a spent ankle still holds its foot's heading.
                 hardest = _AXES[3 * segment + int(np.abs(torques[segment]).argmax())]
                 torques[segment] *= limits[segment] / sizes[segment]

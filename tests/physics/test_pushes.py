@@ -1,0 +1,139 @@
+import functools
+import itertools
+
+import numpy as np
+import pytest
+from outings import rotations, soles, strip, walk, walker
+
+from surefoot.physics.control.pace import Pace
+from surefoot.physics.disturbances import Collider, Shove
+from surefoot.physics.joints import local_rotations
+from surefoot.physics.model import axis_distances, build_model
+from surefoot.physics.scenarios import drain
+from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
+from surefoot.physics.segments import CHEST, FOREARM, HEAD, UPPER_ARM
+from surefoot.physics.terrain import Terrain
+
+AHEAD, BACK, LEFT, RIGHT = (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)
+CUBE = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+FACES = np.array([(0, 1, 3), (0, 3, 2), (4, 6, 7), (4, 7, 5), (0, 4, 5), (0, 5, 1), (2, 3, 7), (2, 7, 6), (0, 2, 6),
+                  (0, 6, 4), (1, 5, 7), (1, 7, 3)])  # fmt: skip
+
+
+def attempt(seconds, *pushes, **request):
+    return drain(simulate_walk(*walker(), WalkRequest(seconds=seconds, pushes=pushes, mid_stride=True, **request)))
+
+
+@functools.cache
+def fall(direction, impulse):
+    return attempt(4.6, Shove(0.6, direction, impulse))
+
+
+def box(half, positions, interval=1.0, mass=None):
+    orientations = np.tile([0.0, 0, 0, 1], (len(positions), 1))
+    return Collider("Box", CUBE * half, FACES, interval, np.array(positions, dtype=float), orientations, mass)
+
+
+@pytest.mark.parametrize("direction", [AHEAD, BACK, LEFT, RIGHT])
+@pytest.mark.parametrize("phase", [0.1, 0.35])
+def test_it_recovers_and_returns_to_its_line(direction, phase):
+    take = walk(seconds=6.5, mid_stride=True, pushes=(Shove(0.5, direction, 0.6, phase=phase),))
+    (push,) = take.report["pushes"]
+    assert not push["fell"] and push["steps_to_recover"] <= 6
+    assert (0.12 < push["detour"] < 0.9) if direction[1] else push["detour"] < 0.3
+    assert abs(take.root[-1, 1]) < 0.12 and take.root[-1, 0] - take.root[-80, 0] > 1.1
+    middle = take.phase[round((push["time"] + 0.1) / take.interval)] - walker()[1].timing.strikes[0]
+    assert middle % 1 == pytest.approx(phase, abs=0.05)
+
+
+@pytest.mark.parametrize("direction", [AHEAD, BACK, LEFT])
+def test_standing_it_keeps_its_feet_for_a_nudge_and_steps_for_a_shove(direction):
+    gentle, hard = (walk(seconds=4, pace=Pace(speed=0.0), pushes=(Shove(0.5, direction, i),)) for i in (0.1, 0.6))
+    assert np.ptp(soles(gentle)[..., :2], axis=0).max() < 0.01 and gentle.report["steps"] == 0
+    assert hard.report["steps"] >= 1
+
+
+def test_the_upper_body_gives_way_and_comes_back():
+    calm, pushed = walk(seconds=6, mid_stride=True), walk(seconds=6, mid_stride=True, pushes=(Shove(0.6, LEFT, 0.8),))
+    lean, arm = (np.degrees(np.abs(rotations(pushed)[:, part, 1, 2])) for part in (CHEST, UPPER_ARM[1]))
+    assert lean.max() > 8 and arm.max() > 30
+    assert lean[-80:].max() < np.degrees(np.abs(rotations(calm)[:, CHEST, 1, 2])).max() + 1
+
+
+def test_a_slow_reaction_makes_a_longer_detour():
+    quick, slow = (attempt(3, Shove(0.75, LEFT, 0.5), reaction=delay).report["pushes"][0] for delay in (0, 0.3))
+    assert slow["detour"] > quick["detour"]
+
+
+@pytest.mark.parametrize("direction, impulse", [(AHEAD, 6), (LEFT, 6), (BACK, 3)])
+def test_a_fall_is_of_a_solid_body_that_comes_to_rest(direction, impulse):
+    take, (body, gait) = fall(direction, impulse), walker()
+    model, turned = build_model(body, gait.poses), rotations(take)
+    assert 0.6 < take.fall_time < 2 and take.report["pushes"][0]["fell"]
+    pairs = np.array(sorted(model.colliding))
+    assert (model.body.radii[pairs].sum(axis=1) - axis_distances(model.body, turned, pairs)).max() < 0.02
+    excess = np.degrees(model.ranges.excess(local_rotations(turned)))
+    assert np.quantile(excess.max(axis=(1, 2)), 0.9) < 6 and excess.max() < 35
+    assert np.ptp(body.joints(take.root, turned)[-30:], axis=0).max() < 0.005
+
+
+def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
+    take = fall(BACK, 3)
+    turned = rotations(take)[round(take.fall_time / take.interval) + 4]
+    joints = walker()[0].joints(np.zeros(3), turned)
+    assert local_rotations(turned)[HEAD, 0, 2] > 0.2
+    assert joints[list(FOREARM), 2].min() < joints[HEAD, 2]
+
+
+@pytest.mark.parametrize("impulse", [1e3, 1e9])
+def test_an_absurd_push_gives_numbers(impulse):
+    take = attempt(1.2, Shove(0.3, (0.6, 0, 0.8), impulse))
+    assert np.isfinite(take.root).all() and np.isfinite(take.orientations).all() and take.fall_time is not None
+
+
+def test_strength_can_be_keyed_down_to_a_ragdoll():
+    assert 1.5 < attempt(3, strength=np.array([(1.5, 1.0), (1.6, 0.0)])).fall_time < 2.8
+
+
+def test_assist_saves_a_lost_cause_and_says_what_it_spent():
+    assert attempt(3, Shove(0.6, AHEAD, 2.2)).fall_time is not None
+    helped = attempt(3, Shove(0.6, AHEAD, 2.2), assist=1.0)
+    assert helped.fall_time is None and helped.report["assist_impulse"] > 50
+
+
+@pytest.mark.parametrize("ground", [None, Terrain(*strip([(x, 0.0) for x in range(-3, 30)], half_width=8))])
+def test_rehearsal_rescues_a_fall_and_changes_nothing_before_the_push(ground):
+    pushes = (Shove(0.6, LEFT, impulse, phase=0.1) for impulse in np.arange(0.8, 2, 0.1))
+    push, fallen = next((push, take) for push in pushes if (take := attempt(4, push, ground=ground)).fall_time)
+    saved = attempt(5, push, rehearse=True, ground=ground)
+    assert saved.fall_time is None and saved.report["pushes"][0]["rehearsed"]
+    before = int(saved.report["pushes"][0]["time"] / saved.interval)
+    assert np.array_equal(saved.root[:before], fallen.root[:before])
+    assert np.abs(np.diff(saved.root, 2, axis=0)).max() < 0.02
+
+
+def test_rehearsal_changes_nothing_when_there_is_no_fall():
+    plain, rehearsed = (attempt(2.5, Shove(0.6, LEFT, 0.3), rehearse=rehearse) for rehearse in (False, True))
+    assert np.array_equal(plain.root, rehearsed.root)
+
+
+def test_a_low_beam_trips_it():
+    take = attempt(3.5, colliders=(box((0.05, 2, 0.12), [(1.9, 0, 0.12)]),))
+    assert take.fall_time is not None or take.report["stumbles"]
+
+
+def test_a_keyed_object_sweeps_it_aside():
+    take = attempt(2, pace=Pace(speed=0.0), colliders=(box(0.3, [(0, -1, 1.2), (0, 1.5, 1.2)]),))
+    assert take.root[-1, 1] > 0.5 and take.props == {}
+
+
+def test_a_thrown_crate_and_the_character_push_each_other():
+    thrown = box(0.15, [(0, -1.0, 1.4), (0, -0.6, 1.4)], interval=0.1, mass=12.0)
+    take = attempt(1.0, pace=Pace(speed=0.0), colliders=(thrown,))
+    speeds = np.diff(take.props["Box"][:, 1]) / take.interval
+    assert speeds[5] == pytest.approx(4, rel=0.02) and speeds[40] < 2 and take.root[:, 1].max() > 0.05
+
+
+def test_an_overlap_at_the_start_is_said_and_does_not_explode():
+    take = attempt(2, colliders=(box(0.2, [(0, 0, 1.0)]),))
+    assert take.fall_time is None and "overlaps the character" in take.warnings[0]
