@@ -7,7 +7,6 @@ Knees and elbows are hinges about Y: a knee bends by a positive angle, an elbow 
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]

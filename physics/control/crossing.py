@@ -17,7 +17,7 @@ def passing_width(body: Body) -> float:
 
 
 def go_around(body: Body, gains: Gains, line: Timeline, holds: Array) -> Array:
-    """Move the swinging `holds` (n, 2, 6) in place. Returns the radians (n, 2) by which each knee turns out meanwhile."""
+    """Move the swinging `holds` (n, 2, 6) in place. Returns the radians (n, 2) by which each knee turns out."""
     facing = np.exp(1j * line.heading)[:, None]
     standing = line.origins[:, ::-1, 0] + 1j * line.origins[:, ::-1, 1]
     start, end, now = ((h[..., 0] + 1j * h[..., 1] - standing) / facing for h in (line.origins, line.targets, holds))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..body import Body
 from ..rotations import from_quaternions, skew
-from ..segments import COUNT, GRAVITY, FOOT, HINGES, PARENTS, Array
+from ..segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
 from ..world import State
 
 # Of each segment's three axes, those that it is free to turn about.

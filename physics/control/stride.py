@@ -137,8 +137,8 @@ class Stride:
 
     def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
         self.clock += self.rate * tick
-        offset: list[Any]
-        for offset in (self._shift, self._rise, self.dip):
+        offsets: tuple[list[Any], ...] = (self._shift, self._rise, self.dip)
+        for offset in offsets:
             offset[1] += offset[2] * tick
             offset[0] += offset[1] * tick
         if not self.over or self.landing is None or touching[self.landing.side] or self._gap < _LANDED * self._size:

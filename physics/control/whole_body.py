@@ -56,7 +56,7 @@ class Tasks:
 
 
 def _torsions(sole: Sole, pyramid: Array) -> dict[tuple[bool, ...], Array]:
-    """For each set of corners that may be down, the moment (16,) of each edge about the vertical through their middle."""
+    """For each set of corners that may be down, the moment (16,) of each edge about the normal at their middle."""
     table = {}
     for down in itertools.product((False, True), repeat=4):
         arms = sole.corners - (sole.corners[list(down)].mean(axis=0) if any(down) else 0)

@@ -31,7 +31,7 @@ class Gait:
     swings: Array
     middle_knees: tuple[float, float]  # rad at mid-stance
     standing: Array  # (14, 3) the posture at rest
-    poses: Array  # (n, 14, 3, 3) segment to world: the cycle's own and the balanced ones, which the body must be free to take
+    poses: Array  # (n, 14, 3, 3) the cycle's own and the balanced ones, which the body must be free to take
     mass_shift: float = 0.0  # where the trunk's mass balances this gait: −1 at its back, 1 at its front
     warnings: tuple[str, ...] = ()
 

@@ -84,8 +84,8 @@ def _walkable_period(body: Body, travel: float, period: float, warnings: list[st
     # A clip at the wrong frame rate is far too slow; the least change would leave it crawling.
     speed: float = fastest if travel / period > fastest else easy
     warnings.append(
-        f"The cycle moves at {travel / period:.2f} m/s, and this body walks between {slowest:.2f} and {fastest:.2f} m/s. "
-        f"It is retimed to {speed:.2f} m/s. If it was made at another frame rate, give that as the source rate."
+        f"The cycle moves at {travel / period:.2f} m/s, and this body walks between {slowest:.2f} and {fastest:.2f} "
+        f"m/s. It is retimed to {speed:.2f} m/s. If it was made at another frame rate, give that as the source rate."
     )
     return travel / speed
 

@@ -1,5 +1,6 @@
 """Proof that a walk is physics."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -26,13 +27,13 @@ def attempt(**request):
 def calls(monkeypatch):
     """The name and arguments of every call that could move a body, and of each step."""
     made = []
+
+    def spy(name, real, *arguments, **keywords):
+        made.append((name, arguments))
+        return real(*arguments, **keywords)
+
     for name in (name for name in dir(pybullet) if name.startswith((*MEDDLING, "stepSimulation", "saveState"))):
-
-        def spy(*arguments, _name=name, _real=getattr(pybullet, name), **keywords):
-            made.append((_name, arguments))
-            return _real(*arguments, **keywords)
-
-        monkeypatch.setattr(pybullet, name, spy)
+        monkeypatch.setattr(pybullet, name, functools.partial(spy, name, getattr(pybullet, name)))
     return made
 
 
