@@ -52,7 +52,7 @@ STANDING_JUMP: Graph = (
     State("stand", _pose(2, 11, 0, 8, 2, 14, 9), 0.45, Until.TIME, DIP),
     State("dip", _pose(44, 95, 0, 36, -42, 14, 20), 0.45, Until.TIME, THRUST),
     State("thrust", _pose(6, 12, 40, 8, 105, 48, 20), 0.28, Until.LIFT_OFF, FLIGHT),
-    State("flight", _pose(6, 32, 32, 18, 92, 45, 22), 0.4, Until.TOUCHDOWN, LAND),
+    State("flight", _pose(6, 16, 38, 10, 92, 45, 22), 0.4, Until.TOUCHDOWN, LAND),
     State("land", _pose(34, 85, 0, 33, 52, 42, 18), 0.28, Until.TIME, RECOVER),
     State("recover", _pose(2, 11, 0, 8, 2, 14, 9), 0.8, Until.TIME, STAND),
 )

@@ -23,6 +23,7 @@ from .search import Found, Goal, Search
 from .stands import firm, holds_after, stand_now
 
 _SHUFFLES = (0.0, 0.04, -0.04, 0.08, -0.08)  # m along the way, tried in turn where a landing is across an edge
+_ON_TARGET = 0.06  # m above or below it
 _HEADROOM = 1.35  # on a height, for the Strength that would make sure of it
 
 
@@ -57,7 +58,9 @@ def goal_of(figure: Figure, ground: Ground, start: Stand, leap: Leap, left: int,
     for shuffle in _SHUFFLES:
         spot = complex(*origin[:2]) + way + shuffle * body.size * (way / abs(way) if way else facing)
         holds = holds_after(footholds, start, np.array([spot.real, spot.imag, level]), leap.turn)
-        if firm(figure, ground, holds):
+        # Feet astride a narrow target, or beside it, have not landed on it.
+        beside = leap.target is not None and left == 1 and abs(holds[:, 2].mean() - level) > _ON_TARGET * body.size
+        if not beside and firm(figure, ground, holds):
             return Goal(leap.height, holds[:, :3].mean(axis=0), leap.turn)
     place = origin + (way.real, way.imag, level - origin[2])
     raise SettingError(

@@ -17,17 +17,19 @@ from ..rotations import apply, from_vectors, vee
 from ..scenarios.simulation import Simulation
 from ..segments import COUNT, FOOT, GRAVITY, PARENTS, SHIN, THIGH, Array
 from .graph import DIP, FLIGHT, THRUST, Graph
-from .jumper import toppled
+from .jumper import angular_momentum, toppled
 from .plan import Stand
 from .trial import Outcome, Watch, rewind
 
 FINENESS = 6  # stiff springs on light feet need short ticks
-TRIALS = 14
+TRIALS = 12
 _STIFFNESS, _DAMPING = (500.0, 1500.0), (10.0, 30.0)  # at the knee of the standard body, in N·m/rad and N·m·s/rad
 _STRETCH = (0.4, 1.3)  # of the durations of dip and thrust
-_OFFSET = 0.25  # rad on the hip, knee and ankle of those two poses
+_OFFSET = 0.5  # rad on the hip, knee and ankle of those two poses
 _STABLE = 0.45  # of a segment's inertia over the tick: the most damping that an explicit step can apply
-_SPREAD = 0.17  # of each range
+_FIRST = (0.45, 1.0, 0.65, 0.35, 0.6, 0.6, 0.6, 0.6, 0.5, 1.0)  # where a longer search ends, for a person
+_TRAVEL_COST, _TUMBLE_COST = 0.2, 0.5  # m of height that is as bad as a m of travel, and a m²/s of spin
+_SPREAD = 0.07  # of each range
 _WAIT = 1.5  # s after the last pose, in which the body may yet fall
 _PARENT = [0, *PARENTS[1:]]
 _UNUSED = Footing((False,) * 4, (0.0,) * 5, [0.0] * 3, 0.0, np.eye(3))
@@ -98,27 +100,31 @@ def search_open_loop(
     simulation: Simulation, graph: Graph, start: Stand, height: float, way: Array, seed: int
 ) -> Generator[float, None, Outcome]:
     """Tune for a rise and a travel (2,), from the start of a take, and run the best to its end."""
-    random, moment, simulation.is_lost = np.random.default_rng(seed), simulation.save(), toppled
-    best, least = np.full(10, 0.5), np.inf
+    random, body, simulation.is_lost = np.random.default_rng(seed), simulation.world.model.body, toppled
+    best, least = np.array(_FIRST), np.inf
+    ready = _wind_up(simulation, graph, start, best).times[DIP]
+    while simulation.time < ready:
+        simulation.tick()
+    moment = simulation.save()
     for count in range(TRIALS):
         unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
         rewind(simulation, moment)
-        times = _wind_up(simulation, graph, start, unknowns).times
-        cost = np.inf
-        while simulation.time < times[FLIGHT] + 0.3 * (times[FLIGHT + 1] - times[FLIGHT]):
+        times, highest = _wind_up(simulation, graph, start, unknowns).times, -np.inf
+        while simulation.time < times[FLIGHT] + 0.2 * (times[FLIGHT + 1] - times[FLIGHT]):
             simulation.tick()
+            highest = max(highest, simulation.now.positions[CENTRE, 2] - start.centre[2])
             if simulation.recorder.count % 128 == 0:
                 yield count / (TRIALS + 3)
-        if simulation.story.lost is None:
-            place, speed = simulation.now.positions[CENTRE] - start.centre, simulation.now.velocities[CENTRE]
-            rise = place[2] + speed[2] ** 2 / (2 * GRAVITY)
-            left = (speed[2] + np.sqrt(2 * GRAVITY * max(rise, 0))) / GRAVITY
-            cost = abs(rise - height) + np.linalg.norm(place[:2] + left * speed[:2] - way) / 3
+        place, speed = simulation.now.positions[CENTRE] - start.centre, simulation.now.velocities[CENTRE]
+        rise = max(highest, place[2] + max(speed[2], 0) ** 2 / (2 * GRAVITY))
+        left = (speed[2] + np.sqrt(2 * GRAVITY * max(rise, 0))) / GRAVITY
+        cost = abs(rise - height) + _TRAVEL_COST * np.linalg.norm(place[:2] + left * speed[:2] - way)
+        cost += _TUMBLE_COST * np.linalg.norm(angular_momentum(body, simulation.now)) / body.size**0.5
         if cost < least:
             best, least = unknowns, cost
     rewind(simulation, moment)
     end, watch = _wind_up(simulation, graph, start, best).times[-1] + _WAIT, Watch(simulation)
-    while simulation.time < end and simulation.story.lost is None:
+    while simulation.time < end and simulation.story.impact is None:
         watch.tick()
         if simulation.recorder.count % 128 == 0:
             yield (TRIALS + 3 * simulation.time / end) / (TRIALS + 3)

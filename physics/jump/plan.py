@@ -35,7 +35,9 @@ _LEAST_FLIGHT = 0.045  # m that the centre of mass rises and falls in the air
 _CLEARANCE = 0.05  # m between the feet and whatever they pass over
 _DEEPEST_TUCK = 0.33  # m
 _LEAN = 0.3  # the tangent of the trunk's lean at lift-off, for each m travelled
-_TUCK = 0.06  # m that the feet are drawn up for each m travelled
+_STRETCH = 0.025  # m that the legs lengthen after lift-off, unless the pose draws them up
+_FULL_FLIGHT = 0.5  # s in which there is time for the whole of the flight's pose
+_TUCK = 0.08  # m that the feet are drawn up for each m travelled
 
 
 @dataclass(frozen=True)
@@ -192,7 +194,8 @@ class _Planner:
             along = leg * (speed @ leg) / (leg @ leg)
             for part, lag in ((along, min(_FOLLOW_THROUGH * self._size**0.5, flight)), (speed - along, flight)):
                 path += part * (since * np.maximum(1 - since / lag, 0) ** 3)[:, None]
-        drawn = self._tuck + max(self._shapes[THRUST, 2] - self._shapes[FLIGHT, 2], 0) * min(flight / 0.5, 1) ** 2
+        posed = max(self._shapes[THRUST, 2] - self._shapes[FLIGHT, 2], 0) - _STRETCH * self._size
+        drawn = self._tuck + posed * min(flight / (_FULL_FLIGHT * self._size**0.5), 1) ** 2
         path[:, 2] += drawn * np.sin(np.pi * shares) ** 2
         turn = self._end.heading - self._start.heading
         apart, wanted = self._balls - middles[:, None]

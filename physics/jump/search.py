@@ -152,14 +152,14 @@ class Search:
             return ambition, replace(last.technique, height=last.technique.height + lack, aim=(x, y))
         return ambition, self._varied(best.technique, random)
 
-    def run(self, seed: int, first: Technique | None = None) -> Generator[float, None, Found]:
-        """Leaves the simulation at the end of the best jump. `first` takes the place of the single leg's guess."""
+    def run(self, seed: int) -> Generator[float, None, Found]:
+        """Leaves the simulation at the end of the best jump."""
         simulation, random, size = self._simulation, np.random.default_rng(seed), self._size
         shares = np.linspace(0, 1, 1001)
         most = max(_OPTIMISM * self._reach.highest, _LEAST_HEIGHT * size)
         ambition = float(np.interp(most, [self._demand(share) for share in shares], shares))
         moment, trials = simulation.save(), list[_Trial]()
-        step: tuple[float, Technique] | None = (ambition, first or self._first_guess(ambition))
+        step: tuple[float, Technique] | None = (ambition, self._first_guess(ambition))
         while step is not None and len(trials) < _TRIALS:
             rewind(simulation, moment)
             trials.append((yield from portion(self._try(*step), 1 - 0.6 ** len(trials), 1 - 0.6 ** (len(trials) + 1))))

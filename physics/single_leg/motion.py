@@ -19,6 +19,7 @@ Drive = Callable[[float, Array, Array], Array]
 STEP = 0.001  # s
 _MODES = 8
 _ROUNDING = 1e-10  # m/s or N·s
+_CREEP = 0.01  # m/s at which a point that has drifted into the ground is let out
 _GIVE = 1e-9  # 1/kg: two points that coincide share their load
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 _IDENTITY = np.eye(3)[..., None]
@@ -102,7 +103,7 @@ def simulate(
         inverse, jacobian = _inverse(leg.mass_matrix(sin, cos)), leg.jacobian(sin)
         response = np.einsum("ijn,kjn->ikn", inverse, jacobian)
         mobility = np.einsum("ijn,jkn->ikn", jacobian, response)
-        room = np.maximum(leg.heights(middle), 0) / step
+        room = np.maximum(leg.heights(middle) / step, -_CREEP)
         # The second pass has the rates of mid-step, which is what conserves energy.
         for _ in range(2):
             free = step * _times(inverse, leg.forces(sin, cos, rates + gained / 2, torques))
