@@ -15,14 +15,14 @@ from ..body import Body
 from ..control.gains import Gains
 from ..control.reference import Choreographer
 from ..control.steps import Stance, Step
-from ..curves import ease, look_up
+from ..curves import blur, ease, look_up
 from ..ground import Floor
 from ..joints import world_rotations
 from ..model import shift_mass
 from ..rotations import from_vectors
 from ..segments import FOOT, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .contacts import Timing, shortest_transfer
-from .gait import KNEE, Gait
+from .gait import KNEE, LEAST_RISE, PROGRESS, RISE, Gait
 from .take_apart import Tables, take_apart
 
 # The unknowns: mass shift (share of what the trunk allows), strike and lift delays (cycles), lean (rad), stride factor,
@@ -35,6 +35,7 @@ _GOOD_ENOUGH = np.radians(6.5)  # RMS leg error within which nothing visible is 
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
 _LEGS = list(THIGH + SHIN + FOOT)
+_FREE = (0.35, 0.45)  # of a swing, over which the foot comes free of its last hold, and is drawn to its next
 _SAMPLES = 48
 
 
@@ -56,7 +57,8 @@ def fit_gait(
     retime: bool,
 ) -> Fit:
     """`quickening` is the most that cadence may rise to make up for stride; `retime` lets the contacts move."""
-    wanted = world_rotations(from_vectors(tables.posture))[..., 2][:, _LEGS]
+    shown = world_rotations(from_vectors(tables.posture))
+    wanted = shown[..., 2][:, _LEGS]
 
     ages = (np.linspace(0, 1, len(tables.posture))[:, None] - timing.strikes) % 1
     planted = ease(ages / 0.1) * ease((0.62 - ages) / 0.15)
@@ -86,7 +88,7 @@ def fit_gait(
         starts = [np.array([unknowns[0], 0, 0, 0, stride, 1]) for stride in np.arange(0.9, _LOW[4], -0.1)]
         unknowns = min([unknowns, *starts], key=lambda start: np.linalg.norm(residuals(start)))
         unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4, 5], rounds=4)
-    gait = gait_for(unknowns)
+    gait = _retouched(body, gait_for(unknowns), shown)
     standing = gait.standing.copy()
     standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
     walked = _steady_walk(body, gait)[1][_SAMPLES // 2 : 3 * _SAMPLES // 2]
@@ -127,13 +129,33 @@ def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
     return choreographer.rehearse(stance, steps, gait.period / _SAMPLES)
 
 
+def _steady_shares(gait: Gait, walked: Array, phases: Array) -> Array:
+    """Where in a steady walk's samples these phases fall. Its first step is left out, as its start is arbitrary."""
+    first = gait.timing.strikes[0] + (gait.timing.strikes[1] - gait.timing.strikes[0]) % 1
+    return np.interp(first + (phases - first) % 1, walked, np.linspace(0, 1, len(walked)))
+
+
+def _retouched(body: Body, gait: Gait, shown: Array) -> Gait:
+    """In mid-swing a foot is free, so it goes where the cycle has it under the hips, wherever balance puts those."""
+    walked, rotations, _ = _steady_walk(body, gait)
+    ours, theirs = (body.joints(np.zeros(3), poses)[:, FOOT] for poses in (rotations, shown))
+    swings, shares = gait.swings.copy(), np.linspace(0, 1, len(gait.swings))
+    free = (ease(shares / _FREE[0]) * ease((1 - shares) / _FREE[1]))[:, None]
+    for side in (0, 1):
+        phases = (gait.timing.lifts[side] + shares * gait.timing.swing(side)) % 1
+        gap = look_up(theirs[:, side], phases) - look_up(ours[:, side], _steady_shares(gait, walked, phases))
+        ahead, _, above = (blur(gap, len(shares) / 16) * free).T
+        swings[:, side, PROGRESS] += ahead / gait.stride
+        spare = swings[:, side, RISE] - swings[:, side, LEAST_RISE]
+        swings[:, side, RISE] += np.where(above > 0, above, spare * np.expm1(np.minimum(above, 0) / (spare + 1e-6)))
+    return replace(gait, swings=swings)
+
+
 def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
     """How a steady walk departs from the cycle; the norm is about the RMS angle in radians."""
     phases, rotations, overreach = _steady_walk(body, gait)
-    # The first step forgets the arbitrary start; the next two are one whole cycle.
     even = np.arange(_SAMPLES) / _SAMPLES
-    first = gait.timing.strikes[0] + (gait.timing.strikes[1] - gait.timing.strikes[0]) % 1
-    at = np.interp(first + (even - first) % 1, phases, np.linspace(0, 1, len(phases)))
+    at = _steady_shares(gait, phases, even)
     errors = (look_up(rotations[..., 2][:, _LEGS], at) - look_up(wanted, even)) * np.repeat((1, 1, 0.5), 2)[:, None]
     bends = np.roll(errors, 1, axis=0) - 2 * errors + np.roll(errors, -1, axis=0)
     roughness = bends * (_ROUGHNESS * _SAMPLES / gait.period) ** 2 * body.size / 2

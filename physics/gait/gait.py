@@ -11,7 +11,7 @@ STANDING_KNEE = 0.12  # rad
 PITCH, KNEE, PRESSURE, PUSH_OFF = range(4)
 KNEE_AXIS = slice(4, 7)
 # Columns of `Gait.swings`.
-PROGRESS, RISE, SWAY, TURN, ROLL = range(5)
+PROGRESS, RISE, SWAY, TURN, ROLL, LEAST_RISE = range(6)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Gait:
     # (phase, side, 7): the foot's pitch; the knee's angle; the centre of pressure, from 0 at the heel to 1 at the ball;
     # how free the heel is to rise further, from 0 to 1; the knee's axis.
     legs: Array
-    # (share of the swing, side, 5): the share of the way gone; then height, Y, yaw and roll beyond the straight way.
+    # (share of the swing, side, 6): the share of the way gone; height, Y, yaw and roll beyond the straight way; and
+    # the least height that clears the ground.
     swings: Array
     middle_knees: tuple[float, float]  # rad at mid-stance
     standing: Array  # (14, 3) the posture at rest

@@ -160,4 +160,4 @@ def _swing(
     bump = np.sin(np.pi * _PHASES) ** 2
     inward = (narrowest - outward * beyond[:, 1])[_ROWS // 4 : -_ROWS // 4]
     sway = beyond[:, 1] + outward * max(inward.max(), 0) * bump
-    return np.column_stack([progress.clip(-0.1, 1.1), rise, sway, beyond[:, 3], beyond[:, 4]])
+    return np.column_stack([progress.clip(-0.1, 1.1), rise, sway, beyond[:, 3], beyond[:, 4], least])
