@@ -10,7 +10,7 @@ from ..errors import SettingError
 from .detours import Obstacle, shortest_way
 from .ground import Ground, as_points, follow
 from .motion import Placement
-from .route import Course, Route
+from .route import Course, FixedCourse, Route
 from .segments import Array
 
 # Words for a point (3,), so that a caller can name it in the user's own units.
@@ -40,7 +40,7 @@ def path_course(points: Array, leg: float, cyclic: bool = False, mid_stride: boo
         raise SettingError("The path has no length when seen from above. Give the curve two points that lie apart.")
     line = np.concatenate([points, points[:1]]) if cyclic else points
     route, (x, y, z) = Route(line[:, :2], leg, onward=mid_stride), points[0].tolist()
-    return (lambda time, place: route), Placement((x, y, z), route.heading(0, min(_FIRST_CHORD * leg, route.end / 4)))
+    return FixedCourse(route), Placement((x, y, z), route.heading(0, min(_FIRST_CHORD * leg, route.end / 4)))
 
 
 def target_course(

@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -70,3 +71,13 @@ class Route:
 
 # The route to follow at a time, from a place. A new route is followed from its start.
 Course = Callable[[float, complex], Route]
+
+
+@dataclass(frozen=True)
+class FixedCourse:
+    """Unlike a lambda, it can be sent to a worker."""
+
+    route: Route
+
+    def __call__(self, time: float, place: complex) -> Route:
+        return self.route

@@ -24,6 +24,7 @@ LIMBS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, strict=True))
 FIRST_LIMB = COUNT + len(TIP_SEGMENTS)
 TOE_PAD = 0.3  # of the toes' length: nearer to their joint, no bend could lift a vertex clear
 GRAZE = 5e-4  # m: toes this little under the floor are on it
+TOE_FLICK = 0.3  # rad past level that toes may bend, to clear the floor in a swing
 TOE_CLEARANCE = 0.04  # of the foot's length
 BISECTIONS = 14
 
@@ -100,10 +101,10 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Arra
     # Toes leave the ground with the ball, and do not drag behind it.
     clearance = np.clip((normal @ sole.corners[2:].T).min(axis=1) + ankle, 0, TOE_CLEARANCE * (sole.tip - sole.heel))
 
-    # Never past level with the floor: a foot that sinks is the simulation's to answer for.
+    # Not past level with the floor while the ball is on it: a foot that sinks is the simulation's to answer for.
     along = toe[:, :3, :3] @ X
     low, high = np.zeros(len(toe)), np.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
-    high = np.clip(high, 0, np.pi / 2)
+    high = np.clip(high, 0, np.pi / 2) + TOE_FLICK * clearance / (TOE_CLEARANCE * (sole.tip - sole.heel))
     for _ in range(BISECTIONS):
         lift = (low + high) / 2
         clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > clearance - GRAZE

@@ -6,31 +6,32 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Gains:
     # Weights of the tasks in the whole-body least squares, per m/s² or per rad/s².
-    planted_weight: float = 150.0
-    centre_weight: float = 72.0
-    height_weight: float = 36.0
-    swing_weight: float = 19.0
-    swing_turn_weight: float = 2.2
-    planted_turn_weight: float = 12.0
-    rocking_weight: float = 4.0
-    chest_weight: float = 4.9
-    pelvis_weight: float = 3.8
-    upper_body_weight: float = 1.2
-    arm_weight: float = 1.7
-    leg_weight: float = 0.77
-    knee_weight: float = 0.96
-    torsion_weight: float = 130.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
-    force_weight: float = 1.5  # per m/s² of contact force over mass; spreads the load over the soles
+    planted_weight: float = 180.0
+    centre_weight: float = 84.0
+    height_weight: float = 38.0
+    swing_weight: float = 14.0
+    swing_turn_weight: float = 1.1
+    planted_turn_weight: float = 11.0
+    rocking_weight: float = 4.7
+    chest_weight: float = 3.8
+    pelvis_weight: float = 2.5
+    upper_body_weight: float = 1.1
+    arm_weight: float = 1.9
+    leg_weight: float = 0.72
+    knee_weight: float = 1.1
+    torsion_weight: float = 110.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
+    force_weight: float = 2.3  # per m/s² of contact force over mass; spreads the load over the soles
 
     # Stiffness of the tasks, 1/s². Each is critically damped.
-    height_stiffness: float = 190.0
-    foot_stiffness: float = 740.0
-    posture_stiffness: float = 190.0
+    height_stiffness: float = 110.0
+    foot_stiffness: float = 920.0
+    posture_stiffness: float = 240.0
     stop_stiffness: float = 780.0  # how late a straightening knee is braked
     planted_damping: float = 30.0  # 1/s
 
-    firm_load: float = 0.3  # the share of the weight from which a foot counts as wholly planted
-    grip: float = 0.6  # the share of the true friction that is planned with, along each axis
+    firm_load: float = 0.61  # the share of the weight from which a foot counts as wholly planted
+    grip: float = 0.47  # the share of the true friction that is planned with, along each axis
+    extra_grip: float = 0.4  # of that, added on a slope and in a stumble, when a little slip is the lesser evil
     sole_width: float = 0.75  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad
@@ -53,8 +54,8 @@ class Gains:
     detour_delay: float = 0.097  # of the swing, before it starts forward
     knee_out: float = 0.44  # rad that the knee turns out meanwhile
     deepest_dip: float = 0.26  # m that the hips are lowered for a long step
-    early: float = 0.6  # ticks before a landing at which the next step takes over
-    tread: float = 0.001  # m under the ground that a landing foot aims for, so that it is down on time
+    early: float = 0.77  # ticks before a landing at which the next step takes over
+    tread: float = 0.0009  # m under the ground that a landing foot aims for, so that it is down on time
     missing_cost: float = 8.4  # for each m that a foot cannot go, against 1 for each that it does
     rate_change: float = 16.0  # 1/s, the fastest that a step's clock changes its rate
     expected_push: float = 0.17  # s that a push is expected to last, from when it is first felt

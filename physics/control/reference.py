@@ -16,7 +16,7 @@ from ..gait.gait import STANDING_KNEE, Gait
 from ..ground import Ground
 from ..joints import natural_strength, torque_limits, world_rotations
 from ..rotations import about, apply, cross, from_vectors, vee
-from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, PELVIS, SHIN, THIGH, Array
+from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, Array
 from ..world import tick_of
 from .clearance import swerves
 from .crossing import go_around
@@ -30,6 +30,7 @@ from .whole_body import AIMED
 
 _INTERVAL = 1 / 60  # s between samples
 _SMOOTHING = 0.03  # of the cycle, over which the hips' height is smoothed
+_LONGEST_SMOOTHING = 0.05  # s
 _MOMENT_BLUR = 1.5  # samples; the trunk takes up what is sharper
 _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
@@ -78,8 +79,10 @@ class Choreographer:
         self._flex = max(_ANKLE_FLEX, _FLEX_EASE - gait.posture[:, _FEET, 1].min())
         ankle = _ANKLE_EFFORT * torque_limits(body)[FOOT[0]] * natural_strength(body)
         self._longest_lever = ankle / (body.mass * GRAVITY)  # m from the ankle at which it can bear the body's weight
+        self._smoothing = min(_SMOOTHING * gait.period, _LONGEST_SMOOTHING * self._time_scale)
         self._shares = body.masses / body.mass
         self._middles = np.array([sole.middle for sole in body.soles])
+        self._insteps = -gait.instep * np.array([sole.half_width for sole in body.soles]) * OUTWARD
         self._movement = gait.posture[:, _UPPER] - gait.standing[_UPPER]
         centres = body.joints(np.zeros(3), gait.poses) + apply(gait.poses, body.centres)
         self._offset = (self._shares @ centres).mean(axis=0)  # of the centre of mass from the hips
@@ -186,7 +189,7 @@ class Choreographer:
         heel, ball, _ = self._legs.soles
         along = feet.pressure + np.minimum(np.abs(pitch) / _ON_EDGE, 1) * ((pitch > 0) - feet.pressure)
         points = feet.holds[..., :3] + feet.frames[..., 0] * (heel + along * (ball - heel))[..., None]
-        points += feet.frames[..., 1] * self._middles[:, None]
+        points += feet.frames[..., 1] * (self._middles + np.minimum(line.vigour, 1)[:, None] * self._insteps)[..., None]
         return (points * line.loads[..., None]).sum(axis=1)
 
     def _ankles(self, line: Timeline, feet: _Feet, pitch: Array) -> Array:
@@ -210,9 +213,7 @@ class Choreographer:
         straightest = feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, 0.7 * (feet.knees - _BENT))
         furthest = reach(tiptoe, self._legs.length(np.maximum(straightest, STRAIGHTEST)))
         ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
-        height = smooth_height(
-            wanted, ceiling, feet.hardest, line.interval, _SMOOTHING * self._gait.period, stance.height
-        )
+        height = smooth_height(wanted, ceiling, feet.hardest, line.interval, self._smoothing, stance.height)
         hips[..., 2] += height[:, None]
 
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.

@@ -32,6 +32,7 @@ _STUMBLE = 0.1  # m
 HURRIED = 0.3  # of change in the clock's rate that shows
 _COMMITTED = 0.8  # of the weight shift from a stand, after which only a step can put an error right
 _FORESEEN, _PAST, _BERTH = 0.05, 0.8, 0.05  # for passing the standing foot: s ahead, share of its length, m wider
+_STEEP = 0.2  # rad
 _QUICKEST_DIP = 0.1  # s
 _ALARM = 0.15  # m of moved footstep that makes the step a wary one
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
@@ -51,6 +52,7 @@ class Stride:
         self.adopt(body, gains, None)
         self._half_hips = float(body.offsets[THIGH[0], 1])
         self._surfaces = hold_frames(stance.holds)
+        self._steepness = min(float(np.abs(self._surfaces[:, :2, 2]).max()) / _STEEP, 1.0)
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
         self._early = gains.early * tick_of(body)
@@ -174,7 +176,7 @@ class Stride:
         self._sunk = hips - height + 2 * (rising - climb) / stiffness**0.5
         lift -= stiffness * self._sunk
 
-        feet = []
+        feet, grip = [], 1 + self._gains.extra_grip * max(self.wary, self._steepness)
         for side in (0, 1):
             if side == swinging:
                 aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
@@ -183,9 +185,8 @@ class Stride:
                 feet.append(self._feet.swinging(now, side, aim, self._surfaces[side]))
             else:
                 load = cue.load if side == 0 else 1 - cue.load
-                feet.append(
-                    self._feet.planted(now, side, self.holds[side], self._surfaces[side], cue.pitches[side], load)
-                )
+                surface = self._surfaces[side] if grip == 1 else self._surfaces[side] * (grip, grip, 1)
+                feet.append(self._feet.planted(now, side, self.holds[side], surface, cue.pitches[side], load))
         acceleration = (sway.real, sway.imag, clamp(lift, _LIGHTEST, _HEAVIEST))
         return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, cue.spins * rate, cue.spin_rates * rate**2)
 

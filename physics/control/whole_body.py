@@ -42,7 +42,7 @@ class Footing:
     pivot: tuple[float, ...]  # the point that `acceleration` is for, as weights of the corners and then the ankle
     acceleration: list[float]
     load: float  # the share of the weight that it should carry
-    surface: Array  # (3, 3) the frame of the ground under it, with Z the normal
+    surface: Array  # (3, 3) the frame of the ground under it, with Z the normal; longer X and Y grant more grip
 
 
 @dataclass(frozen=True)

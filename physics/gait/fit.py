@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import lsq_linear
+from scipy.optimize import lsq_linear, minimize
 
 from ..body import Body
 from ..control.gains import Gains
@@ -33,6 +33,8 @@ _PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03, -0.1])
 _PRICE = np.array([0.008, 0.3, 0.3, 0.45, 0.18, 0.06])  # rad of leg error that a unit of each is worth
 _GOOD_ENOUGH = np.radians(6.5)  # RMS leg error within which nothing visible is changed
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
+_POLISHING = 60  # evaluations
+_INSTEP = 0.35
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
 _LEGS = list(THIGH + SHIN + FOOT)
 _FREE = (0.35, 0.45)  # of a swing, over which the foot comes free of its last hold, and is drawn to its next
@@ -76,18 +78,21 @@ def fit_gait(
         posture[:, (HEAD, *UPPER_ARM), 1] -= lean * 0.8
         legs = gait.legs.copy()
         legs[..., KNEE] *= 1 + (bend - 1) * planted
-        return replace(gait, posture=posture, legs=legs, mass_shift=shift)
+        return replace(gait, posture=posture, legs=legs, mass_shift=shift, instep=instep)
 
     def residuals(unknowns: Array) -> Array:
         return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])
 
+    instep = 0.0
     hidden = [0, 1, 2] if retime else [0]
     unknowns, error = _descend(residuals, _NEUTRAL, hidden, rounds=2)
     if error > _GOOD_ENOUGH:
+        instep = _INSTEP
         # Far from balance the errors are too rugged for slopes to lead anywhere, so look about first.
         starts = [np.array([unknowns[0], 0, 0, 0, stride, 1]) for stride in np.arange(0.9, _LOW[4], -0.1)]
         unknowns = min([unknowns, *starts], key=lambda start: np.linalg.norm(residuals(start)))
-        unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4, 5], rounds=4)
+        unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4, 5], rounds=2)
+        unknowns = _polish(residuals, unknowns, [*hidden, 3, 4, 5])
     gait = _retouched(body, gait_for(unknowns), shown)
     standing = gait.standing.copy()
     standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
@@ -112,6 +117,21 @@ def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[in
         else:
             break
     return unknowns, float(np.linalg.norm(current))
+
+
+def _polish(residuals: Callable[[Array], Array], unknowns: Array, free: list[int]) -> Array:
+    """Nelder and Mead's simplex, which needs no slopes."""
+    chosen = np.eye(len(unknowns))[free]
+    inwards = np.where(_HIGH - unknowns > unknowns - _LOW, 1, -1) * np.abs(_PROBE) * 3
+    found = minimize(
+        lambda move: np.linalg.norm(residuals(unknowns + move @ chosen)),
+        np.zeros(len(free)),
+        method="Nelder-Mead",
+        bounds=np.column_stack([_LOW - unknowns, _HIGH - unknowns])[free] + (-1e-9, 1e-9),
+        options={"maxfev": _POLISHING, "initial_simplex": np.vstack([np.zeros(len(free)), np.diag(inwards[free])])},
+    )
+    polished: Array = unknowns + found.x @ chosen
+    return polished
 
 
 def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:

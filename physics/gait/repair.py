@@ -23,6 +23,7 @@ _EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.35
 _QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
 _TAMING = ((0.88, 1.0), (0.78, 1.05), (0.66, 1.12), (0.5, 1.15))  # factors on stride and period
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
+_LONGEST_STEP = 1.1  # legs, besides what the foot adds
 _SHORTEST_STRIDE = 0.1  # legs
 _NOTICEABLE = 0.05  # of a stride, a speed or a cycle
 _NOTICEABLE_LEAN = np.radians(3)
@@ -62,13 +63,17 @@ def build_gait(
     fades = (_FADE if fade_in is None else fade_in, _FADE if fade_out is None else fade_out)
     tables, timing = Tables.of(body, cycle), walkable_timing(firm, shortest_transfer(body, period))
     quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
-    fit = fit_gait(body, tables, timing, travel, period, fades, quickening, retime=not any(given))
+    span = 2 * (_LONGEST_STEP * body.leg + min(sole.ball - sole.heel for sole in body.soles) / 3)
+
+    def fitted(shorter: float, slower: float) -> Fit:
+        cut = min(span / travel, 1.0)
+        hurry = max(cut, 1 / quickening)
+        sized = (travel * cut * shorter, period * hurry * slower, fades, quickening * hurry)
+        return fit_gait(body, tables, timing, *sized, retime=not any(given))
+
+    fit = fitted(1.0, 1.0)
     if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
-        tamer = (
-            fit_gait(body, tables, timing, travel * shorter, period * slower, fades, quickening, retime=not any(given))
-            for shorter, slower in _TAMING
-        )
-        fit = best_proven(body, cycle, itertools.chain([fit], tamer))
+        fit = best_proven(body, cycle, itertools.chain([fit], itertools.starmap(fitted, _TAMING)))
     return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
 
 

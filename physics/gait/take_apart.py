@@ -21,6 +21,8 @@ _PHASES = np.linspace(0, 1, _ROWS + 1)
 _BLUR = 0.016  # of the cycle: takes out capture noise and the corners of linear keys
 _CLEARANCE = 0.025  # m under the swinging sole
 _FOOT_GAP = 0.02  # m between the soles as they pass
+_LONGEST_TIPTOE = 0.38  # s
+_POISE = (0.015, 0.04)  # of the swing, in which the foot only rises, and only comes down
 _FLAT = np.radians(2.5)  # a planted foot that is tilted less than this is laid flat
 _HEEL_DOWN, _HEEL_OFF = 0.35, 0.45  # of the stance: the latest that the toes come down, the soonest that the heel is up
 
@@ -68,7 +70,9 @@ def take_apart(
     yaws, rolls, pitches = tables.feet.transpose(2, 0, 1)
     ages = (_PHASES[:, None] - timing.strikes) % 1  # since each foot's strike
     duties = np.array([1 - timing.swing(side) for side in (0, 1)])
-    rolling = np.stack([_rolling(pitches[:, s], ages[:, s], duties[s]) for s in (0, 1)], axis=1)
+    # A body on the ball of one foot cannot correct its balance, so a slow cycle keeps its heel down for longer.
+    soonest = max(_HEEL_OFF, (0.5 - _LONGEST_TIPTOE * body.size**0.5 / period) / duties.mean())
+    rolling = np.stack([_rolling(pitches[:, s], ages[:, s], duties[s], soonest) for s in (0, 1)], axis=1)
     legs = np.concatenate([rolling[..., :1], posture[:, SHIN, 1:2].clip(0), rolling[..., 1:], axes], axis=2)
 
     # Where a flat foot would have to be for the ankle to be where the user put it.
@@ -118,7 +122,7 @@ def _passing_width(body: Body) -> float:
     return inner + _FOOT_GAP * body.size
 
 
-def _rolling(pitch: Array, age: Array, duty: float) -> Array:
+def _rolling(pitch: Array, age: Array, duty: float, soonest: float) -> Array:
     """Columns of pitch, pressure and push-off for one foot, which rocks from heel to flat to ball, and never back."""
     order = np.argsort(age[:-1])
     own, share = pitch[order], age[order] / duty
@@ -126,14 +130,14 @@ def _rolling(pitch: Array, age: Array, duty: float) -> Array:
     tilt = own * ease(np.abs(own) / _FLAT - 1)
     toes_up = np.maximum.accumulate(np.minimum(tilt, 0)) * ease((_HEEL_DOWN - share) / 0.2)
     heel_up = np.minimum.accumulate(np.maximum(tilt[:stance], 0)[::-1])[::-1]
-    rocked = toes_up[:stance] + heel_up * ease((share[:stance] - _HEEL_DOWN) / 0.25)
+    rocked = toes_up[:stance] + heel_up * ease((share[:stance] - soonest + 0.1) / 0.25)
     # The swing takes up, gradually, whatever was changed at either end of the stance.
     swing = ease((share[stance:] - 1) / (1 / duty - 1))
     change = (rocked[-1] - own[stance - 1]) * (1 - swing) + (rocked[0] - own[0]) * swing
     rolled = np.concatenate([rocked, own[stance:] + change])
 
     flat = share[np.argmax(rocked >= 0)]
-    heel_off = float(np.clip(share[np.argmax(rocked > 0)] if rocked[-1] > 0 else 1, _HEEL_OFF, 0.8))
+    heel_off = float(np.clip(share[np.argmax(rocked > 0)] if rocked[-1] > 0 else 1, soonest, 0.8))
     pressure = np.interp(share, (flat, max(heel_off, flat + 0.1), 1.2, 1.3), (0, 1, 1, 0))
     push_off = ease((share - heel_off) / 0.12) * (share < 1.3)
     table = np.empty((_ROWS + 1, 3))
@@ -153,6 +157,7 @@ def _swing(
     beyond -= slopes[0] * share * (1 - share / leaving).clip(0) ** 2
     beyond += slopes[-1] * (1 - share) * (1 - (1 - share) / meeting).clip(0) ** 2
     progress = ease(_PHASES) + beyond[:, 0] / max(path[-1, 0] - path[0, 0], 0.1 * size)
+    progress = np.interp((_PHASES - _POISE[0]) / (1 - sum(_POISE)), _PHASES, progress)
     # The sole leaves and meets the ground steeply, so that it never scuffs.
     arch = 1 - np.abs(1 - 2 * _PHASES) ** 5
     least = sunk + _CLEARANCE * size * arch

@@ -1,0 +1,45 @@
+"""What one bake leaves for the next. Keys are digests of content, so an entry is never stale, only unused."""
+
+from collections import OrderedDict
+from typing import Any
+
+MOST_BYTES = 96 * 2**20
+MOST_ENTRIES = 64
+
+
+class Memory:
+    """The least recently used entries go first. Nobody may change a value once it is kept."""
+
+    def __init__(self, most_bytes: int = MOST_BYTES) -> None:
+        self._most_bytes = most_bytes
+        self._entries: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
+
+    @property
+    def size(self) -> int:
+        return sum(size for _, size in self._entries.values())
+
+    def recall(self, key: bytes) -> Any:
+        """None if there is no such entry."""
+        if key not in self._entries:
+            return None
+        self._entries.move_to_end(key)
+        return self._entries[key][0]
+
+    def keep(self, key: bytes, value: Any, size: int) -> None:
+        if size > self._most_bytes:
+            return
+        self._entries.pop(key, None)
+        self._entries[key] = value, size
+        while self.size > self._most_bytes or len(self._entries) > MOST_ENTRIES:
+            self._entries.popitem(last=False)
+
+    def clear(self) -> None:
+        self._entries.clear()
+
+
+SHARED = Memory()
+
+
+def clear_cache() -> None:
+    """Free what earlier bakes left for later ones. The next bake takes longer, and gives the same keys."""
+    SHARED.clear()
