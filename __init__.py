@@ -6,17 +6,22 @@ from types import ModuleType
 # In the order of registration: settings before what uses them, and a panel before its sub-panels. Each module has
 # CLASSES, and may also have register() and unregister(). They are imported late, so that physics needs no Blender.
 MODULES = (
+    "scene.cache",
     "scene.pushes",
     "scene.settings",
     "scene.jump_settings",
+    "scene.snow_settings",
+    "scene.snow_overlay",
     "operators.add_mannequin",
     "operators.walk",
     "operators.direct",
     "operators.jump",
+    "operators.snowboard",
     "operators.bone_map",
     "panels.main",
     "panels.direct",
     "panels.jump",
+    "panels.snowboard",
     "panels.bones",
     "panels.overrides",
 )

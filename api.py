@@ -1,6 +1,7 @@
 """Surefoot's public functions. They work in any mode, headless, and without the add-on being registered."""
 
 from .errors import CycleError, RigError, SettingError, SimulationError, SurefootError
+from .physics.memory import clear_cache
 from .physics.single_leg.leg import SingleLeg
 from .physics.single_leg.motion import LegMotion
 from .retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones
@@ -8,15 +9,19 @@ from .retarget.walks import BUILT_IN_WALK
 from .shots.conditions import Collider, Push
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
+from .shots.many import walk_many, walk_many_steps
 from .shots.result import Result
 from .shots.single_leg import bake_leg, simulate_leg, single_leg
+from .shots.snow_example import three_turns
+from .shots.snowboard import RunResult, snowboard, snowboard_steps
 from .shots.walk import walk, walk_steps
 
 __all__ = [
     "BUILT_IN_WALK", "Collider", "Push", "Result",
     "CycleError", "RigError", "SettingError", "SimulationError", "SurefootError",
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
-    "walk", "walk_steps",
+    "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
+    "RunResult", "snowboard", "snowboard_steps", "three_turns",
     "Jump", "jump", "jump_reach", "jump_steps",
     "LegMotion", "SingleLeg", "bake_leg", "simulate_leg", "single_leg",
 ]  # fmt: skip

@@ -186,7 +186,7 @@ def active_rig(context: Any) -> Any:
 
 def _scenery(rig: Any) -> list[Any]:
     settings = rig.surefoot
-    listed = [row.object for rows in (settings.obstacles, settings.colliders) for row in rows]
+    listed = [row.object for rows in (settings.obstacles, settings.colliders, rig.surefoot_snow.gates) for row in rows]
     return [settings.path, settings.target, settings.ground, *listed]
 
 

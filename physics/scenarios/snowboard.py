@@ -1,0 +1,261 @@
+"""A snowboard run: from rest, through the gates, to a stop."""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...errors import SettingError
+from ..body import Body
+from ..control.dynamics import CENTRE, JOINTS, Snapshot
+from ..ground import Ground
+from ..model import Model, build_model
+from ..motion import Clip, Take
+from ..segments import FOOT, Array
+from ..snow.board import Board
+from ..snow.line import CRUISE, TURN, Hill, Line, plan_line
+from ..snow.piste import Piste
+from ..snow.posed import HelpedRider, Keys, Leaning, PosedRider
+from ..snow.rider import Form, Rider
+from ..snow.solver import BoardBody
+from ..snow.stance import Carriage, Stance
+from ..snow.steering import Move, Steering, Technique
+from ..snow.surface import SNOWS, Slope, Snow, tangent_planes
+from ..snow.trace import Trace, figures, planes
+from ..world import Contacts, World
+from .simulation import Conditions, Simulation
+
+BALANCES = ("EDGE", "LEGS", "OFF")
+BOARD = "board"  # its name among the take's props
+GENTLEST, STEEPEST = 5.0, 35.0  # degrees
+_STEEP = 30.0  # degrees beyond which turns may not hold the speed
+_LEAST_PULL = 0.015  # of the load, by which gravity must beat the drag
+_YIELD_EVERY = 8  # ticks
+_LOWEST_HIPS = 0.3  # legs over the snow
+_TOO_FAST = 1.25  # times the speed limit
+# For the standard body.
+_FREE_RUN = 5 * TURN  # m, with no gates
+_RUN_OUT = 12.0  # m past the last gate, for a rider who does not stop
+_STOPPING_ROOM = 20.0  # m
+_STOPPING_TIME = 6.0  # s
+_STILL = 0.6  # s at rest before the take ends
+_STALLED = 3.0  # s with hardly any speed
+_CRAWL = 0.1  # m/s
+_AFTER_FALL = 2.5  # s
+_SLOWEST = 1.5  # m/s over the whole line, below which a run is cut short
+_GLANCE = 2.5  # m before a gate at which the eyes move on to the next
+
+
+@dataclass(frozen=True)
+class RunRequest(Conditions):
+    friction: float = 0.7  # of a fallen body on the snow
+    ground: Ground = Slope(math.radians(20))
+    start: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    gates: tuple[tuple[float, float], ...] = ()
+    names: tuple[str, ...] = ()  # of the gates, for warnings
+    seconds: float | None = None  # None is until the run is over
+    speed: float | None = None  # m/s to keep under; None suits the body
+    snow: Snow = SNOWS["GROOMED"]
+    goofy: bool = False
+    stop: bool = True
+    balance: str = "EDGE"
+    bow: float = 0.0  # rad that the trunk is told to lean forward
+    poses: Clip | None = None  # to track, in place of steering
+    technique: Technique = field(default_factory=Technique)
+    form: Form = field(default_factory=Form)
+
+
+@dataclass(frozen=True)
+class Ride:
+    take: Take
+    board: Board
+    trace: Trace
+    gates: Array  # (k, 3) on the snow
+
+
+def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride]:
+    """Yields the share that is done."""
+    board, size = Board.under(body, request.goofy), body.size
+    stance, keys = Stance(body, board), request.poses and Keys.of(body, request.poses, request.goofy)
+    model = build_model(body, stance.reach())
+    limit = CRUISE if request.speed is None else request.speed / math.sqrt(size)
+    hill, place = Hill(request.ground, size, request.start[2]), complex(*request.start[:2]) / size
+    down, warnings = _fall_line(hill, place, request.snow)
+    gates = [] if keys else [complex(*gate) / size for gate in request.gates]
+    length = _FREE_RUN + _STOPPING_ROOM + (request.seconds or 0) / math.sqrt(size) * limit * _TOO_FAST
+    line, faults = plan_line(hill, place, down, gates, length, limit)
+
+    heading = line.headings[0] if request.balance == "EDGE" and not keys else down
+    rider_start, board_start = stance.start(
+        *stance.solve(Carriage(request.form.standing_knees)), *_lay_board(request, board, heading)
+    )
+    with World(model, rider_start, request.ground, request.friction) as world:
+        piste = Piste(world, board, request.snow, request.ground, board_start)
+        run = Run(world, _rider(model, piste, stance, line, limit, keys, request), piste, request, keys)
+        while not run.over():
+            run.tick()
+            if run.recorder.count % _YIELD_EVERY == 0:
+                yield run.done()
+    return run.ride(warnings, faults, limit * math.sqrt(size))
+
+
+def _fall_line(hill: Hill, place: complex, snow: Snow) -> tuple[complex, list[str]]:
+    height, gradient = (each.item(0) for each in hill.survey(np.array([place])))
+    if math.isnan(height + abs(gradient)):
+        raise SettingError("There is no ground under the rider. Move the character over the ground, or extend it.")
+    degrees, least = math.degrees(math.atan(abs(gradient))), math.degrees(math.atan(snow.drag + _LEAST_PULL))
+    if degrees < least:
+        raise SettingError(
+            f"The slope under the rider is {degrees:.1f}°, too flat to move on in this snow, which needs {least:.1f}°. "
+            "Start on a steeper slope, or pick a harder snow."
+        )
+    if round(degrees) > STEEPEST:
+        raise SettingError(f"The slope under the rider is {degrees:.0f}°. Start on one of {STEEPEST:g}° at most.")
+    steep = f"On a slope of over {_STEEP:g}°, turns may not hold the rider's speed."
+    return gradient / abs(gradient), [steep] * (round(degrees) > _STEEP)
+
+
+def _lay_board(request: RunRequest, board: Board, heading: complex) -> tuple[Array, Array]:
+    """Its origin and frame, resting on the snow at the start."""
+    place, level = np.array([request.start[:2]]), request.start[2]
+    heights, normals = tangent_planes(request.ground, place, level, board.length / 2)
+    normal = normals[0] if np.isfinite(normals).all() else tangent_planes(request.ground, place, level)[1][0]
+    nose = np.array([heading.real, heading.imag, -(heading.real * normal[0] + heading.imag * normal[1]) / normal[2]])
+    nose /= np.linalg.norm(nose)
+    frame, origin = np.array([nose, np.cross(normal, nose), normal]).T, np.append(place, heights)
+    corners = origin + board.corners @ frame.T
+    buried = request.ground.heights(corners[:, :2], level) - corners[:, 2]
+    if np.isnan(buried).any():
+        raise SettingError("The board hangs over the edge of the ground. Move the character further onto it.")
+    return origin + (0, 0, buried.max()), frame
+
+
+def _rider(
+    model: Model, piste: Piste, stance: Stance, line: Line, limit: float, keys: Keys | None, request: RunRequest
+) -> Rider:
+    size, board = model.body.size, piste.board
+    steering = (Leaning if keys else Steering)(
+        line, request.snow, board.width / 2 / size, board.sidecut / size, limit, request.technique
+    )
+    parts = (model, piste, stance, steering, request.bow, request.form)
+    if request.balance != "EDGE":
+        return PosedRider(*parts, keys=keys, legs=request.balance == "LEGS")
+    return HelpedRider(*parts, keys=keys) if keys else Rider(*parts)
+
+
+class Run(Simulation):
+    """The shared loop, with a board under the feet and snow under that."""
+
+    def __init__(self, world: World, rider: Rider, piste: Piste, request: RunRequest, keys: Keys | None) -> None:
+        super().__init__(world, rider, request)
+        self.whole_body = BoardBody(world.model, request.gains, len(piste.board.corners))
+        self._rider, self._piste, self._request, self._keys = rider, piste, request, keys
+        self._size, self._pace = world.model.body.size, math.sqrt(world.model.body.size)
+        self._rows: list[tuple[Any, ...]] = []
+        self._events: list[tuple[float, str]] = []
+        self._still = self._stalled = 0.0
+        places, line = np.array(request.gates, dtype=float).reshape(-1, 2), rider.steering.line
+        heights = request.ground.heights(places, request.start[2])
+        self._gates = np.column_stack([places, np.nan_to_num(heights, nan=request.start[2])])
+        self._samples = {index: sample for index, sample in enumerate(line.gates) if sample is not None}
+        self._finish = max(self._samples.values(), default=line.ahead(0, _FREE_RUN))
+        self._longest = request.seconds or (
+            (keys.seconds if keys else 0) + (line.left(0) / _SLOWEST + _STOPPING_TIME) * self._pace
+        )
+
+    def _contacts(self) -> Contacts:
+        self._piste.sense()
+        self._direct()
+        contacts, piste = self.world.contacts(), self._piste
+        force = np.array(contacts.force) + piste.loads @ piste.lie.normals + piste.grip.forces.sum(axis=0)
+        return replace(contacts, force=tuple(force.tolist()))
+
+    def _lost(self, now: Snapshot) -> bool:
+        lie = self._piste.lie
+        hips = (now.positions[JOINTS.start] - lie.position) @ lie.frame[:, 2]
+        return not self._piste.airborne and bool(hips < _LOWEST_HIPS * self._model.body.leg)
+
+    def _surround(self, now: Snapshot) -> None:
+        piste, lie, steering = self._piste, self._piste.lie, self._rider.steering
+        piste.act(now, self.torques if self.story.lost is None else None)
+        ankles = (now.positions[[JOINTS.start + foot for foot in FOOT]] - lie.position) @ lie.rotation
+        board = (np.append(lie.position, piste.state.orientations), lie.velocity, lie.frame[:, 2], lie.arms)
+        rider = (now.positions[CENTRE].copy(), now.velocities[CENTRE].copy(), ankles, lie.roll)
+        mind = (self._gate(0), steering.balanced and self.story.lost is None, steering.move.value)
+        self._rows.append((*board, piste.grip.forces, piste.loads, *rider, *mind))
+        tick = self.world.tick / self._pace
+        self._still = (self._still + tick) * (steering.move == Move.REST)
+        self._stalled = (self._stalled + tick) * (abs(self._rider.sense.velocity) < _CRAWL and not steering.braking)
+
+    def _gate(self, metres: float) -> int:
+        """The first gate that is further on than this, or −1."""
+        beyond = self._rider.steering.line.ahead(self._rider.steering.sample, metres)
+        return next((index for index, sample in self._samples.items() if sample > beyond), -1)
+
+    def _direct(self) -> None:
+        """Tell the rider where to look, and when to stop."""
+        steering, lie, request = self._rider.steering, self._piste.lie, self._request
+        gate, line = self._gate(_GLANCE), steering.line
+        if gate >= 0:
+            self._rider.target = self._gates[gate]
+        else:
+            # Between the nose and the fall line.
+            self._rider.target = lie.position + TURN * self._size * (lie.frame[:, 0] + 2 * lie.frame[:, 2] * (1, 1, 0))
+        if steering.braking or not request.stop or request.balance != "EDGE":
+            return
+        if request.seconds is None:
+            due = self.time >= self._keys.seconds if self._keys else steering.sample >= self._finish
+        else:
+            through = self.time >= self._keys.seconds if self._keys else self._gate(0) < 0
+            due = through and self.time >= max(request.seconds - _STOPPING_TIME * self._pace, request.seconds / 3)
+        if line.ends and not self._keys and line.left(steering.sample) < _STOPPING_ROOM and self._gate(0) < 0:
+            due = True
+        if due:
+            steering.brake()
+
+    def over(self) -> bool:
+        steering, request = self._rider.steering, self._request
+        if self._piste.off_ground:
+            self._events.append((self.time, "The rider left the ground's edge, so the take ends. Extend the ground."))
+        elif request.seconds is not None:
+            return self.time >= request.seconds + self.world.tick
+        elif self.story.lost is not None:
+            return self.time > self.story.lost + _AFTER_FALL * self._pace
+        elif self._stalled > _STALLED:
+            self._events.append((self.time, "The slope is too flat here to go on, so the take ends."))
+        elif request.stop and request.balance == "EDGE":
+            return self._still > _STILL or self.time > self._longest
+        elif self._keys:
+            return self.time >= self._keys.seconds
+        else:
+            return steering.sample >= steering.line.ahead(self._finish, _RUN_OUT) or self.time > self._longest
+        return True
+
+    def done(self) -> float:
+        if seconds := self._request.seconds or (self._keys and self._keys.seconds + _STOPPING_TIME * self._pace):
+            return min(self.time / seconds, 1.0)
+        steering = self._rider.steering
+        return min(steering.sample / steering.line.ahead(self._finish, _STOPPING_ROOM), 1.0)
+
+    def ride(self, warnings: list[str], faults: list[str], limit: float) -> Ride:
+        trace, board, request = Trace(*map(np.array, zip(*self._rows, strict=True))), self._piste.board, self._request
+        end = len(self._rows) if self.fall_time is None else max(round(self.fall_time / self.world.tick), 1)
+        report = figures(trace, board, self._gates[:, :2], self.world.tick, self._size, end)
+        for index, gate in enumerate(report["gates"]):
+            if not gate["passed"]:
+                name = request.names[index] if request.names else f"Gate {index + 1}"
+                cause = faults[index] if faults else ""
+                if not cause and gate["time"] >= (end - 1) * self.world.tick:
+                    cause = "the run was over before it"
+                warnings.append(f"{name} was missed by {gate['distance']:.1f} m{cause and ': '}{cause}.")
+        if self.fall_time is None and request.balance == "EDGE":
+            if request.stop and not report["stopped"]:
+                warnings.append("The take ends before the rider has stopped. Make it longer, or leave its length open.")
+            if report["speed"] > _TOO_FAST * limit and not self._keys:
+                warnings.append(f"The rider averaged {report['speed']:.1f} m/s, and could not keep to {limit:.1f}.")
+        take = replace(
+            self.take(warnings, report), floors=np.stack([planes(trace)] * 2, axis=1), events=tuple(self._events)
+        )
+        return Ride(replace(take, props={**take.props, BOARD: trace.poses}), board, trace, self._gates)

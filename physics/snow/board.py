@@ -1,0 +1,130 @@
+"""The board: its size, where it is on the snow, and how it moves with the legs.
+
+Its frame has X towards the nose, Y to the left and Z up, with the origin at the middle of the base.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..body import Body
+from ..control.dynamics import JOINTS, Snapshot
+from ..rotations import skew
+from ..segments import FOOT, THIGH, Array
+
+_MASS_SHARE = 0.07  # of the rider's
+# For the standard body, in metres.
+_LENGTH = 1.55
+_WIDTH = 0.25
+_THICKNESS = 0.02
+_STANCE = 0.5
+_SIDECUT = 6.0
+_RUNNING = 0.76  # of the length, between the corners that touch the snow
+_HIP_ROOM = 0.22  # m that the stance is wider than the hips, at least
+_FEET = list(FOOT)
+_ANKLES = [JOINTS.start + foot for foot in FOOT]
+
+
+@dataclass(frozen=True)
+class Board:
+    mass: float  # kg
+    length: float  # m
+    width: float
+    thickness: float
+    stance: float  # between the ankles
+    sidecut: float  # the radius of the arc that an edge is cut to
+    goofy: bool  # whether the right foot is in front
+
+    @classmethod
+    def under(cls, body: Body, goofy: bool = False) -> "Board":
+        size = body.size
+        stance = max(_STANCE * size, 2 * body.offsets[THIGH[0], 1] + _HIP_ROOM * size)
+        width = max(_WIDTH * size, *(0.9 * (sole.tip - sole.heel) for sole in body.soles))
+        length = max(_LENGTH * size, stance * _LENGTH / _STANCE * 0.85, 0.8 * body.stature)
+        return cls(_MASS_SHARE * body.mass, length, width, _THICKNESS * size, stance, _SIDECUT * size, goofy)
+
+    @property
+    def toes(self) -> float:
+        """The sign of Y on the side that the rider faces."""
+        return 1.0 if self.goofy else -1.0
+
+    @cached_property
+    def inertia(self) -> Array:
+        """(3,) kg·m². The bindings put more of it about the long axis than a plank has."""
+        along, across = self.length**2 / 12, self.width**2 / 12
+        return self.mass * np.array([2 * across, along + across, along + across])
+
+    @cached_property
+    def corners(self) -> Array:
+        """(4, 3): nose and tail of the left edge, then of the right."""
+        x, y = _RUNNING * self.length / 2, self.width / 2
+        return np.array([(x, y, 0), (-x, y, 0), (x, -y, 0), (-x, -y, 0)])
+
+
+@dataclass(frozen=True)
+class Lie:
+    """How the board lies on the snow at one instant, in the world's axes."""
+
+    position: Array  # (3,)
+    rotation: Array  # (3, 3)
+    velocity: Array  # (3,)
+    spin: Array  # (3,)
+    frame: Array  # (3, 3) whose columns are the heading along the snow, its left, and the snow's normal
+    arms: Array  # (4, 3) from the origin to each corner
+    normals: Array  # (4, 3) of the snow under each
+    gaps: Array  # (4,) m above it
+
+    @cached_property
+    def roll(self) -> float:
+        """The edge angle in radians, positive on the left edge."""
+        _, left, up = (self.rotation[:, 2] @ self.frame).tolist()
+        return math.atan2(left, up)
+
+    @cached_property
+    def speeds(self) -> Array:
+        """(4, 3) the velocity of each corner."""
+        return self.velocity + self.arms @ skew(self.spin).T
+
+
+@dataclass(frozen=True)
+class Linkage:
+    """The board as part of the body. Each acceleration is a Jacobian times the body's, plus a drift in the last column.
+
+    The board is taken to follow the line between the ankles, so that each leg carries its share of a force as on a
+    beam, and neither ankle is bent sideways by it.
+    """
+
+    move: Array  # (3, SPEEDS + 1) of the origin
+    turn: Array  # (3, SPEEDS + 1)
+    corners: Array  # (4, 3, SPEEDS + 1)
+    bindings: Array  # (6, SPEEDS + 1) of one foot against the other, which the board holds at zero
+    mass_matrix: Array  # of rider and board together
+    bias: Array
+
+
+def with_drift(jacobians: Array, drifts: Array) -> Array:
+    return np.concatenate([jacobians, drifts[..., None]], axis=-1)
+
+
+def link(board: Board, lie: Lie, now: Snapshot, gravity: float) -> Linkage:
+    moves = with_drift(now.jacobians[_ANKLES], now.drifts[_ANKLES])
+    turns = now.rotations[_FEET] @ with_drift(now.spin_jacobians[_FEET], now.spin_drifts[_FEET])
+    left, right = now.positions[_ANKLES]
+    apart, whirl, rolling = left - right, skew(lie.spin), (turns[0] + turns[1]) / 2
+    inward, across = whirl @ whirl, skew(apart)
+    parting = moves[0] - moves[1]
+    parting[:, -1] -= inward @ apart
+    turn = (apart[:, None] * (apart @ rolling) + across @ parting) / (apart @ apart)
+
+    arms = np.concatenate([lie.arms, np.zeros((1, 3))]) + lie.position - (left + right) / 2
+    points = (moves[0] + moves[1]) / 2 - skew(arms) @ turn
+    points[..., -1] += arms @ inward
+    move, inertia = points[4], (lie.rotation * board.inertia) @ lie.rotation.T
+    force, torque = board.mass * move, inertia @ turn
+    force[2, -1] += board.mass * gravity
+    torque[:, -1] += whirl @ inertia @ lie.spin
+    added = move[:, :-1].T @ force + turn[:, :-1].T @ torque
+    bindings = np.concatenate([parting + across @ rolling, turns[0] - turns[1]])
+    return Linkage(move, turn, points[:4], bindings, now.mass_matrix + added[:, :-1], now.bias + added[:, -1])

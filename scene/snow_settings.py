@@ -1,0 +1,114 @@
+"""Each rig's snowboard settings, saved in the .blend as `object.surefoot_snow`."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+
+from ..errors import SettingError
+from .settings import _is_scenery, present
+
+VERSION = 1
+OPTIONAL = ("seconds", "speed")
+STANCES = [("REGULAR", "Regular", "The left foot is in front", 0), ("GOOFY", "Goofy", "The right foot is in front", 1)]
+SNOWS = [
+    ("ICE", "Ice", "Fast, with little for an edge to hold", 0),
+    ("HARD", "Hard", "Fast and firm", 1),
+    ("GROOMED", "Groomed", "A prepared slope, with the best hold", 2),
+    ("POWDER", "Powder", "Soft and slow", 3),
+]
+BALANCES = [
+    ("EDGE", "Edge", "Balance by setting the edge. Only this steers through gates and stops", 0),
+    ("LEGS", "Legs Only", "Bend the legs when body and board part ways. It may fall", 1),
+    ("OFF", "Off", "Only hold the pose. It may fall", 2),
+]
+
+
+def run_properties(**shared: Any) -> dict[str, Any]:
+    """The plain keywords of `api.snowboard`, for both the settings and the operator."""
+    numbers = {
+        "slope": ("Slope (°)", "How steeply the plane falls along -Y from the character", 20, 8, 30),
+        "speed": ("Speed Limit (m/s)", "The speed that the rider skids to keep to", 6.5, 4, 10),
+        "seconds": ("Length (s)", "How long the take lasts", 20, 2, 120),
+        "lean": ("Lean (°)", "How much further forward the trunk is held", 0, -15, 60),
+    }
+    choices = {
+        "stance": ("Stance", "Which foot is in front", STANCES, "REGULAR"),
+        "snow": ("Snow", "What the board runs on", SNOWS, "GROOMED"),
+        "balance": ("Balance", "How the rider stays up", BALANCES, "EDGE"),
+    }
+    return {
+        **{
+            key: FloatProperty(
+                name=name, description=text, default=value, soft_min=low, soft_max=high, step=50, **shared
+            )
+            for key, (name, text, value, low, high) in numbers.items()
+        },
+        **{
+            key: EnumProperty(name=name, description=text, items=items, default=value, **shared)
+            for key, (name, text, items, value) in choices.items()
+        },
+        "stop": BoolProperty(name="Stop", description="End the run by braking to a stop", default=True, **shared),
+    }
+
+
+def stamp(settings: Any, context: Any = None) -> None:
+    settings.id_data.surefoot_snow.version = max(settings.id_data.surefoot_snow.version, VERSION)
+
+
+_KEPT: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
+_EDITED: dict[str, Any] = {**_KEPT, "options": set(), "update": stamp}
+
+
+def _scenery(name: str, description: str) -> Any:
+    return PointerProperty(type=bpy.types.Object, name=name, description=description, poll=_is_scenery, **_EDITED)
+
+
+class SurefootGate(bpy.types.PropertyGroup):
+    __annotations__ = {"object": _scenery("Gate", "An object that the board should pass over")}
+
+
+class SurefootSnowSettings(bpy.types.PropertyGroup):
+    __annotations__ = {
+        **run_properties(**_EDITED),
+        "use_speed": BoolProperty(name="Set Speed Limit", description="Use this, not one that suits", **_EDITED),
+        "use_seconds": BoolProperty(name="Set Length", description="Use this, not the run's own", **_EDITED),
+        "ground": _scenery("Ground", "Your own terrain, in place of the plane"),
+        "board": _scenery("Board", "Your own board, in place of the one that is made"),
+        "poses": PointerProperty(
+            type=bpy.types.Action, name="Key Poses", description="Poses to take, in place of steering", **_EDITED
+        ),
+        "gates": CollectionProperty(
+            type=SurefootGate, description="In the order of passing", override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
+        ),
+        "overlay": BoolProperty(
+            name="Overlay", description="Draw the run's forces, velocities and gates", default=True, **_EDITED
+        ),
+        "version": IntProperty(description="The format of these settings; 0 if none was ever set", **_KEPT),
+    }
+
+
+def gates_of(rig: Any) -> list[Any]:
+    return [row.object for row in rig.surefoot_snow.gates if present(row.object)]
+
+
+def run_keywords(rig: Any) -> dict[str, Any]:
+    settings = rig.surefoot_snow
+    if settings.version > VERSION:
+        raise SettingError(f"The snowboard settings on '{rig.name}' were saved by a newer Surefoot. Update the add-on.")
+    chosen = {name: getattr(settings, name) for name in (*run_properties(), "poses")}
+    chosen |= {name: None for name in OPTIONAL if not getattr(settings, "use_" + name)}
+    if ground := present(settings.ground):
+        chosen["slope"] = None
+    return chosen | {"ground": ground, "board": present(settings.board), "gates": gates_of(rig)}
+
+
+def register() -> None:
+    bpy.types.Object.surefoot_snow = PointerProperty(type=SurefootSnowSettings, **_KEPT)
+
+
+def unregister() -> None:
+    del bpy.types.Object.surefoot_snow
+
+
+CLASSES = (SurefootGate, SurefootSnowSettings)
