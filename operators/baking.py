@@ -83,12 +83,15 @@ class Baking:
             return {"CANCELLED"}
         except StopIteration as finished:
             result = finished.value
+        self.tell(self._rig, result)
+        return {"FINISHED"}
+
+    def tell(self, rig: Any, result: Any) -> None:
         summary = self.summary(result)
-        remember(self._rig, summary, result.warnings, result.fell)
+        remember(rig, summary, result.warnings, result.fell)
         for warning in result.warnings:
             self.report({"WARNING"}, warning)
         self.report({"WARNING" if result.fell else "INFO"}, summary.replace("\n", " "))
-        return {"FINISHED"}
 
 
 def summarise(result: Any) -> str:

@@ -46,12 +46,10 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
 
     def steps(self, rig: Any) -> Generator[float, None, Any]:
         from .. import api
-        from ..scene.direction import condition_keywords, way_keywords, with_keys
 
         given: Any = self.properties
         names = [name for name in ("cycle", "source", *PLAIN) if not (given.built_in and name in ABOUT_THE_CYCLE)]
-        chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig)
-        chosen |= walk_keywords(rig)
+        chosen = _settings(rig, names)
         chosen |= {name: plain(given, name) for name in (*names, *PLACES) if given.is_property_set(name)}
         for name in ("cycle", "source", *PLACES):
             collection = bpy.data.actions if name == "cycle" else bpy.data.objects
@@ -62,10 +60,41 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
         return (yield from api.walk_steps(rig, **chosen))
 
 
+class SUREFOOT_OT_walk_selected(Baking, bpy.types.Operator):
+    """Bake a walk for every selected character, each with its own settings, side by side on all cores"""
+
+    bl_idname = "surefoot.walk_selected"
+    bl_label = "Bake Selected"
+
+    def steps(self, rig: Any) -> Generator[float, None, Any]:
+        from .. import api
+
+        self._rigs = selected_rigs(bpy.context) or [rig]
+        asked = [(each, _settings(each, ["cycle", "source", *PLAIN])) for each in self._rigs]
+        return (yield from api.walk_many_steps(asked))
+
+    def tell(self, rig: Any, result: Any) -> None:
+        for each, own in zip(self._rigs, result, strict=True):
+            Baking.tell(self, each, own)
+
+
+def selected_rigs(context: Any) -> list[Any]:
+    """The selected armatures, and those that selected meshes follow."""
+    selected = (each for each in context.view_layer.objects.selected if each)
+    rigs = (each if each.type == "ARMATURE" else each.find_armature() for each in selected)
+    return list(dict.fromkeys(filter(None, rigs)))
+
+
+def _settings(rig: Any, names: list[str]) -> dict[str, Any]:
+    from ..scene.direction import condition_keywords, way_keywords, with_keys
+
+    return with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig) | walk_keywords(rig)
+
+
 def _named(name: str, collection: Any, purpose: str) -> Any:
     if name and name not in collection:
         raise SettingError(f"This file has no '{name}' to use as the {purpose}. Check its spelling.")
     return collection.get(name)
 
 
-CLASSES = (SUREFOOT_OT_walk,)
+CLASSES = (SUREFOOT_OT_walk, SUREFOOT_OT_walk_selected)

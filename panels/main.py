@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..operators.baking import Baking
+from ..operators.walk import selected_rigs
 from ..scene.settings import active_rig, present
 from .widgets import InSidebar, paragraph, setting
 
@@ -39,6 +40,8 @@ def draw_main(layout: Any, context: Any) -> None:
     bake.scale_y = 1.5
     bake.operator("surefoot.walk", icon="PLAY")
     layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
+    if (count := len(selected_rigs(context))) > 1:
+        layout.operator("surefoot.walk_selected", text=f"Bake {count} Selected", icon="COMMUNITY")
     if settings.summary:
         box = layout.box()
         outcome, *details = settings.summary.splitlines()

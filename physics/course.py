@@ -29,6 +29,10 @@ def in_metres(point: Array) -> str:
     return f"X {point[0]:.2f} m, Y {point[1]:.2f} m"
 
 
+def in_units(scale: float, point: Array) -> str:
+    return f"X {point[0] / scale:.2f}, Y {point[1] / scale:.2f}"
+
+
 def path_course(points: Array, leg: float, cyclic: bool = False, mid_stride: bool = False) -> tuple[Course, Placement]:
     """The course along points (n, 3), and the placement at its start. A cyclic path is one lap.
 

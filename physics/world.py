@@ -1,12 +1,13 @@
 """The one place that talks to PyBullet.
 
-Bodies are placed once, as they are added. After that only joint torques, gravity, contacts and `push` move the character.
+Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move the character.
 """
 
 import itertools
 import math
 import tempfile
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
@@ -38,7 +39,7 @@ _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on 
 _BOUND_ITERATIONS = 50  # bindings close a loop through the legs, which takes longer to settle
 _BINDING = 1e3  # body weights that a binding holds: in effect, any
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
-_MOVING, _GUIDED = 1, 4
+_MOVING, _GUIDED, _EVERYTHING = 1, 4, -1
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,9 @@ class Contacts:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    state: int
+    state: int | bytes  # Bullet's number for it, or the content, which outlives the world
     patches: tuple[Hashable, ...]
+    contacts: Contacts
 
 
 def tick_of(body: Body) -> float:
@@ -70,12 +72,18 @@ def tick_of(body: Body) -> float:
     return TICK * min(1.0, math.sqrt(body.size))
 
 
+def _divisible(tick: float) -> float:
+    """Rounded up to exactly three substeps. Bullet would carry a remainder over, and saves it in no state."""
+    fraction, exponent = math.frexp(tick / _SUBSTEPS)
+    return _SUBSTEPS * math.ldexp(math.ceil(fraction * 2**48), exponent - 48)
+
+
 class World:
     """A Bullet simulation of one character, with a client of its own."""
 
     def __init__(self, model: Model, start: State, ground: Ground, friction: float, fineness: int = 1) -> None:
         self.model, self._terrain, self._friction = model, ground, friction
-        self.tick = tick_of(model.body) / fineness
+        self.tick = _divisible(tick_of(model.body) / fineness)
         self._client = bullet.connect(bullet.DIRECT)
         self._id = {"physicsClientId": self._client}
         bullet.setGravity(0, 0, -GRAVITY, **self._id)
@@ -93,6 +101,7 @@ class World:
         self._place(start)
         self.release()
         self._checkpoints = 0
+        self._restored: Contacts | None = None  # until the next step, as Bullet does not restore them faithfully
         self._ground: set[int] = set()
         self._shapes: dict[Hashable, int] = {}
         self._patches: dict[Hashable, int] = {}
@@ -108,8 +117,7 @@ class World:
 
     def _load(self, model: Model) -> int:
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "character.urdf"
+        with _scratch_file("character.urdf") as path:
             path.write_text(urdf(model), encoding="ascii")
             character: int = bullet.loadURDF(str(path), flags=flags, **self._id)
         bullet.changeDynamics(character, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
@@ -152,6 +160,8 @@ class World:
         return State(values[:3], values[3:6], segments[:, :4], segments[:, 4:])
 
     def contacts(self) -> Contacts:
+        if self._restored:
+            return self._restored
         x = y = z = 0.0
         touching, fallen, props = set(), False, set()
         for point in bullet.getContactPoints(self._character, physicsClientId=self._client):
@@ -162,7 +172,7 @@ class World:
                 props.add(point[2])
                 continue
             fallen = fallen or segment not in FOOT
-            normal, load, slip, along, drift, across = point[7], *point[9:14]
+            normal, _, load, slip, along, drift, across = point[7:14]
             x += load * normal[0] + slip * along[0] + drift * across[0]
             y += load * normal[1] + slip * along[1] + drift * across[1]
             z += load * normal[2] + slip * along[2] + drift * across[2]
@@ -186,6 +196,7 @@ class World:
         for link, position in enumerate(self._joint_positions(local)):
             # Bullet would allow a whole tick's impulse in each substep.
             gain, limit = rate * self.tick / _SUBSTEPS, limits[link + 1] / _SUBSTEPS
+            target: float | list[float]
             if link + 1 in HINGES:
                 motor, target, force = bullet.setJointMotorControl2, position[0], limit
             else:
@@ -200,6 +211,7 @@ class World:
         bullet.applyExternalForce(self._character, segment - 1, force, point, bullet.WORLD_FRAME, self._client)
 
     def step(self) -> None:
+        self._restored = None
         bullet.stepSimulation(self._client)
 
     # The ground, and props.
@@ -333,15 +345,54 @@ class World:
 
     def save(self) -> Checkpoint:
         self._checkpoints += 1
-        return Checkpoint(bullet.saveState(**self._id), tuple(self._patches))
+        return Checkpoint(bullet.saveState(**self._id), tuple(self._patches), self.contacts())
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self._show_patches(checkpoint.patches)
-        bullet.restoreState(checkpoint.state, **self._id)
+        if isinstance(checkpoint.state, bytes):
+            self._show_patches(())
+            with _scratch_file("state.bullet") as path:
+                path.write_bytes(checkpoint.state)
+                bullet.restoreState(fileName=str(path), **self._id)
+            self._meet_afresh(checkpoint.patches)
+        else:
+            self._show_patches(checkpoint.patches)
+            bullet.restoreState(checkpoint.state, **self._id)
+        self._restored = checkpoint.contacts
+
+    def settle(self, keep: bool) -> Checkpoint:
+        """Save and restore at once, which moves nothing. The world must have no props.
+
+        With `keep`, a new world that restores the result goes on exactly as this one will.
+        """
+        patches, contacts, content = tuple(self._patches), self.contacts(), b""
+        self._show_patches(())
+        if keep:
+            with _scratch_file("state.bullet") as path:
+                bullet.saveBullet(str(path), **self._id)
+                content = path.read_bytes()
+        state = bullet.saveState(**self._id)
+        bullet.restoreState(state, **self._id)
+        bullet.removeState(state, **self._id)
+        self._meet_afresh(patches)
+        self._restored = contacts
+        return Checkpoint(content, patches, contacts)
+
+    def _meet_afresh(self, patches: tuple[Hashable, ...]) -> None:
+        """Have the next step find the contacts anew. Bullet restores neither their order nor which stud has which."""
+        self._show_patches(patches)
+        for segment in range(COUNT):
+            # Setting a filter, even to what it was, drops the segment's contacts.
+            bullet.setCollisionFilterGroupMask(self._character, segment - 1, _MOVING, _EVERYTHING, **self._id)
 
     def forget(self, checkpoint: Checkpoint) -> None:
         self._checkpoints -= 1
         bullet.removeState(checkpoint.state, **self._id)
+
+
+@contextmanager
+def _scratch_file(name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder) / name
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:

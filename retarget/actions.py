@@ -40,6 +40,8 @@ def slot_for(rig: Any, action: Any) -> Any:
     if data and data.action == action and data.action_slot:
         return data.action_slot
     bags = [bag for bag in _bags(action) if bag.slot.target_id_type in ("OBJECT", "UNSPECIFIED")]
+    if len(bags) == 1:
+        return bags[0].slot
     best = max(bags, key=lambda b: (count_bone_curves(rig, b.fcurves), b.slot.name_display == rig.name), default=None)
     return best.slot if best else None
 
@@ -47,6 +49,13 @@ def slot_for(rig: Any, action: Any) -> Any:
 def curves_of(rig: Any, action: Any) -> list[Any]:
     """The curves that the action would play on this rig, less those of Surefoot's own settings."""
     return [curve for curve in _all_curves(rig, action) if not curve.data_path.startswith(SETTINGS)]
+
+
+def layered_addresses(rig: Any) -> list[tuple[str, int]]:
+    """The path and index of all that the NLA animates. An imported library may have thousands of curves there."""
+    played = {strip.action: None for strip in strips_of(rig)}
+    found = {(curve.data_path, curve.array_index): None for action in played for curve in _all_curves(rig, action)}
+    return [address for address in found if not address[0].startswith(SETTINGS)]
 
 
 def setting_curves(rig: Any, action: Any = None) -> list[Any]:

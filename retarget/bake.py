@@ -11,8 +11,8 @@ from ..physics.segments import Array
 from . import actions
 from .character import Character
 from .fitting import fit_curves, release_constraints
-from .keys import repeat, write_action
-from .playback import play
+from .keys import Curves, repeat, write_action
+from .playback import Playback, play
 from .provenance import Provenance, recall, remember
 from .reading import scene_fps, uncover
 from .root_motion import carry, choose_carrier
@@ -30,9 +30,28 @@ class Baked:
     warnings: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """A bake that has yet to be written."""
+
+    character: Character
+    playback: Playback
+    frames: Array
+    curves: Curves
+    error: float
+    root_motion: str
+    loop: bool
+    warnings: tuple[str, ...]
+
+
 def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO", loop: bool = False) -> Baked:
     """The action is assigned to the rig, and starts at the scene's first frame."""
-    rig, measured = character.rig, character.measured
+    return write(fit(character, take, root_motion, loop), name)
+
+
+def fit(character: Character, take: Take, root_motion: str, loop: bool) -> Fitted:
+    """The part of a bake that can be refused. It leaves the scene as found."""
+    rig = character.rig
     playback = play(character, take, scene_fps(), loop)
     frames = bpy.context.scene.frame_start + np.arange(len(playback.phase), dtype=float)
     with staged(rig) as stage:
@@ -58,20 +77,26 @@ def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO",
             f"The baked rig is up to {error * 100:.1f} cm from the simulation. Look for uneven scale on the armature "
             "or its bones, and for drivers on the body's bones."
         )
+    return Fitted(character, playback, frames, curves, error, mode, loop, tuple(warnings))
+
+
+def write(fitted: Fitted, name: str) -> Baked:
+    character, frames, curves = fitted.character, fitted.frames, fitted.curves
+    rig, measured = character.rig, character.measured
     action = write_action(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
-    if loop:
+    if fitted.loop:
         repeat(rig, action)
     if actions.setting_curves(rig):  # their keys may lie outside the take
         action.use_frame_range, action.frame_start, action.frame_end = True, frames[0], frames[-1]
     covered = {address: character.found[address] for address in curves if address in character.found}
-    warnings += install(rig, action)
+    warnings = install(rig, action)
     remember(action, Provenance(character.origin, covered))
     joints = {
-        character.names[bone]: playback.parts[:, segment, :3, 3] / measured.scale
+        character.names[bone]: fitted.playback.parts[:, segment, :3, 3] / measured.scale
         for segment, bone in enumerate(measured.anatomy.joints)
         if bone >= 0 and segment > 0
     }
-    return Baked(action, joints, error, mode, tuple(warnings))
+    return Baked(action, joints, fitted.error, fitted.root_motion, (*fitted.warnings, *warnings))
 
 
 def install(rig: Any, action: Any) -> list[str]:

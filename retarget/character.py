@@ -44,6 +44,7 @@ class Character:
     wiring: Wiring
     binding: Binding
     found: Mapping[Address, float]  # the value of everything that a bake may key
+    layered: tuple[Address, ...]  # what the NLA animates
     warnings: tuple[str, ...]
 
     @property
@@ -91,7 +92,8 @@ def read_character(
         if own:
             frames, warnings = sample_times(rig, own, origin.frames)
         covered = uncover(stage)
-        found = _found_values(rig, own) | covered
+        layered = tuple(actions.layered_addresses(rig))
+        found = _found_values(rig, own, layered) | covered
         stage.play(own)
         standing = sample_frames(stage, frames[:1], [bone.name for bone in ordered_bones(rig)])
         if not own:
@@ -116,11 +118,11 @@ def read_character(
     placement = _place(measured, standing, cycle if own else None)
     all_warnings = (*reading.warnings, *(walk.warnings if walk else ()))
     return Character(
-        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, all_warnings
+        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, all_warnings
     )
 
 
-def _found_values(rig: Any, cycle: Any) -> dict[Address, float]:
+def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Address, float]:
     owners = {"": rig} | {actions.bone_path(bone.name) + ".": bone for bone in rig.pose.bones}
     found = {
         (prefix + name, index): value
@@ -128,11 +130,10 @@ def _found_values(rig: Any, cycle: Any) -> dict[Address, float]:
         for name in ("location", rotation_channel(owner.rotation_mode), "scale")
         for index, value in enumerate(getattr(owner, name))
     }
-    for action in {cycle, *(strip.action for strip in actions.strips_of(rig))} - {None}:
-        for curve in actions.curves_of(rig, action):
-            address = curve.data_path, curve.array_index
-            if address not in found and (value := get_value(rig, *address)) is not None:
-                found[address] = float(value)
+    cycled = [(curve.data_path, curve.array_index) for curve in actions.curves_of(rig, cycle)] if cycle else []
+    for address in (*cycled, *layered):
+        if address not in found and (value := get_value(rig, *address)) is not None:
+            found[address] = float(value)
     return found
 
 

@@ -43,10 +43,7 @@ def _kept_motion(character: Character, phase: Array, replaced: set[int]) -> tupl
     bases = {bone: character.standing.bases[:, bone] for bone in range(len(character.names))}
     # Whatever the NLA animates is held still, or it would show through.
     curves: Curves = {
-        address: np.array([character.found[address]])
-        for action in {strip.action: None for strip in actions.strips_of(rig)}
-        for curve in actions.curves_of(rig, action)
-        if (address := (curve.data_path, curve.array_index)) in character.found
+        address: np.array([character.found[address]]) for address in character.layered if address in character.found
     }
     keyed = {actions.bone_path(character.names[bone]) for bone in binding.still}
     if walk and character.own_cycle:
@@ -94,7 +91,8 @@ def fit_curves(
 
     def check(stage: Stage, curves: Curves, count: int) -> tuple[Evaluation, float]:
         some = np.unique(np.linspace(0, len(frames) - 1, count).round().astype(int))
-        seen = _by_bone(sample_curves(stage, frames, curves, frames[some], needed_names), needed, aimed=True)
+        keys = {address: values[some] if len(values) > 1 else values for address, values in curves.items()}
+        seen = _by_bone(sample_curves(stage, frames[some], keys, frames[some], needed_names), needed, aimed=True)
         return seen, _distance(character, {bone: pose[some] for bone, pose in wanted.items()}, seen)
 
     curves, errors = solve(seen), [0.0]

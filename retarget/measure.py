@@ -152,7 +152,7 @@ def _clouds(anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, u
     """Each segment's vertices in its frame, less props, tails and capes."""
     if not len(skin.points):
         return [np.empty((0, 3))] * COUNT
-    bones = np.asarray(skin.weights.argmax(axis=1)).ravel()
+    bones = skin.strongest()
     points = move((seats @ unrest)[bones], skin.points)
     segments, simulated, offsets = anatomy.segments, anatomy.simulated, _offsets(frames)
     simulated[[bone for bone in anatomy.hands + anatomy.toes if bone >= 0]] = True

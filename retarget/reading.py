@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..errors import CycleError, RigError
+from ..physics.digest import remembered
 from ..physics.segments import Array
 from . import actions
 from .bone_choices import stored_choices
@@ -18,6 +19,7 @@ from .provenance import active_action, recall
 from .recognise import recognise
 from .sample import Samples, read_rig
 from .skeleton import Skeleton
+from .skin import Skin
 from .stage import Stage
 
 MOST_BONES = 10_000
@@ -106,14 +108,15 @@ def _keyed_range(action: Any, curves: list[Any]) -> tuple[float, float]:
 def read(stage: Stage, frames: Array, bones: Mapping[str, str], stature: float | None) -> Reading:
     """The rig in whatever the stage is playing."""
     skeleton, skin, samples = read_rig(stage, frames)
-    bone_map, warnings = recognise(skeleton, {**stored_choices(stage.rig), **bones})
-    units = bpy.context.scene.unit_settings
-    measured = measure(
-        skeleton,
-        bone_map.bones,
-        skin,
-        unit_length=1.0 if units.system == "NONE" else units.scale_length,
-        stature=stature,
-        origin=samples.objects[0, :3, 3],
-    )
-    return Reading(skeleton, samples, measured, frames, (*warnings, *measured.warnings))
+    chosen, units = {**stored_choices(stage.rig), **bones}, bpy.context.scene.unit_settings
+    unit_length = 1.0 if units.system == "NONE" else units.scale_length
+    measured, warnings = remembered(_sized_up, skeleton, skin, chosen, unit_length, stature, samples.objects[0, :3, 3])
+    return Reading(skeleton, samples, measured, frames, warnings)
+
+
+def _sized_up(
+    skeleton: Skeleton, skin: Skin, chosen: dict[str, str], unit_length: float, stature: float | None, origin: Array
+) -> tuple[Measured, tuple[str, ...]]:
+    bone_map, warnings = recognise(skeleton, chosen)
+    measured = measure(skeleton, bone_map.bones, skin, unit_length=unit_length, stature=stature, origin=origin)
+    return measured, (*warnings, *measured.warnings)

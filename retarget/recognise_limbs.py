@@ -216,23 +216,24 @@ def _pair_up(figure: Figure, kind: tuple[str, ...], limbs: Array, lengths: Array
     apart = np.linalg.norm(figure.rest[one[:, 1]] - figure.rest[other[:, 1]], axis=1) > SHORTEST_BONE / 2
     possible = np.flatnonzero(~shared & ~nested & apart & ((lopsided < MOST_LOPSIDED) | (points > CHOSEN / 4)))
     ranked = possible[np.argsort(-(points + LONG * np.log(length))[possible], kind="stable")]
-    pairs = []
-    for row in ranked[: 4 * MOST_PAIRS]:
-        bones = np.array([one[row], other[row]])
-        stem = max(_stem(figure, bones) / length[row] - USUAL_STEM[kind], 0)
+    rows, pairs = ranked[: 4 * MOST_PAIRS], []
+    both = np.stack([one[rows], other[rows]], axis=1)
+    for row, bones, before in zip(rows, both, _stems(figure, both), strict=True):
+        stem = max(before / length[row] - USUAL_STEM[kind], 0)
         unlike = len(figure.lineage(bones[0, 0])) != len(figure.lineage(bones[1, 0]))
         pairs.append(Pair(bones, float(length[row]), float(points[row] - STEM * stem - UNLIKE * unlike)))
     return sorted(pairs, key=lambda pair: -pair.score)[:MOST_PAIRS]
 
 
-def _stem(figure: Figure, bones: Array) -> float:
-    """How far each limb's own ancestors run along it before it starts: a shin has a whole thigh before it."""
-    total = 0.0
-    for (upper, middle, _), opposite in zip(bones, bones[::-1, 0], strict=True):
-        top = [bone for bone in figure.lineage(upper) if not figure.above[bone, opposite]][-1]
-        along = [
-            dot(heads[:, upper] - heads[:, top], unit(heads[:, middle] - heads[:, upper])).mean()
-            for heads in (figure.heads, figure.rest[None])
-        ]
-        total += max(along)
-    return float(total / 2)
+def _stems(figure: Figure, pairs: Array) -> Array:
+    """For pairs (n, 2, 3), how far the limbs' own ancestors run along them before they start: a shin has a thigh."""
+    upper, middle, opposite = pairs[..., 0].ravel(), pairs[..., 1].ravel(), pairs[:, ::-1, 0].ravel()
+    top = [
+        [bone for bone in figure.lineage(own) if not figure.above[bone, other]][-1]
+        for own, other in zip(upper.tolist(), opposite.tolist(), strict=True)
+    ]
+    posed, resting = (
+        dot(heads[:, upper] - heads[:, top], unit(heads[:, middle] - heads[:, upper])).mean(axis=0)
+        for heads in (figure.heads, figure.rest[None])
+    )
+    return np.asarray(np.maximum(posed, resting).reshape(-1, 2).mean(axis=1))

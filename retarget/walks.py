@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import CycleError, SettingError
 from ..physics.body import Body
+from ..physics.digest import remembered
 from ..physics.gait.loop import find_cycle
 from ..physics.motion import Cycle
 from ..physics.segments import ABDOMEN, CHEST, HEAD, Array
@@ -131,18 +132,22 @@ def _likely_walks(rig: Any, tried: Any) -> str:
 
 def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Walk:
     interval = float(reading.frames[1] - reading.frames[0]) / (source_fps or scene_fps())
-    cycle = find_cycle(reading.measured.body, reading.measured.clip(interval))
+    cycle = remembered(find_cycle, reading.measured.body, reading.measured.clip(interval))
     return Walk(reading.measured, Loop(interval, cycle), reading.frames, tuple(warnings))
+
+
+def _built_in_walk() -> Walk:
+    proportions, style, frames = Proportions(), WalkStyle(), np.arange(BUILT_IN_FRAMES + 1.0)
+    roles = {bone.role: name for name, bone in proportions.bones.items() if bone.role}
+    measured = measure(walk_skeleton(proportions, style, frames / BUILT_IN_FRAMES), roles)
+    interval = style.period / BUILT_IN_FRAMES
+    return Walk(measured, Loop(interval, find_cycle(measured.body, measured.clip(interval))), frames)
 
 
 def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Walk:
     """The walk of an origin that has a source."""
     if origin.source == BUILT_IN_WALK:
-        proportions, style, frames = Proportions(), WalkStyle(), np.arange(BUILT_IN_FRAMES + 1.0)
-        roles = {bone.role: name for name, bone in proportions.bones.items() if bone.role}
-        measured = measure(walk_skeleton(proportions, style, frames / BUILT_IN_FRAMES), roles)
-        interval = style.period / BUILT_IN_FRAMES
-        return Walk(measured, Loop(interval, find_cycle(measured.body, measured.clip(interval))), frames)
+        return remembered(_built_in_walk)
     frames, warnings = sample_times(origin.source, origin.cycle, origin.frames)
     with staged(origin.source) as stage:
         uncover(stage)

@@ -33,20 +33,24 @@ class Length:
     warning: str = ""
 
     def watch(self, steps: Generator[float, None, Take]) -> Generator[float, None, Take]:
-        """Run a simulation of `most` seconds, and give the part of its take that is to be kept."""
+        """Run a simulation of `most` seconds."""
         with closing(steps):
             try:
                 while True:
-                    yield self._progress(next(steps))
+                    yield self.progress(next(steps))
             except StopIteration as finished:
                 take: Take = finished.value
+        return take
+
+    def kept(self, take: Take) -> Take:
+        """The part of the simulation's take that is to be baked."""
         if self.warning:
             take = replace(take, warnings=(*take.warnings, self.warning))
         if self.otherwise is None or take.fall_time is not None or (len(take.root) - 1) * take.interval < self.most:
             return take
         return _until(replace(take, warnings=(*take.warnings, NEVER)), self.otherwise)
 
-    def _progress(self, share: float) -> float:
+    def progress(self, share: float) -> float:
         done = share * self.most / self.expected
         if self.otherwise is None or done < NEARLY:
             return done

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
-from ..physics.course import Namer, path_course, place_on, target_course
+from ..physics.course import Namer, in_units, path_course, place_on, target_course
 from ..physics.motion import Placement
 from ..physics.route import Course
 from ..physics.segments import Array
@@ -53,8 +54,7 @@ def surface(view: View, title: str) -> tuple[Array, Array]:
 
 def namer(character: Character) -> Namer:
     """Words for a place that the user can find in the scene."""
-    scale = character.measured.scale
-    return lambda point: f"X {point[0] / scale:.2f}, Y {point[1] / scale:.2f}"
+    return partial(in_units, character.measured.scale)  # unlike a lambda, it can be sent to a worker
 
 
 def read_ground(character: Character, ground: Any) -> tuple[Terrain | None, list[str]]:

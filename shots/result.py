@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, TypeVar
 
 import bpy
 
@@ -12,7 +12,7 @@ from ..physics.body import Body
 from ..physics.motion import Take
 from ..physics.scenarios import drain
 from ..physics.segments import Array
-from ..retarget.bake import bake
+from ..retarget.bake import Fitted, fit, write
 from ..retarget.character import Character
 from ..retarget.props import bake_prop
 from ..retarget.reading import scene_fps
@@ -21,6 +21,7 @@ LONGEST_TAKE = 1800.0  # s
 MOST_BAKED_FRAMES = 50_000
 
 Arguments = ParamSpec("Arguments")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,11 @@ class Result:
     collider_actions: dict[str, Any] = field(default_factory=dict)  # by the name of each object that has a mass
 
 
-def drained(steps: Callable[Arguments, Generator[float, None, Result]]) -> Callable[Arguments, Result]:
+def drained(steps: Callable[Arguments, Generator[float, None, T]]) -> Callable[Arguments, T]:
     """The plain function for a generator whose name ends in `_steps`."""
 
     @wraps(steps)
-    def run(*args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+    def run(*args: Arguments.args, **keywords: Arguments.kwargs) -> T:
         return drain(steps(*args, **keywords))
 
     run.__name__ = run.__qualname__ = steps.__name__.removesuffix("_steps")
@@ -74,10 +75,13 @@ def finish(
     warnings: Sequence[str] = (),
     figures: Mapping[str, Any] | None = None,
     props: Mapping[str, Any] | None = None,
-    loop: bool = False,
+    fitted: Fitted | None = None,
 ) -> Result:
-    """Bake the take, and the objects in `props`. This is the only step of a shot that changes the scene."""
-    baked, scale = bake(character, take, name, root_motion, loop), character.measured.scale
+    """Bake the take, and the objects in `props`. This is the only step of a shot that changes the scene.
+
+    `fitted` is the take, if it has already been fitted to the rig.
+    """
+    baked, scale = write(fitted or fit(character, take, root_motion, loop=False), name), character.measured.scale
     timed = [f"Frame {frame_at(time)}: {text}" for time, text in take.events]
     told = [*character.warnings, *warnings, *take.warnings, *timed, *baked.warnings]
     moved = {}

@@ -1,8 +1,10 @@
 """`api.walk`."""
 
 import math
-from collections.abc import Generator, Mapping, Sequence
-from dataclasses import replace
+import pickle
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,16 @@ from .. import arguments as check
 from ..errors import SettingError
 from ..physics.body import Body
 from ..physics.control.pace import Pace
+from ..physics.digest import remembered
 from ..physics.gait.gait import Gait
 from ..physics.gait.repair import build_gait
+from ..physics.memory import SHARED
+from ..physics.motion import Take
 from ..physics.scenarios.seamless import seamless_loop, seconds_for_loop
 from ..physics.scenarios.walk import WalkRequest, simulate_walk
 from ..physics.segments import GRAVITY
-from ..retarget.character import read_character, require_editable
+from ..retarget.bake import fit
+from ..retarget.character import Character, read_character, require_editable
 from ..retarget.provenance import Origin
 from ..retarget.reading import require_armature, scene_fps
 from ..retarget.root_motion import MODES
@@ -25,7 +31,7 @@ from .conditions import Push, checked_pushes, read_conditions
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
 from .places import read_way
-from .result import Result, drained, duration, finish
+from .result import Arguments, Result, drained, duration, finish
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
 BRISKEST = 0.5  # Froude number at which people break into a run (Alexander 1989); no walk exists beyond 1
@@ -34,7 +40,30 @@ Frames = tuple[float, float]
 Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) pairs
 
 
-def walk_steps(
+@dataclass(frozen=True)
+class PreparedWalk:
+    character: Character
+    job: tuple[Body, Gait, WalkRequest]  # the arguments of `simulate_walk`, in which there is nothing of Blender's
+    length: Length
+    loop: str
+    root_motion: str
+    warnings: list[str]
+    figures: dict[str, Any]
+    props: dict[str, Any]
+
+    def fitted(self, take: Take) -> Callable[[], Result]:
+        """Do all that can still be refused. Calling the result changes the scene."""
+        take, looping = self.length.kept(take), self.loop != "NONE"
+        if looping:
+            take = seamless_loop(take, scene_fps(), in_place=self.loop == "IN_PLACE")
+        fitted = fit(self.character, take, self.root_motion, looping)
+        name = "Surefoot Loop" if looping else "Surefoot Walk"
+        return lambda: finish(
+            self.character, take, name, warnings=self.warnings, figures=self.figures, props=self.props, fitted=fitted
+        )
+
+
+def prepare_walk(
     rig: Any,
     *,
     cycle: Any = None,
@@ -71,12 +100,8 @@ def walk_steps(
     fade_out: float | None = None,
     speed_gain: float = 1.0,
     mirror: bool = False,
-) -> Generator[float, None, Result]:
-    """Simulate the rig walking in the style of one cycle, and bake that to a new action. See docs/api.md.
-
-    `walk` returns the result. `walk_steps` yields the fraction done on the way to it, and changes the scene only in
-    its last step, so closing it cancels the walk.
-    """
+) -> PreparedWalk:
+    """Check the arguments of `walk`, and read the scene, which is left as found."""
     require_editable(rig)
     if source is not None and source != BUILT_IN_WALK:
         require_armature(source, "source")
@@ -111,7 +136,9 @@ def walk_steps(
         assert character.walk and character.cycle
         left, right = (character.walk.phases(contact) for contact in contacts)
         fade_in, fade_out = (character.walk.share(fade) for fade in fades)
-        gait = build_gait(character.body, character.cycle, (left, right), fade_in, fade_out, speed_gain, bool(mirror))
+        gait = remembered(
+            build_gait, character.body, character.cycle, (left, right), fade_in, fade_out, speed_gain, bool(mirror)
+        )
     body, looping, mid_stride = character.body, loop != "NONE", bool(mid_stride)
     pace, warnings = _pace(body, speed, stride, crouch, turn_rate)
     way = read_way(character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride)
@@ -145,10 +172,6 @@ def walk_steps(
     )
     if looping:
         _require_steady(request)
-    yield 0.0
-    take = yield from length.watch(simulate_walk(body, gait, request))
-    if looping:
-        take = seamless_loop(take, scene_fps(), in_place=loop == "IN_PLACE")
         warnings += ["A loop is one cycle long, so the length that was given was ignored."] * (seconds is not None)
     first = character.walk.first_frame
     figures = {
@@ -158,10 +181,29 @@ def walk_steps(
         "floor": way.placement.position[2] / character.measured.scale,
     }
     told = [*gait.warnings, *way.warnings, *given.warnings, *warnings]
-    name = "Surefoot Loop" if looping else "Surefoot Walk"
-    return finish(character, take, name, root_motion, warnings=told, figures=figures, props=given.props, loop=looping)
+    # As a worker would get them: an array's layout in memory can change the last bit of a product.
+    body, gait = pickle.loads(pickle.dumps((body, gait)))
+    return PreparedWalk(character, (body, gait, request), length, loop, root_motion, told, figures, given.props)
 
 
+def _stepped(prepare: Callable[Arguments, PreparedWalk]) -> Callable[Arguments, Generator[float, None, Result]]:
+    @wraps(prepare)
+    def steps(*args: Arguments.args, **keywords: Arguments.kwargs) -> Generator[float, None, Result]:
+        prepared = prepare(*args, **keywords)
+        yield 0.0
+        take = yield from prepared.length.watch(simulate_walk(*prepared.job, SHARED))
+        return prepared.fitted(take)()
+
+    steps.__name__ = steps.__qualname__ = "walk_steps"
+    steps.__doc__ = """Simulate the rig walking in the style of one cycle, and bake that to a new action.
+
+    `walk` returns the result. `walk_steps` yields the fraction done on the way to it, and changes the scene only in
+    its last step, so closing it cancels the walk. See docs/api.md.
+    """
+    return steps
+
+
+walk_steps = _stepped(prepare_walk)
 walk = drained(walk_steps)
 
 

@@ -28,6 +28,14 @@ class Recorder:
         """Of the next sample."""
         return self.count * self._interval
 
+    @property
+    def rows(self) -> Array:
+        return self._rows[: self.count]
+
+    def begin_with(self, rows: Array) -> None:
+        """The rows of an earlier recording."""
+        self._rows, self.count = np.concatenate([rows, np.empty((_CHUNK, rows.shape[1]))]), len(rows)
+
     def check(self, state: State) -> None:
         if not math.isfinite(state.position.sum() + state.spins.sum()):
             raise SimulationError(
@@ -46,7 +54,7 @@ class Recorder:
         self.count += 1
 
     def take(self, fall_time: float | None, warnings: tuple[str, ...], report: dict[str, Any]) -> Take:
-        rows = self._rows[: self.count]
+        rows = self.rows
         orientations = rows[:, _POSITION:_ORIENTATIONS].reshape(-1, COUNT, 4).copy()
         root = rows[:, :_POSITION] - from_quaternions(orientations[:, PELVIS]) @ self._body.centres[PELVIS]
         holds = rows[:, _ORIENTATIONS:_HOLDS].reshape(-1, 2, 6)

@@ -85,6 +85,11 @@ class Rehearsal:
             self.forget()
 
     @property
+    def watching(self) -> bool:
+        """Whether it may yet rewind."""
+        return self._moment is not None
+
+    @property
     def _walker(self) -> Walker:
         assert isinstance(self._simulation.controller, Walker)
         return self._simulation.controller
@@ -104,7 +109,8 @@ class Rehearsal:
             unknowns = random.normal(size=_UNKNOWNS)
             if count >= _EXPLORING:
                 changed = random.random(_UNKNOWNS) < 0.4
-                unknowns = best[min(random.geometric(0.5) - 1, _ELITE - 1)].unknowns + 0.6 * unknowns * changed
+                parent = best[min(random.geometric(0.5) - 1, _ELITE - 1)]
+                unknowns = parent.unknowns + 0.6 * np.where(changed, unknowns, 0.0)
             simulation.restore(moment)
             cost = yield from self._attempt(unknowns, last, best[-1].cost if len(best) == _ELITE else np.inf)
             if cost is None:

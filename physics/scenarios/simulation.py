@@ -102,6 +102,7 @@ class Simulation:
         self.whole_body = WholeBody(self._model, conditions.gains, conditions.friction)
         self._props = Props(world, conditions.colliders)
         self.recorder = Recorder(body, world.tick, self._props.names)
+        self.furthest = 0  # the most ticks reached, even if it has rewound since
         self.warnings = list(self._props.warnings)
         self._strength = natural_strength(body) if conditions.strength is None else conditions.strength
         if conditions.strength is None and self._strength != 1:
@@ -120,6 +121,7 @@ class Simulation:
     def tick(self) -> None:
         world, story, time, count = self.world, self.story, self.time, self.recorder.count
         state, contacts = world.state(), self._contacts()
+        due = self.due()  # before the controller moves on, as a rehearsal saw them
         self.recorder.check(state)
         if count % _GROUND_EVERY == 0:
             world.load_ground(state.position, _GROUND_REACH * self._model.body.stature)
@@ -142,11 +144,19 @@ class Simulation:
         elif count % _CHECK_EVERY == 0:
             held = brace(self._model, now, 0.0 if story.impact is None else time - story.impact, strength)
             world.hold(held.pose, held.limits, held.rate)
-        self._push(now, time)
+        self._push(now, time, due)
         self._surround(now)
         self._props.guide(time, contacts)
         self.recorder.add(state, contacts, self.controller.holds, self.controller.phase, self._props.poses())
         world.step()
+        self.furthest = max(self.furthest, count + 1)
+
+    def strengths(self, count: int) -> Array:
+        """The strength at each of the first ticks."""
+        if not isinstance(self._strength, np.ndarray):
+            return np.full(count, self._strength)
+        values: Array = np.interp(np.arange(count) * self.world.tick, *self._strength.T)
+        return values
 
     # A scenario with surroundings of its own, such as snow, overrides these three.
 
@@ -187,9 +197,9 @@ class Simulation:
         wait = self.controller.time_to(push.phase)
         return wait == 0 or abs(wait - push.duration / 2) < 2 * self.world.tick
 
-    def _push(self, now: Snapshot, time: float) -> None:
+    def _push(self, now: Snapshot, time: float, due: list[int]) -> None:
         pushes, tick = self.conditions.pushes, self.world.tick
-        for index in self.due():
+        for index in due:
             self.story.starts[index] = max(pushes[index].time, time)
         for index, start in self.story.starts.items():
             push = pushes[index]
@@ -206,7 +216,7 @@ class Simulation:
         body, assist = self._model.body, self.conditions.assist
         stiffness = assist * _ASSIST_STIFFNESS / body.size
         force = -body.mass * stiffness * self.controller.astray
-        force *= min(1, 3 * assist * body.mass * GRAVITY / (np.linalg.norm(force) + 1e-9))
+        force *= min(1, 3 * assist * body.mass * GRAVITY / (float(np.linalg.norm(force)) + 1e-9))
         lever = body.stature / 4
         tilt = tasks.rotations[-3, :, 2] - now.rotations[CHEST, :, 2]
         righting = (
@@ -218,9 +228,12 @@ class Simulation:
         self.story.assisted += float(np.linalg.norm(force - righting) + np.linalg.norm(righting)) * self.world.tick
 
     def save(self) -> Moment:
+        return self.moment(self.world.save())
+
+    def moment(self, world: Checkpoint) -> Moment:
         props, story = self._props, copy.deepcopy(self.story)
         parts = (self.controller.copy(), copy.copy(self.whole_body), story)
-        return Moment(self.world.save(), *parts, self.recorder.count, props.ghosts, props.released)
+        return Moment(world, *parts, self.recorder.count, props.ghosts, props.released)
 
     def restore(self, moment: Moment) -> None:
         """Rewind. What was recorded since is forgotten, so the take stays one continuous simulation."""

@@ -9,13 +9,16 @@ from ..control.pace import Pace
 from ..control.walker import Walker
 from ..gait.gait import Gait
 from ..ground import Floor, Ground
+from ..memory import Memory
 from ..model import build_model, shift_mass
 from ..motion import Placement, Take
-from ..route import Course, Route
+from ..route import Course, FixedCourse, Route
 from ..world import World
 from .jump import FINENESS
 from .jump_in_walk import Interludes, Stop, model_for
+from .plan_log import LoggedWalker
 from .rehearsal import Rehearsal
+from .resume import Checkpoints
 from .simulation import Conditions, Simulation
 from .walk_report import push_report, walking_speed
 
@@ -38,27 +41,35 @@ class WalkRequest(Conditions):
     jumps: tuple[Stop, ...] = ()
 
 
-def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[float, None, Take]:
-    """Yields the share that is done."""
+def simulate_walk(
+    body: Body, gait: Gait, request: WalkRequest, memory: Memory | None = None
+) -> Generator[float, None, Take]:
+    """Yields the share that is done. With a `memory` it skips what it shares with an earlier walk."""
     body = shift_mass(body, gait.mass_shift)
     model = model_for(body, gait.poses, request.jumps) if request.jumps else build_model(body, gait.poses)
     x, y, z = request.placement.position
     ground, ahead = request.ground or Floor(z), Route.ahead_of(request.placement, body.leg)
     deadline = math.inf if request.mid_stride else request.seconds
-    course = request.course or (lambda time, place: ahead)
+    course = request.course or FixedCourse(ahead)
 
     def hire(way: Course, until: float) -> Walker:
-        return Walker(model.body, gait, ground, way, request.pace, request.gains, until)
+        return LoggedWalker(model.body, gait, ground, way, request.pace, request.gains, until)
 
     jumps = Interludes(request.jumps, ground, course, deadline, body.leg, hire)
-    walker = jumps.walker(0.0, complex(x, y))
+    walker = jumps.walker(0.0, complex(x, y)) if request.jumps else hire(course, deadline)
     start = walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
     with World(model, start, ground, request.friction, FINENESS if request.jumps else 1) as world:
         simulation = Simulation(world, walker, request)
         rehearsal = Rehearsal(simulation) if request.rehearse else None
+        checkpoints = None
+        if not request.jumps and not request.colliders:  # these have state that a checkpoint lacks
+            checkpoints = Checkpoints(simulation, rehearsal, memory, (body, gait, ground, start))
+            checkpoints.resume(request.seconds, request.until_arrival)
         while simulation.time < request.seconds + world.tick and not (
             request.until_arrival and not jumps.pending and _arrived(simulation)
         ):
+            if checkpoints:
+                checkpoints.pass_by()
             if rehearsal:
                 for _ in rehearsal.tick():
                     yield simulation.time / request.seconds
@@ -74,6 +85,8 @@ def simulate_walk(body: Body, gait: Gait, request: WalkRequest) -> Generator[flo
                 break
             if simulation.recorder.count % _YIELD_EVERY == 0:
                 yield min(simulation.time / request.seconds, 1.0)
+    if checkpoints:
+        checkpoints.keep()
     return jumps.reported(_reported(simulation, rehearsal))
 
 
