@@ -170,7 +170,7 @@ def reach(name: str) -> Figures:
     from surefoot.physics.scenarios import jump as scenario
 
     rig, predict = load(name).rig, scenario.reach_of
-    asked = ({"height": 0.15}, {"height": 0.5}, {"distance": 1.5}, {"height": 1.0})
+    asked: tuple[dict[str, Any], ...] = ({"height": 0.15}, {"height": 0.5}, {"distance": 1.5}, {"height": 1.0})
 
     def unaided(*arguments: Any) -> Any:
         known = predict(*arguments)
@@ -239,15 +239,16 @@ def leg_speed() -> Figures:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rigs", nargs="+", default=[*MAIN, *OTHERS])
+    parser.add_argument("--rigs", nargs="+", default=[""], help="only those whose names contain one of these")
     parser.add_argument("--cases", nargs="+", default=[""], help="only those whose names contain one of these")
     parser.add_argument("--verbose", action="store_true", help="also print all warnings")
-    options, misses, before = parser.parse_args(), 0, resident_mb()
+    options, misses, before = parser.parse_known_args()[0], 0, resident_mb()
 
     def wanted(title: str) -> bool:
         return any(word in title for word in options.cases)
 
-    for name in options.rigs:
+    names = (*MAIN, *OTHERS)
+    for name in (n for n in names if any(word == n if word in names else word in n for word in options.rigs)):
         if not rigs.available(name):
             print(f"Not run: {name}. Its file is not in {rigs.FOLDER}; set SUREFOOT_RIGS.")
             continue

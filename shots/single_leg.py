@@ -17,7 +17,7 @@ from ..physics.single_leg.motion import STEP, LegMotion, simulate
 from ..retarget import actions
 from ..retarget.bake import install
 from ..retarget.character import require_editable
-from ..retarget.keys import transform_curves, write_action
+from ..retarget.keys import Curves, transform_curves, write_action
 from ..retarget.reading import scene_fps
 from ..retarget.transforms import compose
 from .jump import read_standing
@@ -79,7 +79,8 @@ def bake_leg(rig: Any, *, motion: LegMotion, thigh: str, shank: str) -> Any:
     height, *angles = interp1d(motion.times, motion.positions)(np.minimum(frames / scene_fps(), motion.times[-1]))
     heads = np.tile([*hip[:2], foot[2]], (len(frames), 1))
     heads[:, 2] += height * lengths.sum() / (motion.leg.thigh + motion.leg.shank) + lengths @ np.cos(angles)
-    curves, carried = {}, np.eye(4)
+    curves: Curves = {}
+    carried: Array = np.eye(4)
     for bone, along, angle in zip((upper, lower), (knee - hip, foot - knee), angles, strict=True):
         rest = np.array(bone.matrix_local)
         turn = Rotation.from_rotvec(np.outer(angle, (-1, 0, 0))) * Rotation.align_vectors([(0, 0, -1)], [along])[0]

@@ -24,6 +24,7 @@ from .stands import firm, holds_after, stand_now
 
 _SHUFFLES = (0.0, 0.04, -0.04, 0.08, -0.08)  # m along the way, tried in turn where a landing is across an edge
 _ON_TARGET = 0.06  # m above or below it
+_WORTH_SAYING = 1.1  # of the reach at the present Strength
 _HEADROOM = 1.35  # on a height, for the Strength that would make sure of it
 
 
@@ -109,17 +110,14 @@ def record(log: Log, found: Found, start: Stand, goal: Goal, reach: Reach, size:
 
 def _shortfalls(found: Found, goal: Goal, far: float, asked: float, reach: Reach, size: float) -> list[str]:
     outcome, texts = found.outcome, []
+    needed, cure = reach.strength_for(_HEADROOM * found.demand), "Give it more height, room or grip, or another Seed."
+    if math.isinf(needed):
+        cure = "No Strength setting would do it."
+    elif _HEADROOM * found.demand > _WORTH_SAYING * reach.highest:
+        cure = f"A Strength of {math.ceil(10 * needed) / 10:.1f} should do it."
     if not outcome.landed:
-        return ["The search found no way to land this jump. Make it smaller, or raise Strength."]
+        return [f"The search found no way to land this jump. The body can rise about {reach.highest:.2f} m. {cure}"]
     if found.short:
-        needed, cure = (
-            reach.strength_for(_HEADROOM * found.demand),
-            "Give it more height or more room, or try another Seed.",
-        )
-        if math.isinf(needed):
-            cure = "No Strength setting would do it."
-        elif _HEADROOM * found.demand > reach.highest:
-            cure = f"A Strength of {math.ceil(10 * needed) / 10:.1f} would do it."
         texts.append(
             f"The jump was to rise {found.height:.2f} m and travel {asked:.2f} m, "
             f"but the best that this body reached is {outcome.rise:.2f} m and {far:.2f} m. {cure}"

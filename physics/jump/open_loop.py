@@ -91,7 +91,7 @@ def _wind_up(simulation: Simulation, graph: Graph, start: Stand, unknowns: Array
     poses[0] = start.pose
     stiffness, damping = np.interp(unknowns[0], (0, 1), _STIFFNESS), np.interp(unknowns[1], (0, 1), _DAMPING)
     times = np.append(0, np.cumsum(seconds)) * model.body.size**0.5
-    simulation.whole_body = Springs(model, stiffness, damping, simulation.world.tick)
+    simulation.whole_body = Springs(model, float(stiffness), float(damping), simulation.world.tick)
     simulation.controller = clockwork = Clockwork(times, np.concatenate([poses[:1], poses]), start.holds)
     return clockwork
 
@@ -123,12 +123,13 @@ def search_open_loop(
         if cost < least:
             best, least = unknowns, cost
     rewind(simulation, moment)
-    end, watch = _wind_up(simulation, graph, start, best).times[-1] + _WAIT, Watch(simulation)
+    clockwork = _wind_up(simulation, graph, start, best)
+    end, watch = clockwork.times[-1] + _WAIT, Watch(simulation)
     while simulation.time < end and simulation.story.impact is None:
         watch.tick()
         if simulation.recorder.count % 128 == 0:
             yield (TRIALS + 3 * simulation.time / end) / (TRIALS + 3)
-    simulation.controller.holds = start.holds + [
+    clockwork.holds = start.holds + [
         *(watch.corners[-1] - watch.corners[0]).mean(axis=(0, 1))[:2],
         0,
         0,

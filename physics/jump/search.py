@@ -86,10 +86,10 @@ class Search:
         return self._rise(ambition) + _TRAVEL * (ambition * self._far) ** 2 / self._size
 
     def _end(self, ambition: float) -> Stand:
-        """Where a share of the jump ends. If there is no footing there, or it is too high, that is where it began."""
+        """Where a share of the jump ends. With no footing there, or a goal too high, that is where it began."""
         start, turn = self._start, self._goal.turn * min(2 * ambition, 1)
         holds = holds_after(self._footholds, start, self._origin + ambition * (self._goal.place - self._origin), turn)
-        climb = holds[:, 2].mean() - self._origin[2]
+        climb = max(holds[:, 2].mean(), self._goal.place[2]) - self._origin[2]
         if ambition < 1 and (climb > self._rise(ambition) or not firm(self._figure, self._ground, holds)):
             holds = holds_after(self._footholds, start, self._origin, turn)
         return stand_on(self._figure, holds, start.heading + turn, self._graph[RECOVER].pose)
