@@ -1,4 +1,4 @@
-"""A jump as a pose control graph (van de Panne, Kim and Fiume 1994; Xiao 2002): states, poses and transitions."""
+"""A jump as a pose control graph, after Xiao: states, poses and transitions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Xiao's (2002) method: springs pull the joints to timed poses, and a generate-and-test search tunes them.
+"""Xiao's method: springs pull the joints to timed poses, and a generate-and-test search tunes them.
 
 Nothing senses balance or contact. The body leaves the ground, and what happens next is luck.
 """
