@@ -1,0 +1,140 @@
+"""The public description of a jump, checked and put into the character's metres."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .. import arguments as check
+from ..errors import SettingError
+from ..physics.jump.leaps import Leap
+from ..physics.scenarios.jump_in_walk import Stop
+from ..physics.segments import Array
+from ..physics.terrain import Terrain
+from ..retarget.character import Character
+from ..scene.objects import viewed
+from .jump_poses import read_graph
+from .places import HEADROOM, Way, namer, require_scenery, surface
+
+MOST_HOPS = 50
+LARGEST = 1000.0  # m
+FLOOR = 500.0  # m from the start, of the level floor under a target
+MARKED = 0.3  # legs between an object with no faces and the surface that it marks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jump:
+    """A jump within a walk. Give `time` or `at`; the rest is as for `api.jump`. See docs/jump.md."""
+
+    time: float | None = None  # s into the take
+    at: Any = None  # an object, or (x, y) in the world: the jump starts where the walk passes nearest to it
+    height: float | None = None
+    distance: float = 0.0
+    turn: float = 0.0
+    target: Any = None
+    hops: int = 1
+    poses: Any = None
+    clip: Any = None
+    source: Any = None
+    seed: int = 0
+
+
+def _whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+    return int(value)
+
+
+def _mesh(character: Character, subject: Any) -> tuple[Array, Array]:
+    with viewed(subject) as view:
+        vertices, triangles = view.mesh()
+    return vertices * character.measured.scale, triangles
+
+
+def _origin(character: Character, subject: Any) -> Array:
+    with viewed(subject) as view:
+        place: Array = view.track(1)[0, :3, 3] * character.measured.scale
+    return place
+
+
+def read_scenery(character: Character, floor: float, ground: Any, targets: Sequence[Any]) -> Terrain | None:
+    """The ground, which may be several objects, and the targets. None if there is only the level floor."""
+    meshes, grounds = [], check.several("ground", ground)
+    for each in grounds:
+        require_scenery(character, "ground", each)
+        with viewed(each) as view:
+            vertices, triangles = surface(view, f"The ground '{each.name}'")
+        meshes.append((vertices * character.measured.scale, triangles))
+    for target in targets:
+        require_scenery(character, "target", target)
+        if target not in grounds and len((mesh := _mesh(character, target))[1]):
+            meshes.append(mesh)
+    if not meshes:
+        return None
+    if not grounds:
+        corners = FLOOR * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+        meshes.append((corners + (*character.placement.position[:2], floor), np.array([(0, 1, 2), (0, 2, 3)])))
+    firsts = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
+    triangles = np.concatenate([faces + first for (_, faces), first in zip(meshes, firsts, strict=False)])
+    return Terrain(np.concatenate([vertices for vertices, _ in meshes]), triangles, HEADROOM * character.body.leg)
+
+
+def _landing(character: Character, target: Any, terrain: Terrain | None, floor: float) -> Array:
+    """The middle of a mesh's top, or the surface that any other object marks."""
+    vertices, triangles = _mesh(character, target)
+    point, slack = _origin(character, target), MARKED * character.body.leg
+    if len(triangles):
+        point = np.append((vertices.min(axis=0) + vertices.max(axis=0))[:2] / 2, vertices[:, 2].max())
+        slack += np.ptp(vertices[:, 2])
+    level = (
+        floor if terrain is None else float(terrain.heights(point[:2], point[2] - HEADROOM * character.body.leg / 2))
+    )
+    if not abs(level - point[2]) <= slack:
+        raise SettingError(
+            f"There is nothing to stand on at the target '{target.name}' ({namer(character)(point)}). "
+            "Pick a mesh with a level top, or move the target onto the ground."
+        )
+    return np.append(point[:2], level)
+
+
+def read_leap(character: Character, jump: Jump, terrain: Terrain | None, floor: float) -> Leap:
+    distance = check.number("distance", jump.distance, 0, LARGEST, "metres")
+    if distance and jump.target is not None:
+        raise SettingError("A jump takes a distance or a target, not both. Clear one of them.")
+    return Leap(
+        height=check.optional("height", jump.height, 0, LARGEST, "metres"),
+        distance=distance,
+        turn=math.radians(check.number("turn", jump.turn, -360, 360, "degrees")),
+        target=None if jump.target is None else _landing(character, jump.target, terrain, floor),
+        hops=_whole("hops", jump.hops, 1, MOST_HOPS),
+        graph=read_graph(character, jump.poses, jump.clip, jump.source),
+        seed=_whole("seed", jump.seed, 0, 2**31 - 1),
+    )
+
+
+def read_jumps(character: Character, way: Way, jumps: Any, seconds: float, ground: Any) -> tuple[tuple[Stop, ...], Way]:
+    """The keyword `jumps` of a walk that lasts `seconds`, and its way with their targets made solid."""
+    given, floor, stops = check.several("jumps", jumps), way.placement.position[2], []
+    for number, jump in enumerate(given, 1):
+        if not isinstance(jump, Jump) or (jump.time is None) == (jump.at is None):
+            raise SettingError(f"Jump {number} must be an api.Jump with either a time or an at, not {jump!r}.")
+    if targets := [jump.target for jump in given if jump.target is not None]:
+        way = replace(way, ground=read_scenery(character, floor, ground, targets))
+    for number, jump in enumerate(given, 1):
+        time = check.optional(f"Jump {number}: time", jump.time, 0, seconds, "seconds")
+        place = None if jump.at is None else _place(character, f"Jump {number}: at", jump.at)
+        stops.append(Stop(read_leap(character, jump, way.ground, floor), time, place, namer(character)))
+    if all(stop.time is not None for stop in stops):
+        stops.sort(key=lambda stop: stop.time or 0.0)
+    return tuple(stops), way
+
+
+def _place(character: Character, name: str, at: Any) -> complex:
+    if isinstance(at, Sequence | np.ndarray) and len(at) == 2:
+        x, y = (check.number(name, value, -1e9, 1e9) for value in at)
+        return complex(x, y) * character.measured.scale
+    require_scenery(character, name, at)
+    return complex(*_origin(character, at)[:2])
