@@ -18,6 +18,7 @@ from .gains import Gains
 from .track import Cue
 
 _RATES = (0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock, besides its own
+_MOST_SLACK = 2.5
 _SMALL = 0.04  # m of moved footstep that is not worth a change of timing
 
 
@@ -102,7 +103,9 @@ class Balance:
         pivot = (outlook.planned * growth - landing.capture) / (growth - 1)
         grown = growth ** (1 / rate)
         miss = pivot + (outlook.capture - pivot) * grown - landing.capture
-        relief = cmath.rect(min(abs(miss), gains.sole_slack * size * (grown - 1)), cmath.phase(miss))
+        # Early in a slow step there is time for the whole sole to do its work.
+        slack = gains.sole_slack * size * clamp(outlook.frequency * outlook.left - 0.6, 1.0, _MOST_SLACK)
+        relief = cmath.rect(min(abs(miss), slack * (grown - 1)), cmath.phase(miss))
         # The new foot takes the weight only gradually, and the error grows meanwhile.
         wanted = (miss - relief) * math.exp(outlook.frequency * landing.transfer * gains.lateness) + extra
 

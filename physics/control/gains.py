@@ -9,17 +9,18 @@ class Gains:
     planted_weight: float = 180.0
     centre_weight: float = 84.0
     height_weight: float = 38.0
-    swing_weight: float = 14.0
+    swing_weight: float = 18.0
     swing_turn_weight: float = 1.1
     planted_turn_weight: float = 11.0
     rocking_weight: float = 4.7
+    flattening_weight: float = 14.0  # for a foot that should be flat and is not
     chest_weight: float = 3.8
     pelvis_weight: float = 2.5
     upper_body_weight: float = 1.1
-    arm_weight: float = 1.9
+    arm_weight: float = 1.8
     leg_weight: float = 0.72
     knee_weight: float = 1.1
-    torsion_weight: float = 110.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
+    torsion_weight: float = 100.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
     force_weight: float = 2.3  # per m/s² of contact force over mass; spreads the load over the soles
 
     # Stiffness of the tasks, 1/s². Each is critically damped.
@@ -30,8 +31,9 @@ class Gains:
     planted_damping: float = 30.0  # 1/s
 
     firm_load: float = 0.61  # the share of the weight from which a foot counts as wholly planted
+    care: float = 0.2  # the share of a planted foot's firmness that one has just off the ground
     grip: float = 0.47  # the share of the true friction that is planned with, along each axis
-    extra_grip: float = 0.4  # of that, added on a slope and in a stumble, when a little slip is the lesser evil
+    extra_grip: float = 0.55  # of that, added on a slope and in a stumble, when a little slip is the lesser evil
     sole_width: float = 0.75  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad
@@ -55,7 +57,7 @@ class Gains:
     knee_out: float = 0.44  # rad that the knee turns out meanwhile
     deepest_dip: float = 0.26  # m that the hips are lowered for a long step
     early: float = 0.77  # ticks before a landing at which the next step takes over
-    tread: float = 0.0009  # m under the ground that a landing foot aims for, so that it is down on time
+    tread: float = 0.0005  # m under the ground that a landing foot aims for, so that it is down on time
     missing_cost: float = 8.4  # for each m that a foot cannot go, against 1 for each that it does
     rate_change: float = 16.0  # 1/s, the fastest that a step's clock changes its rate
     expected_push: float = 0.17  # s that a push is expected to last, from when it is first felt

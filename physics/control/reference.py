@@ -30,7 +30,6 @@ from .whole_body import AIMED
 
 _INTERVAL = 1 / 60  # s between samples
 _SMOOTHING = 0.03  # of the cycle, over which the hips' height is smoothed
-_LONGEST_SMOOTHING = 0.05  # s
 _MOMENT_BLUR = 1.5  # samples; the trunk takes up what is sharper
 _ON_EDGE = np.radians(2)  # of pitch, by which all of a foot's load is on one edge
 _MOST_HEEL_LIFT = np.radians(28)  # beyond the cycle's own
@@ -79,7 +78,7 @@ class Choreographer:
         self._flex = max(_ANKLE_FLEX, _FLEX_EASE - gait.posture[:, _FEET, 1].min())
         ankle = _ANKLE_EFFORT * torque_limits(body)[FOOT[0]] * natural_strength(body)
         self._longest_lever = ankle / (body.mass * GRAVITY)  # m from the ankle at which it can bear the body's weight
-        self._smoothing = min(_SMOOTHING * gait.period, _LONGEST_SMOOTHING * self._time_scale)
+        self._smoothing = _SMOOTHING * gait.period * gait.calm
         self._shares = body.masses / body.mass
         self._middles = np.array([sole.middle for sole in body.soles])
         self._insteps = -gait.instep * np.array([sole.half_width for sole in body.soles]) * OUTWARD

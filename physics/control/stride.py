@@ -182,7 +182,8 @@ class Stride:
                 aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
                 for row, shift, rise, wary in zip(aim, self._shift, self._rise, self._wary_lift(), strict=True):
                     row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise + wary
-                feet.append(self._feet.swinging(now, side, aim, self._surfaces[side]))
+                care = (2 * (self.clock - self.step.transfer) / self.step.swing - 1) ** 4 * (1 - self.wary)
+                feet.append(self._feet.swinging(now, side, aim, self._surfaces[side], care))
             else:
                 load = cue.load if side == 0 else 1 - cue.load
                 surface = self._surfaces[side] if grip == 1 else self._surfaces[side] * (grip, grip, 1)

@@ -30,6 +30,7 @@ _KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
 _AXES = {int(axis): index for index, axis in enumerate(FREE)}
 _DRIVEN = FREE[3:]
 _ONES = np.ones(3)
+_STANDARD_SOLE = 0.21  # m from heel to ball
 _PASSES = 3
 _SLACK = 1e-9  # keeps the constraints' matrix definite when they conflict
 
@@ -43,6 +44,7 @@ class Footing:
     acceleration: list[float]
     load: float  # the share of the weight that it should carry
     surface: Array  # (3, 3) the frame of the ground under it, with Z the normal; longer X and Y grant more grip
+    care: float = 0.0  # from 0 to 1: in the air, how near the ground it is; planted, how badly it should lie flat
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class WholeBody:
         self._posture = np.concatenate([np.zeros(3), (posture[OWNERS] * size) ** 2])
         self._posture_matrix = np.diag(self._posture)
         self._size = size
+        # The longer a foot is, the further its rocking moves the leg, and the more the leg's tasks resist it.
+        self._long_feet = max((body.soles[0].ball - body.soles[0].heel) / (_STANDARD_SOLE * size), 1.0)
 
         grip = friction * gains.grip
         self._pyramid = body.mass * np.array([(x, y, 1) for x in (grip, -grip) for y in (grip, -grip)])
@@ -134,11 +138,12 @@ class WholeBody:
         """The squared weight of each task's row. A foot is held more firmly the more it carries."""
         gains, moves, turns = self._gains, [], [self._gains.chest_weight * self._size] * 3
         for foot in feet:
-            firm = min(foot.load / gains.firm_load, 1.0) if any(foot.corners) else 0.0
+            rocking = gains.rocking_weight + foot.care * (gains.flattening_weight - gains.rocking_weight)
+            firm = min(foot.load / gains.firm_load, 1.0) if any(foot.corners) else gains.care * foot.care
             moves += [gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight)] * 3
             twist, rock = (
                 self._size * (gains.swing_turn_weight + firm * (planted - gains.swing_turn_weight))
-                for planted in (gains.planted_turn_weight, gains.rocking_weight)
+                for planted in (gains.planted_turn_weight, rocking * self._long_feet)
             )
             turns += (twist, rock, twist)
         # With nothing to push on, the hips could only be raised by throwing the limbs down.

@@ -31,10 +31,10 @@ _NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0, 1.0])
 _LOW, _HIGH = np.array([-1.6, -0.04, -0.06, -0.2, 0.35, 0.4]), np.array([1.0, 0.06, 0.03, 0.2, 1.0, 1.6])
 _PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03, -0.1])
 _PRICE = np.array([0.008, 0.3, 0.3, 0.45, 0.18, 0.06])  # rad of leg error that a unit of each is worth
-_GOOD_ENOUGH = np.radians(6.5)  # RMS leg error within which nothing visible is changed
+_GOOD_ENOUGH = np.radians(9)  # RMS leg error within which nothing visible is changed
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _POLISHING = 60  # evaluations
-_INSTEP = 0.35
+_INSTEP = 0.3
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
 _LEGS = list(THIGH + SHIN + FOOT)
 _FREE = (0.35, 0.45)  # of a swing, over which the foot comes free of its last hold, and is drawn to its next
@@ -57,6 +57,7 @@ def fit_gait(
     fades: tuple[float, float],
     quickening: float,
     retime: bool,
+    calm: float = 1.0,
 ) -> Fit:
     """`quickening` is the most that cadence may rise to make up for stride; `retime` lets the contacts move."""
     shown = world_rotations(from_vectors(tables.posture))
@@ -78,7 +79,7 @@ def fit_gait(
         posture[:, (HEAD, *UPPER_ARM), 1] -= lean * 0.8
         legs = gait.legs.copy()
         legs[..., KNEE] *= 1 + (bend - 1) * planted
-        return replace(gait, posture=posture, legs=legs, mass_shift=shift, instep=instep)
+        return replace(gait, posture=posture, legs=legs, mass_shift=shift, instep=instep, calm=calm)
 
     def residuals(unknowns: Array) -> Array:
         return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])

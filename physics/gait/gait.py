@@ -37,6 +37,7 @@ class Gait:
     instep: float = (
         0.0  # the share of a sole's half width by which it is pressed on its inner side, so the hips sway less
     )
+    calm: float = 1.0  # how much more than usual the bounce of the hips is smoothed
     warnings: tuple[str, ...] = ()
 
     @property

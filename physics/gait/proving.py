@@ -16,18 +16,23 @@ from .fit import Fit
 from .gait import Gait
 
 _CYCLES = 4
-_STUMBLING = math.radians(4)  # of leg error, which is as bad as stumbling at every step
-_GOOD, _BETTER = math.radians(9), math.radians(1)
+_STUMBLING = math.radians(20)  # of leg error, which is as bad as stumbling at every step
+_GOOD, _BETTER = math.radians(12), math.radians(0.3)
 _LEGS = list(THIGH + SHIN)
 
 
 def trial_cost(body: Body, cycle: Cycle, gait: Gait) -> float:
-    """The mean angle of the simulated legs from the cycle's, plus something for stumbles; infinite for a fall."""
-    take = drain(simulate_walk(body, gait, WalkRequest(seconds=_CYCLES * gait.period, mid_stride=True)))
+    """The mean angle of the simulated legs from the cycle's, plus something for stumbles; infinite for a fall.
+
+    The trial starts and ends standing, which is the hardest part for a brisk gait.
+    """
+    take = drain(simulate_walk(body, gait, WalkRequest(seconds=_CYCLES * gait.period + 2 * body.size**0.5)))
     if take.fall_time is not None:
         return math.inf
-    steady = slice(len(take.phase) // _CYCLES, None)
-    walked = from_quaternions(take.orientations[steady, _LEGS].reshape(-1, 4))[:, :, 2]
+    steady = (take.phase > take.phase[0] + 1.2) & (take.phase < take.phase[-1] - 1)
+    if not steady.any():
+        return math.inf
+    walked = from_quaternions(take.orientations[steady][:, _LEGS].reshape(-1, 4))[:, :, 2]
     shown = cycle.rotations[..., 2][:, _LEGS]
     wanted = look_up(np.concatenate([shown, shown[:1]]), take.phase[steady] % 1).reshape(-1, 3)
     error = 2 * np.arcsin(np.minimum(np.linalg.norm(walked - wanted, axis=1) / 2, 1)).mean()

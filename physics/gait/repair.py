@@ -19,9 +19,9 @@ from .take_apart import Tables
 
 FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
 
-_EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.35
+_EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.38
 _QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
-_TAMING = ((0.88, 1.0), (0.78, 1.05), (0.66, 1.12), (0.5, 1.15))  # factors on stride and period
+_TAMING = ((0.88, 1.0, 1.3), (0.78, 1.05, 1.6), (0.66, 1.12, 1.9), (0.5, 1.15, 2.2))  # on stride, period and calm
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
 _LONGEST_STEP = 1.1  # legs, besides what the foot adds
 _SHORTEST_STRIDE = 0.1  # legs
@@ -65,13 +65,13 @@ def build_gait(
     quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
     span = 2 * (_LONGEST_STEP * body.leg + min(sole.ball - sole.heel for sole in body.soles) / 3)
 
-    def fitted(shorter: float, slower: float) -> Fit:
+    def fitted(shorter: float, slower: float, calm: float) -> Fit:
         cut = min(span / travel, 1.0)
         hurry = max(cut, 1 / quickening)
         sized = (travel * cut * shorter, period * hurry * slower, fades, quickening * hurry)
-        return fit_gait(body, tables, timing, *sized, retime=not any(given))
+        return fit_gait(body, tables, timing, *sized, retime=not any(given), calm=calm)
 
-    fit = fitted(1.0, 1.0)
+    fit = fitted(1.0, 1.0, 1.0)
     if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
         fit = best_proven(body, cycle, itertools.chain([fit], itertools.starmap(fitted, _TAMING)))
     return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
