@@ -29,6 +29,8 @@ from surefoot.shots import walk as shot
 PEER = rigs.FOLDER.parent / "peers" / "deepmimic_baseline.py"
 BONES = 65
 CROWD = 8
+# Of a 30 s shot: at the start of its last fifth, which is the worst place, and in the middle of it.
+EDITS = {f"{what} at {when} s": (what, when) for what in ("push", "new speed") for when in (24, 27)}
 SHARES = ("reading", "gait", "bullet", "control", "baking")
 ENABLING = """
 import bpy, json, os, sys, time
@@ -53,7 +55,7 @@ ROWS = {
         Row(f"10 s shot, {BONES} bones, first bake", "click", "s"),
         Row("Against the peer's 10 s", "click against peer", "×", high=2, optional=True),
     ],
-    "rebake": [Row(f"{edit.capitalize()}, against a full bake", edit, "×", high=0.35) for edit in ("push", "speed")],
+    "rebake": [Row(f"After a {edit}", edit, "× full", high=0.35) for edit in EDITS],
     "crowd": [Row(f"{CROWD} characters, 2 cores against 1", "crowd", "×", low=1.7, optional=True)],
     "long": [
         Row("Time, against a tenth as long", "long", "×", high=11),
@@ -161,18 +163,17 @@ def click(options: argparse.Namespace) -> Iterator[dict[str, float]]:
 
 
 def rebake(options: argparse.Namespace) -> Iterator[dict[str, float]]:
-    """Each edit comes at the very start of the last fifth, which is the worst place in it."""
     rig, keywords = character(options.rig)
     speed = api.walk(rig, seconds=5, **keywords).report["speed"]
     keywords |= {"seconds": 30, "speed": speed}
-    edits: dict[str, dict[str, Any]] = {
-        "push": {"pushes": [api.Push(24.1, (1, 0, 0), 0.3)]},
-        "speed": {"speed": [(24.1, speed), (26, 0.8 * speed)]},
-    }
     for _ in range(options.rounds):
         full, figures = first_bake(rig, **keywords), {}
-        for name, edit in edits.items():
+        for name, (what, when) in EDITS.items():
+            edit: dict[str, Any] = {"speed": [(when, speed), (when + 2, 0.8 * speed)]}
+            if what == "push":
+                edit = {"pushes": [api.Push(when, (1, 0, 0), 0.3)]}
             figures[name] = cpu(api.walk, rig, **(keywords | edit)) / full
+            api.walk(rig, **keywords)  # the next edit is one of the plain shot too
         yield figures
 
 

@@ -7,12 +7,12 @@ import bpy
 import numpy as np
 
 from ..physics.motion import Take
-from ..physics.segments import Array
+from ..physics.segments import COUNT, Array
 from . import actions
 from .character import Character
 from .fitting import fit_curves, release_constraints
 from .keys import Curves, repeat, write_action
-from .playback import Playback, play
+from .playback import play
 from .provenance import Provenance, recall, remember
 from .reading import scene_fps, uncover
 from .root_motion import carry, choose_carrier
@@ -35,7 +35,7 @@ class Fitted:
     """A bake that has yet to be written."""
 
     character: Character
-    playback: Playback
+    joints: Array  # (frames, 14, 3) in the scene
     frames: Array
     curves: Curves
     error: float
@@ -77,7 +77,8 @@ def fit(character: Character, take: Take, root_motion: str, loop: bool) -> Fitte
             f"The baked rig is up to {error * 100:.1f} cm from the simulation. Look for uneven scale on the armature "
             "or its bones, and for drivers on the body's bones."
         )
-    return Fitted(character, playback, frames, curves, error, mode, loop, tuple(warnings))
+    joints = playback.parts[:, :COUNT, :3, 3] / character.measured.scale
+    return Fitted(character, joints, frames, curves, error, mode, loop, tuple(warnings))
 
 
 def write(fitted: Fitted, name: str) -> Baked:
@@ -92,7 +93,7 @@ def write(fitted: Fitted, name: str) -> Baked:
     warnings = install(rig, action)
     remember(action, Provenance(character.origin, covered))
     joints = {
-        character.names[bone]: fitted.playback.parts[:, segment, :3, 3] / measured.scale
+        character.names[bone]: fitted.joints[:, segment]
         for segment, bone in enumerate(measured.anatomy.joints)
         if bone >= 0 and segment > 0
     }

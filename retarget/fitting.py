@@ -10,7 +10,7 @@ from ..physics.segments import FOOT, Array
 from . import actions
 from .binding import Seat, bind_bones
 from .character import Character
-from .keys import Curves, transform_curves
+from .keys import Curves, key_count, transform_curves
 from .parts import FIRST_LIMB, LIMBS
 from .playback import Playback
 from .posing import Evaluation, solve_bases
@@ -37,10 +37,12 @@ def _targets(character: Character, playback: Playback, seats: Mapping[int, Seat]
     return targets
 
 
-def _kept_motion(character: Character, phase: Array, replaced: set[int]) -> tuple[dict[int, Array], Curves]:
-    """Every bone's basis as the cycle has it, and the curves that the action needs besides the simulation's."""
+def _kept_motion(
+    character: Character, phase: Array, replaced: set[int], needed: list[int]
+) -> tuple[dict[int, Array], Curves]:
+    """The needed bones' bases as the cycle has them, and the curves that the action needs besides the simulation's."""
     rig, walk, binding = character.rig, character.walk, character.binding
-    bases = {bone: character.standing.bases[:, bone] for bone in range(len(character.names))}
+    bases = {bone: character.standing.bases[:, bone] for bone in needed}
     # Whatever the NLA animates is held still, or it would show through.
     curves: Curves = {
         address: np.array([character.found[address]]) for address in character.layered if address in character.found
@@ -59,14 +61,19 @@ def _kept_motion(character: Character, phase: Array, replaced: set[int]) -> tupl
                 curves[address] = np.array([curve.evaluate(walk.frames[0])])
     for bone, name in enumerate(character.names):
         if actions.bone_path(name) in keyed and bone not in replaced:
+            basis = character.standing.bases[:, bone]
             if walk and character.own_cycle and bone not in binding.still:
-                bases[bone] = walk.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
-            curves |= _bone_curves(rig, name, bases[bone])
+                basis = walk.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
+            if bone in bases:
+                bases[bone] = basis
+            curves |= _bone_curves(rig, name, basis)
     return bases, curves
 
 
 def _bone_curves(rig: Any, name: str, bases: Array) -> Curves:
-    return transform_curves(actions.bone_path(name) + ".", bases, rig.pose.bones[name].rotation_mode)
+    curves = transform_curves(actions.bone_path(name) + ".", bases, rig.pose.bones[name].rotation_mode)
+    # Copies, as a column would keep a whole take of matrices in memory.
+    return {address: values[: key_count(values)].copy() for address, values in curves.items()}
 
 
 def fit_curves(
@@ -74,12 +81,18 @@ def fit_curves(
 ) -> tuple[Curves, float]:
     """The curves, and how far in metres they leave the evaluated rig from the simulation."""
     rig, binding, wiring, names = character.rig, character.binding, character.wiring, character.names
-    targets = _targets(character, playback, binding.seats) | carrier.targets
     wanted = _targets(character, playback, binding.body)
-    bases, kept = _kept_motion(character, playback.phase, set(targets))
-    kept |= carrier.curves | switches
+    apart = {bone: seat for bone, seat in binding.seats.items() if seat is not binding.body.get(bone)}
+    targets = {bone: wanted[bone] for bone in binding.seats if bone not in apart} | _targets(character, playback, apart)
+    targets |= carrier.targets
     needed = sorted(wiring.upstream([*targets, *wanted]))
+    bases, kept = _kept_motion(character, playback.phase, set(targets), needed)
+    kept |= carrier.curves | switches
     needed_names, settled = [names[bone] for bone in needed], SETTLED * character.body.leg
+    constrained = wiring.constrained.intersection(needed)
+    # With no constraint on the body, fingers and the like cannot move it, so a check need not key them.
+    others = () if constrained else set(names).difference(needed_names)
+    idle = {f"{actions.bone_path(name)}.{channel}" for name in others for channel in CHANNELS}
     first = character.reading.samples
     seen = _by_bone(Samples(first.objects[:1], first.poses[:1, needed], first.bases[:1, needed]), needed, aimed=False)
 
@@ -91,12 +104,16 @@ def fit_curves(
 
     def check(stage: Stage, curves: Curves, count: int) -> tuple[Evaluation, float]:
         some = np.unique(np.linspace(0, len(frames) - 1, count).round().astype(int))
-        keys = {address: values[some] if len(values) > 1 else values for address, values in curves.items()}
+        keys = {
+            (path, index): values[some] if len(values) > 1 else values
+            for (path, index), values in curves.items()
+            if path not in idle
+        }
         seen = _by_bone(sample_curves(stage, frames[some], keys, frames[some], needed_names), needed, aimed=True)
         return seen, _distance(character, {bone: pose[some] for bone, pose in wanted.items()}, seen)
 
     curves, errors = solve(seen), [0.0]
-    if wiring.constrained.intersection(needed):
+    if constrained:
         with understudy(stage, set(needed_names)) as lean:
             trial, errors = curves, []
             for _ in range(MOST_PASSES):

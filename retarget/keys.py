@@ -75,21 +75,26 @@ def _eulers(matrices: Array, mode: str) -> Array:
     return np.unwrap(np.where(swapped[:, None], other, angles), axis=0)[:, np.argsort(order)]
 
 
+def key_count(values: Array) -> int:
+    return len(values) if len(values) > 1 and values.max() - values.min() > STEADY else 1
+
+
 def write_action(name: str, rig: Any, frames: Array, curves: Mapping[Address, Array], kept: Sequence[Any] = ()) -> Any:
     """A new action, not yet assigned. It also has copies of the `kept` F-curves that `curves` does not replace."""
     action = bpy.data.actions.new(name)
     collection = actions.new_curves(action, rig.name)
     groups = actions.group_holder(action).groups
     owners = {actions.bone_path(bone): bone for bone in actions.bone_names(rig)}
+    points, linear = np.repeat(frames, 2).astype(np.float32), np.full(len(frames), LINEAR, np.int32)
     for (path, index), values in curves.items():
         curve = collection.new(path, index=index)
         owner = owners.get(actions.owner_path(path), "Object Transforms")
         curve.group = groups.get(owner) or groups.new(owner)
-        count = len(values) if np.ptp(values) > STEADY else 1
-        curve.keyframe_points.add(count)
-        points = np.column_stack([frames[:count], values[:count]]).astype(np.float32)
-        curve.keyframe_points.foreach_set("co", points.ravel())
-        curve.keyframe_points.foreach_set("interpolation", np.full(count, LINEAR, np.int32))
+        count = key_count(values)
+        keys, points[1 : 2 * count : 2] = curve.keyframe_points, values[:count]
+        keys.add(count)
+        keys.foreach_set("co", points[: 2 * count])
+        keys.foreach_set("interpolation", linear[:count])
         curve.update()
     for old in kept:
         if (old.data_path, old.array_index) not in curves:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from types import MappingProxyType
 
 import numpy as np
@@ -171,10 +170,10 @@ def _require_biped(figure: Figure, legs: Pair) -> None:
     taken = _carried(figure, legs) | figure.above[:, legs.bones[:, 0]].any(axis=1)
 
     def girdle_and_paws(pair: Pair) -> tuple[Array, Array]:
-        paws = [
-            max(np.flatnonzero(figure.above[limb[limb != NO_BONE]].any(axis=0)), key=partial(figure.distance, limb[0]))
-            for limb in pair.bones
-        ]
+        paws = []
+        for limb in pair.bones:
+            below = np.flatnonzero(figure.above[limb[limb != NO_BONE]].any(axis=0))
+            paws.append(below[figure.distance(limb[:1], below).argmax()])
         return heads[:, pair.bones[:, 0]].mean(axis=1), heads[:, paws].mean(axis=1)
 
     hips, feet = girdle_and_paws(legs)

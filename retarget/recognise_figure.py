@@ -1,6 +1,6 @@
 """A skeleton as recognition sees it: the bones that a mesh could follow, linked as a body, in a few poses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Figure:
     rest: Array  # (bones, 3) heads
     heads: Array  # (poses, bones, 3) in motion if there is any, since a rest pose need not be human; else at rest
     axes: Array  # (poses, bones, 3, 3)
+    link_costs: dict[tuple[int, int], float] = field(default_factory=dict, init=False)  # those worked out so far
 
     def children(self, bone: int) -> list[int]:
         return np.flatnonzero(self.parents == bone).tolist()

@@ -143,7 +143,7 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
         - CROOKED * bends.min(axis=0) ** 2
         - np.minimum(LOOSE * (wander[:, 0] + wander[:, 1] * has_end), 3 * NAMED)
     )
-    links: dict[tuple[int, int], float] = {}
+    links = figure.link_costs
     for row, (upper, middle, end) in enumerate(limbs.tolist()):
         for link in ((upper, middle), (middle, end)):
             if link not in links:

@@ -80,8 +80,9 @@ class Stage:
 
     def set(self, path: str, index: int, value: float) -> None:
         """Change an animatable value until the stage closes."""
-        self._keep(path, index)
-        set_value(self.rig, path, index, value)
+        if get_value(self.rig, path, index) != value:
+            self._keep(path, index)
+            set_value(self.rig, path, index, value)
 
     def play(self, action: Any) -> None:
         for curve in actions.curves_of(self.rig, action) if action else ():

@@ -11,11 +11,12 @@ TINY = 1e-12
 
 def unit(vectors: Array) -> Array:
     """Scaled to length one; zero stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), TINY)
+    return vectors / np.maximum(np.sqrt(dot(vectors, vectors)), TINY)[..., None]
 
 
 def dot(first: Array, second: Array) -> Array:
-    return np.sum(first * second, axis=-1)
+    products: Array = np.einsum("...i,...i->...", first, second)  # numpy sums along a short axis slowly
+    return products
 
 
 def across(vectors: Array, axis: Array) -> Array:
@@ -77,12 +78,15 @@ def invert(transforms: Array) -> Array:
 def split(transforms: Array) -> tuple[Array, Array]:
     """Rotations and scales. As in Blender, Y is exact under shear, and a mirror negates all three scales."""
     linear = transforms[..., :3, :3]
-    sign = np.where(dot(np.cross(linear[..., 0], linear[..., 1]), linear[..., 2]) < 0, -1.0, 1.0)[..., None]
-    scales = np.linalg.norm(linear, axis=-2)
-    y = unit(linear[..., 1]) * sign
-    x = unit(across(linear[..., 0], y)) * sign
-    rotations = np.stack([x, y, np.cross(x, y)], axis=-1)
-    return np.where(scales.min(axis=-1)[..., None, None] > TINY, rotations, np.eye(3)), scales * sign
+    scales = np.sqrt(dot(transpose(linear), transpose(linear)))
+    y = linear[..., 1] / np.maximum(scales[..., 1:2], TINY)
+    x = unit(across(linear[..., 0], y))
+    z = np.cross(x, y)
+    sign = np.where(dot(z, linear[..., 2]) < 0, -1.0, 1.0)[..., None]
+    rotations = np.stack([x * sign, y * sign, z], axis=-1)
+    if not (scales > TINY).all():
+        rotations = np.where(scales.min(axis=-1)[..., None, None] > TINY, rotations, np.eye(3))
+    return rotations, scales * sign
 
 
 def mean_rotation(rotations: Array) -> Array:

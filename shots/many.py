@@ -1,6 +1,6 @@
 """`api.walk_many`."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -30,7 +30,7 @@ def walk_many_steps(
         raise SettingError("rigs must list one or more armatures, each of them once.")
     most = usable_cores() if cores is None else int(check.number("cores", cores, 1, 1024))
     walks: list[PreparedWalk] = []
-    bakes, own = {}, dict[int, float]()
+    bakes, own = dict[int, Callable[[], Result]](), dict[int, float]()
     # This process is one of the cores: it reads while the workers start, and then simulates too.
     with Workers(simulate_walk, min(most, len(asked)) - 1) as workers:
 
