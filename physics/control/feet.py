@@ -61,7 +61,7 @@ class Feet:
         acceleration = np.dot(pivot, velocities) * -self._friction
         if lowest > self._touch / 5:
             acceleration -= self._stiffness * min(lowest + self._touch / 2, _FURTHEST_PRESS * self._touch) * normal
-        tilted = 0.0 if edge else min(abs(heights[0] + heights[1] - heights[2] - heights[3]) / (4 * self._touch), 1.0)
+        tilted = 0.0 if edge else min(abs(heights[0] + heights[1] - heights[2] - heights[3]) / (2 * self._touch), 1.0)
         corners = tuple(down) if lowest < self._touch else _AIRBORNE
         return Footing(corners, (*pivot, 0.0), acceleration.tolist(), max(load, _LIGHTEST), surface, tilted)
 

@@ -13,14 +13,14 @@ class Gains:
     swing_turn_weight: float = 1.1
     planted_turn_weight: float = 11.0
     rocking_weight: float = 4.7
-    flattening_weight: float = 14.0  # for a foot that should be flat and is not
+    flattening_weight: float = 35.0  # for a foot that should be flat and is not
     chest_weight: float = 3.8
     pelvis_weight: float = 2.5
     upper_body_weight: float = 1.1
     arm_weight: float = 1.8
     leg_weight: float = 0.72
     knee_weight: float = 1.1
-    torsion_weight: float = 100.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
+    torsion_weight: float = 70.0  # per N·m/kg with which a sole is twisted on the ground; the trunk turns instead
     force_weight: float = 2.3  # per m/s² of contact force over mass; spreads the load over the soles
 
     # Stiffness of the tasks, 1/s². Each is critically damped.
@@ -32,8 +32,8 @@ class Gains:
 
     firm_load: float = 0.61  # the share of the weight from which a foot counts as wholly planted
     care: float = 0.2  # the share of a planted foot's firmness that one has just off the ground
-    grip: float = 0.47  # the share of the true friction that is planned with, along each axis
-    extra_grip: float = 0.55  # of that, added on a slope and in a stumble, when a little slip is the lesser evil
+    grip: float = 0.52  # the share of the true friction that is planned with, along each axis
+    extra_grip: float = 0.4  # of that, added on a slope and in a stumble, when a little slip is the lesser evil
     sole_width: float = 0.75  # the share of the sole's width that is planned with
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad

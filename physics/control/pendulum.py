@@ -6,7 +6,6 @@ from scipy.linalg.lapack import dgtsv, dpbsv
 
 from ..segments import GRAVITY, Array
 
-_DEEPEST_DROP = 0.5 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
 _SPREAD = 3.5  # of the smoothing's lag
 _FIRM = 2e2  # the weight of a ceiling, against 1 for the wanted height
 _STRICT = 600.0  # the weight of a bound on acceleration, against 1 for smoothness
@@ -32,11 +31,16 @@ def balanced_path(pressure: Array, lags: Array, interval: float, start: Array, c
 
 
 def smooth_height(
-    wanted: Array, ceiling: Array, hardest: Array, interval: float, lag: float, start: tuple[float, float] | None
+    wanted: Array,
+    ceiling: Array,
+    bounds: tuple[float, Array],
+    interval: float,
+    lag: float,
+    start: tuple[float, float] | None,
 ) -> Array:
     """Heights near `wanted` and under `ceiling`, smoothed over `lag` seconds, from a height and a vertical speed.
 
-    `hardest` is the upward acceleration that the legs can give at each sample.
+    `bounds` are the fastest that they may drop, and at each sample the upward acceleration that the legs can give.
     """
     count = len(wanted)
     times = interval * np.arange(count)
@@ -46,11 +50,11 @@ def smooth_height(
     deficits = np.maximum(wanted - ceiling, 0)
     if start is not None:
         deficits[0] = max(deficits[0], wanted[0] - start[0] - GRAVITY * lag**2)
-        ceiling = np.maximum(ceiling, start[0] + start[1] * times - _DEEPEST_DROP / 3 * times**2)
+        ceiling = np.maximum(ceiling, start[0] + start[1] * times - bounds[0] / 3 * times**2)
     targets = wanted - (bells * deficits).max(axis=1)
 
     # A convex problem, with each bound a stiff spring once it is passed. Newton's method settles which are.
-    smoothness, low, high = (lag / interval) ** 4, -_DEEPEST_DROP * interval**2, hardest[1:-1] * interval**2
+    smoothness, low, high = (lag / interval) ** 4, -bounds[0] * interval**2, bounds[1][1:-1] * interval**2
     over, beyond = np.zeros(count, dtype=bool), np.zeros(count - 2)
     for attempt in range(_ROUNDS):
         # Starting gently finds nearly the right bounds before they are made stiff.
@@ -61,8 +65,8 @@ def smooth_height(
         bands[0] = 1 + _FIRM * over + np.convolve(stiffness, (1, 4, 1))
         bands[1, :-1] = np.convolve(stiffness, (-2, -2))
         bands[2, :-2] = stiffness
-        bounds = smoothness * strictness * np.where(beyond > 0, high, low)
-        right = targets + _FIRM * np.where(over, ceiling, 0) + np.convolve(bounds, (1, -2, 1))
+        pulls = smoothness * strictness * np.where(beyond > 0, high, low)
+        right = targets + _FIRM * np.where(over, ceiling, 0) + np.convolve(pulls, (1, -2, 1))
         if start is not None:
             bands[0, :3] += _FIXED * (_SLOPE**2 + (1, 0, 0))
             bands[1, :2] += _FIXED * _SLOPE[:2] * _SLOPE[1:]

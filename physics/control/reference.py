@@ -38,6 +38,8 @@ _FLAT_FLEX = np.radians(14)  # more, before the push-off: a body on tiptoe has n
 _KNEE_SLACK, _BENT = 0.13, 0.45  # rad that a knee may be straighter than the gait's, and from which it may be more so
 _ANKLE_EFFORT = 0.78  # of its strength; the rest is kept for balance
 _RISE = (0.12, 0.55)  # g: the least and the most upward acceleration that is ever planned for
+_DEEPEST_DROP = 0.5 * GRAVITY  # m/s²; any faster and the feet would be too light to grip
+_SOLE_USED = 0.85  # of a flat sole's length; the rest is kept for balance
 _MARCH_RISE = 0.045  # m that a foot is lifted in a step that goes nowhere
 _FULL_CROUCH = np.radians(20)  # from which it sets the knee even of a cycle that is more bent; none leaves it alone
 _CROUCH_SHIFT = 0.12  # legs that the centre of mass moves ahead of the hips for each rad of crouch
@@ -153,7 +155,7 @@ class Choreographer:
         axes = legs[..., columns.KNEE_AXIS] * style[..., None]
         axes[..., 0] -= (1 - style) * np.sin(gait.toe_out)
         axes[..., 1] += 1 - style
-        pressure = 0.5 + style * (legs[..., columns.PRESSURE] - 0.5)
+        pressure = 0.5 + _SOLE_USED * style * (legs[..., columns.PRESSURE] - 0.5)
         heel, ball, _ = self._legs.soles
         lever = (np.abs(heel + pressure * (ball - heel)) * line.loads).max(axis=1)
         return _Feet(
@@ -212,7 +214,8 @@ class Choreographer:
         straightest = feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, 0.7 * (feet.knees - _BENT))
         furthest = reach(tiptoe, self._legs.length(np.maximum(straightest, STRAIGHTEST)))
         ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
-        height = smooth_height(wanted, ceiling, feet.hardest, line.interval, self._smoothing, stance.height)
+        bounds = (_DEEPEST_DROP / self._gait.calm**1.3, feet.hardest)
+        height = smooth_height(wanted, ceiling, bounds, line.interval, self._smoothing, stance.height)
         hips[..., 2] += height[:, None]
 
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.

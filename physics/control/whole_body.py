@@ -135,11 +135,13 @@ class WholeBody:
         return factor, dpotrs(factor, gradient)[0]
 
     def _weights(self, *feet: Footing) -> Array:
-        """The squared weight of each task's row. A foot is held more firmly the more it carries."""
+        """The squared weight of each task's row. A foot on its ball is let go as the weight leaves it."""
         gains, moves, turns = self._gains, [], [self._gains.chest_weight * self._size] * 3
         for foot in feet:
             rocking = gains.rocking_weight + foot.care * (gains.flattening_weight - gains.rocking_weight)
-            firm = min(foot.load / gains.firm_load, 1.0) if any(foot.corners) else gains.care * foot.care
+            firm = gains.care * foot.care
+            if any(foot.corners):
+                firm = 1.0 if any(foot.corners[:2]) else min(foot.load / gains.firm_load, 1.0)
             moves += [gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight)] * 3
             twist, rock = (
                 self._size * (gains.swing_turn_weight + firm * (planted - gains.swing_turn_weight))

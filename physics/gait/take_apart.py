@@ -22,7 +22,7 @@ _BLUR = 0.016  # of the cycle: takes out capture noise and the corners of linear
 _CLEARANCE = 0.025  # m under the swinging sole
 _FOOT_GAP = 0.02  # m between the soles as they pass
 _LONGEST_TIPTOE = 0.38  # s
-_POISE = (0.025, 0.04)  # of the swing, in which the foot only rises, and only comes down
+_POISE = (0.02, 0.025)  # of the swing, in which the foot only rises, and only comes down
 _FLAT = np.radians(2.5)  # a planted foot that is tilted less than this is laid flat
 _HEEL_DOWN, _HEEL_OFF = 0.35, 0.45  # of the stance: the latest that the toes come down, the soonest that the heel is up
 

@@ -119,7 +119,7 @@ def test_hips_stay_under_their_ceiling_and_within_what_legs_can_do(seed):
     wanted = 0.9 + 0.08 * np.sin(np.arange(100) * interval * 14 + seed)
     ceiling = np.full(100, np.inf)
     ceiling[random.integers(30, 90, size=3)] = 0.85
-    heights = smooth_height(wanted, ceiling, np.full(100, 4.0), interval, 0.033, (0.9, 0.0))
+    heights = smooth_height(wanted, ceiling, (GRAVITY / 2, np.full(100, 4.0)), interval, 0.033, (0.9, 0.0))
     lifts = np.diff(heights, 2) / interval**2
     assert heights[0] == pytest.approx(0.9, abs=1e-4) and (heights < ceiling + 0.005).all()
     # The bounds are stiff springs, and this asks for four times what they allow.
