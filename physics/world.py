@@ -33,6 +33,7 @@ _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)
 _FORESIGHT = 0.08  # of a shape's size at which a contact is seen coming; less lets a slapping sole sink in
 _MESH_FORESIGHT = 0.02  # more fills a stud's few contacts with triangles that it is only near
 _STOP_RECOVERY = 0.6  # how briskly a joint is brought back within its range; ball joints get a fifth of it
+_ANCHOR_PULL = 1e-4  # an anchor is set when a contact is first foreseen; any more would drag a landed foot back to it
 _FASTEST = 45.0  # rad/s; a joint that is any faster jumps its stop within one substep
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
@@ -93,6 +94,7 @@ class World:
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
             erp=_STOP_RECOVERY,
+            frictionERP=_ANCHOR_PULL,
             useSplitImpulse=0,  # with it, a hinge that is driven past its stop is never brought back
             contactBreakingThreshold=_FORESIGHT if isinstance(ground, Floor) else _MESH_FORESIGHT,
             **self._id,
