@@ -87,7 +87,7 @@ def all_parts(segments: Array, tips: Array) -> Array:
 
 
 def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Array) -> Array:
-    """The toe's frames (n, 4, 4) in the foot's, bent up as little as keeps them out of the floor planes (n, 4)."""
+    """The toe's frames (n, 4, 4) in the foot's, bent as little as keeps them on or over the floor planes (n, 4)."""
     joint = toe[0, :3, 3]
     reach = shape.points[:, 0] - joint[0]
     pad = (shape.bends > 0.5) & (reach > TOE_PAD * reach.max())
@@ -103,8 +103,10 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Arra
 
     # Not past level with the floor while the ball is on it: a foot that sinks is the simulation's to answer for.
     along = toe[:, :3, :3] @ X
-    low, high = np.zeros(len(toe)), np.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
-    high = np.clip(high, 0, np.pi / 2) + TOE_FLICK * clearance / (TOE_CLEARANCE * (sole.tip - sole.heel))
+    level = np.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
+    aloft = clearance / (TOE_CLEARANCE * (sole.tip - sole.heel))
+    # Under a standing foot they lie flat, whatever the cycle had them doing at the phase where it paused.
+    low, high = np.minimum(level, 0) * (1 - aloft), np.clip(level, 0, np.pi / 2) + TOE_FLICK * aloft
     for _ in range(BISECTIONS):
         lift = (low + high) / 2
         clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > clearance - GRAZE

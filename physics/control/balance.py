@@ -105,6 +105,8 @@ class Balance:
         miss = pivot + (outlook.capture - pivot) * grown - landing.capture
         # Early in a slow step there is time for the whole sole to do its work.
         slack = gains.sole_slack * size * clamp(outlook.frequency * outlook.left - 0.6, 1.0, _MOST_SLACK)
+        if outlook.left > landing.swing:
+            slack = max(slack, gains.both_soles_slack * size)
         relief = cmath.rect(min(abs(miss), slack * (grown - 1)), cmath.phase(miss))
         # The new foot takes the weight only gradually, and the error grows meanwhile.
         wanted = (miss - relief) * math.exp(outlook.frequency * landing.transfer * gains.lateness) + extra

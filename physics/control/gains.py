@@ -41,6 +41,7 @@ class Gains:
     # Balance.
     capture_gain: float = 2.8  # m of centre of pressure for each m of error in the capture point
     sole_slack: float = 0.02  # m that the ankles are trusted to move the centre of pressure, when placing a step
+    both_soles_slack: float = 0.035  # m, the same while both feet are down
     lunge: float = 0.017  # m beyond the soles that is asked for; trunk and arms swing to supply it
     longest_step: float = 1.0  # m
     longest_back_step: float = 0.7  # m

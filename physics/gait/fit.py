@@ -30,7 +30,7 @@ from .take_apart import Tables, take_apart
 _NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0, 1.0])
 _LOW, _HIGH = np.array([-1.6, -0.04, -0.06, -0.2, 0.35, 0.4]), np.array([1.0, 0.06, 0.03, 0.2, 1.0, 1.6])
 _PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03, -0.1])
-_PRICE = np.array([0.008, 0.3, 0.3, 0.45, 0.18, 0.06])  # rad of leg error that a unit of each is worth
+_PRICE = np.array([0.008, 0.3, 0.3, 0.45, 0.26, 0.06])  # rad of leg error that a unit of each is worth
 _GOOD_ENOUGH = np.radians(9)  # RMS leg error within which nothing visible is changed
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _POLISHING = 60  # evaluations

@@ -15,7 +15,7 @@ from ..segments import SHIN, THIGH
 from .fit import Fit
 from .gait import Gait
 
-_CYCLES = 4
+_CYCLES, _SHORTEST = 4.5, 8.0  # and s
 _STUMBLING = math.radians(20)  # of leg error, which is as bad as stumbling at every step
 _GOOD, _BETTER = math.radians(12), math.radians(0.3)
 _LEGS = list(THIGH + SHIN)
@@ -26,7 +26,7 @@ def trial_cost(body: Body, cycle: Cycle, gait: Gait) -> float:
 
     The trial starts and ends standing, which is the hardest part for a brisk gait.
     """
-    take = drain(simulate_walk(body, gait, WalkRequest(seconds=_CYCLES * gait.period + 2 * body.size**0.5)))
+    take = drain(simulate_walk(body, gait, WalkRequest(seconds=max(_CYCLES * gait.period, _SHORTEST * body.size**0.5))))
     if take.fall_time is not None:
         return math.inf
     steady = (take.phase > take.phase[0] + 1.2) & (take.phase < take.phase[-1] - 1)
