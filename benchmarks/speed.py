@@ -55,7 +55,7 @@ ROWS = {
         Row(f"10 s shot, {BONES} bones, first bake", "click", "s"),
         Row("Against the peer's 10 s", "click against peer", "×", high=2, optional=True),
     ],
-    "rebake": [Row(f"After a {edit}", edit, "× full", high=0.35) for edit in EDITS],
+    "rebake": [Row(f"Of a full bake: {edit}", edit, "×", high=0.35) for edit in EDITS],
     "crowd": [Row(f"{CROWD} characters, 2 cores against 1", "crowd", "×", low=1.7, optional=True)],
     "long": [
         Row("Time, against a tenth as long", "long", "×", high=11),

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+import sets
 
 import surefoot
 from surefoot import api
@@ -48,10 +49,7 @@ def ended(pools):
 
 
 def empty(location):
-    made = bpy.data.objects.new("Goal", None)
-    made.location = location
-    bpy.context.scene.collection.objects.link(made)
-    return made
+    return sets.link("Goal", location=location)
 
 
 def test_workers_give_the_keys_of_single_bakes(pair, pools):
@@ -123,6 +121,18 @@ def test_a_rebake_skips_the_past_and_gives_the_keys_of_a_bake_from_scratch(pair,
     assert sum(ticks) < 1.1
     api.clear_cache()
     assert keys(rig, api.walk(rig, **edited).action) == keys(rig, resumed.action) and sum(ticks) > 4.9
+
+
+def test_moving_the_end_of_a_curve_resumes(pair, monkeypatch):
+    rig, path = pair[0], sets.curve([(0, 0), (0.2, -2), (0, -4), (0, -5), (0.3, -6)], "BEZIER")
+    api.walk(rig, path=path)
+    path.data.splines[0].bezier_points[-1].co.x = -0.3
+    ticks, step = [], World.step
+    monkeypatch.setattr(World, "step", lambda world: (ticks.append(world.tick), step(world)))
+    resumed = api.walk(rig, path=path)
+    assert sum(ticks) < len(resumed.take.root) * resumed.take.interval - 0.9
+    api.clear_cache()
+    assert keys(rig, api.walk(rig, path=path).action) == keys(rig, resumed.action)
 
 
 def test_an_edit_of_the_cycle_is_seen(pair):
