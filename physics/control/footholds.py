@@ -15,9 +15,9 @@ from ..segments import OUTWARD, Array
 _GRAIN = 0.006  # m between the samples of a survey
 _EDGE = 1.3  # the gradient between two samples at which the ground has an edge
 _ASIDE = 0.01  # m of ground wanted on each side of a sole
-# A heel that slips off its tread is a fall, and toes that touch a riser are not. So toes are granted these metres of
-# margin, and only this share of an overlap counts.
-_TOE_GRACE, _TOE_SHARE = 0.016, 0.25
+# A heel that slips off its tread is a fall, and toes that touch a riser are not. So only this share of their overlap
+# counts. They creep forward by these metres as the heel rises.
+_TOE_SHARE, _TOE_CREEP = 0.25, 0.003
 _APART = 0.035  # m between the feet in a turn
 _MARGIN, _LEAST_MARGIN = 0.05, 0.02  # m from an edge: what a plan looks for, and what balance must leave
 _FORWARD, _BACK = 0.36, 0.2  # m beyond the wanted place, and short of the other foot, that a plan may look
@@ -146,7 +146,7 @@ class Footholds:
         broken = ~(np.abs(rises) < _EDGE * grain).all(axis=0) | ~(np.abs(heights[0] - heights[1]) < _EDGE * width)[1:]
         edges = (stations[1:][broken] - 0.5) * grain - shifts[:, None] * grain
         # Toes may hang over a drop, but not reach into a riser.
-        toes = np.maximum(edges - sole.tip, _TOE_SHARE * (edges - sole.tip)) + _TOE_GRACE * self._size
+        toes = np.maximum(edges - sole.tip, _TOE_SHARE * (edges - sole.tip)) - _TOE_CREEP * self._size
         ahead = np.minimum(edges - sole.ball, np.where((rises[:, broken] > _EDGE * grain).any(axis=0), toes, math.inf))
         margins = np.maximum(sole.heel - edges, ahead).min(axis=1, initial=math.inf)
 

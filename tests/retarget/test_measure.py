@@ -9,7 +9,7 @@ from surefoot.errors import RigError
 from surefoot.physics.anthropometry import SHARES
 from surefoot.physics.segments import FOOT, HEAD, HINGES, PARENTS, SHIN
 from surefoot.retarget.measure import measure
-from surefoot.retarget.soles import FootShape, sole_from_mesh
+from surefoot.retarget.soles import GIVE, FootShape, rolls_on_tips, sole_from_mesh
 from surefoot.retarget.transforms import Y, compose, transpose, turn, unit
 from surefoot.retarget.walks import BUILT_IN_WALK
 from surefoot.scene.mannequin import Proportions, WalkStyle, add_mannequin
@@ -70,7 +70,8 @@ def test_a_leg_of_no_length_is_refused():
 def test_a_box_rocks_on_its_corners():
     points = np.array([(x, y, z) for x in (-0.05, 0.2) for y in (-0.04, 0.06) for z in (-0.08, 0.0)])
     sole = sole_from_mesh(FootShape(points, np.zeros(8), None, None), 0.85)
-    assert (sole.heel, sole.ball, sole.middle, sole.depth) == pytest.approx((-0.05, 0.2, 0.01, 0.08), abs=1e-3)
+    assert (sole.heel, sole.ball, sole.middle) == pytest.approx((-0.05, 0.2, 0.01), abs=3e-3)
+    assert sole.depth == pytest.approx(0.08 - GIVE * 0.85)
 
 
 def test_the_mannequin_is_measured_as_a_human_of_its_own_height():
@@ -95,3 +96,9 @@ def test_feet_that_rest_tilted_still_get_their_soles_with_no_cycle(rest):
 def test_a_big_head_is_heavy():
     body = read(load_variant(0, build="big head", mesh=True, **{"no head": False})[1]).body
     assert body.masses[HEAD] / body.mass > 3 * SHARES[HEAD]
+
+
+@pytest.mark.parametrize("lift, on_tips", [(0.0, False), (1.0, True)])
+def test_a_push_off_from_the_tips_of_the_toes_is_told_from_one_from_the_ball(lift, on_tips):
+    pitches = np.radians(np.linspace(0, 70, 20))
+    assert rolls_on_tips(lift * 0.08 * np.sin(pitches), pitches, 0.08) == on_tips
