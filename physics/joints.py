@@ -47,6 +47,11 @@ class Ranges:
         turned = [*Y_FIRST, *HINGES]
         angles[..., turned, 0], angles[..., turned, 1] = np.arcsin(y)[..., turned], np.arctan2(x, z)[..., turned]
         excess = np.abs(angles) - self.spans
+        # Towards the pole of the second angle, a large first one is only a small turn.
+        across = np.stack([np.hypot(y, z), np.hypot(x, z)], axis=-1)
+        excess[..., turned, 1] *= across[..., turned, 1]
+        others = [segment for segment in range(COUNT) if segment not in turned]
+        excess[..., others, 0] *= across[..., others, 0]
         excess[..., 0, :] = -np.pi
         return excess
 
