@@ -13,6 +13,7 @@ from ..memory import Memory
 from ..model import build_model, shift_mass
 from ..motion import Placement, Take
 from ..route import Course, FixedCourse, Route
+from ..toes import with_toe_floors
 from ..world import World
 from .jump import FINENESS
 from .jump_in_walk import Interludes, Stop, model_for
@@ -87,7 +88,7 @@ def simulate_walk(
                 yield min(simulation.time / request.seconds, 1.0)
     if checkpoints:
         checkpoints.keep()
-    return jumps.reported(_reported(simulation, rehearsal))
+    return with_toe_floors(model.body, jumps.reported(_reported(simulation, rehearsal)), ground)
 
 
 def _reported(simulation: Simulation, rehearsal: Rehearsal | None) -> Take:
