@@ -103,11 +103,11 @@ def _is_curve(settings: Any, candidate: Any) -> bool:
     return bool(candidate.type == "CURVE")
 
 
-def _is_scenery(settings: Any, candidate: Any) -> bool:
+def is_scenery(settings: Any, candidate: Any) -> bool:
     return settings.id_data not in (candidate, candidate.find_armature())
 
 
-def _object(name: str, description: str, poll: Any = _is_scenery, **more: Any) -> Any:
+def _object(name: str, description: str, poll: Any = is_scenery, **more: Any) -> Any:
     return PointerProperty(type=bpy.types.Object, name=name, description=description, poll=poll, **more)
 
 

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from ..errors import SettingError
-from .settings import _is_scenery, present
+from .settings import is_scenery, present
 
 VERSION = 1
 OPTIONAL = ("seconds", "speed")
@@ -61,7 +61,7 @@ _EDITED: dict[str, Any] = {**_KEPT, "options": set(), "update": stamp}
 
 
 def _scenery(name: str, description: str) -> Any:
-    return PointerProperty(type=bpy.types.Object, name=name, description=description, poll=_is_scenery, **_EDITED)
+    return PointerProperty(type=bpy.types.Object, name=name, description=description, poll=is_scenery, **_EDITED)
 
 
 class SurefootGate(bpy.types.PropertyGroup):

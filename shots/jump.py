@@ -75,7 +75,7 @@ def jump_steps(
     )
     yield 0.0
     take = yield from simulate_jump(body, request)
-    walk, figures = _walk_of(rig), {"floor": placement.position[2] / character.measured.scale}
+    walk, figures = walk_of(rig), {"floor": placement.position[2] / character.measured.scale}
     result = finish(
         character, take, "Surefoot Jump", root_motion, warnings=given.warnings, figures=figures, props=given.props
     )
@@ -100,7 +100,7 @@ def read_standing(rig: Any, stature: float | None, bones: Mapping[str, str] | No
     return read_character(rig, Origin(), stature=stature, bones=check.bone_choices("bones", bones))
 
 
-def _walk_of(rig: Any) -> Origin:
+def walk_of(rig: Any) -> Origin:
     """The cycle that a walk would use now. The jump's action remembers it, so that a later walk still finds it."""
     action = active_action(rig)
     if provenance := recall(action):

@@ -32,7 +32,7 @@ def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Grap
     if clip is not None:
         frames = _frames(performer, clip)
         try:
-            found = jump_poses(performer.body, _played(performer, clip, frames))
+            found = jump_poses(performer.body, played(performer, clip, frames))
         except CycleError as error:
             raise CycleError(f"Cannot take poses from '{clip.name}'. {error} Pick another clip.") from error
     if poses is not None and not isinstance(poses, Mapping):
@@ -42,14 +42,14 @@ def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Grap
         action = check.action(f"The pose for '{state}'", action)
         if action is None:
             raise SettingError(f"The pose for '{state}' has no action. Give one, or leave the state out.")
-        _require_bones(character, action)
+        require_bones(character, action)
         frame = check.optional(f"The frame of the pose for '{state}'", frame, -1e6, 1e6)
         frames = np.array([action.frame_range[0] if frame is None else frame])
-        found[state] = _played(character, action, frames).rotations[0]
+        found[state] = played(character, action, frames).rotations[0]
     return with_poses(STANDING_JUMP, found)
 
 
-def _require_bones(character: Character, action: Any) -> None:
+def require_bones(character: Character, action: Any) -> None:
     rig = character.rig
     if not actions.count_bone_curves(rig, actions.curves_of(rig, action)):
         raise CycleError(
@@ -59,14 +59,14 @@ def _require_bones(character: Character, action: Any) -> None:
 
 
 def _frames(character: Character, action: Any) -> Array:
-    _require_bones(character, action)
+    require_bones(character, action)
     first, last = action.frame_range
     if last <= first:
         raise CycleError(f"The clip '{action.name}' holds a single pose. Give it as one state's pose instead.")
     return sample_times(character.rig, action, None)[0]
 
 
-def _played(character: Character, action: Any, frames: Array) -> Clip:
+def played(character: Character, action: Any, frames: Array) -> Clip:
     measured = character.measured
     with staged(character.rig) as stage:
         uncover(stage)

@@ -14,7 +14,7 @@ DIRECTION = 1.4  # legs
 
 
 def diagram(ride: Ride, character: Character, fps: float) -> tuple[Array, Array, Array]:
-    """Arrows (frames, 9, 2, 3) in the overlay's order, the current gate and balance (frames, 2), and the gates (k, 3)."""
+    """Arrows (frames, 9, 2, 3), the current gate and balance (frames, 2), and the gates (k, 3)."""
     trace, body, interval = ride.trace, character.body, ride.take.interval
     origins, normals, rotations = trace.poses[:, :3], trace.normals, trace.rotations
 

@@ -22,8 +22,8 @@ from ..scene import snow_overlay
 from ..scene.objects import viewed
 from . import snow_props
 from .conditions import Push, read_conditions
-from .jump import _walk_of, read_standing
-from .jump_poses import _played, _require_bones
+from .jump import walk_of, read_standing
+from .jump_poses import played, require_bones
 from .places import read_ground, require_scenery
 from .result import Result, drained, duration, finish, frame_at, longest_take
 from .snow_diagram import diagram
@@ -107,7 +107,7 @@ def snowboard_steps(
 
     if any(push.time > len(ride.take.root) * ride.take.interval for push in request.pushes):
         warnings.append("The run was over before the last push came. Move the push, or make the take longer.")
-    walk, (subject, carried) = _walk_of(rig), snow_props.board_for(rig, ride, scale, mount)
+    walk, (subject, carried) = walk_of(rig), snow_props.board_for(rig, ride, scale, mount)
     take = replace(ride.take, props={BOARD: carried})
     result = finish(character, take, "Surefoot Snowboard", root_motion, warnings=warnings, props={BOARD: subject})
     remember(result.action, replace(recall(result.action) or Provenance(), origin=walk))
@@ -148,8 +148,8 @@ def _read_poses(character: Character, poses: Any) -> Clip | None:
     action = check.action("poses", poses)
     if action is None:
         return None
-    _require_bones(character, action)
+    require_bones(character, action)
     first, last = action.frame_range
     if last - first > longest_take() * scene_fps():
         raise SettingError(f"The key poses in '{action.name}' last over {longest_take():.0f} s. Shorten the action.")
-    return _played(character, action, np.linspace(first, max(last, first + 1), 2 * math.ceil(last - first) + 2))
+    return played(character, action, np.linspace(first, max(last, first + 1), 2 * math.ceil(last - first) + 2))

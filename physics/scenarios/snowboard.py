@@ -33,7 +33,7 @@ GENTLEST, STEEPEST = 5.0, 35.0  # degrees
 _STEEP = 30.0  # degrees beyond which turns may not hold the speed
 _LEAST_PULL = 0.015  # of the load, by which gravity must beat the drag
 _YIELD_EVERY = 8  # ticks
-_LOWEST_HIPS = 0.3  # legs over the snow
+_LOWEST_HIPS = 0.2  # legs over the snow
 _TOO_FAST = 1.25  # times the speed limit
 # For the standard body.
 _FREE_RUN = 5 * TURN  # m, with no gates
@@ -78,7 +78,7 @@ class Ride:
 def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride]:
     """Yields the share that is done."""
     board, size = Board.under(body, request.goofy), body.size
-    stance, keys = Stance(body, board), request.poses and Keys.of(body, request.poses, request.goofy)
+    stance, keys = Stance(body, board), Keys.of(body, request.poses, request.goofy) if request.poses else None
     model = build_model(body, stance.reach())
     limit = CRUISE if request.speed is None else request.speed / math.sqrt(size)
     hill, place = Hill(request.ground, size, request.start[2]), complex(*request.start[:2]) / size

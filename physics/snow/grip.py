@@ -16,9 +16,9 @@ from ..segments import Array
 from .board import Board, Lie, Linkage
 from .surface import Snow
 
-_BENDING = math.radians(9)  # edge angle by which the board has bent into its whole arc
+_BENDING = math.radians(10)  # edge angle by which the board has bent into its whole arc
 _TIGHTEST = 0.5  # of the sidecut's radius
-_YIELD = 0.02  # rad of slip angle at which an edge gives half of its grip
+_YIELD = 0.03  # rad of slip angle at which an edge gives half of its grip
 _CREEP = 0.004  # m/s of slip at which it does so at rest
 _MOST_SHARE = 1.8  # times its own load, that the lighter end of an edge grips as if it had
 _NEAR = 0.01  # m over the snow within which a corner may touch it in this tick
@@ -102,7 +102,9 @@ def solve_grip(
     guess = (axes @ last.forces[near, :, None]).ravel()
     guess[::3] = last.loads[near]
     soft = [(softness(run, size), softness(0, size)) for run in before[2::3].tolist()]
-    found = _sweep(answers[:, :-1], free, guess, limits(snow, lie.roll), snow, soft, near.tolist())
+    # The nose cuts the groove and the tail runs in it, so the more snow is thrown, the more of the grip is the nose's.
+    shares = ((1 + np.sign(board.corners[:, 0]) * snow.plough * abs(math.sin(lie.roll))) / 2).tolist()
+    found = _sweep(answers[:, :-1], free, guess, limits(snow, lie.roll), snow, soft, near.tolist(), shares)
     # A slip that changes sides within the tick has gone the force's way for part of it.
     travel = before + _MEAN * (free + answers[:, :-1] @ found - before)
     loads[near] = found[::3]
@@ -119,6 +121,7 @@ def _sweep(
     snow: Snow,
     soft: list[tuple[float, float]],
     near: list[int],
+    shares: list[float],
 ) -> Array:
     """Projected Gauss-Seidel, over each corner's load, its force across the edge and its force along it."""
     low, high = grips
@@ -147,7 +150,7 @@ def _sweep(
             # A rigid board cuts as deep at both ends, so they share the grip evenly while both are loaded. That is
             # why weight on the nose lets the tail hold, and weight on the tail swings it out.
             edge = sum(forces[3 * i] for i, other in enumerate(near) if _SIDES[other] == _SIDES[corner])
-            pressed = min(edge / 2, _MOST_SHARE * load)
+            pressed = min(edge * shares[corner], _MOST_SHARE * load)
             change += settle(row + 1, resist(row + 1, low * pressed, high * pressed, soft[index][0]))
             drag = snow.drag * load + snow.plough * abs(forces[row + 1])
             change += settle(row + 2, resist(row + 2, -drag, drag, soft[index][1]))

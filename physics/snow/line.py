@@ -109,7 +109,8 @@ def plan_line(
 
 def _aims(hill: Hill, start: complex, down: complex, gates: list[complex]) -> tuple[dict[int, complex], list[str]]:
     """As near to each gate as a rider can get, by its index."""
-    aims, faults, last = {}, [], start
+    aims: dict[int, complex] = {}
+    faults, last = [], start
     for index, gate in enumerate(gates):
         down = hill.fall((last + gate) / 2) or down
         step, height = (gate - last) / down, hill.height(gate)

@@ -17,6 +17,7 @@ _SOARING = 0.5  # s, the same in the air
 _STEEPEST = 0.5  # the cosine of the slope beyond which a face is a wall or a drop, and bears no board
 _DEEPEST = 0.03  # m that snow may rise over a corner in one tick, as it rides up a step
 _AIRBORNE = 0.04  # m under every corner
+_BEDDING = 2  # ticks in which the board takes up its load at the start, before the snow can grip it
 _FELT = 0.03  # of the weight, from which the rider feels a corner's grip
 
 
@@ -32,6 +33,8 @@ class Piste:
         self._points = start.position + board.corners @ from_quaternions(start.orientations)[0].T
         self.grip = Grip(np.zeros((4, 3)), np.zeros(4))
         self.airborne = self.off_ground = False
+        self._felt: Array | None = None
+        self._ticks = 0
         self.sense()
 
     def sense(self) -> None:
@@ -72,17 +75,24 @@ class Piste:
         return self._linkage
 
     def feel(self) -> Array:
-        """(4, 3) the force that each corner meets for each newton of load, as the rider last felt it."""
+        """(4, 3) the force that each corner meets for each newton of load, as the rider has lately felt it.
+
+        Trusting the last tick alone makes a board that is stuck chatter.
+        """
         ratios, felt = (
             sliding_ratios(self._found, self.board, self.lie, self._size),
             self.grip.loads > _FELT * self._weight,
         )
         ratios[felt] = self.grip.forces[felt] / self.grip.loads[felt, None]
-        return ratios
+        self._felt = ratios if self._felt is None else (ratios + self._felt * felt[:, None]) / (1 + felt[:, None])
+        return self._felt
 
     def act(self, now: Snapshot, torques: Array | None) -> None:
         """Apply the snow's forces for the next tick. `torques` are the joints' for that tick, or None after a fall."""
         lie, tick = self.lie, self._world.tick
+        self._ticks += 1
+        if self._ticks <= _BEDDING:
+            return
         if torques is None:
             self.grip = limp_grip(self._found, self.board, lie, self.loads, tick, self._size)
         else:

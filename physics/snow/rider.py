@@ -41,7 +41,7 @@ class Form:
     height_weight: float = 10.0
     height_rate: float = 7.0
     shift_weight: float = 10.0
-    shift_rate: float = 11.09
+    shift_rate: float = 8.0
     flat_lean_weight: float = 5.0
     edge_lean_weight: float = 0.5
     pelvis_weight: float = 4.0
@@ -51,7 +51,9 @@ class Form:
     posed_weight: float = 5.0  # of each joint of the legs, when they only hold a pose
     standing_knees: float = math.radians(38)  # at rest
     crouched_knees: float = math.radians(78)  # at an edge change
-    stiffness: float = 0.45  # 1 would vault over straight legs from turn to turn, and 0 keeps the body level
+    stiffness: float = 0.5  # 1 would vault over straight legs from turn to turn, and 0 keeps the body level
+    stretch: float = 0.8  # how much lower the body goes for a shift of weight, so that no knee locks
+    furthest_shift: float = 0.3  # m
     upright: float = 0.3  # rad that the trunk comes back up for each rad of lean
     ease: float = 9.0  # at which the carriage follows what is asked
     twist_rate: float = 16.0
@@ -202,10 +204,10 @@ class Rider:
         reach = float(up @ poise.offset)
         leaning = (up[2] * poise.rows[1] - up[1] * poise.rows[2]) / reach
         # The legs give way through an edge change and reach out into the turn, which keeps the board pressed down.
-        scaled = poise.offset * (0, self._stiffness, 1)
+        scaled = poise.offset * (form.stretch, self._stiffness, 1)
         height = math.sqrt(scaled @ poise.offset)
         rises, rising = scaled @ poise.rows / height, scaled @ poise.rate / height
-        rises[-1] += (poise.rate**2 @ (0, self._stiffness, 1) - rising**2) / height
+        rises[-1] += (poise.rate**2 @ (form.stretch, self._stiffness, 1) - rising**2) / height
         rolling = -lie.rotation[:, 0]
         tipping = poise.rows[1].copy()
         tipping[-1] -= command.tipping
@@ -220,7 +222,7 @@ class Rider:
             self._spring(rises, crouch - height, -rising, form.height_rate, form.height_weight),
             self._spring(
                 poise.rows[0],
-                command.shift * size - poise.offset[0],
+                max(command.shift, -form.furthest_shift) * size - poise.offset[0],
                 -poise.rate[0],
                 form.shift_rate,
                 form.shift_weight,

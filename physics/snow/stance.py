@@ -27,7 +27,7 @@ _ARMS_AHEAD = np.radians([16.0, 28.0])
 _ELBOWS = np.radians([32.0, 48.0])
 _ARM_LIFT = 0.5  # rad further out for each rad of lean
 _ARM_SWING = 0.55  # rad forward or back for each rad of lean
-_EDGING = 0.25  # rad that the board is tilted against the legs
+_EDGING = 0.3  # rad that the board is tilted against the legs
 _TRUNK = [PELVIS, ABDOMEN, CHEST]
 KNEES = np.radians([25.0, 45.0, 65.0, 90.0])  # the crouches that are solved; others are interpolated
 
@@ -119,9 +119,10 @@ class Stance:
         return solved, pose
 
     def reach(self) -> Array:
-        """Poses (n, 14, 3, 3) that the joints must be free to take: each crouch, on either edge."""
-        poses = np.stack([self.poses] * 2)
-        poses[:, :, list(FOOT)] = about(0, np.array([-_EDGING, _EDGING]))[:, None, None] @ self.feet
+        """Poses (n, 14, 3, 3) that the joints must be free to take: each crouch, on either edge and either foot."""
+        tilts = from_vectors(_EDGING * np.array([(x, y, 0) for x in (-1, 1) for y in (-1, 1)]))
+        poses = np.stack([self.poses] * len(tilts))
+        poses[:, :, list(FOOT)] = tilts[:, None, None] @ self.feet
         return poses.reshape(-1, COUNT, 3, 3)
 
     def start(self, root: Array, pose: Array, position: Array, frame: Array) -> tuple[State, State]:

@@ -21,8 +21,9 @@ from .surface import Snow, settled
 _REACH = 0.85  # m from the board to the centre of mass
 _FULL_LEAN = 0.6  # m
 _ON_EDGE = 0.1  # rad
-_CREEPING = 2.0  # m/s
-_MOST_INSISTING = 4.0
+_FALLING = 0.25  # s ahead at which the side of a lean is judged
+_MOST_WANTING = 0.3  # rad
+_FLAT = 0.02  # rad of edge angle that is not worth lifting the other edge for
 _LEAST_TRUST = 0.1
 _LEAST_FORCE = 0.5  # m/s²
 # Shares of the snow's hold.
@@ -44,64 +45,68 @@ class Technique:
     """Fitted on a rigid rider of varied proportions, over many slopes, snows and courses."""
 
     # Following the line.
-    line_stiffness: float = 2.73  # 1/s²
-    line_damping: float = 1.85  # 1/s
-    most_correction: float = 4.78  # m/s²
-    steering_speed: float = 7.0  # m/s from which the line is followed in earnest
-    preview: float = 0.25  # s
-    eagerness: float = 4.45  # 1/s at which the wanted force follows the line's
-    hardest_turn: float = 7.71  # m/s²
-    tightest: float = 0.65  # times the sidecut's curvature, when carving
+    line_stiffness: float = 2.09  # 1/s²
+    line_damping: float = 2.39  # 1/s
+    most_correction: float = 5.0  # m/s²
+    steering_speed: float = 8.02  # m/s from which the line is followed in earnest
+    preview: float = 0.42  # s
+    eagerness: float = 4.01  # 1/s at which the wanted force follows the line's
+    hardest_turn: float = 8.35  # m/s²
+    tightest: float = 0.78  # times the sidecut's curvature, when carving
     # Speed.
-    horizon: float = 10.22  # m of the line ahead that a skid is chosen for
-    speed_gain: float = 0.75  # 1/s
-    shedding: float = 2.79  # times what the slope gives, that a skid is sized for
-    shed0: float = -0.24  # m/s² that a carved turn sheds by itself
-    least_skid: float = 0.23  # rad in a full turn
-    most_skid: float = 0.54  # rad
+    horizon: float = 14.0  # m of the line ahead that a skid is chosen for
+    speed_gain: float = 0.1  # 1/s
+    shedding: float = 3.11  # times what the slope gives, that a skid is sized for
+    shed0: float = -0.92  # m/s² that a carved turn sheds by itself
+    least_skid: float = 0.19  # rad in a full turn
+    most_skid: float = 0.66  # rad
     twisting_skid: float = 0.3  # rad from which a turn is twisted
     # Balance.
-    lean_rate: float = 4.56  # 1/s
-    lag: float = 0.1  # s that the edge takes to bite
-    follow: float = 0.78  # times the lean's rate, at which the edge angle goes with it
-    anticipation: float = 1.27  # the share of the wanted lean's rate that is followed
-    gyration: float = 0.29  # m², the body's inertia about its centre of mass for each kilogram
-    least_given: float = 0.45  # the share of its grip that an edge is trusted to give
-    edging_force: float = 3.55  # m/s² by which the weight is wholly over an edge
-    furthest_lean: float = 0.65  # m
+    lean_rate: float = 5.36  # 1/s
+    fastest_lean: float = 1.2  # m/s
+    lag: float = 0.17  # s that the edge takes to bite
+    follow: float = 0.75  # times the lean's rate, at which the edge angle goes with it
+    anticipation: float = 0.8  # the share of the wanted lean's rate that is followed
+    gyration: float = 0.23  # m², the body's inertia about its centre of mass for each kilogram
+    least_given: float = 0.51  # the share of its grip that an edge is trusted to give
+    edging_force: float = 1.51  # m/s² by which the weight is wholly over an edge
+    furthest_lean: float = 0.55  # m
     off_balance: float = 0.3  # m of lean, with where it is heading
-    trust: float = 1.29  # the share of a turn's lean that is taken before the board skids that way
-    wariness: float = 2.79  # less of it for each rad that it still skids the other way
-    foresight: float = 0.13  # s ahead at which that skid is judged
-    squarest: float = 0.71  # the least share of the snow's force that is counted on to turn the rider
+    trust: float = 1.21  # the share of a turn's lean that is taken before the board skids that way
+    wariness: float = 2.96  # less of it for each rad that it still skids the other way
+    foresight: float = 0.33  # s ahead at which that skid is judged
+    squarest: float = 0.65  # the least share of the snow's force that is counted on to turn the rider
     # Heading. The skid that is wanted follows the lean, since both come of the same edge.
-    skid_gain: float = 0.34
-    skid_plan: float = -0.1  # and the force that is wanted
-    skid_rate: float = 2.18
-    swerving: float = 0.68  # times the path's rate of turn
-    swinging: float = 0.84  # times the angle at which the board swings back under the body
-    unwinding: float = -1.21  # 1/s² at which a skid is wound back before the edge is given up
-    kick: float = -0.03  # and times the lean's acceleration
-    heading_stiffness: float = 3.3  # 1/s²
-    heading_damping: float = 8.18  # 1/s
+    skid_gain: float = 0.55
+    skid_plan: float = -0.4  # and the force that is wanted
+    skid_rate: float = 1.72
+    swerving: float = 0.74  # times the path's rate of turn
+    swinging: float = 0.2  # times the angle at which the board swings back under the body
+    unwinding: float = 0.27  # 1/s² at which a skid is wound back before the edge is given up
+    heading_stiffness: float = 8.61  # 1/s²
+    heading_damping: float = 10.02  # 1/s
     pivot: float = 0.08  # m²: a shift of weight times a force, over the yaw acceleration that they give
-    feeble: float = 1.59  # (m/s²)² of snow force under which a shift of weight is not worth making
-    set_back: float = 0.94  # times the shift that would take up the drag
-    most_shift: float = 0.15  # m
-    twist_gain: float = 0.77
-    twist_damping: float = -0.15  # s
-    twist_lean: float = 1.07  # 1/m
+    feeble: float = 3.85  # (m/s²)² of snow force under which a shift of weight is not worth making
+    set_back: float = 0.75  # times the shift that would take up the drag
+    most_shift: float = 0.11  # m
+    twist_gain: float = 0.87
+    twist_damping: float = -0.11  # s
+    twist_lean: float = 0.35  # 1/m
+    pivoting: float = 1.5  # rad of twist for each that an edge lacks of `pivot_slip`
+    pivot_slip: float = 0.0  # rad
     most_twist: float = 0.6  # rad
     twist_share: float = 0.45  # of a twist, by which the whole body's heading differs from the board's
-    swing: float = 0.77  # rad of heading that is chased at once
+    swing: float = 0.92  # rad of heading that is chased at once
     # Stopping.
-    braking: float = 5.37  # m/s²
-    stopping: float = 0.83  # 1/s
-    last_push: float = 0.99  # m/s² that are kept up to the very end
-    insisting: float = 0.0  # 1/s at which that grows, while the board still creeps
-    entry: float = 0.84  # the share of the braking force that is leaned for while the board comes round
-    squaring: float = 0.55  # of the heading's error
-    swing_rate: float = 1.81  # 1/s
+    braking: float = 5.23  # m/s²
+    stopping: float = 0.98  # 1/s
+    last_push: float = 1.19  # m/s² that are kept up to the very end
+    easing: float = 0.95  # 1/s at which the last of the slip is taken off
+    firmness: float = 0.05  # of gravity's pull, that is leaned for beyond that
+    braking_lean: float = 0.64  # m
+    entry: float = 0.86  # the share of the braking force that is leaned for while the board comes round
+    squaring: float = 0.49  # of the heading's error
+    swing_rate: float = 1.7  # 1/s
     rest: float = 0.12  # m/s
 
 
@@ -146,7 +151,7 @@ class Heading:
     error: float  # rad
     spin: float  # rad/s
     urge: float = 0.0  # rad/s² beyond what closes those
-    skid: float = 0.0  # rad for each m of lean
+    twist: float = 0.0  # rad, likewise
 
 
 class Steering:
@@ -156,7 +161,7 @@ class Steering:
         """`edge` is half the board's width, and `limit` the speed to keep to."""
         self.line, self._snow, self._edge, self._sidecut, self._limit = line, snow, edge, sidecut, limit
         self._technique, self.move, self.sample, self.balanced = technique, Move.LEAN, 0, True
-        self._force = self._force_rate = self._skid = self._lean = self._side = self._creeping = 0.0
+        self._force = self._force_rate = self._skid = self._lean = self._side = 0.0
         self._peak = 1.0
 
     @property
@@ -186,14 +191,15 @@ class Steering:
         roll, roll_rate, tipping = self.balance(
             sense, *self._lean_for(sense, share * self._force, share * self._force_rate)
         )
-        return Command(roll, roll_rate, self._lean, tipping, *self._pivot(sense, heading, tipping))
+        return Command(roll, roll_rate, self._lean, tipping, *self._pivot(sense, heading))
 
     def _lean_for(self, sense: Sense, force: float, rate: float) -> tuple[float, float]:
         """The lean that a force across the board holds up, and its rate."""
-        how, edge = self._technique, self._edge * sense.upright * (1 - settled(abs(sense.velocity)))
+        moving = abs(sense.velocity.imag) / 2 if self.braking else abs(sense.velocity)
+        how, edge = self._technique, self._edge * sense.upright * (1 - settled(moving))
         edging, furthest = (
             math.tanh(force / how.edging_force),
-            how.furthest_lean * math.hypot(sense.lean, sense.height) / _REACH,
+            (how.braking_lean if self.braking else how.furthest_lean) * math.hypot(sense.lean, sense.height) / _REACH,
         )
         lean = edge * edging + sense.height * force / sense.pressure
         rate *= how.anticipation * (edge * (1 - edging**2) / how.edging_force + sense.height / sense.pressure)
@@ -201,9 +207,10 @@ class Steering:
         return self._lean, rate * (abs(lean) < furthest)
 
     def balance(self, sense: Sense, lean: float, lean_rate: float) -> tuple[float, float, float]:
-        """The edge angle that brings the body to a lean, its rate, and the lean's acceleration that they should give."""
+        """The edge angle that brings the body to a lean, its rate, and the lean's acceleration."""
         how = self._technique
-        tipping = how.lean_rate**2 * (lean - sense.lean) + 2 * how.lean_rate * (lean_rate - sense.lean_rate)
+        closing = _within(how.lean_rate / 2 * (lean - sense.lean) + lean_rate, how.fastest_lean)
+        tipping = 2 * how.lean_rate * (closing - sense.lean_rate)
         support = sense.lean + how.lag * sense.lean_rate - tipping * how.gyration / (sense.pressure * sense.height)
         side = math.copysign(1, support)
         # An edge that is hardly slipping gives little of its grip, so it is set harder.
@@ -212,24 +219,16 @@ class Steering:
         roll = self._snow.at(abs(sense.velocity)).edge_for(
             (abs(support) - self._edge * sense.upright) / sense.height / given
         )
+        roll *= roll > _FLAT
         return side * roll, how.follow * sense.lean_rate / sense.height * min(roll / _ON_EDGE, 1.0), tipping
 
-    def _pivot(self, sense: Sense, heading: Heading, tipping: float) -> tuple[float, float]:
+    def _pivot(self, sense: Sense, heading: Heading) -> tuple[float, float]:
         """The shift of weight that turns the whole body, and the twist that turns the board meanwhile."""
         how = self._technique
         error, lagging = _within(heading.error, how.swing) - how.twist_share * sense.twist, heading.spin - sense.spin
-        yaw = (
-            heading.urge
-            + how.kick * heading.skid * tipping
-            + how.heading_stiffness * error
-            + how.heading_damping * lagging
-        )
+        yaw = heading.urge + how.heading_stiffness * error + how.heading_damping * lagging
         grip = math.copysign(max(abs(sense.lean) - self._edge / 2, 0.0), sense.lean) * sense.pressure / sense.height
-        twist = (
-            -how.twist_gain * error
-            - how.twist_damping * lagging
-            - how.twist_lean * self._skid * sense.lean * (not self.braking)
-        )
+        twist = heading.twist - how.twist_gain * error - how.twist_damping * lagging
         # Drag at the board would pitch the rider onto the nose.
         speed = abs(sense.velocity)
         drag = self._snow.drag * sense.height + self._snow.at(speed).plough * max(abs(sense.lean) - self._edge, 0.0)
@@ -268,11 +267,15 @@ class Steering:
         share = how.skid_gain * lean / full + how.skid_plan * self._force / self._peak
         # The board swings back under a rising body, so its path is not the body's.
         rising = rate * min(abs(lean) / how.off_balance, 1.0) * (rate * lean < 0)
+        # If the edge that the body is falling towards has no slip to grip, a quick twist gives it some.
+        side = math.copysign(1, lean + _FALLING * rate)
+        slipping = side * (rate - sense.velocity.imag) / max(speed, how.steering_speed / 2)
+        wanting = min(max(how.pivot_slip - slipping, 0.0), _MOST_WANTING)
         return Heading(
             skid * _within(share, 1.0) - slip - how.swinging * rising / max(speed, how.steering_speed),
             how.swerving * swerve + skid * how.skid_rate * self._force_rate / self._peak,
             -how.unwinding * skid * _within(lean / full, 1.0),
-            skid / full,
+            -how.twist_lean * skid * lean - how.pivoting * side * wanting * min(abs(rate), 1.0),
         )
 
     def _wanted(self, sense: Sense, earnest: float) -> float:
@@ -306,14 +309,17 @@ class Steering:
         """Put the board square to the force that would cancel gravity and slow the rider."""
         how, side, speed = self._technique, self._side, abs(sense.velocity)
         most = min(how.braking, max(_BRAKING_HOLD * self._snow.hold * sense.pressure - abs(sense.gravity), 1.0))
-        self._creeping += tick * (how.rest < speed < _CREEPING)
-        push = how.last_push * (1 + min(how.insisting * self._creeping, _MOST_INSISTING))
-        rate = min(how.stopping + push / (speed + how.rest), most / (speed + 1e-9))
+        rate = min(how.stopping + how.last_push / (speed + how.rest), most / (speed + 1e-9))
         wanted = -sense.gravity - rate * sense.velocity
         error = cmath.phase(wanted / (1j * side))
         if side * error < -math.pi / 2:
             error += side * math.tau
         self._follow(side * abs(wanted) * max(math.cos(min(abs(error), math.pi / 2)), how.entry), tick)
+        # Once the board no longer slips, a rider who still leans into the hill cannot get back up.
+        slip, carve = max(-side * sense.velocity.imag, 0.0), sense.velocity.real**2 / self._sidecut
+        held = -side * sense.gravity.imag + how.easing * slip + carve / 4 + how.firmness * abs(sense.gravity)
+        if side * self._force > held:
+            self._force, self._force_rate = side * held, 0.0
         return Heading(how.squaring * error, how.swing_rate * _within(how.squaring * error, how.swing))
 
 

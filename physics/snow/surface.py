@@ -11,10 +11,12 @@ from ..segments import Array
 
 _TILE = 8.0  # m, the side of each piece of an even slope that the simulator is given
 _RELEASE = (math.radians(70), math.radians(80))  # edge angles between which the boots lift the edge out of the snow
-_SETTLING = 0.86  # m/s at which the board has half settled into the snow, for the standard body
-_SETTLED = 0.7  # more grip across a flat board, once it has
+_SETTLING = 0.77  # m/s at which the board has half settled into the snow, for the standard body
+_SETTLED = 0.73  # more grip across a flat board, once it has
+_SPRAYING = 5.1  # m/s from which drag grows with the cube of speed
+_MOST_SPRAY = 5.0  # times
 _THROWING = 6.5  # m/s at which `plough` is stated
-_LEAST_THROW, _MOST_THROW = 0.4, 1.5  # times that
+_LEAST_THROW, _MOST_THROW = 0.2, 1.7  # times that
 _PROBE = 0.01  # m to either side, over which the ground's tilt is measured
 _PROBES = _PROBE * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
@@ -32,12 +34,16 @@ class Snow:
     base: float  # across a flat board
     bite: float  # more across it, times the tangent of the edge angle
     hold: float  # across it, at most
-    plough: float = 0.29  # along an edge, for each newton across it: the work of throwing snow aside
+    plough: float = 0.32  # along an edge, for each newton across it: the work of throwing snow aside
 
     def at(self, speed: float) -> "Snow":
         """As the standard body finds it at a speed. A faster edge throws the snow further."""
         thrown = min(_LEAST_THROW + (1 - _LEAST_THROW) * (speed / _THROWING) ** 2, _MOST_THROW)
-        return replace(self, base=self.base + _SETTLED * settled(speed), plough=self.plough * thrown)
+        drag, base = (
+            self.drag * min(max((speed / _SPRAYING) ** 3, 1.0), _MOST_SPRAY),
+            self.base + _SETTLED * settled(speed),
+        )
+        return replace(self, drag=drag, base=base, plough=self.plough * thrown)
 
     def grip(self, edge: float) -> float:
         """The most that the snow pushes towards the side that the board leans to, at an edge angle in radians."""
@@ -52,10 +58,10 @@ class Snow:
 
 
 SNOWS = {
-    "ICE": Snow(drag=0.03, base=0.1, bite=0.68, hold=1.0),
-    "HARD": Snow(drag=0.05, base=0.16, bite=0.85, hold=1.6),
-    "GROOMED": Snow(drag=0.07, base=0.21, bite=0.93, hold=2.0),
-    "POWDER": Snow(drag=0.11, base=0.32, bite=0.97, hold=1.8),
+    "ICE": Snow(drag=0.03, base=0.12, bite=0.84, hold=1.0),
+    "HARD": Snow(drag=0.05, base=0.2, bite=1.05, hold=1.6),
+    "GROOMED": Snow(drag=0.07, base=0.26, bite=1.15, hold=2.6),
+    "POWDER": Snow(drag=0.11, base=0.4, bite=1.2, hold=1.8),
 }
 
 

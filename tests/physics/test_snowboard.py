@@ -1,0 +1,107 @@
+import functools
+import math
+
+import numpy as np
+import pybullet
+import pytest
+from outings import walker
+
+from surefoot.errors import SettingError
+from surefoot.physics.disturbances import Shove
+from surefoot.physics.scenarios import drain
+from surefoot.physics.scenarios.snowboard import RunRequest, simulate_run
+from surefoot.physics.snow.line import CRUISE, Hill, plan_line
+from surefoot.physics.snow.surface import SNOWS, Slope, Snow
+from surefoot.physics.terrain import Terrain
+
+GATES = ((2.5, -12.0), (-3.0, -24.0), (2.0, -36.0))
+
+
+def ride(degrees=20, **request):
+    return drain(simulate_run(walker()[0], RunRequest(**{"ground": Slope(math.radians(degrees))} | request)))
+
+
+@functools.cache
+def slalom(degrees, goofy=False):
+    return ride(degrees, gates=GATES, goofy=goofy)
+
+
+def hillside(height):
+    x, y = np.meshgrid([-30.0, 30.0], np.arange(-60, 5, 0.25), indexing="ij")
+    a, b = np.arange(x.size).reshape(x.shape)
+    triangles = np.concatenate([np.column_stack([a[:-1], b[:-1], b[1:]]), np.column_stack([a[:-1], b[1:], a[1:]])])
+    return Terrain(np.stack([x, y, height(y)], axis=-1), triangles)
+
+
+@pytest.mark.parametrize(("degrees", "goofy"), [(12, False), (20, True)])
+def test_it_passes_the_gates_on_alternate_edges_and_stops(degrees, goofy):
+    run = slalom(degrees, goofy)
+    report = run.take.report
+    assert run.take.fall_time is None and report["stopped"] and not run.take.warnings
+    assert max(gate["distance"] for gate in report["gates"]) < 1
+    assert report["speed"] > 5 and report["slip_angle"] < 20 and report["binding_slip"] < 0.01
+    assert [np.sign(run.trace.rolls[run.trace.nearest(gate)[0]]) for gate in GATES] == [-1, 1, -1]
+
+
+def test_the_snow_neither_lifts_nor_gives_energy():
+    trace = slalom(12, False).trace
+    assert np.abs(trace.forces @ trace.normals[0]).max() < 1e-3
+    assert trace.work.max() <= 0 and trace.work.sum() < -1000
+
+
+def test_a_flat_board_with_no_drag_falls_freely_down_the_slope():
+    run = ride(snow=Snow(0, 0.1, 1, 2), balance="OFF", seconds=2)
+    speeds = np.linalg.norm(run.trace.velocities, axis=1)
+    assert speeds[0] == 0
+    assert speeds[-1] / (len(speeds) - 1) / run.take.interval == pytest.approx(9.81 * math.sin(math.radians(20)), 0.02)
+
+
+def test_nothing_but_the_ground_is_placed_after_the_start(monkeypatch):
+    masses, place = [], pybullet.resetBasePositionAndOrientation
+
+    def spy(body, position, turn, physicsClientId):
+        masses.append(pybullet.getDynamicsInfo(body, -1, physicsClientId)[0])
+        place(body, position, turn, physicsClientId)
+
+    monkeypatch.setattr(pybullet, "resetBasePositionAndOrientation", spy)
+    ride(seconds=0.3, stop=False)
+    assert masses[0] > 0 and not any(masses[1:])
+
+
+def test_a_trunk_far_forward_needs_the_balance_mechanism():
+    leaning = {"bow": math.radians(60), "seconds": 4, "stop": False}
+    assert ride(12, **leaning).take.fall_time is None
+    assert ride(12, balance="OFF", **leaning).take.fall_time is not None
+
+
+def test_a_push_moves_the_rider_and_a_hard_one_fells_it():
+    pushed = [ride(12, seconds=4, stop=False, pushes=(Shove(2, (1, 0, 0), size),)) for size in (0, 0.2, 4)]
+    assert [run.take.fall_time is None for run in pushed] == [True, True, False]
+    assert np.abs(pushed[1].trace.centres - pushed[0].trace.centres).max() > 0.03
+
+
+def test_it_leaves_the_snow_at_a_drop_and_lands():
+    run = ride(ground=hillside(lambda y: 0.25 * y - 0.4 * (y < -16)), seconds=6.5, stop=False)
+    flying = run.trace.moves == "air"
+    assert run.take.fall_time is None and flying.sum() * run.take.interval > 0.1 and not flying[-1]
+    assert not run.trace.forces[flying].any()
+
+
+def test_gates_out_of_reach_are_named_and_left_out():
+    gates = [3 - 12j, 5j, 30 - 20j, -36j]
+    line, faults = plan_line(Hill(Slope(0.3), 1, 0), 0j, -1j, gates, 80, CRUISE)
+    assert not faults[0] and "uphill" in faults[1] and "too sharp" in faults[2]
+    assert line.gates[1] is None and abs(line.points[line.gates[3]] - gates[3]) < 1
+
+
+def test_grip_grows_with_the_edge_until_the_boots_touch():
+    for snow in SNOWS.values():
+        assert snow.grip(0) < snow.grip(0.3) < snow.grip(0.6) and snow.grip(1.5) == 0
+        assert snow.edge_for(snow.grip(0.4)) == pytest.approx(0.4)
+
+
+def test_ground_that_is_flat_or_missing_is_refused():
+    with pytest.raises(SettingError, match="too flat"):
+        ride(2)
+    with pytest.raises(SettingError, match="no ground"):
+        ride(ground=hillside(lambda y: 0.3 * y), start=(100, 0, 0))
