@@ -94,10 +94,12 @@ class Checkpoints:
         simulation, rehearsal = self._simulation, self._rehearsal
         if simulation.time < self._last + max(SPACING, _THINNING * self._last):
             return
-        if simulation.story.lost is not None or (rehearsal and rehearsal.watching):
+        if simulation.story.lost is not None:
             return
         self._last = simulation.time
-        if self._memory is None:
+        # A walk that may yet be rewound to a push cannot be resumed from here. It settles all the same, so that
+        # rehearsing changes nothing until there is a fall.
+        if self._memory is None or (rehearsal and rehearsal.watching):
             simulation.world.settle(keep=False)
             return
         moment = simulation.moment(simulation.world.settle(keep=True))
