@@ -37,6 +37,7 @@ _LOWEST_HIPS = 0.2  # legs over the snow
 _TOO_FAST = 1.25  # times the speed limit
 # For the standard body.
 _FREE_RUN = 5 * TURN  # m, with no gates
+_ROUNDING = 2.5  # m past the last gate at which the turn, now well under way, becomes a stop
 _RUN_OUT = 12.0  # m past the last gate, for a rider who does not stop
 _STOPPING_ROOM = 20.0  # m
 _STOPPING_TIME = 6.0  # s
@@ -155,7 +156,7 @@ class Run(Simulation):
         self._size, self._pace = world.model.body.size, math.sqrt(world.model.body.size)
         self._rows: list[tuple[Any, ...]] = []
         self._events: list[tuple[float, str]] = []
-        self._still = self._stalled = 0.0
+        self._still = self._stalled = self._braked = 0.0
         places, line = np.array(request.gates, dtype=float).reshape(-1, 2), rider.steering.line
         heights = request.ground.heights(places, request.start[2])
         self._gates = np.column_stack([places, np.nan_to_num(heights, nan=request.start[2])])
@@ -186,6 +187,7 @@ class Run(Simulation):
         mind = (self._gate(0), steering.balanced and self.story.lost is None, steering.move.value)
         self._rows.append((*board, piste.grip.forces, piste.loads, *rider, *mind))
         tick = self.world.tick / self._pace
+        self._braked += tick * steering.braking
         self._still = (self._still + tick) * (steering.move == Move.REST)
         self._stalled = (self._stalled + tick) * (abs(self._rider.sense.velocity) < _CRAWL and not steering.braking)
 
@@ -206,7 +208,11 @@ class Run(Simulation):
         if steering.braking or not request.stop or request.balance != "EDGE":
             return
         if request.seconds is None:
-            due = self.time >= self._keys.seconds if self._keys else steering.sample >= self._finish
+            due = (
+                self.time >= self._keys.seconds
+                if self._keys
+                else steering.sample >= line.ahead(self._finish, _ROUNDING)
+            )
         else:
             through = self.time >= self._keys.seconds if self._keys else self._gate(0) < 0
             due = through and self.time >= max(request.seconds - _STOPPING_TIME * self._pace, request.seconds / 3)
@@ -226,7 +232,7 @@ class Run(Simulation):
         elif self._stalled > _STALLED:
             self._events.append((self.time, "The slope is too flat here to go on, so the take ends."))
         elif request.stop and request.balance == "EDGE":
-            return self._still > _STILL or self.time > self._longest
+            return self._still > _STILL or self._braked > 2 * _STOPPING_TIME or self.time > self._longest
         elif self._keys:
             return self.time >= self._keys.seconds
         else:

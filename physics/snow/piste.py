@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..control.dynamics import FREE, Snapshot
+from ..control.dynamics import CENTRE, FREE, Snapshot
 from ..ground import Ground
 from ..rotations import cross, from_quaternions
 from ..segments import GRAVITY, Array
@@ -34,7 +34,7 @@ class Piste:
         self.grip = Grip(np.zeros((4, 3)), np.zeros(4))
         self.airborne = self.off_ground = False
         self._felt: Array | None = None
-        self._ticks = 0
+        self._ticks, self._speed = 0, 0.0
         self.sense()
 
     def sense(self) -> None:
@@ -67,7 +67,7 @@ class Piste:
         frame = np.array([cross(left, normal), left, normal]).T
         arms = studs - self._radius * normals
         self.lie = Lie(state.position, rotation, state.velocity, state.spins[0], frame, arms, normals, gaps)
-        self._found = self.snow.at(float(np.sqrt(state.velocity @ state.velocity / size)))
+        self._found = self.snow.at(self._speed / size**0.5)
         self._linkage: Linkage | None = None
 
     def linkage(self, now: Snapshot) -> Linkage:
@@ -91,6 +91,8 @@ class Piste:
         """Apply the snow's forces for the next tick. `torques` are the joints' for that tick, or None after a fall."""
         lie, tick = self.lie, self._world.tick
         self._ticks += 1
+        # The rider's speed, since the light board's own would make it dig in at the first check.
+        self._speed = float(np.linalg.norm(now.velocities[CENTRE]))
         if self._ticks <= _BEDDING:
             return
         if torques is None:

@@ -198,7 +198,7 @@ class Rider:
         """Rows for the edge angle, the legs' length, the weight fore and aft, the lean, and the pelvis."""
         form, lie, size = self._form, self._piste.lie, self._size
         heading, normal = lie.frame[:, 0], lie.frame[:, 2]
-        most = form.most_angulation + form.resting_angulation * settled(abs(self.sense.velocity))
+        most = form.most_angulation + form.resting_angulation * settled(abs(self.sense.velocity) / 4)
         roll = poise.angle + max(min(command.roll - poise.angle, most), -most)
         up = np.array([0, math.sin(poise.angle), math.cos(poise.angle)])
         reach = float(up @ poise.offset)

@@ -21,6 +21,9 @@ from .surface import Snow, settled
 _REACH = 0.85  # m from the board to the centre of mass
 _FULL_LEAN = 0.6  # m
 _ON_EDGE = 0.1  # rad
+_CREEPING = 0.7  # m/s
+_RELENTING = 8.0  # times as fast as the lean grew, that it is given up
+_EASING = 4.5  # m/s from which the end of a stop is prepared
 _FALLING = 0.25  # s ahead at which the side of a lean is judged
 _MOST_WANTING = 0.3  # rad
 _FLAT = 0.02  # rad of edge angle that is not worth lifting the other edge for
@@ -104,6 +107,7 @@ class Technique:
     easing: float = 0.95  # 1/s at which the last of the slip is taken off
     firmness: float = 0.05  # of gravity's pull, that is leaned for beyond that
     braking_lean: float = 0.64  # m
+    insisting: float = 0.03  # m/s at which the lean grows, while the board still creeps
     entry: float = 0.86  # the share of the braking force that is leaned for while the board comes round
     squaring: float = 0.49  # of the heading's error
     swing_rate: float = 1.7  # 1/s
@@ -161,7 +165,7 @@ class Steering:
         """`edge` is half the board's width, and `limit` the speed to keep to."""
         self.line, self._snow, self._edge, self._sidecut, self._limit = line, snow, edge, sidecut, limit
         self._technique, self.move, self.sample, self.balanced = technique, Move.LEAN, 0, True
-        self._force = self._force_rate = self._skid = self._lean = self._side = 0.0
+        self._force = self._force_rate = self._skid = self._lean = self._side = self._insisting = 0.0
         self._peak = 1.0
 
     @property
@@ -201,7 +205,7 @@ class Steering:
             math.tanh(force / how.edging_force),
             (how.braking_lean if self.braking else how.furthest_lean) * math.hypot(sense.lean, sense.height) / _REACH,
         )
-        lean = edge * edging + sense.height * force / sense.pressure
+        lean = self._side * self._insisting + edge * edging + sense.height * force / sense.pressure
         rate *= how.anticipation * (edge * (1 - edging**2) / how.edging_force + sense.height / sense.pressure)
         self._lean = _within(lean, furthest)
         return self._lean, rate * (abs(lean) < furthest)
@@ -219,7 +223,8 @@ class Steering:
         roll = self._snow.at(abs(sense.velocity)).edge_for(
             (abs(support) - self._edge * sense.upright) / sense.height / given
         )
-        roll *= roll > _FLAT
+        # In a stop, the downhill edge would trip the rider.
+        roll *= roll > _FLAT and side * self._side >= 0
         return side * roll, how.follow * sense.lean_rate / sense.height * min(roll / _ON_EDGE, 1.0), tipping
 
     def _pivot(self, sense: Sense, heading: Heading) -> tuple[float, float]:
@@ -317,8 +322,11 @@ class Steering:
         self._follow(side * abs(wanted) * max(math.cos(min(abs(error), math.pi / 2)), how.entry), tick)
         # Once the board no longer slips, a rider who still leans into the hill cannot get back up.
         slip, carve = max(-side * sense.velocity.imag, 0.0), sense.velocity.real**2 / self._sidecut
+        if speed < _EASING / 2:
+            gain = how.insisting * (1 if slip > _CREEPING else -_RELENTING)
+            self._insisting = min(max(self._insisting + tick * gain, 0.0), self._edge)
         held = -side * sense.gravity.imag + how.easing * slip + carve / 4 + how.firmness * abs(sense.gravity)
-        if side * self._force > held:
+        if speed < _EASING and side * self._force > held:
             self._force, self._force_rate = side * held, 0.0
         return Heading(how.squaring * error, how.swing_rate * _within(how.squaring * error, how.swing))
 
