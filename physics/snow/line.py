@@ -66,7 +66,7 @@ class Hill:
         heights, normals = tangent_planes(self._ground, points, self._level, _SURVEY * self._size)
         if (rim := np.isnan(normals[:, 2]) & ~np.isnan(heights)).any():
             normals[rim] = tangent_planes(self._ground, points[rim], self._level)[1]
-        return heights / self._size, (normals[:, 0] + 1j * normals[:, 1]) / normals[:, 2]
+        return heights / self._size, (normals[:, :2] / normals[:, 2:]) @ (1, 1j)
 
     def fall(self, place: complex) -> complex | None:
         """The direction of the fall line, or None where there is none."""
