@@ -22,7 +22,7 @@ from ..scene import snow_overlay
 from ..scene.objects import viewed
 from . import snow_props
 from .conditions import Push, read_conditions
-from .jump import walk_of, read_standing
+from .jump import read_standing, walk_of
 from .jump_poses import played, require_bones
 from .places import read_ground, require_scenery
 from .result import Result, drained, duration, finish, frame_at, longest_take
