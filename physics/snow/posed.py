@@ -15,7 +15,7 @@ from ..rotations import about, apply
 from ..segments import CHEST, COUNT, FOOT, PELVIS, SHIN, THIGH, Array
 from .rider import LEGS, Poise, Rider
 from .solver import BoardTasks
-from .stance import KNEES
+from .stance import HIP_BOW, KNEES
 from .steering import Command, Sense, Steering
 
 _STEP = 40.0  # K: rad/s of the legs for each rad² of balance angle and each m/s
@@ -114,6 +114,8 @@ class PosedRider(Rider):
         else:
             self._ease(np.array([self._form.standing_knees, self._bow, command.twist * self.legs, 0, 0]), tick)
             joints = self._stance.joints(self._carriage())
+            # The pelvis has no joint of its own, so its share of a bow is made at the hips.
+            joints[list(THIGH)] = about(1, -HIP_BOW * self._eased[1]) @ joints[list(THIGH)]
         if self.legs:
             self._bend(joints, command, tick)
         posture = np.full(COUNT, self._form.trunk_weight)

@@ -37,6 +37,7 @@ class Form:
     roll_rate: float = 25.0
     most_angulation: float = 0.45  # rad between the edge angle and the body's lean
     resting_angulation: float = 0.2  # more, at rest
+    flat_weight: float = 1.5
     level_weight: float = 2.0  # of the board's pitch in the air
     height_weight: float = 10.0
     height_rate: float = 7.0
@@ -253,6 +254,14 @@ class Rider:
             tilt = (lie.gaps[tail] - lie.gaps[nose], rising[tail] - rising[nose])
             rows.append(self._spring(rises[nose] - rises[tail], *tilt, form.height_rate, form.level_weight))
         else:
+            if roll is None and down.all():
+                # A flat board is expected to stay so, but too weakly to bend the pose for it.
+                rolling = -lie.rotation[:, 0]
+                rows.append(
+                    self._spring(
+                        rolling @ linkage.turn, -lie.roll, -rolling @ lie.spin, form.roll_rate, form.flat_weight
+                    )
+                )
             for corner in (nose, tail):
                 gap = min(max(lie.gaps[corner], 0), form.deepest_reach * self._size)
                 rows.append(self._spring(rises[corner], -gap, -rising[corner], form.contact_rate, form.contact_weight))

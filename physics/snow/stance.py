@@ -18,6 +18,7 @@ _BINDINGS = np.radians([18.0, -6.0])  # that the front foot and the back foot ar
 _OPEN = np.radians([10.0, 4.0, 6.0])  # that pelvis, abdomen and chest each turn towards the nose
 _TWIST = np.array([0.25, 0.3, 0.45])  # the share of a twist that each takes
 _BOW = np.array([0.62, 0.24, 0.14])  # and of a bow
+HIP_BOW = float(_BOW[0])
 _BOW_PER_KNEE = 0.5  # rad that the trunk bows for each that the knees bend
 _NECK = math.radians(58)  # the furthest that the head turns
 _NOD = math.radians(30)
