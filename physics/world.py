@@ -367,6 +367,9 @@ class World:
         With `keep`, a new world that restores the result goes on exactly as this one will.
         """
         patches, contacts, content = tuple(self._patches), self.contacts(), b""
+        if patches and self._checkpoints:
+            # A saved state names its patches by their ids, which would change. So this waits for it to go.
+            return Checkpoint(content, patches, contacts)
         self._show_patches(())
         if keep:
             with _scratch_file("state.bullet") as path:

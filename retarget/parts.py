@@ -24,6 +24,7 @@ LIMBS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, strict=True))
 FIRST_LIMB = COUNT + len(TIP_SEGMENTS)
 TOE_PAD = 0.3  # of the toes' length: nearer to their joint, no bend could lift a vertex clear
 GRAZE = 5e-4  # m: toes this little under the floor are on it
+STANDING_PITCH = 0.1  # rad within which a foot is flat
 TOE_FLICK = 0.3  # rad past level that toes may bend, to clear the floor in a swing
 TOE_CLEARANCE = 0.04  # of the foot's length
 BISECTIONS = 14
@@ -106,7 +107,8 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Arra
     level = np.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
     aloft = clearance / (TOE_CLEARANCE * (sole.tip - sole.heel))
     # Under a standing foot they lie flat, whatever the cycle had them doing at the phase where it paused.
-    low, high = np.minimum(level, 0) * (1 - aloft), np.clip(level, 0, np.pi / 2) + TOE_FLICK * aloft
+    flat = (1 - aloft) * np.clip(1 - np.abs(normal[:, 0]) / STANDING_PITCH, 0, 1)
+    low, high = np.minimum(level, 0) * flat, np.clip(level, 0, np.pi / 2) + TOE_FLICK * aloft
     for _ in range(BISECTIONS):
         lift = (low + high) / 2
         clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > clearance - GRAZE
