@@ -26,6 +26,7 @@ CASES = [trial.Case(name) for name in ("mannequin", "quaternius_mannequin", "cmu
 DIRECTIONS = {"ahead": (1, 0, 0), "back": (-1, 0, 0), "left": (0, 1, 0), "right": (0, -1, 0)}
 PHASES = (0.0, 0.25, 0.5, 0.75)  # of the cycle after a left heel strike, at which a push starts
 RESOLUTION, STRONGEST = 0.05, 3.2  # N·s/kg
+REHEARSED_PUSHES = (1.6, 1.25)
 WALKS_ON = 5.0  # s
 LIMITS = [
     Row("Push limit, median", "median", "N·s/kg", low=1.2),
@@ -74,14 +75,13 @@ def limit(body: Body, gait: Gait, way: str, phase: float) -> float:
 
 
 def rehearsed_limit(body: Body, gait: Gait, way: str, phase: float, plain: float, times: list[float]) -> float:
-    """A search that fails is slow, so this bisects only twice, above the plain limit. It is a lower bound."""
-    low = plain
-    for stride in (0.4, 0.2):
+    """A lower bound, as a search that fails is slow: a few pushes above the plain limit are tried, hardest first."""
+    for impulse in REHEARSED_PUSHES:
         started = time.process_time()
-        if survives(body, gait, way, phase, low + stride, True):
-            low += stride
+        if impulse > plain and survives(body, gait, way, phase, impulse, True):
             times.append(time.process_time() - started)
-    return low
+            return impulse
+    return plain
 
 
 def summary(limits: dict[str, list[float]]) -> trial.Figures:
@@ -116,7 +116,7 @@ def others(case: trial.Case) -> trial.Figures:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rigs", nargs="+", default=[""], help="only the rigs whose names contain one of these")
-    parser.add_argument("--rehearse", action="store_true", help="also the rehearsed limits: 6 minutes for each rig")
+    parser.add_argument("--rehearse", action="store_true", help="also the rehearsed limits: a few minutes for each rig")
     given, misses = parser.parse_args(), 0
     for case in table.chosen(CASES, given.rigs):
         misses += table.show(case, OTHERS, others(case), False)
