@@ -124,7 +124,7 @@ def main() -> int:
         limits = {way: [limit(body, gait, way, phase) for phase in PHASES] for way in DIRECTIONS}
         misses += table.show(f"{case}, limits", LIMITS, summary(limits), False)
         if given.rehearse:
-            times, before = [0.0], trial.peak_mb()
+            times, before = [0.0], trial.resident_mb()
             rehearsed = {
                 way: [rehearsed_limit(body, gait, way, *each, times) for each in zip(PHASES, plain, strict=True)]
                 for way, plain in limits.items()

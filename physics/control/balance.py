@@ -94,7 +94,9 @@ class Balance:
         usual = self._option(outlook, landing, 1.0)
         if usual.cost < (_SMALL * self._size) ** 2:
             return usual
-        return min((usual, *(self._option(outlook, landing, rate) for rate in _RATES)), key=lambda choice: choice.cost)
+        fastest = max(landing.swing / (self._gains.quickest_swing * self._size**0.5), 1.0)
+        rates = sorted({min(rate, fastest) for rate in _RATES} - {1.0})
+        return min((usual, *(self._option(outlook, landing, rate) for rate in rates)), key=lambda choice: choice.cost)
 
     def _option(self, outlook: Outlook, landing: Landing, rate: float, extra: complex = 0j) -> Choice:
         gains, size = self._gains, self._size

@@ -42,12 +42,13 @@ class Gains:
     capture_gain: float = 2.8  # m of centre of pressure for each m of error in the capture point
     sole_slack: float = 0.02  # m that the ankles are trusted to move the centre of pressure, when placing a step
     both_soles_slack: float = 0.035  # m, the same while both feet are down
-    lunge: float = 0.017  # m beyond the soles that is asked for; trunk and arms swing to supply it
+    lunge: float = 0.03  # m beyond the soles that is asked for; trunk and arms swing to supply it
     longest_step: float = 1.0  # m
     longest_back_step: float = 0.7  # m
     widest_step: float = 0.7  # m
     deepest_cross: float = 0.36  # m past the standing foot
     foot_acceleration: float = 110.0  # m/s² that a swinging foot is trusted with
+    quickest_swing: float = 0.21  # s in which a leg can be lifted, moved and put down
     haste_cost: float = 0.17  # m of moved footstep that costs as much as stepping twice as soon
     carry: float = 0.12  # m of an inward step that is left for the next, outward one, before the legs are crossed
     lateness: float = 0.5  # the share of the time on both feet that passes before a new foot tells
