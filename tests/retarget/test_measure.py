@@ -82,7 +82,7 @@ def test_the_mannequin_is_measured_as_a_human_of_its_own_height():
     assert body.masses / body.mass == pytest.approx(SHARES, abs=0.015)
     sole, points = body.soles[0], character.measured.feet[0].points
     for angle in np.radians([10, 20, 30]):
-        assert abs(((points - (sole.heel, 0, -sole.depth)) @ turn(Y, -angle).T)[:, 2].min()) < 0.003
+        assert abs(((points - (sole.heel, 0, -sole.depth)) @ turn(Y, -angle).T)[:, 2].min() + GIVE * body.leg) < 0.003
     assert (body.capsules[FOOT[0], :, 2] - body.radii[FOOT[0]]).min() > -sole.depth + 0.01
 
 
