@@ -15,6 +15,7 @@ _ONSET, _FULL = 0.07, 0.3  # m by which the capture point is off its plan
 _RISING, _FADING = 0.08, 0.4  # s
 _FAINT = 0.01
 _ARMS_OUT, _ARMS_AGAINST, _ELBOWS = 0.6, 0.35, 0.45  # rad
+_TUCK = 0.45  # rad that the chin comes down, going over backwards
 _GIVE = 0.06  # rad at each of the spine's two joints
 
 
@@ -41,6 +42,7 @@ class Reflex(NamedTuple):
         lurch, turns = self.lurch * cmath.rect(1, -heading), np.zeros((TURNS, 3))
         lean = _GIVE * np.array([-lurch.imag, lurch.real, 0])
         turns[[ABDOMEN, CHEST]], turns[HEAD], turns[COUNT] = lean, -lean, 2 * lean
+        turns[HEAD, 1] += _TUCK * min(lurch.real, 0) ** 2
         for side, outward in enumerate(OUTWARD):
             turns[UPPER_ARM[side], :2] = (
                 outward * _ARMS_OUT * self.level - _ARMS_AGAINST * lurch.imag,

@@ -79,7 +79,7 @@ def test_a_fall_is_of_a_solid_body_that_comes_to_rest(direction, impulse):
 
 def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
     take = fall(BACK, 3)
-    turned = rotations(take)[round(take.fall_time / take.interval) + 4]
+    turned = rotations(take)[round(take.fall_time / take.interval) - 1]
     joints = walker()[0].joints(np.zeros(3), turned)
     assert local_rotations(turned)[HEAD, 0, 2] > 0.2
     assert joints[list(FOREARM), 2].min() < joints[HEAD, 2]
