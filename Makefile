@@ -8,13 +8,16 @@ PYTHON = $(VENV)/bin/python
 
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: test demo lint bench setup
+.PHONY: test demo zip lint bench setup
 
 test: setup
 	$(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(TESTS)
 
 demo: setup
 	$(PYTHON) tools/demo.py $(ARGS)
+
+zip: setup
+	$(PYTHON) tools/build_zip.py $(ARGS)
 
 lint: setup
 	$(PYTHON) -m ruff check .

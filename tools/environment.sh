@@ -22,5 +22,5 @@ python=$(sed -n 's/^# Python //p' "$requirements")
 if prefix=$(pyenv prefix "$python" 2>/dev/null); then python="$prefix/bin/python"; fi
 
 [ -x "$2/bin/python" ] || "$uv" venv --quiet --python "$python" "$2"
-"$uv" pip install --quiet --python "$2/bin/python" -r "$requirements" -r "$root/requirements/lint.txt"
+"$uv" pip install --quiet --python "$2/bin/python" -r "$requirements" -r "$root/requirements/tools.txt"
 "$uv" pip install --quiet --python "$2/bin/python" --no-deps -e "$root"
