@@ -21,7 +21,8 @@ class InstallError(SurefootError, ImportError):
 
 
 def zip_name(for_platform: str) -> str:
-    return f"surefoot-{VERSION}-{for_platform.replace('-', '_')}.zip"
+    """It spells the platform as Blender does when it refuses another platform's zip."""
+    return f"surefoot-{VERSION}-{for_platform}.zip"
 
 
 def this_platform() -> str:

@@ -33,10 +33,10 @@ def stage(folder: Path, platform: str, bundled: list[Wheel], cache: Path) -> Non
         _write(folder / file, (ROOT / file).read_bytes())
     for wheel in bundled:
         slim = wheels.slimmed(wheel, cache)
-        _write(folder / "wheels" / wheel.file, slim.read_bytes())
+        _write(folder / "wheels" / wheel.bundled_name, slim.read_bytes())
         for name, text in wheels.licences(slim).items():
-            _write(folder / "licenses" / "-".join(wheel.file.split("-")[:2]) / name, text)
-    keys = {"platforms": [platform], "wheels": [f"./wheels/{wheel.file}" for wheel in bundled]}
+            _write(folder / "licenses" / wheel.release / name, text)
+    keys = {"platforms": [platform], "wheels": [f"./wheels/{wheel.bundled_name}" for wheel in bundled]}
     added = "".join(f"{key} = {json.dumps(value, indent=2)}\n" for key, value in keys.items())
     manifest = (ROOT / MANIFEST).read_text(encoding="utf-8")
     _write(folder / MANIFEST, manifest.replace("\n[", f"{added}\n[", 1).encode())

@@ -55,6 +55,23 @@ class Wheel:
     def platform_tag(self) -> str:
         return Path(self.file).stem.split("-")[-1]
 
+    @property
+    def release(self) -> str:
+        return "-".join(self.file.split("-")[:2])
+
+    @property
+    def bundled_name(self) -> str:
+        """A name under which the first releases of Blender 4.2 install the right wheel too.
+
+        They ignore the Python tag and, of two wheels of one version, take the name that sorts last: so an older Python
+        gets a higher build number. They also skip universal macOS wheels.
+        """
+        if not self.python.startswith("cp3"):
+            return self.file
+        platform = re.sub(r"macosx_.*_universal2", "macosx_11_0_arm64", self.platform_tag)
+        build = 99 - int(self.python.removeprefix("cp3"))
+        return f"{self.release}-{build}-{self.python}-{self.file.split('-')[-2]}-{platform}.whl"
+
     def suits(self, platform: str) -> bool:
         return re.fullmatch(f"any|{PLATFORMS[platform]}", self.platform_tag) is not None
 
@@ -87,9 +104,14 @@ def fetch(wheel: Wheel, cache: Path) -> Path:
     path = cache / wheel.file
     if not path.exists():
         print(f"Downloading {wheel.file}", flush=True)
-        name, version = wheel.file.split("-")[:2]
         command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary", ":all:"]
-        command += ["--dest", str(cache), f"{name}=={version}", "--platform", wheel.platform_tag.split(".")[0]]
+        command += [
+            "--dest",
+            str(cache),
+            wheel.release.replace("-", "=="),
+            "--platform",
+            wheel.platform_tag.split(".")[0],
+        ]
         if wheel.python.startswith("cp"):
             command += ["--python-version", wheel.python.removeprefix("cp")]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
