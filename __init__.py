@@ -11,6 +11,7 @@ MODULES = (
     "scene.settings",
     "scene.jump_settings",
     "scene.snow_settings",
+    "scene.study_settings",
     "scene.snow_overlay",
     "operators.add_mannequin",
     "operators.walk",

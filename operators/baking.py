@@ -20,6 +20,8 @@ class Baking:
 
     bl_options = {"UNDO"}
     report: Any
+    status = "baked"  # follows the percentage in the status bar
+    cancelled = "Bake cancelled. Nothing was changed."
     progress: float | None = None  # of the modal bake that is running, for the panel to show
 
     def steps(self, rig: Any) -> Generator[float, None, Any]:
@@ -51,7 +53,7 @@ class Baking:
         outcome = {"CANCELLED"}
         try:
             if event.type == "ESC":
-                self.report({"INFO"}, "Bake cancelled. Nothing was changed.")
+                self.report({"INFO"}, self.cancelled)
             else:
                 outcome = self._work(SLICE)
         finally:

@@ -9,6 +9,7 @@ from bpy.props import IntProperty, StringProperty
 from ..errors import SettingError, SurefootError
 from ..scene.jump_settings import STATES, jump_properties, leap_keywords, stamp, strength_of
 from ..scene.settings import active_rig, keywords, present
+from ..scene.study_settings import preset_keywords
 from .baking import Baking, summarise
 
 PLAIN = tuple(jump_properties())
@@ -35,7 +36,7 @@ class SUREFOOT_OT_jump(Baking, bpy.types.Operator):
 
         given: Any = self.properties
         chosen = leap_keywords(rig) | with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion")))
-        chosen |= {"balance": rig.surefoot_jump.balance, "ground": present(rig.surefoot.ground)}
+        chosen |= {"balance": rig.surefoot_jump.balance, "ground": present(rig.surefoot.ground)} | preset_keywords(rig)
         if given.is_property_set("distance") or given.is_property_set("target"):
             chosen |= {"distance": 0.0, "target": None}
         chosen |= {name: getattr(given, name) for name in PLAIN if given.is_property_set(name)}

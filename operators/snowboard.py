@@ -32,7 +32,7 @@ class SUREFOOT_OT_snowboard(Baking, bpy.types.Operator):
         given: Any = self.properties
         shared = condition_keywords(rig)
         chosen = run_keywords(rig) | keywords(rig, ("stature", "root_motion"))
-        chosen |= {name: shared[name] for name in ("pushes", "strength") if name in shared}
+        chosen |= {name: shared[name] for name in ("pushes", "strength", "preset") if shared.get(name) is not None}
         chosen |= {name: getattr(given, name) for name in run_properties() if given.is_property_set(name)}
         if given.is_property_set("slope"):
             chosen["ground"] = None

@@ -12,6 +12,7 @@ from ..shots.result import MOST_BAKED_FRAMES
 from .objects import viewed
 from .pushes import arrows_of, push_keywords
 from .settings import KEYABLE, keywords, present
+from .study_settings import preset_keywords
 
 DIGITS = 6  # that Blender's curves are good to; rounding keeps a key at a limit from straying past it
 
@@ -43,6 +44,7 @@ def condition_keywords(rig: Any) -> dict[str, Any]:
     arrows = [arrow for arrow in arrows_of(rig) if arrow.surefoot_push.enabled]
     colliders = [each for each in rig.surefoot.colliders if present(each.object)]
     return with_keys(rig, keywords(rig, ("friction", "strength", "reaction", "assist"))) | {
+        **preset_keywords(rig),
         "pushes": [Push(**push_keywords(arrow, scene_fps())) for arrow in arrows],
         "colliders": [Collider(each.object, mass=each.mass if each.use_mass else None) for each in colliders],
     }

@@ -21,6 +21,7 @@ from ..retarget.reading import scene_fps
 from ..retarget.transforms import split
 from ..scene.objects import viewed
 from .places import require_scenery, surface
+from .preset import preset_gains
 from .result import frame_at
 
 PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *(lower for _, lower in LIMBS))
@@ -71,6 +72,7 @@ def read_conditions(
     colliders: Sequence[Any] = (),
     reaction: float = 0.0,
     assist: float = 0.0,
+    preset: Any = None,
 ) -> Circumstances:
     """Check the public keywords of these names, for a take that lasts at most `seconds`."""
     shoves = [_shove(character, push, number) for number, push in enumerate(checked_pushes(pushes, seconds), 1)]
@@ -89,6 +91,7 @@ def read_conditions(
         colliders=tuple(solids),
         reaction=check.number("reaction", reaction, 0, 2, "seconds"),
         assist=check.number("assist", assist, 0, 1),
+        gains=preset_gains(preset),
     )
     return Circumstances(conditions, props, warnings)
 

@@ -41,6 +41,7 @@ def jump_steps(
     colliders: Sequence[Any] = (),
     strength: Any = None,
     friction: float = 0.9,
+    preset: Any = None,
     stature: float | None = None,
     root_motion: str = "AUTO",
     bones: Mapping[str, str] | None = None,
@@ -63,7 +64,9 @@ def jump_steps(
     )  # fmt: skip
     leap = read_leap(character, asked, terrain, placement.position[2])
     most = max(least, leap.hops * LONGEST_HOP * body.size**0.5)
-    given = read_conditions(character, most, friction=friction, strength=strength, pushes=pushes, colliders=colliders)
+    given = read_conditions(
+        character, most, friction=friction, strength=strength, pushes=pushes, colliders=colliders, preset=preset
+    )
     request = JumpRequest(
         **vars(given.conditions),
         leap=leap,

@@ -88,6 +88,7 @@ def prepare_walk(
     reaction: float = 0.0,
     assist: float = 0.0,
     rehearse: bool = False,
+    preset: Any = None,
     friction: float = 0.9,
     stature: float | None = None,
     root_motion: str = "AUTO",
@@ -156,6 +157,7 @@ def prepare_walk(
         colliders=colliders,
         reaction=reaction,
         assist=assist,
+        preset=preset,
     )
     request = WalkRequest(
         **vars(given.conditions),
