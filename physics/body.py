@@ -56,12 +56,12 @@ class Body:
         """Hip to knee to ankle, the mean of both sides."""
         return float(np.linalg.norm(self.offsets[list(SHIN + FOOT)], axis=1).sum() / 2)
 
-    @property
+    @cached_property
     def size(self) -> float:
         """The factor for lengths. Times scale by its square root."""
         return self.leg / STANDARD_LEG
 
-    @property
+    @cached_property
     def centre_height(self) -> float:
         """Of the centre of mass over the soles, in the zero pose."""
         joints = self.joints(np.zeros(3), np.tile(np.eye(3), (COUNT, 1, 1)))

@@ -5,11 +5,8 @@ Bodies are placed once, when added. After that only joint torques, gravity, cont
 
 import itertools
 import math
-import tempfile
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from dataclasses import dataclass
-from pathlib import Path
 from types import TracebackType
 from typing import Self
 
@@ -22,6 +19,7 @@ from .ground import Floor, Ground
 from .joints import Y_FIRST, local_rotations
 from .model import Model
 from .rotations import apply, from_quaternions
+from .scratch import scratch_file
 from .segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
 from .urdf import urdf
 
@@ -119,7 +117,7 @@ class World:
 
     def _load(self, model: Model) -> int:
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
-        with _scratch_file("character.urdf") as path:
+        with scratch_file("character.urdf") as path:
             path.write_text(urdf(model), encoding="ascii")
             character: int = bullet.loadURDF(str(path), flags=flags, **self._id)
         bullet.changeDynamics(character, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
@@ -352,7 +350,7 @@ class World:
     def restore(self, checkpoint: Checkpoint) -> None:
         if isinstance(checkpoint.state, bytes):
             self._show_patches(())
-            with _scratch_file("state.bullet") as path:
+            with scratch_file("state.bullet") as path:
                 path.write_bytes(checkpoint.state)
                 bullet.restoreState(fileName=str(path), **self._id)
             self._meet_afresh(checkpoint.patches)
@@ -372,7 +370,7 @@ class World:
             return Checkpoint(content, patches, contacts)
         self._show_patches(())
         if keep:
-            with _scratch_file("state.bullet") as path:
+            with scratch_file("state.bullet") as path:
                 bullet.saveBullet(str(path), **self._id)
                 content = path.read_bytes()
         state = bullet.saveState(**self._id)
@@ -392,12 +390,6 @@ class World:
     def forget(self, checkpoint: Checkpoint) -> None:
         self._checkpoints -= 1
         bullet.removeState(checkpoint.state, **self._id)
-
-
-@contextmanager
-def _scratch_file(name: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder) / name
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:

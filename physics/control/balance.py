@@ -19,6 +19,7 @@ from .track import Cue
 
 _RATES = (0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock, besides its own
 _MOST_SLACK = 2.5
+_UNLOADED = 0.02  # of the weight
 _SMALL = 0.04  # m of moved footstep that is not worth a change of timing
 
 
@@ -60,32 +61,47 @@ class Choice(NamedTuple):
     cost: float
 
 
+class Print(NamedTuple):
+    """The part of a sole that may be pressed on, as it lies on the ground."""
+
+    middle: complex
+    facing: complex
+    half_length: float
+    half_width: float
+
+
+Soles = tuple[Print, Print]
+
+
+def within(soles: Soles, point: complex, load: float, margin: float) -> complex:
+    """The nearest point that the loaded feet can press on, to within a margin. `load` is the left foot's share."""
+    centre, facing, length, width = soles[load < 1 - _UNLOADED]
+    if _UNLOADED < load < 1 - _UNLOADED:
+        if between := soles[0].middle - centre:
+            centre += between * clamp(((point - centre) / between).real, 0, 1)
+        facing = cmath.rect(1, cmath.phase(facing + soles[0].facing))
+    own, length, width = (point - centre) / facing, length + margin, width + margin
+    return centre + facing * complex(clamp(own.real, -length, length), clamp(own.imag, -width, width))
+
+
 class Balance:
     def __init__(self, body: Body, gains: Gains) -> None:
         self._gains, self._size, self._soles = gains, body.size, body.soles
         self.passing = passing_width(body)  # m between the ankles, abreast
         self.clearing = max(sole.ball - sole.heel for sole in body.soles) + 0.07 * body.size  # and one behind the other
 
-    def within_soles(self, point: complex, holds: Array, load: float, margin: float) -> complex:
-        """The nearest point that the loaded feet can press on, to within a margin."""
-        feet = [side for side, share in enumerate((load, 1 - load)) if share > 0.02]
-        centres, facing = [], 0j
-        for side in feet:
-            sole, (x, y, _, yaw) = self._soles[side], holds[side, : YAW + 1].tolist()
-            facing += (turn := cmath.rect(1, yaw))
-            centres.append(complex(x, y) + turn * complex((sole.heel + sole.ball) / 2, sole.middle))
-        centre, between = centres[0], centres[-1] - centres[0]
-        if between:
-            centre += between * clamp(((point - centre) / between).real, 0, 1)
-        facing /= abs(facing)
-        own, length = (point - centre) / facing, (sole.ball - sole.heel) / 2 + margin
-        width = sole.half_width * self._gains.sole_width + margin
-        return centre + facing * complex(clamp(own.real, -length, length), clamp(own.imag, -width, width))
+    def soles_on(self, holds: Array) -> Soles:
+        soles = []
+        for sole, (x, y, _, yaw) in zip(self._soles, holds[:, : YAW + 1].tolist(), strict=True):
+            facing = cmath.rect(1, yaw)
+            middle = complex(x, y) + facing * complex((sole.heel + sole.ball) / 2, sole.middle)
+            soles.append(Print(middle, facing, (sole.ball - sole.heel) / 2, sole.half_width * self._gains.sole_width))
+        return soles[0], soles[1]
 
-    def pressure_shift(self, error: complex, cue: Cue, holds: Array) -> complex:
+    def pressure_shift(self, error: complex, cue: Cue, soles: Soles) -> complex:
         """How far to move the centre of pressure from the reference's."""
         wanted = cue.pressure + self._gains.capture_gain * error
-        return self.within_soles(wanted, holds, cue.load, self._gains.lunge * self._size) - cue.pressure
+        return within(soles, wanted, cue.load, self._gains.lunge * self._size) - cue.pressure
 
     def choose_step(self, outlook: Outlook, landing: Landing, nudge: Nudge | None = None) -> Choice:
         """The cheapest place and time for the next landing."""

@@ -10,21 +10,24 @@ from ..segments import Array
 _ROUNDS = 10
 
 
-def solve_forces(compliance: Array, edges: Array, ease: Array, wanted: Array, active: Array) -> tuple[Array, Array]:
+def solve_forces(
+    compliance: Array, edges: Array, ease: Array, wanted: Array, active: Array
+) -> tuple[Array, Array, Array]:
     """Minimise rᵀ·compliance⁻¹·r + Σ λ²/ease over λ ≥ 0, where r = wanted − edges·λ.
 
-    Returns λ and the multipliers y = compliance⁻¹·r. At the optimum λ = ease·max(edgesᵀ·y, 0), so once the edges in
-    use are known, y is one small linear solve. `active` guesses them: the last tick's are nearly always right.
+    Returns λ, the multipliers y = compliance⁻¹·r, and the edges in use. At the optimum λ = ease·max(edgesᵀ·y, 0), so
+    once those edges are known, y is one small linear solve. `active` guesses them: the last tick's are nearly right.
     """
     weighted = edges * ease
     for _ in range(_ROUNDS):
         multipliers = dposv(compliance + (weighted * active).dot(edges.T), wanted)[1]
         forces = multipliers.dot(weighted)
-        pushing = forces > 0
+        pushing = forces > 0.0
         if pushing.tobytes() == active.tobytes():
-            return forces * pushing, multipliers
+            return forces * pushing, multipliers, pushing
         active = pushing
-    return solve_forces_plainly(compliance, edges, ease, wanted)
+    forces, multipliers = solve_forces_plainly(compliance, edges, ease, wanted)
+    return forces, multipliers, forces > 0
 
 
 def solve_forces_plainly(compliance: Array, edges: Array, ease: Array, wanted: Array) -> tuple[Array, Array]:

@@ -1,9 +1,11 @@
 """The equations of motion, M·q̈ + h = τ + Jᵀ·f, and the Jacobians that tasks need.
 
 The 37 speeds are the velocity of the pelvis's centre of mass in the world, then each segment's angular velocity
-relative to its parent, in its own frame. Time goes to numpy's overhead, so everything is batched over segments.
+relative to its parent, in its own frame. Time goes to numpy's overhead for each call, so what is done to every segment
+or point is written below for one of them, and turned into a table. The tests hold a plain version.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from ..body import Body
 from ..rotations import from_quaternions, skew
 from ..segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
+from ..tables import linear_table, quadratic_table
 from ..world import State
 
 # Of each segment's three axes, those that it is free to turn about.
@@ -22,6 +25,7 @@ OWNERS = FREE // 3
 CENTRES, JOINTS, CORNERS = slice(0, COUNT), slice(COUNT, 2 * COUNT), slice(2 * COUNT, 2 * COUNT + 8)
 CENTRE = CORNERS.stop
 POINTS = CENTRE + 1
+MOTIONS = COUNT + POINTS  # each segment's turning, and then each point's moving
 
 
 def _ancestry() -> Array:
@@ -45,82 +49,149 @@ class Snapshot:
     spins: Array  # (14, 3) in the world
     positions: Array  # (POINTS, 3)
     velocities: Array  # (POINTS, 3)
-    drifts: Array  # (POINTS, 3)
-    jacobians: Array  # (POINTS, 3, SPEEDS)
-    spin_drifts: Array  # (14, 3) in each segment's frame
-    spin_jacobians: Array  # (14, 3, SPEEDS) in each segment's frame
+    motions: Array  # (MOTIONS, 3, SPEEDS + 1): times (q̈, 1), accelerations. A segment's is angular, in its own frame
     mass_matrix: Array  # (SPEEDS, SPEEDS)
     bias: Array  # (SPEEDS,) gravity and velocity terms
     expected: complex = 0j  # m/s over the ground that a push, felt now, is expected still to add
 
+    @property
+    def jacobians(self) -> Array:
+        return self.motions[COUNT:, :, :SPEEDS]
+
+    @property
+    def drifts(self) -> Array:
+        return self.motions[COUNT:, :, SPEEDS]
+
+    @property
+    def spin_jacobians(self) -> Array:
+        return self.motions[:COUNT, :, :SPEEDS]
+
+    @property
+    def spin_drifts(self) -> Array:
+        return self.motions[:COUNT, :, SPEEDS]
+
+
+# A point is described by a row of 12: its position, velocity and drift, two unused numbers, and a 1. A twist is a
+# velocity at the world's origin, a spin, and the share of the drift that it includes.
+_ROW, _TWIST = 12, 7
+_OWN_SPIN, _OWN_DRIFT, _ONE = 9, 10, 11
+_PARENT_SPIN = 8  # where it starts among the numbers that describe a segment
+
+
+def _segment(numbers: Array) -> Array:
+    """From a quaternion, a spin, a 1 and the parent's spin: the rotation, and what makes a point's row of a lever.
+
+    Its spin and its spin's drift come with that, to be turned into its frame by the same product.
+    """
+    quaternion, spin, one, parent_spin = np.split(numbers, [4, 7, _PARENT_SPIN])
+    turn, drift = skew(spin), skew(parent_spin) @ spin
+    blocks = [one * one * np.eye(3), one * turn, skew(drift) + turn @ turn, one * spin, drift, np.zeros(3)]
+    return np.concatenate([from_quaternions(quaternion[None]).ravel(), np.vstack(blocks).T.ravel()])
+
+
+def _point_motion(lead: float, row: Array) -> Array:
+    """(3, 7) from a twist to the acceleration of a point, where it will be in `lead` seconds."""
+    return np.column_stack([row[_ONE] * np.eye(3), -skew(row[:3] + lead * row[3:6]), row[6:9]])
+
+
+def _segment_motion(frame: Array) -> Array:
+    """(3, 7) from a twist to a segment's angular acceleration, given the rows of its three axes."""
+    rows = frame.reshape(3, _ROW)
+    return np.column_stack([np.zeros((3, 3)), rows[:, :3], rows[:, _OWN_DRIFT]])
+
+
+def _twists_about(lead: float, row: Array) -> Array:
+    """(3, 7) the twists of turning about the world's axes through such a point."""
+    return np.column_stack([-skew(row[:3] + lead * row[3:6]), row[_ONE] * np.eye(3), np.zeros(3)])
+
+
+@functools.lru_cache(maxsize=16)
+def _point_tables(lead: float) -> list[Array]:
+    return [linear_table(functools.partial(each, lead), _ROW) for each in (_point_motion, _twists_about)]
+
+
+def _factors(columns: Array) -> Array:
+    """Where (products, 14) each factor lies, among every segment's numbers but its parent's spin."""
+    parents = (columns >= _PARENT_SPIN)[:, None]
+    return np.where(parents, _PARENT * _PARENT_SPIN - 4, np.arange(COUNT) * _PARENT_SPIN) + columns[:, None]
+
+
+_FIRST, _SECOND, _SEGMENT = quadratic_table(_segment, _PARENT_SPIN + 3)
+# The drift that a joint adds is handed down to every segment that it carries.
+_HANDED_DOWN = np.flatnonzero(_SECOND >= _PARENT_SPIN)
+_FIRST, _SECOND = _factors(_FIRST), _factors(_SECOND)
+_SEGMENT_MOTION = linear_table(_segment_motion, 3 * _ROW)
+_ANCHORS = np.array([0, *range(JOINTS.start + 1, JOINTS.stop)])  # the pelvis turns about its centre of mass
+_SPEEDS_AND_DRIFT = np.array([0, 1, 2, *(3 + FREE), 3 + 3 * COUNT])
+_NEXT_SPIN, _LAST_SPIN = (
+    np.roll(np.arange(3 * COUNT).reshape(-1, 3), -n, 1).ravel() * _ROW + _OWN_SPIN for n in (1, 2)
+)
+_ONES = np.ones((COUNT, 1))
+
+
+def _levers(body: Body) -> Array:
+    """[p, s] is the part (3,) of the way from the pelvis's centre of mass to point p that lies in segment s."""
+    local = np.concatenate([body.centres, np.zeros((COUNT, 3)), body.soles[0].corners, body.soles[1].corners])
+    levers = np.zeros((POINTS, COUNT, 3))
+    for point, segment in enumerate(_POINT_OWNERS):
+        levers[point, segment] = local[point]
+        while segment:
+            levers[point, PARENTS[segment]] = body.offsets[segment]
+            segment = PARENTS[segment]
+    levers[:, 0] -= body.centres[0]
+    levers[CENTRE] = np.tensordot(body.masses / body.mass, levers[CENTRES], 1)
+    return levers
+
 
 class Dynamics:
     def __init__(self, body: Body) -> None:
-        local = np.concatenate([body.centres, np.zeros((COUNT, 3)), body.soles[0].corners, body.soles[1].corners])
-        # levers[s, :, p] is the part of the way from the pelvis's centre of mass to point p that lies in segment s.
-        levers = np.zeros((COUNT, 3, POINTS))
-        for point, segment in enumerate(_POINT_OWNERS):
-            levers[segment, :, point] = local[point]
-            while segment:
-                levers[PARENTS[segment], :, point] = body.offsets[segment]
-                segment = PARENTS[segment]
-        levers[0] -= body.centres[0][:, None]
+        self._levers = np.column_stack([_levers(body).reshape(POINTS, -1), np.ones(POINTS)])
         self._shares = body.masses / body.mass
-        levers[:, :, CENTRE] = levers[:, :, CENTRES] @ self._shares
-        self._levers = levers.reshape(3 * COUNT, POINTS)
-        self._inertias = body.inertias
-        self._weights = np.concatenate([np.repeat(body.masses, 3), body.inertias.ravel()])[:, None].repeat(
-            SPEEDS, axis=1
-        )
-        self._moves = np.zeros((POINTS, 3, SPEEDS))
-        self._moves[:CENTRE] = np.hstack([np.ones((CENTRE, 3)), _ANCESTRY[_POINT_OWNERS][:, OWNERS]])[:, None]
-        self._turns = np.hstack([np.zeros((COUNT, 3)), _ANCESTRY[:, OWNERS]])[:, None].repeat(3, axis=1)
-        # The pelvis turns about its centre of mass; every other segment about its joint.
-        self._anchors = np.where(OWNERS == 0, 0, OWNERS + JOINTS.start)
-        self._twists = np.zeros((2, 3, SPEEDS))  # per speed: the spin, and the velocity at the pelvis's centre
-        self._twists[1, :, :3] = np.eye(3)
-        self._frames = np.empty((3, COUNT, 3, 3))
+        weights = np.concatenate([body.inertias.ravel(), np.repeat(body.masses, 3)])
+        self._weights = weights[:, None].repeat(SPEEDS + 1, axis=1)
+        self._gyroscopic = (np.roll(body.inertias, -2, 1) - np.roll(body.inertias, -1, 1)).ravel()
+        self._loads = np.zeros(6 * COUNT)  # on each segment whatever it accelerates: Euler's torque, and its weight
+        self._loads[3 * COUNT + 2 :: 3] = body.masses * GRAVITY
+        self._moved_by = np.ones((MOTIONS, 3, SPEEDS + 1))
+        self._moved_by[:-1, :, 3:SPEEDS] = _ANCESTRY[[*range(COUNT), *_POINT_OWNERS]][:, None, OWNERS]
+        self._frames = np.zeros((3 * COUNT + 1, _ROW))  # a row for each axis of each segment, and one for the pelvis
+        self._frames[-1, _ONE] = 1
+        self._twists = np.zeros((3 * COUNT + 4, _TWIST))
+        self._twists[:3, :3], self._twists[-1, -1] = np.eye(3), 1
+        self._by_twist = np.empty((MOTIONS, 3 * _TWIST))
 
-    def snapshot(self, state: State) -> Snapshot:
-        rotations = from_quaternions(state.orientations)
-        inverses = rotations.transpose(0, 2, 1).copy()
-        spins = state.spins[:, :, None]
-        crosses = skew(state.spins)
-        spin_drifts = _ANCESTRY.dot((crosses.take(_PARENT, 0) @ spins)[:, :, 0])
+    def snapshot(self, state: State, lead: float = 0.0) -> Snapshot:
+        """With a `lead`, forces get the leverage that they will have so many seconds from now."""
+        numbers = np.concatenate((state.orientations, state.spins, _ONES), axis=1)
+        products = numbers.take(_FIRST) * numbers.take(_SECOND)
+        products[_HANDED_DOWN] = products.take(_HANDED_DOWN, 0).dot(_ANCESTRY.T)
+        segments = products.T.dot(_SEGMENT)
+        rotations = segments[:, :9].reshape(COUNT, 3, 3).copy()
+        inverses, frames = rotations.transpose(0, 2, 1), self._frames
+        np.matmul(inverses, segments[:, 9:].reshape(COUNT, 3, _ROW), out=frames[:-1].reshape(COUNT, 3, _ROW))
+        frames[-1, :3], frames[-1, 3:6] = state.position, state.velocity
+        points = self._levers.dot(frames)
 
-        frames = self._frames
-        frames[0] = rotations
-        np.matmul(crosses, rotations, out=frames[1])
-        np.matmul(skew(spin_drifts) + crosses @ crosses, rotations, out=frames[2])
-        places, velocities, drifts = (
-            frames.transpose(0, 2, 1, 3).reshape(9, -1).dot(self._levers).reshape(3, 3, -1).transpose(0, 2, 1).copy()
-        )
+        motions = self._motions(inverses, points, lead)
+        segments = motions[: 2 * COUNT].reshape(-1, SPEEDS + 1)  # each one's turning, and its centre's moving
+        np.multiply(frames.take(_NEXT_SPIN) * frames.take(_LAST_SPIN), self._gyroscopic, out=self._loads[: 3 * COUNT])
+        forces = segments * self._weights
+        forces[:, SPEEDS] += self._loads
+        equations = segments.T.dot(forces)
+        mass_matrix, bias = equations[:SPEEDS, :SPEEDS], equations[:SPEEDS, SPEEDS]
+        return Snapshot(rotations, state.spins, points[:, :3], points[:, 3:6], motions, mass_matrix, bias)
 
-        axes = inverses.reshape(-1, 3).take(FREE, 0)
-        arms = skew(places)
-        twists = self._twists
-        twists[0, :, 3:] = axes.T
-        twists[1, :, 3:] = (arms.take(self._anchors, 0) @ axes[:, :, None])[:, :, 0].T
-        jacobians = (twists[1] - arms.reshape(-1, 3).dot(twists[0]).reshape(POINTS, 3, SPEEDS)) * self._moves
-        jacobians[CENTRE] = self._shares.dot(jacobians[CENTRES].reshape(COUNT, -1)).reshape(3, SPEEDS)
-        spin_jacobians = inverses.reshape(-1, 3).dot(twists[0]).reshape(COUNT, 3, SPEEDS) * self._turns
-
-        own_spins = (inverses @ spins)[:, :, 0]
-        own_drifts = (inverses @ spin_drifts[:, :, None])[:, :, 0]
-        gyroscopic = (skew(own_spins) @ (self._inertias * own_spins)[:, :, None])[:, :, 0] / self._inertias
-        stacked = np.concatenate([jacobians[CENTRES], spin_jacobians]).reshape(-1, SPEEDS)
-        weighted = (stacked * self._weights).T
-        free = np.concatenate([drifts[CENTRES], own_drifts + gyroscopic])
-        free[CENTRES, 2] += GRAVITY
-        return Snapshot(
-            rotations,
-            state.spins,
-            places + state.position,
-            velocities + state.velocity,
-            drifts,
-            jacobians,
-            own_drifts,
-            spin_jacobians,
-            weighted.dot(stacked),
-            weighted.dot(free.ravel()),
-        )
+    def _motions(self, inverses: Array, points: Array, lead: float) -> Array:
+        """Each speed is a twist, which moves whatever its joint carries."""
+        point_motion, twists_about = _point_tables(lead)
+        about_joints = points.take(_ANCHORS, 0).dot(twists_about).reshape(COUNT, 3, _TWIST)
+        np.matmul(inverses, about_joints, out=self._twists[3:-1].reshape(COUNT, 3, _TWIST))
+        by_twist = self._by_twist
+        self._frames[:-1].reshape(COUNT, -1).dot(_SEGMENT_MOTION, out=by_twist[:COUNT])
+        points.dot(point_motion, out=by_twist[COUNT:])
+        twists = self._twists.take(_SPEEDS_AND_DRIFT, 0)
+        motions: Array = by_twist.reshape(-1, _TWIST).dot(twists.T).reshape(MOTIONS, 3, SPEEDS + 1)
+        motions *= self._moved_by
+        flat = motions.reshape(MOTIONS, -1)
+        self._shares.dot(flat[COUNT : 2 * COUNT], out=flat[-1])
+        return motions

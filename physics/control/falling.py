@@ -26,19 +26,18 @@ _PASSIVE = 0.004  # and even at no strength
 
 def lost(model: Model, now: Snapshot) -> bool:
     """Whether the body is past saving by any step."""
-    corners, hips, centre = now.positions[CORNERS], now.positions[JOINTS.start], now.positions[CENTRE]
-    (x, y, upright), (roll, pitch, _) = now.rotations[CHEST, :, 2].tolist(), now.spins[CHEST].tolist()
-    soon = _FORESEEN * model.body.size**0.5
+    body, corners, (x, y, _) = model.body, now.positions[CORNERS].tolist(), now.positions[CENTRE].tolist()
+    (ahead, aside, upright), (roll, pitch, _) = now.rotations[CHEST, :, 2].tolist(), now.spins[CHEST].tolist()
+    soon, height = _FORESEEN * body.size**0.5, body.centre_height
     if upright < 2 * _STEEPEST_TRUNK:
-        upright += soon * min(roll * y - pitch * x, 0) / 2
-    hips = hips + 1.2 * soon * np.minimum(now.velocities[JOINTS.start], 0)
-    if hips[2] - corners[:, 2].min() < _LOWEST_HIPS * model.body.leg or upright < _STEEPEST_TRUNK:
-        return True
-    apart = corners[:, :2] - centre[:2]
-    height = model.body.centre_height
-    if math.hypot(*(now.velocities[CENTRE, :2] / math.sqrt(GRAVITY * height)).tolist()) > _FASTEST:
-        return True
-    return bool((apart * apart).sum(axis=1).min() > (_FURTHEST * height) ** 2)
+        upright += soon * min(roll * aside - pitch * ahead, 0) / 2
+    hips = now.positions.item(JOINTS.start, 2) + 1.2 * soon * min(now.velocities.item(JOINTS.start, 2), 0)
+    return (
+        hips - min(corner[2] for corner in corners) < _LOWEST_HIPS * body.leg
+        or upright < _STEEPEST_TRUNK
+        or math.hypot(*now.velocities[CENTRE, :2].tolist()) > _FASTEST * math.sqrt(GRAVITY * height)
+        or min(math.hypot(corner[0] - x, corner[1] - y) for corner in corners) > _FURTHEST * height
+    )
 
 
 @dataclass(frozen=True)

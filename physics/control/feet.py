@@ -1,16 +1,18 @@
 """The task for a foot, on the ground or in the air."""
 
 import cmath
+import functools
 import math
-
-import numpy as np
+from collections.abc import Sequence
 
 from ..body import Body
-from ..gait.foot import YAW, hold_frames
+from ..gait.foot import YAW
 from ..rotations import wrap
 from ..segments import FOOT, Array
+from ..world import tick_of
 from .dynamics import CORNERS, JOINTS, Snapshot
 from .gains import Gains
+from .springs import Spring
 from .whole_body import Footing
 
 _ANKLE = (0.0, 0.0, 0.0, 0.0, 1.0)
@@ -19,24 +21,34 @@ _ROCKING = 0.015  # rad of pitch beyond which a foot turns on one edge
 _FURTHEST_PRESS = 8  # times the height of a touch; a foot that is higher is not brought down any harder
 _LEAVING = 0.025  # m/s
 _LIGHTEST = 0.02  # of the weight: a foot that is down may always carry some
+_HEEL, _BALL = (0, 1), (2, 3)
+_CORNERS = tuple(slice(CORNERS.start + 4 * side, CORNERS.start + 4 * side + 4) for side in (0, 1))
 
 
-def _corners(side: int) -> slice:
-    return slice(CORNERS.start + 4 * side, CORNERS.start + 4 * side + 4)
+@functools.cache
+def _pivot(down: tuple[bool, ...], edge: tuple[int, ...]) -> tuple[float, ...]:
+    """The middle of the corners that are down, and of those on the edge that the foot should rock on if any is."""
+    turning = [corner for corner in edge if down[corner]] or [corner for corner in range(4) if down[corner]]
+    return (*((corner in turning) / len(turning) for corner in range(4)), 0.0)
 
 
 class Feet:
-    def __init__(self, body: Body, gains: Gains) -> None:
+    def __init__(self, body: Body, gains: Gains, lasting: bool = False) -> None:
+        """With `lasting`, its tasks are for torques that are held for two ticks."""
+        tick = tick_of(body)
         self._soles, self._touch = body.soles, gains.touch * body.size
         self._fastest, self._leaving = gains.fastest_swing, _LEAVING * body.size**0.5
-        self._stiffness = gains.foot_stiffness / body.size
-        self._damping, self._friction = 2 * math.sqrt(self._stiffness), gains.planted_damping / body.size**0.5
+        self._stiffness, self._damping = Spring.critical(gains.foot_stiffness / body.size).by_lasting(tick)[lasting]
+        friction = gains.planted_damping / body.size**0.5
+        self._friction = friction * (1 - lasting * friction * tick / 2)
 
-    def swinging(self, now: Snapshot, side: int, aim: list[list[float]], surface: Array, care: float = 0.0) -> Footing:
+    def swinging(
+        self, now: Snapshot, side: int, aim: Sequence[Sequence[float]], surface: Array, care: float = 0.0
+    ) -> Footing:
         """Carry the ankle along `aim`: its position, velocity and acceleration."""
-        ankle = JOINTS.start + FOOT[side]
+        ankle, stiffness, damping = JOINTS.start + FOOT[side], self._stiffness, self._damping
         acceleration = [
-            feed + self._stiffness * (place - position) + self._damping * (speed - velocity)
+            feed + stiffness * (place - position) + damping * (speed - velocity)
             for place, speed, feed, position, velocity in zip(
                 *aim, now.positions[ankle].tolist(), now.velocities[ankle].tolist(), strict=True
             )
@@ -47,31 +59,33 @@ class Feet:
 
     def planted(self, now: Snapshot, side: int, hold: Array, surface: Array, pitch: float, load: float) -> Footing:
         """Keep still whichever part of the sole is down, and press it down if none is."""
-        normal = surface[:, 2]
-        heights = (now.positions[_corners(side)] - hold[:3]).dot(normal).tolist()
+        (x, y, z, *_), (nx, ny, nz), touch = hold.tolist(), surface[:, 2].tolist(), self._touch
+        level, velocities = x * nx + y * ny + z * nz, now.velocities[_CORNERS[side]].tolist()
+        heights = [x * nx + y * ny + z * nz - level for x, y, z in now.positions[_CORNERS[side]].tolist()]
+        rises = [x * nx + y * ny + z * nz for x, y, z in velocities]
         lowest = min(heights)
-        velocities = now.velocities[_corners(side)]
-        rises = velocities.dot(normal).tolist()
         # A corner that is on its way up may still be near the ground, but it has nothing to push on.
-        leaving = rises[heights.index(lowest)] + self._leaving
-        down = [h < max(lowest, 0) + self._touch and rise < leaving for h, rise in zip(heights, rises, strict=True)]
-        edge = (2, 3) if pitch > _ROCKING else (0, 1) if pitch < -_ROCKING else ()
-        turning = [corner for corner in edge if down[corner]] or [corner for corner in range(4) if down[corner]]
-        pivot = [(corner in turning) / len(turning) for corner in range(4)]
-        acceleration = np.dot(pivot, velocities) * -self._friction
-        if lowest > self._touch / 5:
-            acceleration -= self._stiffness * min(lowest + self._touch / 2, _FURTHEST_PRESS * self._touch) * normal
-        tilted = 0.0 if edge else min(abs(heights[0] + heights[1] - heights[2] - heights[3]) / (2 * self._touch), 1.0)
-        corners = tuple(down) if lowest < self._touch else _AIRBORNE
-        return Footing(corners, (*pivot, 0.0), acceleration.tolist(), max(load, _LIGHTEST), surface, tilted)
+        highest, leaving = max(lowest, 0) + touch, rises[heights.index(lowest)] + self._leaving
+        down = tuple([h < highest and rise < leaving for h, rise in zip(heights, rises, strict=True)])
+        edge = _BALL if pitch > _ROCKING else _HEEL if pitch < -_ROCKING else ()
+        a, b, c, d, _ = pivot = _pivot(down, edge)
+        press = self._stiffness * min(lowest + touch / 2, _FURTHEST_PRESS * touch) if lowest > touch / 5 else 0.0
+        acceleration = [
+            -self._friction * (a * first + b * second + c * third + d * fourth) - press * normal
+            for first, second, third, fourth, normal in zip(*velocities, (nx, ny, nz), strict=True)
+        ]
+        tilted = 0.0 if edge else min(abs(heights[0] + heights[1] - heights[2] - heights[3]) / (2 * touch), 1.0)
+        return Footing(
+            down if lowest < touch else _AIRBORNE, pivot, acceleration, max(load, _LIGHTEST), surface, tilted
+        )
 
-    def gap(self, now: Snapshot, side: int, hold: Array) -> float:
+    def gap(self, now: Snapshot, side: int, hold: Array, surface: Array) -> float:
         """The height of the sole's lowest corner over a hold."""
-        return float(((now.positions[_corners(side)] - hold[:3]) @ hold_frames(hold)[:, 2]).min())
+        return float(min((now.positions[_CORNERS[side]] - hold[:3]).dot(surface[:, 2]).tolist()))
 
     def place(self, now: Snapshot, side: int, hold: Array) -> tuple[complex, float]:
         """Where a foot that is on or near `hold` really is: its place and its yaw, were it laid flat."""
-        sole, corners = self._soles[side], now.positions[_corners(side)].tolist()
+        sole, corners = self._soles[side], now.positions[_CORNERS[side]].tolist()
         across = complex(*now.rotations[FOOT[side], :2, 1].tolist())
         yaw = hold[YAW] + wrap(cmath.phase(across / 1j) - hold[YAW])
         tilt = math.cos(hold[YAW + 1])

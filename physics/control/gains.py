@@ -38,6 +38,14 @@ class Gains:
     touch: float = 0.005  # m above its foothold within which a corner may carry load
     straightest_knee: float = 0.035  # rad
 
+    # While a step goes to plan, torques serve for two ticks, except near a landing or a lift.
+    calm: float = 0.05  # m that that the capture point, the footstep and the hips may be off their plan together
+    lead: float = 0.7  # ticks ahead at which the limbs' leverage is then taken
+    after_landing: float = 0.06  # s
+    before_lift: float = 0.03  # s
+    after_lift: float = 0.02  # s
+    before_landing: float = 0.075  # s
+
     # Balance.
     capture_gain: float = 2.8  # m of centre of pressure for each m of error in the capture point
     sole_slack: float = 0.02  # m that the ankles are trusted to move the centre of pressure, when placing a step

@@ -259,12 +259,12 @@ class Choreographer:
         turns = vee(rotations[:-1].swapaxes(2, 3) @ rotations[1:]) / line.interval
         points = np.concatenate([pose.root[keep, None], pose.root[keep, None], pose.ankles[keep]], axis=1)
         points[:, 0, :2] = path[keep]
-        facts = (line.loads[:, 0], *pressure.T[:2], *pose.pitch.T, line.phase, line.heading, line.turning)
         return Track.of(
             line.interval,
             tick_of(self._body),
             frequency,
             (rotations, *rates_from_steps(turns, line.interval)),
             (points, *differentiate(points, line.interval)),
-            np.column_stack(facts)[keep],
+            np.column_stack([pose.pitch, line.phase, line.heading, line.turning])[keep],
+            np.column_stack([pressure[keep, :2], line.loads[keep, 0]]),
         )

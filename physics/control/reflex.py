@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..rotations import from_vectors
-from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, UPPER_ARM, Array
+from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, UPPER_ARM
 from .whole_body import TURNS, Tasks
 
 _ONSET, _FULL = 0.07, 0.3  # m by which the capture point is off its plan
@@ -23,11 +23,11 @@ class Reflex(NamedTuple):
     level: float = 0.0  # from 0 to 1
     lurch: complex = 0j  # the level, in the direction that the body is going over
 
-    def after(self, astray: Array, tick: float, size: float) -> "Reflex":
+    def after(self, astray: tuple[float, float, float], tick: float, size: float) -> "Reflex":
         error = complex(astray[0], astray[1])
         alarm = min(max((abs(error) / size - _ONSET) / (_FULL - _ONSET), 0.0), 1.0)
         if not alarm and self.level < _FAINT:
-            return Reflex()
+            return Reflex() if self.level else self
         rate = tick / math.sqrt(size)
         level = self.level + (alarm - self.level) * rate / (_RISING if alarm > self.level else _FADING)
         lurch = self.lurch + (cmath.rect(alarm, cmath.phase(error)) - self.lurch) * rate / (

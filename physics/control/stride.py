@@ -12,14 +12,14 @@ from ..curves import clamp
 from ..gait.foot import YAW, hold_frames
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
 from ..world import tick_of
-from .balance import Balance, Choice, Landing, Nudge, Outlook
+from .balance import Balance, Choice, Landing, Nudge, Outlook, within
 from .dynamics import CENTRE, JOINTS, Snapshot
 from .feet import Feet
 from .footholds import Footholds
 from .gains import Gains
 from .steps import Stance, Step
-from .track import ANKLES, HIPS, Cue, Track
-from .whole_body import Tasks
+from .track import Cue, Track
+from .whole_body import Footing, Tasks
 
 _LONGEST_WAIT = 0.15  # s for a foot that has not landed
 _LANDED = 0.015  # m above its hold within which a foot will be down before it is needed
@@ -48,11 +48,13 @@ class Stride:
         self, body: Body, gains: Gains, footholds: Footholds, stance: Stance, steps: list[Step], track: Track
     ) -> None:
         self.step, self.track, self.holds = steps[0], track, stance.holds
-        self._footholds, self._size, self._feet = footholds, body.size, Feet(body, gains)
+        self._footholds, self._size, self._time_scale = footholds, body.size, body.size**0.5
+        self._feet = Feet(body, gains), Feet(body, gains, lasting=True)
         self.adopt(body, gains, None)
         self._half_hips = float(body.offsets[THIGH[0], 1])
-        self._surfaces = hold_frames(stance.holds)
-        self._steepness = min(float(np.abs(self._surfaces[:, :2, 2]).max()) / _STEEP, 1.0)
+        surfaces = hold_frames(stance.holds)
+        self._surfaces, self._soles = tuple(surfaces), self._balance.soles_on(stance.holds)
+        self._steepness = min(float(np.abs(surfaces[:, :2, 2]).max()) / _STEEP, 1.0)
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
         self._early = gains.early * tick_of(body)
@@ -65,9 +67,10 @@ class Stride:
         self.landing: Landing | None = None
         if (side := self.step.side) is not None:
             self.hold = self.step.holds[side]  # where the foot is really bound
+            self._surveyed = complex(*self.hold[:2])
             self.landing = Landing(
                 side,
-                complex(*self.hold[:2]),
+                self._surveyed,
                 complex(*stance.holds[1 - side, :2]),
                 cmath.rect(1, end.heading),
                 self._capture(end) + cmath.rect(stance.habit, end.heading),
@@ -94,8 +97,12 @@ class Stride:
         return self.step.holds if self.clock > self.step.transfer + self.step.swing / 2 else self.holds
 
     @property
-    def astray(self) -> Array:
-        return np.array([self._error.real, self._error.imag, self._sunk])
+    def astray(self) -> tuple[float, float, float]:
+        return self._error.real, self._error.imag, self._sunk
+
+    @property
+    def phase(self) -> float:
+        return self.track.phase(self.clock)
 
     def copy(self) -> "Stride":
         twin = copy.copy(self)
@@ -103,31 +110,26 @@ class Stride:
         return twin
 
     def _capture(self, cue: Cue) -> complex:
-        return cue.centre(0) + cue.centre(1) / self.track.frequency
+        return cue.centre[0] + cue.centre[1] / self.track.frequency
 
     def capture(self, now: Snapshot) -> complex:
-        x, y, _ = (now.positions[CENTRE] + now.velocities[CENTRE] / self.track.frequency).tolist()
-        return complex(x, y) + now.expected / self.track.frequency
+        velocity = complex(now.velocities.item(CENTRE, 0), now.velocities.item(CENTRE, 1)) + now.expected
+        return complex(now.positions.item(CENTRE, 0), now.positions.item(CENTRE, 1)) + velocity / self.track.frequency
 
     def toppling(self, now: Snapshot) -> bool:
         """Whether the capture point lies outside both soles."""
         capture = self.capture(now)
-        return abs(capture - self._balance.within_soles(capture, self.holds, 0.5, 0.0)) > _TOPPLING * self._size
+        return abs(capture - within(self._soles, capture, 0.5, 0.0)) > _TOPPLING * self._size
 
     def choose(self, now: Snapshot) -> Choice:
         assert self.landing is not None
+        capture, planned = self.capture(now), self._capture(self.cue)
         if self._setting_off and self.clock < _COMMITTED * self.step.transfer and not self.toppling(now):
             # Both feet are still there to put the error right.
-            return Choice(0j, 1.0, self.capture(now) - self._capture(self.cue), 0.0)
-        position, velocity = (complex(*self.cue.points[order][ANKLES[self.landing.side]][:2]) for order in (0, 1))
-        outlook = Outlook(
-            self.capture(now),
-            self._capture(self.cue),
-            self.track.frequency,
-            self.step.duration - self.clock,
-            position + self._shift[0],
-            velocity * self.rate + self._shift[1],
-        )
+            return Choice(0j, 1.0, capture - planned, 0.0)
+        (x, y, _), (u, v, _), _ = self.cue.ankles[self.landing.side]
+        foot, velocity = complex(x, y) + self._shift[0], complex(u, v) * self.rate + self._shift[1]
+        outlook = Outlook(capture, planned, self.track.frequency, self.step.duration - self.clock, foot, velocity)
         return self._balance.choose_step(outlook, self.landing, self.nudge)
 
     def off_balance(self, now: Snapshot) -> float:
@@ -145,90 +147,114 @@ class Stride:
             offset[0] += offset[1] * tick
         if not self.over or self.landing is None or touching[self.landing.side] or self._gap < _LANDED * self._size:
             return
-        if self._waited < _LONGEST_WAIT * self._size**0.5:
+        if self._waited < _LONGEST_WAIT * self._time_scale:
             self._waited += tick
             self.clock = min(self.clock, self.step.duration - self._early - 1e-6)
 
-    def tasks(self, now: Snapshot, tick: float, alert: bool) -> Tasks:
+    def tasks(self, now: Snapshot, tick: float, alert: bool, lasting: bool) -> Tasks:
         """While not `alert`, the character has yet to notice that anything has changed."""
-        cue = self.cue = self.track.at(self.clock)
+        cue = self.cue = self.track.at(self.clock, lasting)
         left = (self.step.duration - self.clock) / self.rate
-        centre = complex(*now.positions[CENTRE, :2].tolist())
-        if alert:
+        centre = complex(now.positions.item(CENTRE, 0), now.positions.item(CENTRE, 1))
+        if alert and self.landing is None:
             self._error = self.capture(now) - self._capture(cue)
-            if self.landing and left > self._gains.commit * self._size**0.5:
-                self._retarget(self.choose(now), tick)
-            elif self.landing:
-                self._error = 0j  # the step is placed, and the next one will take up the rest
+        elif alert and left > self._gains.commit * self._time_scale:
+            self._retarget(self.choose(now), tick)
+        elif alert:
+            self._error = 0j  # the step is placed, and the next one will take up the rest
         swinging = self.landing.side if self.landing and self.clock > self.step.transfer else None
         if swinging is not None:
             self._steer_foot(cue, left)
             if left < 3 * tick:
-                self._gap = self._feet.gap(now, swinging, self.hold)
+                self._gap = self._feet[lasting].gap(now, swinging, self.hold, hold_frames(self.hold))
         self._dip_hips(now, cue, centre, left)
 
-        square = self.track.frequency**2
-        pressure = self._balance.pressure_shift(self._error, cue, self.holds)
-        sway = cue.centre(2) + square * (centre - cue.centre(0) - pressure)
-        rate, stiffness = 0.0 if self._waited else self.rate, self._gains.height_stiffness / self._size
-        height, climb, lift = (cue.points[order][HIPS][2] * rate**order + self.dip[order] for order in range(3))
-        hips, rising = now.positions.item(JOINTS.start, 2), now.velocities.item(JOINTS.start, 2)
-        self._sunk = hips - height + 2 * (rising - climb) / stiffness**0.5
-        lift -= stiffness * self._sunk
+        pressure = self._balance.pressure_shift(self._error, cue, self._soles)
+        sway = cue.centre[2] + self.track.frequency**2 * (centre - cue.centre[0] - pressure)
+        rate = 0.0 if self._waited else self.rate
+        feet = [self._footing(now, cue, side, side == swinging, rate, self._feet[lasting]) for side in (0, 1)]
+        spins = (cue.spins, cue.spin_rates) if rate == 1 else (cue.spins * rate, cue.spin_rates * rate**2)
+        acceleration = (sway.real, sway.imag, self._lift(now, cue, rate))
+        return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, *spins, None, lasting)
 
-        feet, grip = [], 1 + self._gains.extra_grip * max(self.wary, self._steepness)
-        for side in (0, 1):
-            if side == swinging:
-                aim = [[value * rate**order for value in cue.points[order][ANKLES[side]]] for order in range(3)]
-                for row, shift, rise, wary in zip(aim, self._shift, self._rise, self._wary_lift(), strict=True):
-                    row[:] = row[0] + shift.real, row[1] + shift.imag, row[2] + rise + wary
-                care = (2 * (self.clock - self.step.transfer) / self.step.swing - 1) ** 4 * (1 - self.wary)
-                feet.append(self._feet.swinging(now, side, aim, self._surfaces[side], care))
-            else:
-                load = cue.load if side == 0 else 1 - cue.load
-                surface = self._surfaces[side] if grip == 1 else self._surfaces[side] * (grip, grip, 1)
-                feet.append(self._feet.planted(now, side, self.holds[side], surface, cue.pitches[side], load))
-        acceleration = (sway.real, sway.imag, clamp(lift, _LIGHTEST, _HEAVIEST))
-        return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, cue.spins * rate, cue.spin_rates * rate**2)
+    @property
+    def calm(self) -> bool:
+        """Whether the step is going to plan."""
+        upset = self.wary or self._waited or self.rate != 1
+        return not upset and abs(self._error) + abs(self._target) + abs(self._sunk) < self._gains.calm * self._size
+
+    @property
+    def uneventful(self) -> bool:
+        """Whether no foot is about to land or lift, or has just done so."""
+        gains, time = self._gains, self.clock / self._time_scale
+        lift, landing = self.step.transfer / self._time_scale, self.step.duration / self._time_scale
+        if self.landing is None:
+            return time < landing - gains.before_landing
+        on_both = gains.after_landing <= time < lift - gains.before_lift
+        return on_both or lift + gains.after_lift <= time < landing - gains.before_landing
+
+    def _lift(self, now: Snapshot, cue: Cue, rate: float) -> float:
+        """The hips' vertical acceleration."""
+        (place, velocity, acceleration), dip, stiffness = cue.hips, self.dip, self._gains.height_stiffness / self._size
+        sinking = now.velocities.item(JOINTS.start, 2) - velocity[2] * rate - dip[1]
+        self._sunk = now.positions.item(JOINTS.start, 2) - place[2] - dip[0] + 2 * sinking / stiffness**0.5
+        return clamp(acceleration[2] * rate**2 + dip[2] - stiffness * self._sunk, _LIGHTEST, _HEAVIEST)
+
+    def _footing(self, now: Snapshot, cue: Cue, side: int, swinging: bool, rate: float, feet: Feet) -> Footing:
+        surface = self._surfaces[side]
+        if not swinging:
+            if extra := self._gains.extra_grip * max(self.wary, self._steepness):
+                surface = surface * (1 + extra, 1 + extra, 1)
+            load = cue.load if side == 0 else 1 - cue.load
+            return feet.planted(now, side, self.holds[side], surface, cue.pitches[side], load)
+        offsets = zip(cue.ankles[side], (1.0, rate, rate**2), self._shift, self._rise, self._wary_lift(), strict=True)
+        aim = [
+            (x * k + shift.real, y * k + shift.imag, z * k + rise + wary) for (x, y, z), k, shift, rise, wary in offsets
+        ]
+        care = (2 * (self.clock - self.step.transfer) / self.step.swing - 1) ** 4 * (1 - self.wary)
+        return feet.swinging(now, side, aim, surface, care)
 
     def _wary_lift(self) -> tuple[float, float, float]:
         """A hurried foot is less sure of its way, so it is carried higher: a height and its derivatives."""
+        if not self.wary:
+            return 0.0, 0.0, 0.0
         height, pace = self.wary * self._gains.wary_lift * self._size, math.pi * self.rate / self.step.swing
         angle = math.pi * (self.clock - self.step.transfer) / self.step.swing
         return height * math.sin(angle), height * pace * math.cos(angle), -height * pace**2 * math.sin(angle)
 
     def _retarget(self, choice: Choice, tick: float) -> None:
         assert self.landing is not None
-        change = self._gains.rate_change * tick / self._size**0.5
+        change = self._gains.rate_change * tick / self._time_scale
         self.rate += clamp(choice.rate - self.rate, -change, change)
         side = self.landing.side
         place = self._footholds.secure(side, self.step.holds[side], self.landing.place + choice.shift)
         self._target, self._error = place - self.landing.place, choice.error
         alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - 0.4 + 2 * abs(self.rate - 1), 0, 1)
         self.wary = clamp(alarm, self.wary, self.wary + change)
-        if abs(place - complex(*self.hold[:2])) > _RESURVEY * self._size:
+        if abs(place - self._surveyed) > _RESURVEY * self._size:
+            self._surveyed = place
             self.hold = self._footholds.at(self.landing.side, place, self.hold[YAW], self.hold[2])
             self._higher = float(self.hold[2] - self.step.holds[side, 2])
 
     def _steer_foot(self, cue: Cue, left: float) -> None:
         assert self.landing is not None
         landing, shift, rise = self.landing, self._shift, self._rise
-        time = max(left, self._gains.commit * self._size**0.5)
+        time = max(left, self._gains.commit * self._time_scale)
         shift[2] = _towards(self._target, shift[0], shift[1], time)
         rise[2] = _towards(self._higher - self._gains.tread * self._size, rise[0], rise[1], time).real
         if self._waited:
-            rise[1:] = -_PROBING * self._size**0.5, 0.0
+            rise[1:] = -_PROBING * self._time_scale, 0.0
         if not self._target:
             return
         # The foot keeps to its own side until it is past the standing one.
-        foot = [complex(*cue.points[n][ANKLES[landing.side]][:2]) * self.rate**n + shift[n] for n in range(3)]
+        foot = [complex(x, y) * self.rate**n + shift[n] for n, (x, y, _) in enumerate(cue.ankles[landing.side])]
         foot[0] -= landing.standing
         position, velocity, acceleration = (value / landing.facing for value in foot)
         bound = (landing.place + self._target - landing.standing) / landing.facing
-        soon = position.real + velocity.real * _FORESEEN * self._size**0.5
+        soon = position.real + velocity.real * _FORESEEN * self._time_scale
         if math.copysign(1, bound.real) * soon < _PAST * self._balance.clearing:
             outward, stiffness = OUTWARD[landing.side], _DETOUR_STIFFNESS / self._size
-            own = (complex(*cue.points[0][ANKLES[landing.side]][:2]) - landing.standing) / landing.facing
+            own = (complex(*cue.ankles[landing.side][0][:2]) - landing.standing) / landing.facing
             width = self._balance.passing + clamp(-outward * bound.imag, 0, _BERTH * self._size)
             if outward * bound.imag > 0:
                 width = min(width, outward * own.imag)
@@ -237,7 +263,7 @@ class Stride:
 
     def _leg_room(self, cue: Cue, side: int, moved: complex) -> float:
         """How much higher the hips may be, for the same knee, when they are moved against a foot."""
-        hips, ankle = cue.points[0][HIPS], cue.points[0][ANKLES[side]]
+        hips, ankle = cue.hips[0], cue.ankles[side][0]
         apart = complex(hips[0] - ankle[0], hips[1] - ankle[1]) + 1j * cmath.rect(
             OUTWARD[side] * self._half_hips, cue.heading
         )
@@ -246,25 +272,21 @@ class Stride:
 
     def _dip_hips(self, now: Snapshot, cue: Cue, centre: complex, left: float) -> None:
         """Lower the hips as far as the legs need, now and at the landing, where the body is off the reference."""
-        off, dip, stiffness = centre - cue.centre(0), self.dip, _DIP_STIFFNESS / self._size
-        standing = [1 - self.landing.side] if self.landing else [0, 1]
-        room = clamp(
-            min(self._leg_room(cue, side, off) for side in standing), -self._gains.deepest_dip * self._size, 0.0
-        )
+        off, dip, stiffness = centre - cue.centre[0], self.dip, _DIP_STIFFNESS / self._size
+        standing, deepest = [1 - self.landing.side] if self.landing else [0, 1], -self._gains.deepest_dip * self._size
+        room = clamp(min([self._leg_room(cue, side, off) for side in standing]), deepest, 0.0)
         dip[2] = stiffness * (room - dip[0]) - 2 * math.sqrt(stiffness) * dip[1]
         if self.landing and self.clock > self.step.transfer:
             frequency, side = self.track.frequency, self.landing.side
-            pivot = cue.centre(0) - cue.centre(2) / frequency**2
-            velocity = complex(*now.velocities[CENTRE, :2].tolist())
+            pivot = cue.centre[0] - cue.centre[2] / frequency**2
+            velocity = complex(now.velocities.item(CENTRE, 0), now.velocities.item(CENTRE, 1))
             planned = self.step.duration - self.clock
             off = (centre - pivot) * math.cosh(frequency * left) + velocity / frequency * math.sinh(frequency * left)
-            off -= (cue.centre(0) - pivot) * math.cosh(frequency * planned)
-            off -= cue.centre(1) / frequency * math.sinh(frequency * planned)
+            off -= (cue.centre[0] - pivot) * math.cosh(frequency * planned)
+            off -= cue.centre[1] / frequency * math.sinh(frequency * planned)
             landing = self._leg_room(self.end, side, off - self._target) + self._higher
-            room = clamp(
-                min(landing, self._leg_room(self.end, 1 - side, off)), -self._gains.deepest_dip * self._size, 0.0
-            )
-            dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, _QUICKEST_DIP * self._size**0.5)).real)
+            room = clamp(min(landing, self._leg_room(self.end, 1 - side, off)), deepest, 0.0)
+            dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, _QUICKEST_DIP * self._time_scale)).real)
         if self._waited:
-            dip[1:] = min(dip[1], -_PROBING * self._size**0.5 / 2), 0.0
+            dip[1:] = min(dip[1], -_PROBING * self._time_scale / 2), 0.0
         dip[2] = max(dip[2], _LIGHTEST)

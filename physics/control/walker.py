@@ -13,7 +13,7 @@ from ..body import Body
 from ..curves import clamp
 from ..gait.foot import YAW
 from ..gait.gait import Gait
-from ..ground import Ground
+from ..ground import Floor, Ground
 from ..joints import world_rotations
 from ..rotations import apply
 from ..route import Course, Route
@@ -28,9 +28,10 @@ from .gains import Gains
 from .pace import Pace, value_at
 from .reference import Choreographer
 from .reflex import Reflex
+from .repertoire import Repertoire, Situation
 from .steps import Stance, Step
 from .stride import HURRIED, Stride
-from .track import HIPS, Cue
+from .track import Cue, Track
 from .whole_body import Tasks
 
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
@@ -64,9 +65,9 @@ class Walker:
         self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
         self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
         self._choreographer = Choreographer(body, gait, ground, gains)
-        self._ground, self._reflex = ground, Reflex()
+        self._ground, self._reflex, self._repertoire = ground, Reflex(), Repertoire()
         self._nudges: tuple[Nudge | None, ...] = ()
-        self._last_wary, self._habit = -math.inf, 0.0
+        self._last_wary, self._habit, self._lasting = -math.inf, 0.0, False
         self.footfalls: tuple[Footfall, ...] = ()
         self.stride: Stride
 
@@ -98,8 +99,8 @@ class Walker:
         for segment in range(1, COUNT):
             spins[segment] += spins[PARENTS[segment]]
         arm = rotations[PELVIS] @ self._body.centres[PELVIS]
-        velocity = np.array(cue.points[1][HIPS]) * moving + np.cross(spins[PELVIS], arm)
-        return State(cue.points[0][HIPS] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), spins)
+        velocity = np.array(cue.hips[1]) * moving + np.cross(spins[PELVIS], arm)
+        return State(cue.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), spins)
 
     @property
     def resting(self) -> bool:
@@ -116,7 +117,7 @@ class Walker:
         route, distance, reach = self.route, self.progress.distance, 2 * self._body.leg
         if not route.onward or distance + reach < route.end:
             return False
-        return route.nearest(self.stride.cue.centre(0), max(distance - reach, 0), distance + reach) >= route.end
+        return route.nearest(self.stride.cue.centre[0], max(distance - reach, 0), distance + reach) >= route.end
 
     @property
     def last_landing(self) -> float:
@@ -129,7 +130,7 @@ class Walker:
     def adopt(self, gains: Gains, nudges: tuple[Nudge | None, ...]) -> None:
         """Go on with other gains, and with a nudge for this step and each of the next few."""
         self._gains, self._choreographer = gains, Choreographer(self._body, self._gait, self._ground, gains)
-        self._nudges = nudges
+        self._nudges, self._repertoire = nudges, Repertoire()
         self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
 
     def _next_nudge(self) -> Nudge | None:
@@ -142,11 +143,11 @@ class Walker:
 
     @property
     def phase(self) -> float:
-        return self.stride.cue.phase
+        return self.stride.phase
 
     @property
     def astray(self) -> Array:
-        return self.stride.astray
+        return np.array(self.stride.astray)
 
     def time_to(self, share: float) -> float:
         step, gait = self.stride.step, self._gait
@@ -160,8 +161,10 @@ class Walker:
         twin.stride = self.stride.copy()
         return twin
 
-    def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
+    def advance(self, tick: float, touching: tuple[bool, bool]) -> bool:
         self.stride.advance(tick, touching)
+        self._lasting = not self._gait.delicate and self.stride.uneventful and self.stride.calm
+        return self._lasting
 
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
         stride = self.stride
@@ -171,19 +174,27 @@ class Walker:
             self._catch(now, time)
         if self.stride.stumbling:
             self._last_wary = time
-        tasks = self.stride.tasks(now, tick, alert)
+        tasks = self.stride.tasks(now, tick, alert, self._lasting and self.stride is stride)
         self._reflex = self._reflex.after(self.stride.astray, tick, self._body.size)
         return self._reflex.shown(tasks, self.stride.cue.heading)
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
         steps = self._footsteps.plan(self.route, stance, self.progress, first)
-        track = self._choreographer.track(stance, steps)
-        return Stride(self._body, self._gains, self._footholds, stance, steps, track)
+        return Stride(self._body, self._gains, self._footholds, stance, steps, self._track(stance, steps))
+
+    def _track(self, stance: Stance, steps: list[Step]) -> Track:
+        if stance.height is None or self._gait.delicate or not isinstance(self._ground, Floor):
+            return self._choreographer.track(stance, steps)
+        situation = Situation.of(stance, steps, self._body.size)
+        if (track := self._repertoire.recall(situation)) is None:
+            track = self._choreographer.track(stance, steps)
+            self._repertoire = self._repertoire.having(situation, track)
+        return track
 
     def _take_stock(self, now: Snapshot, time: float) -> Stance:
         """The stance as it really is, and the progress made."""
         stride, step, size = self.stride, self.stride.step, self._body.size
-        cue = stride.end if stride.over else stride.cue
+        cue, phase = (stride.end, stride.track.phase(step.duration)) if stride.over else (stride.cue, stride.phase)
         holds = step.holds.copy()
         for side in (0, 1):
             place, yaw = self._feet.place(now, side, holds[side])
@@ -198,14 +209,10 @@ class Walker:
         self.progress = replace(self._footsteps.advance(route, replace(step, holds=holds), self.progress), time=time)
         real = (now.positions[JOINTS.start, 2], now.velocities[JOINTS.start, 2])
         height, climb = (
-            clamp(
-                cue.points[n][HIPS][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size
-            )
+            clamp(cue.hips[n][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size)
             for n, slack in enumerate(_TRUSTED)
         )
-        return Stance(
-            holds, load, cue.heading, cue.turning, step.vigour, step.crouch, cue.phase, centre, (height, climb)
-        )
+        return Stance(holds, load, cue.heading, cue.turning, step.vigour, step.crouch, phase, centre, (height, climb))
 
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
         late = self.stride.clock - self.stride.step.duration

@@ -73,7 +73,8 @@ def build_gait(
 
     fit = fitted(1.0, 1.0, 1.0)
     if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
-        fit = best_proven(body, cycle, itertools.chain([fit], itertools.starmap(fitted, _TAMING)))
+        fits = itertools.chain([fit], itertools.starmap(fitted, _TAMING))
+        fit = best_proven(body, cycle, (replace(each, gait=replace(each.gait, delicate=True)) for each in fits))
     return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
 
 

@@ -15,7 +15,7 @@ from ..control.whole_body import Tasks, WholeBody
 from ..disturbances import Collider, Shove
 from ..joints import natural_strength
 from ..motion import Take
-from ..segments import CHEST, GRAVITY, PELVIS, Array
+from ..segments import CHEST, COUNT, GRAVITY, PELVIS, Array
 from ..world import Checkpoint, Contacts, World
 from .props import Props
 from .recorder import Recorder
@@ -25,6 +25,8 @@ _GROUND_EVERY = 12  # ticks
 _CHECK_EVERY = 4  # ticks between looks at whether balance is lost, and between changes of a falling pose
 _ASSIST_STIFFNESS = 60.0  # 1/s²
 
+Touching = tuple[bool, bool]  # whether each foot is down
+
 
 class Controller(Protocol):
     """Says what the body should do. The whole-body solver works out how."""
@@ -33,7 +35,9 @@ class Controller(Protocol):
         """While not `alert`, the character has yet to notice a push."""
         ...
 
-    def advance(self, tick: float, touching: tuple[bool, bool]) -> None: ...
+    def advance(self, tick: float, touching: Touching) -> bool | None:
+        """Move on by a tick. True if the next torques will serve for two."""
+        ...
 
     def copy(self) -> Self:
         """One that goes on from here without changing this one."""
@@ -88,6 +92,8 @@ class Moment:
     controller: Any
     whole_body: WholeBody
     story: Story
+    torques: Array
+    lasting: Touching | None
     count: int
     ghosts: frozenset[int]
     released: frozenset[int]
@@ -102,6 +108,8 @@ class Simulation:
         self.whole_body = WholeBody(self._model, conditions.gains, conditions.friction)
         self._props = Props(world, conditions.colliders)
         self.recorder = Recorder(body, world.tick, self._props.names)
+        self.torques = np.zeros((COUNT, 3))
+        self.lasting: Touching | None = None  # if the torques may serve again: for as long as just these feet are down
         self.furthest = 0  # the most ticks reached, even if it has rewound since
         self.warnings = list(self._props.warnings)
         self._strength = natural_strength(body) if conditions.strength is None else conditions.strength
@@ -119,37 +127,50 @@ class Simulation:
         return self.story.lost if self.story.impact is None else self.story.impact
 
     def tick(self) -> None:
-        world, story, time, count = self.world, self.story, self.time, self.recorder.count
+        world, time, count = self.world, self.time, self.recorder.count
         state, contacts = world.state(), self._contacts()
         due = self.due()  # before the controller moves on, as a rehearsal saw them
         self.recorder.check(state)
         if count % _GROUND_EVERY == 0:
             world.load_ground(state.position, _GROUND_REACH * self._model.body.stature)
-        self.now = now = self._dynamics.snapshot(state)
-        if contacts.fallen and story.impact is None:
-            story.impact = time
-        if story.lost is None and (contacts.fallen or (count % _CHECK_EVERY == 0 and self._lost(now))):
-            story.lost = time
-        strength = value_at(self._strength, time)
-        if story.lost is None:
-            if count:
-                self.controller.advance(world.tick, contacts.feet)
-            if expected := self._expected(time):
-                now = replace(now, expected=expected)
-            tasks = self.controller.tasks(now, time, world.tick, self._alert(time))
-            self.torques = self.whole_body.torques(now, tasks, strength)
+        calm = count > 0 and self.story.lost is None and self.controller.advance(world.tick, contacts.feet)
+        lasting, self.lasting = self.lasting, None
+        if lasting == contacts.feet and not (due or contacts.fallen or contacts.props or self._forced(time)):
             world.drive(self.torques)
-            if self.conditions.assist:
-                self._assist(now, tasks)
-        elif count % _CHECK_EVERY == 0:
-            held = brace(self._model, now, 0.0 if story.impact is None else time - story.impact, strength)
-            world.hold(held.pose, held.limits, held.rate)
-        self._push(now, time, due)
-        self._surround(now)
+        else:
+            self.now = now = self._dynamics.snapshot(state, world.tick * self.conditions.gains.lead if calm else 0.0)
+            self._judge(now, contacts, time, count)
+            self._decide(now, contacts, time, count)
+            self._push(now, time, due)
+            self._surround(now)
         self._props.guide(time, contacts)
         self.recorder.add(state, contacts, self.controller.holds, self.controller.phase, self._props.poses())
         world.step()
         self.furthest = max(self.furthest, count + 1)
+
+    def _judge(self, now: Snapshot, contacts: Contacts, time: float, count: int) -> None:
+        """Note a fall, or that balance is lost."""
+        story = self.story
+        if contacts.fallen and story.impact is None:
+            story.impact = time
+        if story.lost is None and (contacts.fallen or (count % _CHECK_EVERY == 0 and self._lost(now))):
+            story.lost = time
+
+    def _decide(self, now: Snapshot, contacts: Contacts, time: float, count: int) -> None:
+        world, story, strength = self.world, self.story, value_at(self._strength, time)
+        if story.lost is not None:
+            if count % _CHECK_EVERY == 0:
+                held = brace(self._model, now, 0.0 if story.impact is None else time - story.impact, strength)
+                world.hold(held.pose, held.limits, held.rate)
+            return
+        if expected := self._expected(time):
+            now = replace(now, expected=expected)
+        tasks = self.controller.tasks(now, time, world.tick, self._alert(time))
+        self.torques = self.whole_body.torques(now, tasks, strength)
+        world.drive(self.torques)
+        self.lasting = contacts.feet if tasks.lasting else None
+        if self.conditions.assist:
+            self._assist(now, tasks)
 
     def strengths(self, count: int) -> Array:
         """The strength at each of the first ticks."""
@@ -168,6 +189,11 @@ class Simulation:
 
     def _surround(self, now: Snapshot) -> None:
         """Apply the forces that the surroundings give for the next tick. Plain ground needs none."""
+
+    def _forced(self, time: float) -> bool:
+        """Whether a force from outside acts in the next tick."""
+        pushes, starts = self.conditions.pushes, self.story.starts
+        return bool(self.conditions.assist or (starts and any(time < starts[i] + pushes[i].duration for i in starts)))
 
     def _alert(self, time: float) -> bool:
         return not any(start <= time < start + self.conditions.reaction for start in self.story.starts.values())
@@ -232,7 +258,7 @@ class Simulation:
 
     def moment(self, world: Checkpoint) -> Moment:
         props, story = self._props, copy.deepcopy(self.story)
-        parts = (self.controller.copy(), copy.copy(self.whole_body), story)
+        parts = (self.controller.copy(), copy.copy(self.whole_body), story, self.torques, self.lasting)
         return Moment(world, *parts, self.recorder.count, props.ghosts, props.released)
 
     def restore(self, moment: Moment) -> None:
@@ -242,6 +268,7 @@ class Simulation:
             self.world.release()
         self.controller, self.whole_body = moment.controller.copy(), copy.copy(moment.whole_body)
         self.story, self.recorder.count = copy.deepcopy(moment.story), moment.count
+        self.torques, self.lasting = moment.torques, moment.lasting
         self._props.haunt(moment.ghosts)
         self._props.released = moment.released
 

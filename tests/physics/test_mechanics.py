@@ -101,7 +101,7 @@ def test_the_quick_force_solver_agrees_with_the_plain_one(seed):
     random = np.random.default_rng(seed)
     root, edges = random.normal(size=(6, 6)), random.normal(size=(6, 32))
     problem = (root @ root.T + np.eye(6), edges, random.random(32) * (random.random(32) < 0.7), random.normal(size=6))
-    forces, multipliers = solve_forces(*problem, random.random(32) < 0.5)
+    forces, multipliers, _ = solve_forces(*problem, random.random(32) < 0.5)
     plain = solve_forces_plainly(*problem)
     assert forces.min() >= 0
     assert np.allclose(forces, plain[0], atol=1e-7) and np.allclose(multipliers, plain[1], atol=1e-7)
