@@ -69,9 +69,14 @@ class Body:
 
     def joints(self, root: Array, rotations: Array) -> Array:
         """World joint positions (..., 14, 3) from the pelvis's origin (..., 3) and world rotations (..., 14, 3, 3)."""
-        joints = np.empty((*rotations.shape[:-2], 3))
-        joints[..., 0, :] = root
-        for segment in range(1, COUNT):
-            parent = PARENTS[segment]
-            joints[..., segment, :] = joints[..., parent, :] + rotations[..., parent, :, :] @ self.offsets[segment]
-        return joints
+        from_root = rotations.reshape(-1, 9 * COUNT).dot(self._joint_table).reshape(rotations.shape[:-1])
+        return from_root + np.asarray(root)[..., None, :]
+
+    @cached_property
+    def _joint_table(self) -> Array:
+        """The way from the pelvis's origin to each joint is linear in the rotations' elements."""
+        levers = np.zeros((COUNT, COUNT, 3))  # [j, s] is the part of the way to joint j that lies in segment s
+        for joint in range(1, COUNT):
+            levers[joint] = levers[PARENTS[joint]]
+            levers[joint, PARENTS[joint]] = self.offsets[joint]
+        return np.einsum("jsk,ab->sakjb", levers, np.eye(3)).reshape(9 * COUNT, 3 * COUNT)

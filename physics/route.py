@@ -63,6 +63,9 @@ class Route:
         first = min(max(int(self._distances.searchsorted(low, "right")) - 1, 0), len(self._places) - 2)
         last = max(int(self._distances.searchsorted(high)), first + 1)
         places, distances = self._places[first : last + 1], self._distances[first : last + 1]
+        if len(places) == 2:
+            (start, end), (near, far) = places.tolist(), distances.tolist()
+            return float(min(max(near + ((point - start) / (end - start)).real * (far - near), near, low), far, high))
         directions = (places[1:] - places[:-1]) / (distances[1:] - distances[:-1])
         along = distances[:-1] + ((point - places[:-1]) / directions).real
         along = np.minimum(np.maximum(along, np.maximum(distances[:-1], low)), np.minimum(distances[1:], high))

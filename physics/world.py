@@ -372,10 +372,12 @@ class World:
         if keep:
             with scratch_file("state.bullet") as path:
                 bullet.saveBullet(str(path), **self._id)
+                bullet.restoreState(fileName=str(path), **self._id)
                 content = path.read_bytes()
-        state = bullet.saveState(**self._id)
-        bullet.restoreState(state, **self._id)
-        bullet.removeState(state, **self._id)
+        else:
+            state = bullet.saveState(**self._id)
+            bullet.restoreState(state, **self._id)
+            bullet.removeState(state, **self._id)
         self._meet_afresh(patches)
         self._restored = contacts
         return Checkpoint(content, patches, contacts)

@@ -19,6 +19,7 @@ _ASIDE = 0.01  # m of ground wanted on each side of a sole
 # counts. They creep forward by these metres as the heel rises.
 _TOE_SHARE, _TOE_CREEP = 0.25, 0.003
 _APART = 0.035  # m between the feet in a turn
+_ALONG = 12  # points along a sole that are kept so far apart
 _MARGIN, _LEAST_MARGIN = 0.05, 0.02  # m from an edge: what a plan looks for, and what balance must leave
 _FORWARD, _BACK = 0.36, 0.2  # m beyond the wanted place, and short of the other foot, that a plan may look
 _SIDESTEPS = (0.0, 0.07, -0.03, 0.14)  # m outwards, tried in turn
@@ -74,13 +75,14 @@ class Footholds:
     def give_way(self, side: int, place: complex, yaw: float, standing: Array, turn: float) -> complex:
         """The move outwards that keeps a foot's heel and toes off the standing foot, when the step turns."""
         own, other, outward, gap = self._soles[side], self._soles[1 - side], OUTWARD[side], _APART * self._size
-        facing = cmath.rect(1, standing[YAW])
-        inner = np.linspace(own.heel, own.tip, 12) + 1j * (own.middle - outward * own.half_width)
-        seen = (place + inner * cmath.rect(1, yaw) - complex(*standing[:2])) / facing
-        abreast = seen[(seen.real > other.heel - gap) & (seen.real < other.tip + gap)]
-        overlap = (other.half_width + gap - outward * (abreast.imag - other.middle)).max(initial=0.0)
+        x, y, _, standing_yaw = standing[: YAW + 1].tolist()
+        facing, along = cmath.rect(1, standing_yaw), cmath.rect(1, yaw - standing_yaw)
+        heel = (place - complex(x, y)) / facing + along * complex(own.heel, own.middle - outward * own.half_width)
+        inner = [heel + along * (own.tip - own.heel) * point / (_ALONG - 1) for point in range(_ALONG)]
+        abreast = [point.imag - other.middle for point in inner if other.heel - gap < point.real < other.tip + gap]
+        overlap = max([0.0, *(other.half_width + gap - outward * aside for aside in abreast)])
         # A narrow track is the gait's own affair: only what the turn has taken is given back.
-        return 1j * outward * facing * min(float(overlap), abs(turn) * (own.tip - own.heel) / 2)
+        return 1j * outward * facing * min(overlap, abs(turn) * (own.tip - own.heel) / 2)
 
     def choose(self, side: int, place: complex, yaw: float, holds: Array, length: float) -> Array:
         """The best hold near a place that is `length` ahead of the other foot. `holds` (2, 6) are the feet's now."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..body import Body
 from ..curves import clamp
-from ..gait.foot import YAW, hold_frames
+from ..gait.foot import SLOPE, YAW, hold_frames
 from ..gait.gait import Gait
 from ..route import Route
 from ..segments import GRAVITY, OUTWARD, THIGH, Array
@@ -54,6 +54,13 @@ class Progress:
     troubles: tuple[tuple[float, str], ...] = ()  # the time at which each was last met
 
 
+def _ledge(start: Array, end: Array) -> float:
+    """The height between two holds that the slope of neither accounts for."""
+    if start[2] == end[2] and not start[SLOPE:].any():
+        return 0.0
+    return float(np.abs(hold_frames(np.array([start, end]))[..., 2] @ (end[:3] - start[:3])).min())
+
+
 class Footsteps:
     def __init__(self, body: Body, gait: Gait, footholds: Footholds, pace: Pace, deadline: float) -> None:
         """`deadline` is the time by which the walker must stand still."""
@@ -61,7 +68,7 @@ class Footsteps:
         self._size, self._time_scale = body.size, body.size**0.5
         self._steering = Steering(body.size, pace.turn_rate)
         self._lag = math.sqrt(body.centre_height / GRAVITY)
-        self._standing_track = max(gait.tracks[0], 1.05 * body.offsets[THIGH[0], 1])
+        self._standing_track = max(gait.tracks[0], 1.05 * body.offsets.item(THIGH[0], 1))
         self._middle = sum(sole.heel + sole.ball for sole in body.soles) / 4  # of the soles, ahead of the ankles
         self._everyday = _EVERYDAY * self._time_scale / gait.period  # the stretch of time that gives that period
         self._brisk = min(1.0, self._everyday)
@@ -73,8 +80,8 @@ class Footsteps:
 
     def walker(self, holds: Array, side: int, vigour: float) -> tuple[complex, float]:
         """The walker's place and heading, from the foot on this side."""
-        heading = holds[side, YAW] - self._gait.toe_out[side]
-        return complex(*holds[side, :2]) - self.beside(side, heading, vigour), heading
+        heading = holds.item(side, YAW) - self._gait.toe_out[side]
+        return complex(holds.item(side, 0), holds.item(side, 1)) - self.beside(side, heading, vigour), heading
 
     def plan(self, route: Route, stance: Stance, progress: Progress, first: Step | None = None) -> list[Step]:
         """The next steps. `first`, if given, is one that balance demands."""
@@ -145,12 +152,12 @@ class Footsteps:
         side = step.side or 0
         place, heading = self.walker(step.holds, side, step.vigour)
         before, _ = self.walker(step.holds, 1 - side, step.vigour)
-        since = route.stops[stop - 1] if stop else 0.0
+        since = route.stops.item(stop - 1) if stop else 0.0
         distance = route.nearest(
             place, max(progress.distance - reach / 4, since), min(progress.distance + reach, route.stops[stop])
         )
         if stop + 1 < len(route.stops) and route.stops[stop] - distance < NEAR * self._size / 2:
-            stop, distance = stop + 1, route.stops[stop]
+            stop, distance = stop + 1, route.stops.item(stop)
         near = max(end - distance, abs(route.at(end) - place)) < NEAR * self._size
         progress = replace(progress, time=time, distance=distance, stop=stop, arrived=False)
         if step.side is None:
@@ -216,9 +223,7 @@ class Footsteps:
         after[side] = self._footholds.choose(side, foot, yaw, holds, length)
         length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
         # Stairs take longer than a slope, because the foot must go round each edge.
-        ends = np.array([holds[side], after[side]])
-        ledge = np.abs(hold_frames(ends)[..., 2] @ (ends[1, :3] - ends[0, :3])).min()
-        if climb := min(ledge / (_CLIMB * self._size), 1.0):
+        if climb := min(_ledge(holds[side], after[side]) / (_CLIMB * self._size), 1.0):
             slow = step_times(self._gait, side, _CLIMBING * self._everyday)
             transfer, swing = (time + climb * max(least - time, 0) for time, least in zip(times, slow, strict=True))
             times = transfer, swing

@@ -1,7 +1,6 @@
 """Paths for the body's mass that its feet can support."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg.lapack import dgtsv, dpbsv
 
 from ..segments import GRAVITY, Array
@@ -10,7 +9,10 @@ _SPREAD = 3.5  # of the smoothing's lag
 _FIRM = 2e2  # the weight of a ceiling, against 1 for the wanted height
 _STRICT = 600.0  # the weight of a bound on acceleration, against 1 for smoothness
 _SLOPE = np.array([-1.5, 2.0, -0.5])  # at the first of three samples
-_FIXED = 1e7
+_BEND = np.array([1.0, -2.0, 1.0])
+_BAND, _NEXT_BAND = _BEND**2, _BEND[1:] * _BEND[:-1]  # of a bend's square, on the diagonal and next to it
+_FIXED = 1e7  # the weight of the starting height and speed, and below, the bands that they add
+_ANCHOR = _FIXED * np.array([_SLOPE**2 + (1, 0, 0), [*_SLOPE[:2] * _SLOPE[1:], 0], [_SLOPE[0] * _SLOPE[2], 0, 0]])
 _TIGHTENING = 3.5  # of that weight, from one round to the next
 _SOFT_ROUNDS, _FREE_ROUNDS, _ROUNDS = 5, 9, 30
 
@@ -44,14 +46,17 @@ def smooth_height(
     """
     count = len(wanted)
     times = interval * np.arange(count)
-    # Whatever lowers the hips for a moment lowers them gently before and after it.
-    bell = np.exp(-0.5 * (np.arange(1 - count, count) * interval / (_SPREAD * lag)) ** 2)
-    bells = sliding_window_view(bell, count)[::-1]
+    anchor, anchor_pull = np.zeros((3, count)), np.zeros(count)
     deficits = np.maximum(wanted - ceiling, 0)
     if start is not None:
         deficits[0] = max(deficits[0], wanted[0] - start[0] - GRAVITY * lag**2)
         ceiling = np.maximum(ceiling, start[0] + start[1] * times - bounds[0] / 3 * times**2)
-    targets = wanted - (bells * deficits).max(axis=1)
+        anchor[:, :3], anchor_pull[:3] = _ANCHOR, _FIXED * (_SLOPE * start[1] * interval + (start[0], 0, 0))
+    # Whatever lowers the hips for a moment lowers them gently before and after it.
+    lowered = deficits.nonzero()[0]
+    bells = np.exp(-0.5 * ((times - times[lowered, None]) / (_SPREAD * lag)) ** 2)
+    targets = wanted - (bells * deficits[lowered, None]).max(axis=0, initial=0.0) + anchor_pull
+    anchor[0] += 1
 
     # A convex problem, with each bound a stiff spring once it is passed. Newton's method settles which are.
     smoothness, low, high = (lag / interval) ** 4, -bounds[0] * interval**2, bounds[1][1:-1] * interval**2
@@ -61,19 +66,14 @@ def smooth_height(
         firmness = min(_TIGHTENING ** (attempt - _SOFT_ROUNDS), 1.0)
         strictness = _STRICT * firmness * np.abs(beyond)
         stiffness = smoothness * (1 + strictness)
-        bands = np.zeros((3, count))
-        bands[0] = 1 + _FIRM * over + np.convolve(stiffness, (1, 4, 1))
-        bands[1, :-1] = np.convolve(stiffness, (-2, -2))
-        bands[2, :-2] = stiffness
+        bands = anchor.copy()
+        bands[0] += _FIRM * over + np.correlate(stiffness, _BAND, "full")
+        bands[1, :-1] += np.correlate(stiffness, _NEXT_BAND, "full")
+        bands[2, :-2] += stiffness
         pulls = smoothness * strictness * np.where(beyond > 0, high, low)
-        right = targets + _FIRM * np.where(over, ceiling, 0) + np.convolve(pulls, (1, -2, 1))
-        if start is not None:
-            bands[0, :3] += _FIXED * (_SLOPE**2 + (1, 0, 0))
-            bands[1, :2] += _FIXED * _SLOPE[:2] * _SLOPE[1:]
-            bands[2, 0] += _FIXED * _SLOPE[0] * _SLOPE[2]
-            right[:3] += _FIXED * (_SLOPE * start[1] * interval + (start[0], 0, 0))
+        right = targets + _FIRM * np.where(over, ceiling, 0) + np.correlate(pulls, _BEND, "full")
         heights: Array = dpbsv(bands, right, lower=1)[1]
-        bends = heights[2:] - 2 * heights[1:-1] + heights[:-2]
+        bends = np.correlate(heights, _BEND)
         before, over, beyond = (over, beyond), heights > ceiling, (bends > high) * 1.0 - (bends < low)
         if attempt >= _FREE_ROUNDS:
             # Newton's method can go round in circles. From here on a bound that has been met is kept, which cannot.

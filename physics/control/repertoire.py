@@ -39,7 +39,8 @@ class Situation(NamedTuple):
             stance.height[1] / (_CLIMB * size),
             stance.turning / _TURNING,
         ]
-        for later, each in enumerate((stance, *steps), 1):
+        stages: list[Stance | Step] = [stance, *steps]
+        for later, each in enumerate(stages, 1):
             marks += each.vigour / (later * _VIGOUR), each.crouch / _CROUCH
             for x, y, _, yaw in each.holds[:, : YAW + 1].tolist():
                 place = (complex(x, y) - origin) / facing / (later * _PLACE * size)

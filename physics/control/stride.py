@@ -173,9 +173,9 @@ class Stride:
         sway = cue.centre[2] + self.track.frequency**2 * (centre - cue.centre[0] - pressure)
         rate = 0.0 if self._waited else self.rate
         feet = [self._footing(now, cue, side, side == swinging, rate, self._feet[lasting]) for side in (0, 1)]
-        spins = (cue.spins, cue.spin_rates) if rate == 1 else (cue.spins * rate, cue.spin_rates * rate**2)
+        spins, spin_rates = (cue.spins, cue.spin_rates) if rate == 1 else (cue.spins * rate, cue.spin_rates * rate**2)
         acceleration = (sway.real, sway.imag, self._lift(now, cue, rate))
-        return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, *spins, None, lasting)
+        return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, spins, spin_rates, lasting=lasting)
 
     @property
     def calm(self) -> bool:

@@ -9,10 +9,9 @@ from ..curves import clamp
 from ..segments import COUNT, PELVIS, Array
 from .whole_body import TURNS
 
-# A row holds rotations, spins, four points (the centre of mass, the hips, both ankles) and their velocities, both feet's
-# pitches, the phase, the heading and its rate.
-# Then comes the forcing, for torques that last one tick and again for two: the spins' rates, the points'
-# accelerations, the centre of pressure and the left foot's load.
+# A row holds rotations, spins, four points (the centre of mass, the hips, both ankles) and their velocities, both
+# feet's pitches, the phase, the heading and its rate. Then comes the forcing, for torques that last one tick and again
+# for two: the spins' rates, the points' accelerations, the centre of pressure and the left foot's load.
 _SPINS, _POINTS, _FACTS, _FORCING = np.cumsum([9 * TURNS, 3 * TURNS, 24, 5]).tolist()
 _PHASE, _HEADING = _FACTS + 2, _FACTS + 3
 _ACCELERATIONS, _PRESSURE, _FORCING_WIDTH = np.cumsum([3 * TURNS, 12, 3]).tolist()

@@ -17,6 +17,8 @@ _ROUNDING = 0.3  # rad of pitch over which the pivot passes from heel to ball in
 
 def hold_frames(holds: Array) -> Array:
     """The frames (..., 3, 3) of flat feet on holds (..., 6)."""
+    if not holds[..., SLOPE:].any():
+        return about(2, holds[..., YAW])
     return about(2, holds[..., YAW]) @ about(1, holds[..., SLOPE]) @ about(0, holds[..., CAMBER])
 
 

@@ -21,7 +21,7 @@ SPACING = 1.0  # s between checkpoints
 _THINNING = 1 / 32  # of the time so far, if that is longer: a long take has few more of them than a short one
 _ENDING = 3.0  # legs; more than those within which a walker looks whether it has passed its route's end
 _TIMED = ("pushes", "strength")  # the conditions that may change without changing the start
-_BOOKMARK_BYTES, _QUESTION_BYTES = 150_000, 2_000
+_BOOKMARK_BYTES, _QUESTION_BYTES = 350_000, 2_000
 
 
 @dataclass(frozen=True)
