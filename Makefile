@@ -8,10 +8,13 @@ PYTHON = $(VENV)/bin/python
 
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: test demo zip lint bench setup
+.PHONY: test test-install demo zip lint bench setup
 
 test: setup
 	$(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(TESTS)
+
+test-install: zip
+	$(PYTHON) -m pytest -q tests/install/check_install.py
 
 demo: setup
 	$(PYTHON) tools/demo.py $(ARGS)

@@ -9,8 +9,11 @@ import zipfile
 from pathlib import Path
 
 import bpy
+import build_zip
 import pytest
 import system_libraries
+
+from surefoot.installation import VERSION
 
 ROOT = Path(__file__).parents[1]
 AS_EXTENSION = """
@@ -39,9 +42,7 @@ def python(*arguments, **options):
 
 
 def source_files():
-    packages = [marker.parent for marker in ROOT.glob("*/__init__.py")]
-    files = [*ROOT.glob("*.py"), *(file for package in packages for file in package.rglob("*.py"))]
-    return {file.relative_to(ROOT).as_posix() for file in files}
+    return {file.as_posix() for file in build_zip.source_files()}
 
 
 @pytest.fixture
@@ -61,7 +62,11 @@ def test_it_installs_and_walks_as_an_extension(checkout, tmp_path):
     tool = Path(bpy.utils.system_resource("SCRIPTS")) / "addons_core/bl_pkg/cli/blender_ext.py"
     archive = tmp_path / "surefoot.zip"
     python(tool, "build", "--source-dir", checkout, "--output-filepath", archive)
-    assert {name for name in zipfile.ZipFile(archive).namelist() if name.endswith(".py")} == source_files()
+    assert {name for name in zipfile.ZipFile(archive).namelist() if not name.endswith("/")} == source_files() | {
+        "blender_manifest.toml",
+        "LICENSE",
+        "README.md",
+    }
     (tmp_path / "profile").mkdir()
     profile = os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
     said = python("-c", AS_EXTENSION, archive, cwd=tmp_path, env=profile)
@@ -69,11 +74,11 @@ def test_it_installs_and_walks_as_an_extension(checkout, tmp_path):
         assert line in said
 
 
-def test_manifest_and_project_agree_on_the_version():
+def test_manifest_project_and_messages_agree_on_the_version():
     manifest, project = (
         tomllib.loads((ROOT / name).read_text()) for name in ("blender_manifest.toml", "pyproject.toml")
     )
-    assert manifest["version"] == project["project"]["version"]
+    assert manifest["version"] == project["project"]["version"] == VERSION
 
 
 def test_a_missing_system_library_is_named_with_its_package():

@@ -10,7 +10,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheel.wheelfile import WheelFile
+from wheel.wheelfile import WheelFile  # type: ignore[import]
 
 PINS = Path(__file__).parents[1] / "requirements" / "wheels.txt"
 # Blender's name for each platform, and the wheel tags that it installs there.

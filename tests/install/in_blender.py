@@ -1,0 +1,127 @@
+"""What a user does with the zip, in a Blender that has nothing else. Usage: in_blender.py SESSION ZIP"""
+
+import importlib
+import importlib.util
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+
+ADDON = "bl_ext.user_default.surefoot"
+HEAVY = ("scipy", "pybullet", "cmaes")
+PROFILE = Path(os.environ["BLENDER_USER_RESOURCES"])
+DONE = {"FINISHED"}
+
+
+def install(archive):
+    assert not any(map(importlib.util.find_spec, (*HEAVY, "surefoot", "matplotlib", "statsmodels")))
+    bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+
+
+def new_mannequin():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    assert bpy.ops.surefoot.add_mannequin() == DONE
+    return bpy.context.object
+
+
+def hips(rig):
+    """Their place in the world on each frame of the rig's action, as (xs, ys, zs)."""
+    first, last = map(int, rig.animation_data.action.frame_range)
+    places = []
+    for frame in range(first, last + 1):
+        bpy.context.scene.frame_set(frame)
+        places.append(tuple(rig.matrix_world @ rig.pose.bones["pelvis"].head))
+    return zip(*places, strict=True)
+
+
+def walk():
+    rig = new_mannequin()
+    assert bpy.ops.surefoot.walk(seconds=4) == DONE
+    _, ys, zs = hips(rig)
+    assert ys[-1] < -1 and min(zs) > 0.8
+
+
+def push():
+    rig = new_mannequin()
+    assert bpy.ops.surefoot.add_push(frame=40, direction=(1, 0, 0), impulse=0.8) == DONE
+    bpy.context.view_layer.objects.active = rig
+    assert bpy.ops.surefoot.walk(seconds=4) == DONE
+    xs, _, zs = hips(rig)
+    assert max(xs) > 0.12 and min(zs) > 0.7
+
+
+def jump():
+    rig = new_mannequin()
+    assert bpy.ops.surefoot.jump(height=0.2) == DONE
+    *_, zs = hips(rig)
+    assert max(zs) > zs[0] + 0.15 and zs[-1] > 0.8
+
+
+def snowboard():
+    rig = new_mannequin()
+    assert bpy.ops.surefoot.snowboard(slope=20, seconds=3) == DONE
+    _, ys, zs = hips(rig)
+    assert ys[-1] < -5 and zs[-1] < zs[0] - 1.5
+
+
+def workers():
+    api = importlib.import_module(f"{ADDON}.api")
+    rigs = [new_mannequin()]
+    bpy.ops.surefoot.add_mannequin()
+    rigs.append(bpy.context.object)
+    # With `claim` gone, this process takes no job, so the results can only be a worker's.
+    pool = importlib.import_module(f"{ADDON}.physics.workers").Workers
+    claim, pool.claim = pool.claim, lambda self: None
+    results = api.walk_many(rigs, seconds=2, cores=2)
+    pool.claim = claim
+    assert [(result.fell, result.warnings) for result in results] == [(False, [])] * 2
+
+
+def whole_life(archive):
+    install(archive)
+    assert not set(HEAVY) & set(sys.modules), "enabling must import none of the libraries"
+    for scenario in (walk, push, jump, snowboard, workers):
+        began = time.monotonic()
+        scenario()
+        print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)
+    assert "surefoot" not in sys.modules
+    assert all(PROFILE in Path(importlib.util.find_spec(module).origin).parents for module in HEAVY)
+    assert PROFILE not in Path(sys.modules["numpy"].__file__).parents
+    bpy.ops.preferences.addon_disable(module=ADDON)
+    assert not dir(bpy.ops.surefoot) and not hasattr(bpy.types.Object, "surefoot")
+    bpy.ops.preferences.addon_enable(module=ADDON)
+    walk()
+    index = list(bpy.context.preferences.extensions.repos.keys()).index("User Default")
+    bpy.ops.extensions.package_uninstall(repo_index=index, pkg_id="surefoot")
+    assert not dir(bpy.ops.surefoot) and not (PROFILE / "extensions/user_default/surefoot").exists()
+    assert not [path for module in HEAVY for path in PROFILE.glob(f"extensions/.local/lib/*/*/{module}*")]
+
+
+def first_click(archive):
+    """Print what the user is told by a zip whose wheels do not work."""
+    install(archive)
+    before = set(bpy.data.objects)
+    try:
+        bpy.ops.surefoot.add_mannequin()
+    except RuntimeError as error:
+        print("operator:", error)
+    try:
+        importlib.import_module(f"{ADDON}.api")
+    except ImportError as error:
+        print("api:", error)
+    assert set(bpy.data.objects) == before
+
+
+if __name__ == "__main__":
+    status = 0
+    try:
+        {"whole_life": whole_life, "first_click": first_click, "install": install}[sys.argv[1]](sys.argv[2])
+    except BaseException:
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
