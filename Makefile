@@ -8,7 +8,7 @@ PYTHON = $(VENV)/bin/python
 
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: test test-install demo zip lint bench setup
+.PHONY: test test-install test-ui demo pictures zip lint bench setup
 
 test: setup
 	$(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(TESTS)
@@ -16,8 +16,15 @@ test: setup
 test-install: zip
 	$(PYTHON) -m pytest -q tests/install/check_install.py
 
+test-ui: setup
+	$(PYTHON) tools/build_zip.py --platforms linux-x64
+	$(PYTHON) tests/ui/run.py $(ARGS)
+
 demo: setup
 	$(PYTHON) tools/demo.py $(ARGS)
+
+pictures: setup
+	$(PYTHON) tools/pictures.py $(ARGS)
 
 zip: setup
 	$(PYTHON) tools/build_zip.py $(ARGS)

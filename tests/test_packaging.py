@@ -1,6 +1,7 @@
 """The checkout installs both ways: as a Blender extension, and as a wheel."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import bpy
 import build_zip
+import manual
 import pytest
 import system_libraries
 
@@ -79,6 +81,8 @@ def test_manifest_project_and_messages_agree_on_the_version():
         tomllib.loads((ROOT / name).read_text()) for name in ("blender_manifest.toml", "pyproject.toml")
     )
     assert manifest["version"] == project["project"]["version"] == VERSION
+    for page in manual.PAGES:
+        assert set(re.findall(r"surefoot-(\d+\.\d+\.\d+)", manual.text(page))) <= {VERSION}
 
 
 def test_a_missing_system_library_is_named_with_its_package():
