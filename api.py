@@ -1,11 +1,18 @@
 """Surefoot's public functions. They work in any mode, headless, and without the add-on being registered."""
 
+# ruff: noqa: E402
+from . import installation
+
+installation.require()  # before the imports that would fail with no advice
+
 from .errors import CycleError, RigError, SettingError, SimulationError, SurefootError
+from .installation import InstallError
 from .physics.memory import clear_cache
 from .physics.single_leg.leg import SingleLeg
 from .physics.single_leg.motion import LegMotion
 from .retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones
 from .retarget.walks import BUILT_IN_WALK
+from .scene.mannequin import add_mannequin
 from .shots.conditions import Collider, Push
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
@@ -17,8 +24,8 @@ from .shots.snowboard import RunResult, snowboard, snowboard_steps
 from .shots.walk import walk, walk_steps
 
 __all__ = [
-    "BUILT_IN_WALK", "Collider", "Push", "Result",
-    "CycleError", "RigError", "SettingError", "SimulationError", "SurefootError",
+    "BUILT_IN_WALK", "Collider", "Push", "Result", "add_mannequin",
+    "CycleError", "InstallError", "RigError", "SettingError", "SimulationError", "SurefootError",
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
     "RunResult", "snowboard", "snowboard_steps", "three_turns",
