@@ -18,11 +18,13 @@ MODULES = (
     "operators.direct",
     "operators.jump",
     "operators.snowboard",
+    "operators.study",
     "operators.bone_map",
     "panels.main",
     "panels.direct",
     "panels.jump",
     "panels.snowboard",
+    "panels.study",
     "panels.bones",
     "panels.overrides",
 )

@@ -5,11 +5,12 @@ from . import installation
 
 installation.require()  # before the imports that would fail with no advice
 
-from .errors import CycleError, RigError, SettingError, SimulationError, SurefootError
+from .errors import CycleError, RigError, SettingError, SimulationError, SurefootError, TableError
 from .installation import InstallError
 from .physics.memory import clear_cache
 from .physics.single_leg.leg import SingleLeg
 from .physics.single_leg.motion import LegMotion
+from .physics.study.preset import Preset, load_preset
 from .retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones
 from .retarget.walks import BUILT_IN_WALK
 from .scene.mannequin import add_mannequin
@@ -21,14 +22,19 @@ from .shots.result import Result
 from .shots.single_leg import bake_leg, simulate_leg, single_leg
 from .shots.snow_example import three_turns
 from .shots.snowboard import RunResult, snowboard, snowboard_steps
+from .shots.study import Study, push_study, push_study_steps, study_report, study_statistics
+from .shots.study_trial import bake_trial, bake_trial_steps
+from .shots.tune import Tuning, tune, tune_steps
 from .shots.walk import walk, walk_steps
 
 __all__ = [
     "BUILT_IN_WALK", "Collider", "Push", "Result", "add_mannequin",
-    "CycleError", "InstallError", "RigError", "SettingError", "SimulationError", "SurefootError",
+    "CycleError", "InstallError", "RigError", "SettingError", "SimulationError", "SurefootError", "TableError",
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
     "RunResult", "snowboard", "snowboard_steps", "three_turns",
     "Jump", "jump", "jump_reach", "jump_steps",
     "LegMotion", "SingleLeg", "bake_leg", "simulate_leg", "single_leg",
+    "Study", "push_study", "push_study_steps", "bake_trial", "bake_trial_steps", "study_report", "study_statistics",
+    "Preset", "Tuning", "load_preset", "tune", "tune_steps",
 ]  # fmt: skip

@@ -19,3 +19,7 @@ class SettingError(SurefootError):
 
 class SimulationError(SurefootError):
     """The solver gave no usable result."""
+
+
+class TableError(SurefootError):
+    """A file of trials cannot be read, or holds too few to analyse."""

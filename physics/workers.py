@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import functools
 import os
 import pickle
 import queue
@@ -13,6 +14,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator
+from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
@@ -21,13 +23,17 @@ from ..errors import SimulationError, SurefootError
 Steps = Callable[..., Generator[float, None, Any]]
 
 _REPORT_EVERY = 0.2  # s; a report is also how a worker finds that Blender has gone
+_ATTEMPTS = 3  # workers that may die on one job of a pool before the job is blamed
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 # Bullet prints to standard output, so the answers get a descriptor of their own. The packages above this one exist
-# only inside Blender, so empty ones stand in for them.
+# only inside Blender, so empty ones stand in for them. On Windows, PyBullet needs a library from Blender's blender.crt.
 _BOOTSTRAP = """
 import importlib, os, pickle, sys, types
 answers = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
+runtime = os.path.abspath(os.path.join(os.path.dirname(sys.executable), "..", "..", "..", "blender.crt"))
+if os.name == "nt" and os.path.isdir(runtime):
+    os.add_dll_directory(runtime)
 name, folder, sys.path[:] = pickle.load(sys.stdin.buffer)
 package, places = name.rsplit(".", 2)[0], [folder]
 while package:
@@ -73,6 +79,39 @@ def serve(jobs: IO[bytes], answers: IO[bytes]) -> None:
             _send(answers, (None, SimulationError(f"A worker failed. Please report this:\n{traceback.format_exc()}")))
 
 
+class _Link:
+    """One worker process. Its methods wait for it, so they belong in a thread that touches nothing of Blender's."""
+
+    def __init__(self) -> None:
+        if not sys.executable:
+            raise FileNotFoundError("This Python does not know its own program.")
+        self.process: Any = subprocess.Popen(
+            [sys.executable, "-I", "-c", _BOOTSTRAP],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+
+    def greet(self, steps: Steps) -> None:
+        _send(self.process.stdin, (__name__, str(Path(__file__).parents[1]), sys.path))
+        _send(self.process.stdin, steps)
+        pickle.load(self.process.stdout)
+
+    def run(self, arguments: Any, progress: Callable[[float], Any] = float) -> tuple[Any, SurefootError | None]:
+        _send(self.process.stdin, arguments)
+        while isinstance(answer := pickle.load(self.process.stdout), float):
+            progress(answer)
+        result, error = answer
+        return result, error
+
+    def close(self) -> None:
+        self.process.kill()
+        with contextlib.suppress(OSError), self.process:  # closes its pipes, and waits
+            pass
+
+
 class Workers:
     """Processes that run one generator function on queued arguments. Leaving the `with` block ends them at once.
 
@@ -84,26 +123,23 @@ class Workers:
         self._jobs: queue.SimpleQueue[tuple[int, tuple[Any, ...]] | None] = queue.SimpleQueue()
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
-        self.processes: list[subprocess.Popen[bytes]] = []
+        self._links: list[_Link] = []
         self.shares: dict[int, float] = {}  # done of each job that a worker has taken
         self.failed_to_start = False
+
+    @property
+    def processes(self) -> list[Any]:
+        return [link.process for link in self._links]
 
     def __enter__(self) -> Self:
         for _ in range(self._count):
             try:
-                process = subprocess.Popen(
-                    [sys.executable, "-I", "-c", _BOOTSTRAP],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=os.environ | _ONE_THREAD,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
+                link = _Link()
             except OSError:
                 self.failed_to_start = True
                 break
-            self.processes.append(process)
-            self._threads.append(threading.Thread(target=self._attend, args=(process,), daemon=True))
+            self._links.append(link)
+            self._threads.append(threading.Thread(target=self._attend, args=(link,), daemon=True))
             self._threads[-1].start()
         return self
 
@@ -111,10 +147,9 @@ class Workers:
         for process in self.processes:
             process.kill()
             self._jobs.put(None)
-        for process, thread in zip(self.processes, self._threads, strict=True):
+        for link, thread in zip(self._links, self._threads, strict=True):
             thread.join()
-            with contextlib.suppress(OSError), process:  # closes its pipes, and waits
-                pass
+            link.close()
 
     def submit(self, number: int, *arguments: Any) -> None:
         self._jobs.put((number, arguments))
@@ -131,23 +166,118 @@ class Workers:
             return self._outcomes.get(timeout=wait)
         return None
 
-    def _attend(self, process: Any) -> None:
-        """Talk to one worker, in a thread that touches nothing of Blender's."""
+    def _attend(self, link: _Link) -> None:
         number = None
         try:
-            _send(process.stdin, (__name__, str(Path(__file__).parents[1]), sys.path))
-            _send(process.stdin, self._steps)
-            pickle.load(process.stdout)
+            link.greet(self._steps)
             while job := self._jobs.get():
                 number, arguments = job
-                self.shares[number] = 0.0
-                _send(process.stdin, arguments)
-                while isinstance(answer := pickle.load(process.stdout), float):
-                    self.shares[number] = answer
-                self._outcomes.put(Outcome(number, *answer))
+                self.shares[job[0]] = 0.0
+                answer = link.run(arguments, functools.partial(self.shares.__setitem__, job[0]))
+                self._outcomes.put(Outcome(job[0], *answer))
         except Exception as error:
             if number is None:
                 self.failed_to_start = True
                 return
             cause = f"Its worker process stopped ({error!r}). Free some memory, or bake the characters one at a time."
             self._outcomes.put(Outcome(number, None, SimulationError(cause)))
+
+
+def _call(pickled: bytes) -> Generator[float, None, Any]:
+    yield 0.0
+    return pickle.loads(pickled)()
+
+
+class WorkerPool(Executor):
+    """An executor of worker processes. One that dies is replaced, and its job is run again.
+
+    If no process can be started, the jobs run in a thread of this one. `kill` does not wait for jobs that have begun.
+    """
+
+    def __init__(self, count: int | None = None) -> None:
+        self._count = count or usable_cores()
+        self._jobs: queue.SimpleQueue[tuple[Future[Any], bytes] | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._links: dict[int, _Link] = {}
+        self._guard, self._closed, self._killed = threading.Lock(), False, False
+        self.failed_to_start = False
+
+    @property
+    def processes(self) -> list[Any]:
+        with self._guard:
+            return [link.process for link in self._links.values()]
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        if self._closed:
+            raise RuntimeError("cannot schedule new futures after shutdown")
+        future: Future[Any] = Future()
+        self._jobs.put((future, pickle.dumps(functools.partial(fn, *args, **kwargs))))
+        if len(self._threads) < self._count:
+            self._threads.append(threading.Thread(target=self._attend, args=(len(self._threads),), daemon=True))
+            self._threads[-1].start()
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._closed = True
+        with contextlib.suppress(queue.Empty):
+            while cancel_futures:
+                if job := self._jobs.get_nowait():
+                    job[0].cancel()
+        for _ in self._threads:
+            self._jobs.put(None)
+        for thread in self._threads if wait else ():
+            thread.join()
+
+    def kill(self) -> None:
+        self.shutdown(wait=False, cancel_futures=True)
+        with self._guard:
+            self._killed = True
+            for link in self._links.values():
+                link.process.kill()
+        self.shutdown()
+
+    def _attend(self, slot: int) -> None:
+        while job := self._jobs.get():
+            future, pickled = job
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._run(slot, pickled))
+                except Exception as error:
+                    future.set_exception(error)
+        self._dismiss(slot)
+
+    def _run(self, slot: int, pickled: bytes) -> Any:
+        for _ in range(_ATTEMPTS):
+            link = self._links.get(slot) or self._hire(slot)
+            if self._killed:
+                break
+            if link is None:
+                return pickle.loads(pickled)()
+            try:
+                result, error = link.run((pickled,))
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self._dismiss(slot)
+                continue
+            if error:
+                raise error
+            return result
+        raise SimulationError("Worker processes keep stopping. Free some memory, or use fewer cores.")
+
+    def _hire(self, slot: int) -> _Link | None:
+        try:
+            with self._guard:
+                if self._killed or self.failed_to_start:
+                    return None
+                link = self._links[slot] = _Link()
+            link.greet(_call)
+            return link
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._dismiss(slot)
+            self.failed_to_start = True
+            return None
+
+    def _dismiss(self, slot: int) -> None:
+        with self._guard:
+            link = self._links.pop(slot, None)
+        if link:
+            link.close()

@@ -6,8 +6,14 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 
 from ..errors import SettingError
+from .settings import keywords
 
 VERSION = 1
+# The settings of a walk that say who walks and how, and not what befalls them.
+OF_THE_SUBJECT = (
+    "cycle", "frames", "source", "source_fps", "source_scale", "left_contact", "right_contact", "fade_in", "fade_out",
+    "speed_gain", "mirror", "stature", "strength", "root_motion",
+)  # fmt: skip
 # From Blender 4.5, a path that does not declare this shows red when it starts with //.
 _RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
@@ -67,6 +73,10 @@ def study_settings(rig: Any) -> Any:
 
 def preset_keywords(rig: Any) -> dict[str, Any]:
     return {"preset": study_settings(rig).preset}
+
+
+def subject_keywords(rig: Any) -> dict[str, Any]:
+    return keywords(rig, OF_THE_SUBJECT) | preset_keywords(rig)
 
 
 def register() -> None:

@@ -1,0 +1,147 @@
+"""`api.push_study`, and the statistics and report of its files."""
+
+import json
+from collections.abc import Generator, Mapping
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import arguments as check
+from ..errors import SettingError, SurefootError, TableError
+from ..physics.study import columns, extra
+from ..physics.study.folder import TRIALS_FILE, read_rows, trials_file
+from ..physics.study.running import described, run_study
+from ..physics.study.sample import joined, read_sample
+from ..physics.study.table import as_text
+from ..physics.workers import WorkerPool
+from .many import _with_keywords as with_keywords
+from .result import drained
+from .study_subjects import MOST_SEED, place, read_subject, whole, workers
+from .walk import PreparedWalk
+
+if TYPE_CHECKING:
+    from ..physics.study.report import Report
+    from ..physics.study.statistics import Analysis
+
+MOST_TRIALS = 10_000_000
+NO_WORKERS = "No worker process could be started, so everything ran in this one, which is slower."
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    trials: list[Mapping[str, Any]]  # the rows of trials.csv, in order; a blank is None
+    report: "Report | None"  # None where statsmodels or matplotlib is absent
+    warnings: list[str]
+
+    @property
+    def falls(self) -> int:
+        return sum(row["fell"] for row in self.trials)
+
+    def summary(self) -> str:
+        steps = [row[columns.STEP] for row in self.trials if not row["fell"]]
+        return (
+            f"Of {len(self.trials)} trials, {sum(step <= 3 for step in steps)} recovered within three steps "
+            f"({steps.count(1)} in the first), and {self.falls} fell."
+        )
+
+
+def push_study_steps(
+    rig: Any,
+    *,
+    cycle: Any = None,
+    frames: tuple[float, float] | None = None,
+    trials: int = 1000,
+    seed: int = 0,
+    out: Any = "study",
+    human: Any = None,
+    energy: bool = True,
+    cores: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    **walk: Any,
+) -> Generator[float, None, Study]:
+    """Run the push-recovery experiment of Lee et al. (2015), and write trials.csv and report.html. See docs/study.md.
+
+    `rig` may be a list of rigs, or of pairs of a rig and its own keywords. The scene is not changed. Closing the
+    generator keeps the trials that have finished, and the same call goes on from them.
+    """
+    trials, seed = whole("trials", trials, 1, MOST_TRIALS), whole("seed", seed, 0, MOST_SEED)
+    folder, human = place("out", out), None if human is None else place("human", human)
+    if human:
+        read_sample(human)  # now, and not after an hour of trials
+    shared = {"cycle": cycle, "frames": frames, **walk}
+    asked = [with_keywords(item, shared) for item in (rig if isinstance(rig, list | tuple) else [rig])]
+    if not asked or len({as_text(each.name_full) for each, _ in asked}) < len(asked):
+        raise SettingError("rig must be an armature, or a list of armatures with different names, each of them once.")
+    subjects, records, warnings = [], [], list[str]()
+    with workers(executor, scheduler, cores) as running:
+        for each, keywords in asked:
+            try:
+                subject, prepared = yield from read_subject(each, keywords)
+            except SurefootError as error:
+                raise type(error)(f"No trial was run, because of '{each.name}'. {error}") from error
+            subjects.append(subject)
+            records.append(described(subject) | {"keywords": _recorded(keywords, prepared)})
+            told = (*prepared.character.warnings, *subject.gait.warnings)
+            warnings += [f"{subject.name}: " * (len(asked) > 1) + warning for warning in told]
+        with closing(run_study(subjects, records, folder, trials, seed, bool(energy), running)) as steps:
+            yield from (0.99 * share for share in steps)
+        warnings += [NO_WORKERS] * (isinstance(running, WorkerPool) and running.failed_to_start)
+    rows, report = list(read_rows(folder / TRIALS_FILE, columns.TRIALS).values()), None
+    if len(rows) > trials:
+        warnings.append(f"The folder already held {len(rows)} trials of this study. All of them are kept and used.")
+    if extra.available():
+        from ..physics.study.report import make_report
+
+        report = make_report([folder], human)
+        warnings += report.notes
+    else:
+        warnings.append(extra.report_advice(folder, human))
+    return Study(folder, rows, report, warnings)
+
+
+push_study = drained(push_study_steps)
+
+
+def _recorded(keywords: Mapping[str, Any], prepared: PreparedWalk) -> Any:
+    """The keywords as JSON, so that a trial can be baked from its number alone. The record holds the gains itself."""
+    origin = prepared.character.origin
+    found = {"cycle": origin.cycle, "source": origin.source, "frames": origin.frames, "source_fps": origin.source_fps}
+    plain = {name: value for name, value in {**keywords, **found}.items() if name != "preset"}
+
+    def simple(value: Any) -> Any:
+        return dict(value) if isinstance(value, Mapping) else getattr(value, "name", None) or np.array(value).tolist()
+
+    return json.loads(json.dumps(plain, default=simple))
+
+
+def _studies(studies: Any) -> list[Path]:
+    listed = check.several("studies", studies) if isinstance(studies, list | tuple) else [studies]
+    if not listed:
+        raise SettingError("Give at least one study's folder, or a file of trials.")
+    extra.require()
+    return [each.folder if isinstance(each, Study) else place("A study", each) for each in listed]
+
+
+def study_statistics(studies: Any) -> "Analysis":
+    """The paper's statistics for one or more studies or files of trials, simulated or human."""
+    paths = _studies(studies)
+    from ..physics.study.statistics import analyse
+
+    analysis = analyse(joined([read_sample(trials_file(path)) for path in paths]))
+    if analysis.groups[2].model is None:
+        raise TableError(analysis.problems[-1])
+    return analysis
+
+
+def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "Report":
+    """Write report.html for one or more studies or files of trials."""
+    paths = _studies(studies)
+    from ..physics.study.report import make_report
+
+    return make_report(paths, human and place("human", human), out and place("out", out))

@@ -1,0 +1,51 @@
+"""What a study and a tuning both read: rigs as subjects, and where to run."""
+
+import os
+from collections.abc import Generator, Mapping
+from contextlib import AbstractContextManager
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import arguments as check
+from ..errors import SettingError
+from ..physics.study.executors import executing
+from ..physics.study.walking import Subject
+from ..scene.study_settings import OF_THE_SUBJECT
+from .walk import PreparedWalk, prepare_walk
+
+KEYWORDS = (*OF_THE_SUBJECT, "bones", "source_bones", "preset")
+MOST_SEED = 2**31 - 1
+
+
+def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None, tuple[Subject, PreparedWalk]]:
+    if unknown := [name for name in keywords if name not in KEYWORDS]:
+        raise SettingError(
+            f"{unknown[0]} has no part in the experiment. Of a walk's keywords, use {', '.join(KEYWORDS)}."
+        )
+    strength = check.optional("strength", keywords.get("strength"), 0, 5)
+    prepared = prepare_walk(rig, seconds=1, mid_stride=True, **keywords)
+    yield 0.0
+    body, gait, request = prepared.job
+    return Subject(rig.name_full, body, gait, request.gains, strength), prepared
+
+
+def whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+    return int(value)
+
+
+def place(name: str, value: Any) -> Path:
+    """An absolute path. As elsewhere in Blender, one that starts with // is beside the .blend."""
+    if not isinstance(value, str | os.PathLike) or not (text := os.fspath(value)).strip() or "\0" in text:
+        raise SettingError(f"{name} must be a path, not {value!r}.")
+    if text.startswith("//") and not bpy.data.filepath:
+        raise SettingError(f"'{text}' lies beside the .blend, which has not been saved. Save it, or give a full path.")
+    return Path(os.path.expanduser(bpy.path.abspath(text))).absolute()
+
+
+def workers(executor: Any, scheduler: Any, cores: Any) -> AbstractContextManager[Any]:
+    return executing(executor, scheduler, None if cores is None else whole("cores", cores, 1, 1024))

@@ -1,0 +1,76 @@
+"""`api.bake_trial`."""
+
+from collections.abc import Generator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..errors import SettingError
+from ..physics.study import columns
+from ..physics.study.design import draw
+from ..physics.study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
+from ..physics.study.preset import Preset
+from ..physics.study.running import described
+from ..physics.study.trial import simulate_trial
+from ..physics.study.walking import placed, unpacked
+from ..retarget.reading import require_armature
+from ..retarget.walks import BUILT_IN_WALK
+from .result import Result, drained, finish
+from .study import MOST_TRIALS, Study
+from .study_subjects import place, read_subject, whole
+
+_SAME_DETOUR = 1.0  # mm
+
+
+def bake_trial_steps(rig: Any, trial: int, *, study: Any = "study", **walk: Any) -> Generator[float, None, Result]:
+    """Simulate one trial of a study again, and bake it from where the rig stands. See docs/study.md."""
+    require_armature(rig)
+    number = whole("trial", trial, 1, MOST_TRIALS)
+    folder = study.folder if isinstance(study, Study) else place("study", study)
+    record, row = _look_up(folder, number)
+    kept = record["subjects"][subject_of(number, len(record["subjects"]))]
+    if len(record["subjects"]) > 1 and kept["name"] != rig.name_full:
+        raise SettingError(f"Trial {number} was walked by '{kept['name']}', not '{rig.name}'. Bake it onto that rig.")
+    subject, prepared = yield from read_subject(rig, _keywords(kept) | walk)
+    if found := difference(kept, described(subject) | {"name": kept["name"]}):
+        raise SettingError(
+            f"The study in '{folder}' was run with {found} than '{rig.name}' has now. "
+            "Pick the rig and the cycle that it used, or run a new study."
+        )
+    design = draw(record["seed"], number, subject.body.leg)
+    again, take = yield from simulate_trial(unpacked(subject.packed()), design, whole=True)
+    warnings = list(subject.gait.warnings)
+    if again["fell"] != row["fell"] or abs(again.get(columns.DETOUR, 0) - (row[columns.DETOUR] or 0)) > _SAME_DETOUR:
+        warnings.append(
+            f"Trial {number} came out differently from its row in {TRIALS_FILE}. The study was run on another machine "
+            "or version of Surefoot, or the rig has changed a little."
+        )
+    take = placed(take, prepared.job[2].placement)
+    take = replace(take, report=take.report | {"trial": {"trial": number} | again})
+    name = f"Surefoot Trial {number}"
+    return finish(prepared.character, take, name, prepared.root_motion, warnings=warnings, figures=prepared.figures)
+
+
+bake_trial = drained(bake_trial_steps)
+
+
+def _look_up(folder: Path, number: int) -> tuple[dict[str, Any], Mapping[str, Any]]:
+    if (record := read_record(folder)) is None:
+        raise SettingError(f"'{folder}' holds no study: it has no {RECORD}. Run one, or pick its folder.")
+    rows = read_rows(folder / TRIALS_FILE, columns.TRIALS)
+    if number not in rows:
+        raise SettingError(
+            f"The study in '{folder}' has no trial {number}. Pick one of its {len(rows)} from {TRIALS_FILE}."
+        )
+    return record, rows[number]
+
+
+def _keywords(kept: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that the study was run with. An action or a source that has been renamed is left to its default."""
+    keywords = dict(kept.get("keywords", {})) | {"preset": Preset(kept["gains"])}
+    keywords["cycle"] = bpy.data.actions.get(keywords.get("cycle") or "")
+    if keywords.get("source") != BUILT_IN_WALK:
+        keywords["source"] = bpy.data.objects.get(keywords.get("source") or "")
+    return keywords

@@ -1,0 +1,66 @@
+"""`api.tune`."""
+
+from collections.abc import Generator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+from ..physics.study.preset import Preset, require_replaceable
+from ..physics.study.tuning import Tuned, tune_gains
+from .preset import read_preset
+from .result import drained
+from .study_subjects import MOST_SEED, place, read_subject, whole, workers
+
+
+@dataclass(frozen=True)
+class Tuning:
+    preset: Preset
+    test: Tuned
+    warnings: list[str]
+
+    @property
+    def improved(self) -> bool:
+        """On the pushes that it was not tuned on."""
+        return self.test.objective[1] < self.test.objective[0]
+
+    def summary(self) -> str:
+        test = self.test
+        return (
+            f"On {test.pushes} hard pushes that it was not tuned on, the objective went from {test.objective[0]:.0f} "
+            f"to {test.objective[1]:.0f}, and the falls from {test.falls[0]} to {test.falls[1]}."
+        )
+
+
+def tune_steps(
+    rig: Any,
+    *,
+    seed: int = 0,
+    generations: int = 16,
+    out: Any = None,
+    cores: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    **walk: Any,
+) -> Generator[float, None, Tuning]:
+    """Search for one set of gains for all of this character's gaits. The scene is not changed. See docs/tuning.md."""
+    seed, generations = whole("seed", seed, 0, MOST_SEED), whole("generations", generations, 1, 10_000)
+    if out is not None:
+        require_replaceable(out := place("out", out))
+    with workers(executor, scheduler, cores) as running:
+        subject, prepared = yield from read_subject(rig, walk)
+        test = yield from tune_gains(subject, seed, generations, running)
+    about = {"character": subject.name, "seed": seed, "generations": generations, "objective": test.objective}
+    preset = Preset({**read_preset(walk.get("preset")).values, **test.values}, about)
+    tuning = Tuning(preset, test, [*prepared.character.warnings, *subject.gait.warnings])
+    if not test.changed:
+        tuning.warnings.append("The search found no better gains, so the preset holds those that it began with.")
+    elif not tuning.improved:
+        tuning.warnings.append("The tuned gains did no better on new pushes. Tune for longer, or do without them.")
+    elif test.interval[1] > 0:
+        tuning.warnings.append("The improvement is small enough to be luck. Tune for longer to make sure of it.")
+    if out is not None:
+        preset.save(out)
+    return tuning
+
+
+tune = drained(tune_steps)
