@@ -40,7 +40,7 @@ def study_properties(options: set[Any], **shared: Any) -> dict[str, Any]:
             name="Energy", description="Also measure the cost of transport", default=True, options=options, **shared
         ),
         "trial": count("Trial", "The number of a trial in trials.csv", 1, 1, 20_000),
-        "generations": count("Rounds", "How long the search for gains goes on", 16, 4, 100),
+        "generations": count("Rounds", "How long the search for gains goes on", 20, 4, 100),
     }
 
 

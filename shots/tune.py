@@ -35,7 +35,7 @@ def tune_steps(
     rig: Any,
     *,
     seed: int = 0,
-    generations: int = 16,
+    generations: int = 20,
     out: Any = None,
     cores: int | None = None,
     executor: Executor | None = None,
@@ -52,9 +52,7 @@ def tune_steps(
     about = {"character": subject.name, "seed": seed, "generations": generations, "objective": test.objective}
     preset = Preset({**read_preset(walk.get("preset")).values, **test.values}, about)
     tuning = Tuning(preset, test, [*prepared.character.warnings, *subject.gait.warnings])
-    if not test.changed:
-        tuning.warnings.append("The search found no better gains, so the preset holds those that it began with.")
-    elif not tuning.improved:
+    if not tuning.improved:
         tuning.warnings.append("The tuned gains did no better on new pushes. Tune for longer, or do without them.")
     elif test.interval[1] > 0:
         tuning.warnings.append("The improvement is small enough to be luck. Tune for longer to make sure of it.")

@@ -40,7 +40,8 @@ POPULATION = 10
 _SPREAD, _FURTHEST = 0.2, math.log(3)  # of θ: at the start, and at most
 _FRAME_RATE = 30.0  # frames a second over which the tracking error is summed
 _DIRECTIONS = 4  # of the pushes in one set
-_CHOOSING, _TESTING = 4, 8  # sets of pushes
+_TESTING = 16  # sets of pushes
+_AVERAGED = 0.25  # the last share of the generations, whose means give the result
 _PHASES = 64
 
 Pushes = tuple[tuple[complex, float], ...]  # each a direction, and a share of the cycle by which it is delayed
@@ -60,8 +61,7 @@ class Score(NamedTuple):
 @dataclass(frozen=True)
 class Tuned:
     values: dict[str, float]  # the gains named in `TUNED`
-    changed: bool  # false if nothing beat the starting gains
-    # On pushes that had no part in the search or the choice: the objective, and how many of them ended in a fall.
+    # On pushes that had no part in the search: the objective, and how many of them ended in a fall.
     objective: tuple[float, float]  # before and after
     falls: tuple[int, int]
     pushes: int
@@ -156,7 +156,7 @@ class _Judge:
 
 
 def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor) -> Generator[float, None, Tuned]:
-    """Each generation meets new pushes. Others then pick among the search's means, and yet others test the pick."""
+    """Each generation meets new pushes. Yet others test the result."""
     installation.require("cmaes")
     from cmaes import CMA
     from scipy.stats import t as student
@@ -165,29 +165,23 @@ def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor
     search = CMA(
         start, _SPREAD, np.tile((-_FURTHEST, _FURTHEST), (len(TUNED), 1)), seed=seed, population_size=POPULATION
     )
-    training, choosing, testing = (np.random.default_rng([seed, stream]) for stream in range(3))
-    kept = sorted({(generations + 1) // 2, generations})
-    jobs = generations * POPULATION + (len(kept) + 1) * _CHOOSING + 2 * _TESTING
-    judge, means = _Judge(subject, executor, len(CROUCHES) * jobs), [start]
-    for generation in range(1, generations + 1):
+    training, testing = (np.random.default_rng([seed, stream]) for stream in range(2))
+    judge, means = _Judge(subject, executor, len(CROUCHES) * (generations * POPULATION + 2 * _TESTING)), []
+    for _ in range(generations):
         thetas = [search.ask() for _ in range(POPULATION)]
         scores = yield from judge.scores(thetas, [draw_pushes(training)])
         search.tell([(theta, score.objective(theta).mean()) for theta, score in zip(thetas, scores, strict=True)])
-        if generation in kept:
-            means.append(search.mean.copy())
-    scores = yield from judge.scores(means, [draw_pushes(choosing) for _ in range(_CHOOSING)])
-    pick = int(np.argmin([score.objective(theta).mean() for theta, score in zip(means, scores, strict=True)]))
-    scores = yield from judge.scores(
-        [start, means[pick]][: 1 + bool(pick)], [draw_pushes(testing) for _ in range(_TESTING)]
-    )
-    before, after = scores[0].objective(start), scores[-1].objective(means[pick])
-    change, gains = after - before, gains_at(subject.gains, means[pick])
+        means.append(search.mean.copy())
+    # Whether one push fells a walker is largely chance, so the best candidate is only the luckiest.
+    found = np.mean(means[-math.ceil(_AVERAGED * generations) :], axis=0)
+    old, new = yield from judge.scores([start, found], [draw_pushes(testing) for _ in range(_TESTING)])
+    before, after, gains = old.objective(start), new.objective(found), gains_at(subject.gains, found)
+    change = after - before
     margin = student.ppf(0.975, len(change) - 1) * change.std(ddof=1) / len(change) ** 0.5
     return Tuned(
         {name: getattr(gains, name) for name in TUNED},
-        bool(pick),
         (float(before.mean()), float(after.mean())),
-        (int(np.count_nonzero(scores[0].lost)), int(np.count_nonzero(scores[-1].lost))),
+        (int(np.count_nonzero(old.lost)), int(np.count_nonzero(new.lost))),
         len(change),
         (float(change.mean() - margin), float(change.mean() + margin)),
     )

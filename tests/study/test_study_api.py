@@ -96,7 +96,7 @@ def test_bad_arguments_write_nothing(rig, tmp_path, keywords, message):
 def test_tuned_gains_are_kept_on_the_rig_and_reach_its_bakes(rig, monkeypatch):
     def search(*_):
         yield 0.5
-        return tuning.Tuned({"posture_stiffness": Gains().posture_stiffness / 3}, True, (9, 5), (2, 1), 64, (-6, -2))
+        return tuning.Tuned({"posture_stiffness": Gains().posture_stiffness / 3}, (9, 5), (2, 1), 64, (-6, -2))
 
     monkeypatch.setattr(tune, "tune_gains", search)
     assert bpy.ops.surefoot.tune() == {"FINISHED"}

@@ -34,7 +34,7 @@ def test_a_push_costs_tracking_and_a_fall_the_time_left(monkeypatch):
     assert early[0] - late[0] == pytest.approx(walker()[1].period / 2, abs=0.15) and 1.5 < early[0] < 2.1
 
 
-@pytest.mark.parametrize("factor", [1.8, 1.0])
+@pytest.mark.parametrize("factor", [1.8, 0.6])
 def test_the_search_finds_a_known_optimum_and_is_tested_on_other_pushes(factor, monkeypatch):
     seen = []
 
@@ -47,8 +47,8 @@ def test_the_search_finds_a_known_optimum_and_is_tested_on_other_pushes(factor, 
     with ThreadPoolExecutor(1) as executor:
         tuned = drain(tuning.tune_gains(Subject("A", *walker()), 0, 16, executor))
     assert tuned.values["capture_gain"] == pytest.approx(factor * Gains().capture_gain, rel=0.1)
-    assert tuned.changed == (factor != 1) == (tuned.objective[1] < tuned.objective[0])
-    tested = tuned.pushes // len(seen[0]) * (1 + tuned.changed)
+    assert tuned.objective[1] < tuned.objective[0] / 10
+    tested = tuned.pushes // len(seen[0]) * 2
     assert not set(seen[-tested:]) & set(seen[:-tested])
 
 
