@@ -18,6 +18,7 @@ from .shots.conditions import Collider, Push
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
 from .shots.many import walk_many, walk_many_steps
+from .shots.preview import Preview, preview, preview_steps
 from .shots.result import Result
 from .shots.single_leg import bake_leg, simulate_leg, single_leg
 from .shots.snow_example import three_turns
@@ -26,6 +27,11 @@ from .shots.study import Study, push_study, push_study_steps, study_report, stud
 from .shots.study_trial import bake_trial, bake_trial_steps
 from .shots.tune import Tuning, tune, tune_steps
 from .shots.walk import walk, walk_steps
+from .takes.comparing import Comparison, compare_takes, simulated
+from .takes.nla import take_to_nla
+from .takes.record import Simulated
+from .takes.reducing import Reduction, reduce_keys, reduce_keys_steps
+from .takes.shelf import delete_take, drop_take, play_take, rename_take, takes
 
 __all__ = [
     "BUILT_IN_WALK", "Collider", "Push", "Result", "add_mannequin",
@@ -34,6 +40,9 @@ __all__ = [
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
     "RunResult", "snowboard", "snowboard_steps", "three_turns",
     "Jump", "jump", "jump_reach", "jump_steps",
+    "Preview", "preview", "preview_steps", "Simulated", "simulated", "Comparison", "compare_takes",
+    "takes", "play_take", "drop_take", "rename_take", "delete_take", "take_to_nla",
+    "Reduction", "reduce_keys", "reduce_keys_steps",
     "LegMotion", "SingleLeg", "bake_leg", "simulate_leg", "single_leg",
     "Study", "push_study", "push_study_steps", "bake_trial", "bake_trial_steps", "study_report", "study_statistics",
     "Preset", "Tuning", "load_preset", "tune", "tune_steps",

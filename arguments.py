@@ -8,8 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .errors import SettingError
+from .errors import RigError, SettingError
 from .physics.segments import Array
+
+MOST_BONES = 10_000
 
 
 def number(name: str, value: Any, least: float, most: float, unit: str = "") -> float:
@@ -76,6 +78,30 @@ def scene_object(name: str, value: Any) -> None:
     raise SettingError(f"{name} must be an object, such as bpy.data.objects['Name'], not {seen}.")
 
 
+def require_armature(rig: Any, purpose: str = "rig") -> None:
+    try:
+        is_armature = isinstance(rig, bpy.types.ID) and rig.id_type == "OBJECT" and rig.type == "ARMATURE"
+    except ReferenceError as error:
+        raise RigError(f"The {purpose} has been deleted. Select the character's armature.") from error
+    if not is_armature:
+        seen = f"'{rig.name}' is not one" if isinstance(rig, bpy.types.ID) else f"got {rig!r}"
+        raise RigError(f"The {purpose} must be an armature object, but {seen}. Select the character's armature.")
+    if rig.pose is None:
+        bpy.context.view_layer.update()
+    count = len(rig.data.edit_bones if rig.mode == "EDIT" else rig.data.bones)
+    if not 0 < count <= MOST_BONES or rig.pose is None:
+        raise RigError(f"'{rig.name}' has {count} bones in this scene; Surefoot reads 1 to {MOST_BONES:,}.")
+
+
+def require_editable(rig: Any) -> None:
+    require_armature(rig)
+    if rig.library is not None:
+        raise RigError(
+            f"'{rig.name}' is linked from another file, so it cannot be given an action. "
+            "Use Object > Library Override > Make."
+        )
+
+
 def frame_pair(name: str, value: Any, ordered: bool = True) -> tuple[float, float] | None:
     if value is None:
         return None
@@ -97,6 +123,8 @@ def choice(name: str, value: Any, choices: Sequence[str]) -> str:
 def action(name: str, value: Any) -> Any:
     """An action, its name, or None."""
     found = bpy.data.actions.get(value) if isinstance(value, str) else value
+    if isinstance(found, bpy.types.Action) and found not in bpy.data.actions.values():
+        raise SettingError(f"{name} is an action that has been deleted. Give another.")
     if value is not None and not isinstance(found, bpy.types.Action):
         raise SettingError(f"{name} must be an action of this file, or its name, not {value!r}.")
     return found

@@ -1,133 +1,148 @@
-"""What every operator that simulates and bakes has in common: progress, Esc, and reports."""
+"""Operators whose work takes a while: from a script they run to the end, and from a click the window stays live."""
 
-import time
-from collections.abc import Generator
 from typing import Any
 
-import bpy
-
 from ..errors import SurefootError
+from ..physics.background import Steps, complete, is_holding
+from ..scene import previews
 from ..scene.settings import active_rig, remember
+from .base import OnRig, load_api, redraw
+from .job import Job, after_loading
 
-SLICE = 0.1  # s of work between two redraws
-TICK = 0.001  # s between slices
-# The view can be moved during a bake. Anything else could delete or undo the rig that is being baked.
-NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
+SLICE = 0.04  # s of work between two of the window's turns
+TICK = 0.002  # s between slices
+# While work has something of its own in the file, only these reach Blender, so that no undo step can record it.
+HARMLESS = {
+    "MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION",
+    "MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "WINDOW_DEACTIVATE", "TIMER_REPORT", "TIMERREGION", "NONE",
+}  # fmt: skip
+# These end such work at once, and then reach Blender: delete and rename, and with Ctrl, open, new and quit.
+DRASTIC, DRASTIC_WITH_CTRL = {"X", "DEL", "F2"}, {"O", "N", "Q"}
+SPOILED = "Cancelled, as the character or the file changed meanwhile. Nothing was baked."
 
 
-class Baking:
-    """A mixin for operators, which give it `steps`. From a script it runs to the end; from a click it is modal."""
+class Stepped(OnRig):
+    """A mixin for operators, which give it `steps`, and may give it `tell`."""
 
-    bl_options = {"UNDO"}
-    report: Any
-    status = "baked"  # follows the percentage in the status bar
-    cancelled = "Bake cancelled. Nothing was changed."
-    progress: float | None = None  # of the modal bake that is running, for the panel to show
+    status = "done"  # follows the percentage in the status bar
+    cancelled = "Cancelled. Nothing was changed."
+    gives_way = False  # to any input and any other operator, without a word
 
-    def steps(self, rig: Any) -> Generator[float, None, Any]:
+    def steps(self, rig: Any) -> Steps[Any]:
         """Yield the fraction done, and return the result. The scene must not change before the last step."""
         raise NotImplementedError
 
-    def summary(self, result: Any) -> str:
-        return summarise(result)
+    def tell(self, rig: Any, result: Any) -> None:
+        """Use the result."""
 
-    @classmethod
-    def poll(cls: Any, context: Any) -> bool:
-        cls.poll_message_set("Select the character's armature" if Baking.progress is None else "A bake is running")
-        return Baking.progress is None and active_rig(context) is not None
+    def rigs(self, context: Any) -> list[Any]:
+        """Those that the work must not lose."""
+        return [active_rig(context)]
 
-    def execute(self, context: Any) -> set[Any]:
-        self._start(context)
-        return self._work(float("inf"))
+    def act(self, context: Any, rig: Any) -> None:
+        load_api()
+        self.tell(rig, complete(self.steps(rig)))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self._start(context)
+        self._rig = rig = active_rig(context)
+        self._job = Job(after_loading(lambda: self.steps(rig)), self.rigs(context), self.gives_way)
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
-        _show(context, 0.0)
+        self._show(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> set[Any]:
-        if event.type not in ("TIMER", "ESC"):
-            return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
         outcome = {"CANCELLED"}
         try:
-            if event.type == "ESC":
-                self.report({"INFO"}, self.cancelled)
+            if self._job.spoiled:
+                outcome = self._give_up(SPOILED) | {"PASS_THROUGH"}
             else:
-                outcome = self._work(SLICE)
+                outcome = self._work(context) if event.type == "TIMER" else self._heed(event)
         finally:
-            if outcome == {"RUNNING_MODAL"}:
-                _show(context, self._done)
-            else:
+            if outcome & {"CANCELLED", "FINISHED"}:
                 self.cancel(context)
         return outcome
 
     def cancel(self, context: Any) -> None:
         """Blender also calls this if the file or the window closes."""
         context.window_manager.event_timer_remove(self._timer)
-        _show(context, None)
-        self._steps.close()
+        self._job.stop()
+        self._show(context)
 
-    def _start(self, context: Any) -> None:
-        self._rig, self._done = active_rig(context), 0.0
-        self._steps = self.steps(self._rig)
+    def _heed(self, event: Any) -> set[Any]:
+        if event.type in HARMLESS:
+            return {"PASS_THROUGH"}
+        if self.gives_way:
+            return {"CANCELLED", "PASS_THROUGH"} if is_holding() else {"PASS_THROUGH"}
+        if event.type == "ESC" or (event.type == "Z" and (event.ctrl or event.oskey)):
+            return self._give_up(self.cancelled)
+        if not is_holding():
+            return {"PASS_THROUGH"}
+        if event.type in DRASTIC or (event.type in DRASTIC_WITH_CTRL and (event.ctrl or event.oskey)):
+            return self._give_up(self.cancelled) | {"PASS_THROUGH"}
+        return {"RUNNING_MODAL"}
 
-    def _work(self, seconds: float) -> set[Any]:
-        until = time.monotonic() + seconds
+    def _give_up(self, message: str) -> set[Any]:
+        if not self.gives_way:
+            self.report({"INFO"}, message)
+        return {"CANCELLED"}
+
+    def _work(self, context: Any) -> set[Any]:
+        if is_dragging(context.window):
+            return {"PASS_THROUGH"}
         try:
-            while True:
-                self._done = next(self._steps)
-                if time.monotonic() >= until:
-                    return {"RUNNING_MODAL"}
-        except SurefootError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            self._job.advance(SLICE)
         except StopIteration as finished:
-            result = finished.value
-        self.tell(self._rig, result)
-        return {"FINISHED"}
+            self.tell(self._rig, finished.value)
+            return {"FINISHED"}
+        except SurefootError as error:
+            self.refuse(self._rig, error)
+            return {"CANCELLED"}
+        except ReferenceError:
+            return self._give_up(SPOILED)
+        if not self.gives_way:
+            self._show(context)
+        return {"RUNNING_MODAL"}
+
+    def _show(self, context: Any) -> None:
+        job = Job.running
+        if not self.gives_way and (job is None or job is self._job) and context.workspace:
+            context.workspace.status_text_set(job and f"Surefoot: {job.share:.0%} {self.status}. Esc cancels.")
+        redraw()
+
+
+class Baking(Stepped):
+    """For operators whose steps return a `Result`."""
+
+    status = "baked"
+    cancelled = "Bake cancelled. Nothing was changed."
+
+    def summary(self, result: Any) -> str:
+        return summarise(result)
 
     def tell(self, rig: Any, result: Any) -> None:
         summary = self.summary(result)
         remember(rig, summary, result.warnings, result.fell)
+        previews.of(rig).refuse(None)
         for warning in result.warnings:
             self.report({"WARNING"}, warning)
-        self.report({"WARNING" if result.fell else "INFO"}, summary.replace("\n", " "))
+        self.report({"WARNING" if result.fell else "INFO"}, f"{result.headline}. Baked into '{result.action.name}'.")
+
+    def refuse(self, rig: Any, error: SurefootError) -> None:
+        previews.of(rig).refuse(error)
+        super().refuse(rig, error)
+
+
+def is_dragging(window: Any) -> bool:
+    """Whether the user is moving something, which reading a rig could disturb."""
+    return any(each.bl_idname.startswith("TRANSFORM_OT") for each in window.modal_operators)
 
 
 def summarise(result: Any) -> str:
-    """The outcome, then a line for each detail."""
+    """For `rig.surefoot.summary`: what was baked, then a line for the outcome and for each detail."""
     (first, last), report = result.action.frame_range, result.report
     outcome = "stayed on its feet" + (f", at {report['speed']:.2f} m/s" if report.get("speed") else "")
     if result.fell:
         outcome = f"fell on frame {result.fall_frame}"
-    lines = [f"Baked frames {first:.0f} to {last:.0f} into '{result.action.name}'. The character {outcome}."]
-    for push in report.get("pushes", ()):
-        if not result.fell or push["fell"] or push["frame"] < result.fall_frame:
-            lines.append(f"The push on frame {push['frame']} {_effect(push)}.")
-    if report.get("assist_impulse"):
-        lines.append(f"Assist gave {report['assist_impulse']:.0f} N·s of help.")
-    end = bpy.context.scene.frame_end
-    if last > end:
-        lines.append(f"The scene ends on frame {end}. Extend it to see the rest.")
-    return "\n".join(lines)
-
-
-def _effect(push: dict[str, Any]) -> str:
-    if push["fell"]:
-        return "knocked it down"
-    steps = push["steps_to_recover"]
-    recovery = f"it recovered in {steps} step{'s' * (steps != 1)}" if steps else "it kept its footing"
-    rehearsed = ", thanks to rehearsal" if push["rehearsed"] else ""
-    return f"put it {push['detour'] * 100:.0f} cm off its line, and {recovery}{rehearsed}"
-
-
-def _show(context: Any, progress: float | None) -> None:
-    Baking.progress = progress
-    if context.workspace:
-        context.workspace.status_text_set(None if progress is None else f"Surefoot: {progress:.0%} baked. Esc cancels.")
-    for area in context.screen.areas if context.screen else ():
-        for region in area.regions:
-            if region.type == "UI":
-                region.tag_redraw()
+    baked = f"Baked frames {first:.0f} to {last:.0f} into '{result.action.name}'. The character {outcome}."
+    return "\n".join([baked, result.headline + ".", *result.details])

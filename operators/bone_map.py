@@ -7,37 +7,20 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import SurefootError
+from ..physics.background import Steps
 from ..retarget.bone_map import REQUIRED, ROLES, label
 from ..retarget.presets import Record, write_record
 from ..scene.settings import active_rig
+from .baking import Stepped
+from .base import OnRig, load_api
 
 AUTOMATIC, NO_BONE, BONE = "AUTOMATIC", "NONE", "BONE:"
 # Blender does not keep the strings of a dynamic enum alive.
 _offered: list[tuple[str, str, str]] = []
 
 
-class _OnBoneMap:
-    """Runs `change` on the active armature, and reports a refusal."""
-
+class _OnBoneMap(OnRig):
     bl_options = {"REGISTER", "UNDO"}
-    report: Any
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return active_rig(context) is not None
-
-    def change(self, rig: Any) -> None:
-        raise NotImplementedError
-
-    def execute(self, context: Any) -> set[Any]:
-        try:
-            self.change(active_rig(context))
-        except SurefootError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        if context.area:
-            context.area.tag_redraw()
-        return {"FINISHED"}
 
     def show(self, rig: Any) -> None:
         """Bring the panel up to date. A map that is still being corrected may not yet describe a body."""
@@ -51,16 +34,19 @@ class _OnBoneMap:
             self.report({"WARNING"}, warning)
 
 
-class SUREFOOT_OT_find_bones(_OnBoneMap, bpy.types.Operator):
+class SUREFOOT_OT_find_bones(Stepped, _OnBoneMap, bpy.types.Operator):
     """Show which bones Surefoot will use. Bones that you picked are kept"""
 
     bl_idname = "surefoot.find_bones"
     bl_label = "Find Bones"
 
-    def change(self, rig: Any) -> None:
-        from ..retarget.bone_choices import refresh
+    def steps(self, rig: Any) -> Steps[Any]:
+        from ..retarget.bone_choices import refresh_steps
 
-        for warning in refresh(rig):
+        return refresh_steps(rig)
+
+    def tell(self, rig: Any, result: Any) -> None:
+        for warning in result:
             self.report({"WARNING"}, warning)
 
 
@@ -91,10 +77,10 @@ class SUREFOOT_OT_set_bone(_OnBoneMap, bpy.types.Operator):
         context.window_manager.invoke_search_popup(self)
         return {"RUNNING_MODAL"}
 
-    def change(self, rig: Any) -> None:
-        from ..retarget.bone_choices import set_bones
-
-        set_bones(rig, **{self.role: {AUTOMATIC: None, NO_BONE: ""}.get(self.bone, self.bone.removeprefix(BONE))})
+    def act(self, context: Any, rig: Any) -> None:
+        load_api().set_bones(
+            rig, **{self.role: {AUTOMATIC: None, NO_BONE: ""}.get(self.bone, self.bone.removeprefix(BONE))}
+        )
         self.show(rig)
 
 
@@ -104,7 +90,7 @@ class SUREFOOT_OT_reset_bones(_OnBoneMap, bpy.types.Operator):
     bl_idname = "surefoot.reset_bones"
     bl_label = "Reset Bones"
 
-    def change(self, rig: Any) -> None:
+    def act(self, context: Any, rig: Any) -> None:
         write_record(rig, Record())
 
 
@@ -118,10 +104,8 @@ class SUREFOOT_OT_save_bone_map(_OnBoneMap, bpy.types.Operator, ExportHelper):
     filepath: StringProperty(name="File", description="The preset to write", subtype="FILE_PATH")
     filter_glob: StringProperty(description="The files to list", default="*.json", options={"HIDDEN"})
 
-    def change(self, rig: Any) -> None:
-        from ..retarget.bone_choices import save_bone_map
-
-        save_bone_map(rig, filepath=self.filepath)
+    def act(self, context: Any, rig: Any) -> None:
+        load_api().save_bone_map(rig, filepath=self.filepath)
 
 
 class SUREFOOT_OT_load_bone_map(_OnBoneMap, bpy.types.Operator, ImportHelper):
@@ -132,10 +116,8 @@ class SUREFOOT_OT_load_bone_map(_OnBoneMap, bpy.types.Operator, ImportHelper):
     filepath: StringProperty(name="File", description="The preset to read", subtype="FILE_PATH")
     filter_glob: StringProperty(description="The files to list", default="*.json", options={"HIDDEN"})
 
-    def change(self, rig: Any) -> None:
-        from ..retarget.bone_choices import load_bone_map
-
-        load_bone_map(rig, filepath=self.filepath)
+    def act(self, context: Any, rig: Any) -> None:
+        load_api().load_bone_map(rig, filepath=self.filepath)
         self.show(rig)
 
 

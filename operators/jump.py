@@ -1,19 +1,20 @@
 """Bake a jump, predict how high one can be, and edit the list of the user's own poses."""
 
-from collections.abc import Generator
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, StringProperty
+from bpy.props import IntProperty
 
-from ..errors import SettingError, SurefootError
-from ..scene.jump_settings import STATES, jump_properties, leap_keywords, stamp, strength_of
-from ..scene.settings import active_rig, keywords, present
-from ..scene.study_settings import preset_keywords
-from .baking import Baking, summarise
+from ..physics.background import Steps
+from ..scene.jump_settings import STATES, jump_properties, stamp, strength_of
+from ..scene.settings import keywords
+from .baking import Baking, Stepped
+from .base import OnRig, given, load_api, object_names
+from .placing import Placing, marker
 
 PLAIN = tuple(jump_properties())
 PLACES = ("target", "ground")
+LANDING = 1.0  # legs ahead
 
 
 class SUREFOOT_OT_jump(Baking, bpy.types.Operator):
@@ -22,83 +23,57 @@ class SUREFOOT_OT_jump(Baking, bpy.types.Operator):
     bl_idname = "surefoot.jump"
     bl_label = "Bake Jump"
 
-    __annotations__ = {
-        **jump_properties(options={"SKIP_SAVE"}),
-        **{
-            name: StringProperty(name=name.title(), description=f"The name of the {name} object", options={"SKIP_SAVE"})
-            for name in PLACES
-        },
-    }
+    __annotations__ = jump_properties(options={"SKIP_SAVE"}) | object_names(*PLACES)
 
-    def steps(self, rig: Any) -> Generator[float, None, Any]:
-        from .. import api
-        from ..scene.direction import with_keys
+    def steps(self, rig: Any) -> Steps[Any]:
+        from ..scene.direction import for_jump
 
-        given: Any = self.properties
-        chosen = leap_keywords(rig) | with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion")))
-        chosen |= {"balance": rig.surefoot_jump.balance, "ground": present(rig.surefoot.ground)} | preset_keywords(rig)
-        if given.is_property_set("distance") or given.is_property_set("target"):
-            chosen |= {"distance": 0.0, "target": None}
-        chosen |= {name: getattr(given, name) for name in PLAIN if given.is_property_set(name)}
-        for place in (name for name in PLACES if given.is_property_set(name)):
-            name = getattr(given, place)
-            if name and name not in bpy.data.objects:
-                raise SettingError(f"This file has no '{name}' to use as the {place}. Check its spelling.")
-            chosen[place] = bpy.data.objects.get(name)
-        return (yield from api.jump_steps(rig, **chosen))
-
-    def summary(self, result: Any) -> str:
-        outcome, *details = summarise(result).splitlines()
-        jumps = [
-            f"It rose {jump['height']:.2f} m and went {jump['distance']:.2f} m." for jump in result.report["jumps"]
-        ]
-        return "\n".join([outcome, *dict.fromkeys(jumps), *details])
+        asked = given(self, (*PLAIN, *PLACES))
+        unaimed = {"distance": 0.0, "target": None} if asked.keys() & {"distance", "target"} else {}
+        return (yield from load_api().jump_steps(rig, **for_jump(rig) | unaimed | asked))
 
 
-class ForRig:
-    bl_options = {"UNDO"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return Baking.progress is None and active_rig(context) is not None
-
-
-class SUREFOOT_OT_jump_reach(ForRig, bpy.types.Operator):
+class SUREFOOT_OT_jump_reach(Stepped, bpy.types.Operator):
     """Predict how high the character can jump at its Strength, without baking"""
 
     bl_idname = "surefoot.jump_reach"
     bl_label = "How High Can It Jump?"
 
-    def execute(self, context: Any) -> set[Any]:
-        from .. import api
+    def steps(self, rig: Any) -> Steps[Any]:
+        from ..shots.jump import jump_reach_steps
 
-        rig = active_rig(context)
-        try:
-            reach = api.jump_reach(rig, **keywords(rig, ("strength", "stature")))
-        except SurefootError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        rig.surefoot_jump.reach, rig.surefoot_jump.reach_strength = reach, strength_of(rig)
+        return jump_reach_steps(rig, **keywords(rig, ("strength", "stature")))
+
+    def tell(self, rig: Any, result: Any) -> None:
+        rig.surefoot_jump.reach, rig.surefoot_jump.reach_strength = result, strength_of(rig)
         stamp(rig.surefoot_jump)
-        return {"FINISHED"}
 
 
-class SUREFOOT_OT_add_jump_pose(ForRig, bpy.types.Operator):
+class SUREFOOT_OT_add_landing(Placing, bpy.types.Operator):
+    """Add a marker on the floor ahead of the character, and make it the place to land. Move it"""
+
+    bl_idname = "surefoot.add_landing"
+    bl_label = "Add Target"
+
+    def place(self, rig: Any, start: Any, ahead: Any, left: Any) -> Any:
+        rig.surefoot_jump.target = marker("Landing", start + LANDING * ahead, "SPHERE", ahead.length / 8)
+        return rig.surefoot_jump.target
+
+
+class SUREFOOT_OT_add_jump_pose(OnRig, bpy.types.Operator):
     """Use the current frame of the active action as the pose for a part of the jump"""
 
     bl_idname = "surefoot.add_jump_pose"
     bl_label = "Add Own Pose"
 
-    def execute(self, context: Any) -> set[Any]:
-        rig = active_rig(context)
+    def act(self, context: Any, rig: Any) -> None:
         taken = {row.state for row in rig.surefoot_jump.poses}
         row = rig.surefoot_jump.poses.add()
         row.state = next((state for state, *_ in STATES[1:] if state not in taken), "stand")
         row.action, row.frame = rig.animation_data and rig.animation_data.action, context.scene.frame_current
-        return {"FINISHED"}
 
 
-class SUREFOOT_OT_remove_jump_pose(ForRig, bpy.types.Operator):
+class SUREFOOT_OT_remove_jump_pose(OnRig, bpy.types.Operator):
     """Go back to the built-in pose for this part of the jump"""
 
     bl_idname = "surefoot.remove_jump_pose"
@@ -106,10 +81,14 @@ class SUREFOOT_OT_remove_jump_pose(ForRig, bpy.types.Operator):
 
     __annotations__ = {"index": IntProperty(name="Index", description="The pose's place in the list", min=0)}
 
-    def execute(self, context: Any) -> set[Any]:
-        given: Any = self.properties
-        active_rig(context).surefoot_jump.poses.remove(given.index)
-        return {"FINISHED"}
+    def act(self, context: Any, rig: Any) -> None:
+        rig.surefoot_jump.poses.remove(self.properties.index)
 
 
-CLASSES = (SUREFOOT_OT_jump, SUREFOOT_OT_jump_reach, SUREFOOT_OT_add_jump_pose, SUREFOOT_OT_remove_jump_pose)
+CLASSES = (
+    SUREFOOT_OT_jump,
+    SUREFOOT_OT_jump_reach,
+    SUREFOOT_OT_add_landing,
+    SUREFOOT_OT_add_jump_pose,
+    SUREFOOT_OT_remove_jump_pose,
+)

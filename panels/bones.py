@@ -7,20 +7,15 @@ import bpy
 from ..errors import RigError
 from ..retarget.bone_map import ARM, LEG, SIDES, TRUNK, label
 from ..retarget.presets import Record, read_record
+from ..scene import previews
 from ..scene.settings import active_rig
-from .widgets import InSidebar, paragraph
+from .widgets import UnderMain, paragraph
 
 GROUPS = (TRUNK, *(tuple(f"{part}_{side}" for part in limb) for limb in (LEG, ARM) for side in SIDES))
 
 
-class SUREFOOT_PT_bones(InSidebar, bpy.types.Panel):
+class SUREFOOT_PT_bones(UnderMain, bpy.types.Panel):
     bl_label = "Bones"
-    bl_parent_id = "SUREFOOT_PT_main"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return active_rig(context) is not None
 
     def draw(self, context: Any) -> None:
         draw_bones(self.layout, context, active_rig(context))
@@ -37,6 +32,8 @@ def draw_bones(layout: Any, context: Any, rig: Any) -> None:
     except RigError as error:
         paragraph(layout, context, str(error), "ERROR")
         return
+    if preview := previews.of(rig).preview:
+        record = Record(record.bones, preview.bones)
     for roles in GROUPS:
         column = layout.column(align=True)
         for role in roles:

@@ -1,16 +1,18 @@
 """The sub-panels that direct a walk: where it goes, its pace, and what befalls it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 
 from ..scene.pushes import arrows_of
-from ..scene.settings import active_rig, present
+from ..scene.settings import WALKING, active_rig, present
 from .widgets import UnderMain, labelled, setting
 
 
 class SUREFOOT_PT_route(UnderMain, bpy.types.Panel):
     bl_label = "Path and Ground"
+    scenarios = WALKING
 
     def draw(self, context: Any) -> None:
         draw_route(self.layout, active_rig(context).surefoot)
@@ -18,6 +20,7 @@ class SUREFOOT_PT_route(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_pace(UnderMain, bpy.types.Panel):
     bl_label = "Pace"
+    scenarios = WALKING
 
     def draw(self, context: Any) -> None:
         draw_pace(self.layout, active_rig(context).surefoot)
@@ -25,6 +28,7 @@ class SUREFOOT_PT_pace(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
     bl_label = "Pushes and Falls"
+    scenarios = (*WALKING, "SNOWBOARD")
 
     def draw(self, context: Any) -> None:
         draw_pushes(self.layout, active_rig(context), context.view_layer.objects.active)
@@ -32,6 +36,7 @@ class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
     bl_label = "Colliders"
+    scenarios = WALKING
 
     def draw(self, context: Any) -> None:
         draw_colliders(self.layout, active_rig(context).surefoot)
@@ -46,33 +51,43 @@ def draw_route(layout: Any, settings: Any) -> None:
             _object_row(labelled(column, "" if index else "Walk Around"), settings, "obstacles", index)
         labelled(column, "").operator("surefoot.add_objects", text="Add Obstacles").kind = "obstacles"
     setting(column, settings, "ground", "Level Floor")
+    setting(column, settings, "friction")
     setting(column, settings, "turn_rate")
 
 
 def draw_pace(layout: Any, settings: Any) -> None:
     column = layout.column()
+    setting(
+        column, settings, "seconds", "Until Arrival" if present(settings.path or settings.target) else "Scene Range"
+    )
     setting(column, settings, "speed", "The Cycle's")
     setting(column, settings, "stride", "Follows Speed")
     for name in ("crouch", "mid_stride", "loop"):
         setting(column, settings, name)
 
 
-def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
-    for arrow in arrows_of(rig):
+def draw_arrows(layout: Any, rig: Any, active: Any, names: Sequence[str]) -> None:
+    """A row for each push. The active one, or the only one, also shows the named settings."""
+    arrows = arrows_of(rig)
+    for arrow in arrows:
         push, box = arrow.surefoot_push, layout.box().column()
         row = box.row(align=True)
         row.prop(push, "enabled", text="")
         title = f"{arrow.name}: frame {push.frame}"
         row.operator("surefoot.select_push", text=title, depress=arrow == active, translate=False).arrow = arrow.name
         row.operator("surefoot.remove_push", text="", icon="X").arrow = arrow.name
-        if arrow == active:
-            for name in ("frame", "impulse", "duration"):
-                setting(box, push, name)
-            labelled(box, "Bone").prop_search(push, "bone", rig.data, "bones", text="")
-            setting(box, push, "phase", "Any")
+        for name in names if arrow == active or len(arrows) == 1 else ():
+            if name == "bone":
+                labelled(box, "Bone").prop_search(push, "bone", rig.data, "bones", text="")
+            else:
+                setting(box, push, name, "Any")
     layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
+
+
+def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
+    draw_arrows(layout, rig, active, ("frame", "impulse", "duration", "bone", "phase"))
     column = layout.column()
-    for name in ("strength", "reaction", "assist", "rehearse"):
+    for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in WALKING else ("strength",):
         setting(column, rig.surefoot, name)
 
 

@@ -1,24 +1,25 @@
-"""The Jump panel, and the user's own poses under it."""
+"""The sub-panels of a jump, and of the user's own poses for it."""
 
 from typing import Any
 
 import bpy
 
 from ..scene.jump_settings import known_reach
-from ..scene.settings import active_rig, present
+from ..scene.settings import active_rig
 from .widgets import UnderMain, paragraph, setting
 
 
 class SUREFOOT_PT_jump(UnderMain, bpy.types.Panel):
     bl_label = "Jump"
+    scenarios = ("JUMP",)
 
     def draw(self, context: Any) -> None:
         draw_jump(self.layout, context)
 
 
 class SUREFOOT_PT_jump_style(UnderMain, bpy.types.Panel):
-    bl_label = "Style"
-    bl_parent_id = "SUREFOOT_PT_jump"
+    bl_label = "Jump Style"
+    scenarios = ("JUMP",)
 
     def draw(self, context: Any) -> None:
         draw_style(self.layout, context)
@@ -27,10 +28,10 @@ class SUREFOOT_PT_jump_style(UnderMain, bpy.types.Panel):
 def draw_jump(layout: Any, context: Any) -> None:
     rig = active_rig(context)
     settings, reach, column = rig.surefoot_jump, known_reach(rig), layout.column()
-    setting(column, settings, "height")
-    if not present(settings.target):
-        setting(column, settings, "distance")
     setting(column, settings, "target", "The Ground")
+    setting(column, rig.surefoot, "ground", "Level Floor")
+    for name in ("friction", "strength"):
+        setting(column, rig.surefoot, name)
     for name in ("turn", "hops", "in_walk"):
         setting(column, settings, name)
     if settings.in_walk != "OFF":
@@ -41,9 +42,6 @@ def draw_jump(layout: Any, context: Any) -> None:
         row, beyond = layout.row(), settings.use_height and settings.height > reach
         paragraph(row, context, f"Can reach about {reach:.2f} m", "ERROR" if beyond else "INFO")
         row.operator("surefoot.jump_reach", text="", icon="FILE_REFRESH")
-    bake = layout.row()
-    bake.scale_y = 1.5
-    bake.operator("surefoot.jump", icon="PLAY")
 
 
 def draw_style(layout: Any, context: Any) -> None:

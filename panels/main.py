@@ -1,13 +1,24 @@
-"""The Surefoot tab: the character, its cycle, Bake, and what the last bake did."""
+"""The Surefoot tab's first view: the character, its cycle, the scenario, Bake, and what came of it."""
 
 from typing import Any
 
 import bpy
 
-from ..operators.baking import Baking
+from .. import installation
+from ..errors import SurefootError
+from ..operators.bake import SUREFOOT_OT_bake
+from ..operators.job import Job
 from ..operators.walk import selected_rigs
-from ..scene.settings import active_rig, present
-from .widgets import InSidebar, paragraph, setting
+from ..retarget.provenance import current_bake
+from ..scene import previews
+from ..scene.cycle import BUILT_IN, cycle_name
+from ..scene.pushes import arrows_of
+from ..scene.settings import WALKING, active_rig, present
+from ..takes import record
+from .direct import draw_arrows
+from .widgets import InSidebar, labelled, paragraph, setting
+
+MOST_WARNINGS = 3  # the rest are folded away
 
 
 class SUREFOOT_PT_main(InSidebar, bpy.types.Panel):
@@ -17,39 +28,154 @@ class SUREFOOT_PT_main(InSidebar, bpy.types.Panel):
         draw_main(self.layout, context)
 
 
+class SUREFOOT_MT_characters(bpy.types.Menu):
+    """Choose one of the scene's armatures"""
+
+    bl_label = "Character"
+
+    def draw(self, context: Any) -> None:
+        for rig in _armatures(context):
+            pick = self.layout.operator("surefoot.pick_character", text=rig.name, icon="ARMATURE_DATA", translate=False)
+            pick.rig = rig.name
+        self.layout.operator("surefoot.add_mannequin", icon="ADD")
+
+
+def _armatures(context: Any) -> list[Any]:
+    return [each for each in context.view_layer.objects if each and each.type == "ARMATURE"]
+
+
 def draw_main(layout: Any, context: Any) -> None:
     rig = active_rig(context)
+    if problem := installation.problem():
+        paragraph(layout.box(), context, problem, "ERROR")
     if rig is None:
         paragraph(layout, context, "Select a rigged character, or add the sample one.", "INFO")
+        if _armatures(context):
+            labelled(layout, "Character").menu("SUREFOOT_MT_characters", text="Choose", icon="ARMATURE_DATA")
         layout.operator("surefoot.add_mannequin", icon="OUTLINER_OB_ARMATURE")
         return
+    settings, column = rig.surefoot, layout.column()
+    labelled(column, "Character").menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
+    if settings.scenario in WALKING:
+        setting(column, settings, "cycle", cycle_name(rig) or "Pick a Walk")
+    else:
+        row = labelled(column, "Cycle")
+        row.active = False
+        row.label(text="Not needed")
+    labelled(column, "Scenario").grid_flow(row_major=True, columns=2, align=True).prop(
+        settings, "scenario", expand=True
+    )
+    layout.separator(factor=0.3)
+    SCENARIOS[settings.scenario](layout.column(), context, rig)
+    draw_preview(layout.box(), context, rig)
+    draw_bake(layout, context, rig)
+    if action := current_bake(rig):
+        draw_outcome(layout.box(), context, rig, action)
+
+
+def _draw_way(layout: Any, context: Any, rig: Any) -> None:
     settings = rig.surefoot
-    directed = present(settings.path) or present(settings.target)
-    header = layout.row()
-    header.label(text=rig.name, icon="OUTLINER_OB_ARMATURE", translate=False)
-    header.operator("surefoot.add_mannequin", text="", icon="ADD")
-    column = layout.column()
-    setting(column, settings, "cycle", "Active Action")
-    setting(column, settings, "source", "This Rig")
-    setting(column, settings, "seconds", "Until Arrival" if directed else "Scene Range")
-    setting(column, settings, "friction")
-    if Baking.progress is not None:
-        layout.progress(factor=Baking.progress, text=f"{Baking.progress:.0%}  (Esc cancels)")
+    for name in ("path", "target"):
+        if present(getattr(settings, name)):
+            setting(layout, settings, name)
+            return
+    row = layout.row(align=True)
+    row.operator("surefoot.add_path", icon="CURVE_BEZCURVE")
+    row.operator("surefoot.add_target", icon="PIVOT_CURSOR")
+
+
+def _draw_walk(layout: Any, context: Any, rig: Any) -> None:
+    _draw_way(layout, context, rig)
+    if arrows_of(rig):
+        paragraph(layout, context, "A walk leaves the pushes out.", "INFO")
+
+
+def _draw_push(layout: Any, context: Any, rig: Any) -> None:
+    _draw_way(layout, context, rig)
+    draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
+
+
+def _draw_jump(layout: Any, context: Any, rig: Any) -> None:
+    settings = rig.surefoot_jump
+    setting(layout, settings, "height")
+    setting(layout, settings, "target" if present(settings.target) else "distance")
+    if not present(settings.target):
+        layout.operator("surefoot.add_landing", icon="PIVOT_CURSOR")
+
+
+def _draw_run(layout: Any, context: Any, rig: Any) -> None:
+    settings = rig.surefoot_snow
+    setting(layout, settings, "ground" if present(settings.ground) else "slope")
+    for index, gate in enumerate(settings.gates):
+        row = labelled(layout, f"Gate {index + 1}")
+        row.prop(gate, "object", text="")
+        row.operator("surefoot.remove_gate", text="", icon="X").index = index
+    layout.operator("surefoot.add_gate", icon="ADD")
+
+
+SCENARIOS = {"WALK": _draw_walk, "PUSH": _draw_push, "JUMP": _draw_jump, "SNOWBOARD": _draw_run}
+
+
+def draw_preview(layout: Any, context: Any, rig: Any) -> None:
+    settings, seen, header = rig.surefoot, previews.of(rig), layout.row()
+    header.prop(settings, "show_preview")
+    header.operator("surefoot.preview", text="", icon="FILE_REFRESH", emboss=False)
+    if seen.refusal:
+        alert = layout.column()
+        alert.alert = True
+        paragraph(alert, context, seen.refusal, "ERROR")
+        if settings.scenario in WALKING and seen.lacks_cycle:
+            layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
+    elif settings.show_preview and (preview := seen.preview):
+        lines = layout.column(align=True)
+        paragraph(lines, context, f"{len(preview.bones)} bones found, {preview.stature:.2f} m tall", "BONE_DATA")
+        if preview.period:
+            first, last = preview.cycle_frames
+            frames = "" if cycle_name(rig) == BUILT_IN else f"{last - first:.0f} frames, "
+            paragraph(lines, context, f"{frames}{preview.period:.2f} s, {preview.speed:.2f} m/s", "ACTION")
+            paragraph(lines, context, f"{len(preview.footsteps) - 2} steps planned", "MOD_DYNAMICPAINT")
+        if current_bake(rig) is None:
+            _draw_warnings(layout, context, preview.warnings, "surefoot_guesses", folded=True)
+    elif settings.show_preview:
+        paragraph(layout, context, "Reading the character…", "TIME")
+
+
+def draw_bake(layout: Any, context: Any, rig: Any) -> None:
+    row, job = layout.row(), Job.running
+    row.scale_y = 1.6
+    if job and not job.gives_way:
+        row.progress(factor=job.share, text=f"{job.share:.0%}  (Esc cancels)")
         return
-    bake = layout.row()
-    bake.scale_y = 1.5
-    bake.operator("surefoot.walk", icon="PLAY")
-    layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
-    if (count := len(selected_rigs(context))) > 1:
+    row.operator("surefoot.bake", icon="PHYSICS")
+    if reason := SUREFOOT_OT_bake.why_not(context):
+        paragraph(layout, context, reason + ".", "INFO")
+    if rig.surefoot.scenario in WALKING and (count := len(selected_rigs(context))) > 1:
         layout.operator("surefoot.walk_selected", text=f"Bake {count} Selected", icon="COMMUNITY")
-    if settings.summary:
-        box = layout.box()
-        outcome, *details = settings.summary.splitlines()
-        paragraph(box, context, outcome, "ERROR" if settings.fell else "CHECKMARK")
-        for detail in details:
-            paragraph(box, context, detail, "DOT")
-        for note in settings.notes.splitlines():
-            paragraph(box, context, note, "INFO")
 
 
-CLASSES = (SUREFOOT_PT_main,)
+def draw_outcome(layout: Any, context: Any, rig: Any, action: Any) -> None:
+    try:
+        outcome = record.read(rig, action).outcome
+    except SurefootError as error:
+        paragraph(layout, context, str(error), "ERROR")
+        return
+    paragraph(layout, context, outcome.headline, "ERROR" if outcome.fell else "CHECKMARK")
+    for detail in outcome.details:
+        paragraph(layout, context, detail, "DOT")
+    _draw_warnings(layout, context, outcome.warnings, "surefoot_warnings", len(outcome.warnings) > MOST_WARNINGS)
+    row, playing = layout.row(), context.screen and context.screen.is_animation_playing
+    row.operator("screen.animation_play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
+    row.prop(rig.surefoot, "show_forces")
+    if (last := round(action.frame_range[1])) > context.scene.frame_end:
+        layout.operator("surefoot.fit_range", text=f"Extend Scene to Frame {last}", icon="PREVIEW_RANGE")
+
+
+def _draw_warnings(layout: Any, context: Any, warnings: list[str], name: str, folded: bool) -> None:
+    if warnings and folded:
+        header, layout = layout.panel(name, default_closed=True)
+        header.label(text=f"{len(warnings)} warning{'s' * (len(warnings) != 1)}")
+    for warning in warnings if layout else ():
+        paragraph(layout, context, warning, "INFO")
+
+
+CLASSES = (SUREFOOT_MT_characters, SUREFOOT_PT_main)

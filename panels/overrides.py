@@ -4,11 +4,11 @@ from typing import Any
 
 import bpy
 
-from ..scene.settings import active_rig
+from ..scene.settings import WALKING, active_rig
 from .widgets import UnderMain, setting
 
 GROUPS = {
-    "Cycle": ("frames", "source_fps", "source_scale", "speed_gain", "mirror"),
+    "Cycle": ("source", "frames", "source_fps", "source_scale", "speed_gain", "mirror"),
     "Foot Plants (land, lift)": ("left_contact", "right_contact", "fade_in", "fade_out"),
     "Character": ("stature", "root_motion"),
 }
@@ -23,10 +23,14 @@ class SUREFOOT_PT_overrides(UnderMain, bpy.types.Panel):
 
 def draw_overrides(layout: Any, settings: Any) -> None:
     for title, names in GROUPS.items():
+        if title != "Character" and settings.scenario not in WALKING:
+            continue
         column = layout.column()
         column.label(text=title)
         for name in names:
-            setting(column, settings, name)
+            setting(column, settings, name, "This Rig" if name == "source" else "Automatic")
+        if title == "Cycle":
+            column.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
 
 
 CLASSES = (SUREFOOT_PT_overrides,)

@@ -20,10 +20,12 @@ class UnderMain(InSidebar):
 
     bl_parent_id = "SUREFOOT_PT_main"
     bl_options = {"DEFAULT_CLOSED"}
+    scenarios: tuple[str, ...] = ()  # in which it shows; with none, in all
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return active_rig(context) is not None
+        rig = active_rig(context)
+        return rig is not None and (not cls.scenarios or rig.surefoot.scenario in cls.scenarios)
 
 
 def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> None:
@@ -37,7 +39,7 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> Non
 
 def labelled(layout: Any, text: str) -> Any:
     """A row to the right of a label."""
-    split = layout.split(factor=0.4)
+    split = layout.split(factor=0.38)
     label = split.row()
     label.alignment = "RIGHT"
     label.label(text=text)

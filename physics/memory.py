@@ -1,5 +1,6 @@
 """What one bake leaves for the next. Keys are digests of content, so an entry is never stale, only unused."""
 
+import threading
 from collections import OrderedDict
 from typing import Any
 
@@ -13,28 +14,33 @@ class Memory:
     def __init__(self, most_bytes: int = MOST_BYTES) -> None:
         self._most_bytes = most_bytes
         self._entries: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
+        self._lock = threading.RLock()  # a cancelled bake's thread may still be finishing
 
     @property
     def size(self) -> int:
-        return sum(size for _, size in self._entries.values())
+        with self._lock:
+            return sum(size for _, size in self._entries.values())
 
     def recall(self, key: bytes) -> Any:
         """None if there is no such entry."""
-        if key not in self._entries:
-            return None
-        self._entries.move_to_end(key)
-        return self._entries[key][0]
+        with self._lock:
+            if key not in self._entries:
+                return None
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
 
     def keep(self, key: bytes, value: Any, size: int) -> None:
         if size > self._most_bytes:
             return
-        self._entries.pop(key, None)
-        self._entries[key] = value, size
-        while self.size > self._most_bytes or len(self._entries) > MOST_ENTRIES:
-            self._entries.popitem(last=False)
+        with self._lock:
+            self._entries.pop(key, None)
+            self._entries[key] = value, size
+            while self.size > self._most_bytes or len(self._entries) > MOST_ENTRIES:
+                self._entries.popitem(last=False)
 
     def clear(self) -> None:
-        self._entries.clear()
+        with self._lock:
+            self._entries.clear()
 
 
 SHARED = Memory()

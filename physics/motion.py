@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from .body import Body
 from .segments import Array
 
 
@@ -52,3 +53,9 @@ class Take:
     props: dict[str, Array] = field(
         default_factory=dict
     )  # by name, (n, 7): each simulated object's position and x, y, z, w
+
+
+def capsules_of(body: Body, root: Array, rotations: Array) -> Array:
+    """The ends (..., 14, 2, 3) of each segment's capsule in the world, for the arguments of `Body.joints`."""
+    ends: Array = body.joints(root, rotations)[..., None, :] + body.capsules @ rotations.swapaxes(-1, -2)
+    return ends

@@ -1,9 +1,12 @@
 """Actions and their curves, alike on every Blender version."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
+
+Address = tuple[str, int]  # a curve's data path and index
 
 SLOTTED = bpy.app.version >= (4, 4, 0)
 SETTINGS = "surefoot."  # the start of the path of a setting that the user has keyed in the panel
@@ -51,7 +54,14 @@ def curves_of(rig: Any, action: Any) -> list[Any]:
     return [curve for curve in _all_curves(rig, action) if not curve.data_path.startswith(SETTINGS)]
 
 
-def layered_addresses(rig: Any) -> list[tuple[str, int]]:
+def each_curve(rig: Any, action: Any) -> Iterator[Any]:
+    """`curves_of`, for a loop that pauses: if the action is deleted meanwhile, it raises and does not crash."""
+    for curve in curves_of(rig, action):
+        if action.name:
+            yield curve
+
+
+def layered_addresses(rig: Any) -> list[Address]:
     """The path and index of all that the NLA animates. An imported library may have thousands of curves there."""
     played = {strip.action: None for strip in strips_of(rig)}
     found = {(curve.data_path, curve.array_index): None for action in played for curve in _all_curves(rig, action)}
@@ -89,8 +99,8 @@ def new_curves(action: Any, owner: str) -> Any:
     return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True).fcurves
 
 
-def group_holder(action: Any) -> Any:
-    """What holds the groups of the curves that `new_curves` gave."""
+def curve_holder(action: Any) -> Any:
+    """What has the `fcurves` and `groups` of an action that `new_curves` readied."""
     return _bags(action)[0] if SLOTTED else action
 
 

@@ -9,11 +9,12 @@ import bpy
 import numpy as np
 
 from ..errors import RigError, SettingError
+from ..physics.background import Steps, aside, complete, drained
 from .bone_map import ROLES, check_choices
 from .presets import Record, parse, read_record, write_record
 from .recognise import recognise
 from .recognise_figure import MOST_POSES
-from .sample import read_skeleton
+from .sample import read_skeleton_steps
 
 LARGEST_PRESET = 1_000_000  # bytes; a real one has under a thousand
 
@@ -26,7 +27,7 @@ def stored_choices(rig: Any) -> dict[str, str]:
 
 def bone_map(rig: Any) -> dict[str, str]:
     """Bone names by role: the stored corrections, and the rest as recognised from the rig and its active action."""
-    return _recognised(rig)[0]
+    return complete(recognised(rig))[0]
 
 
 def set_bones(rig: Any, **bones: str | None) -> None:
@@ -68,18 +69,23 @@ def load_bone_map(rig: Any, *, filepath: str | PathLike[str]) -> None:
     write_record(rig, Record(chosen))
 
 
-def refresh(rig: Any) -> list[str]:
+def refresh_steps(rig: Any) -> Steps[list[str]]:
     """Recognise the rig, keep the result for the panel to show, and return the warnings."""
-    found, warnings = _recognised(rig)
+    found, warnings = yield from recognised(rig)
     write_record(rig, Record(stored_choices(rig), found))
     return warnings
 
 
-def _recognised(rig: Any) -> tuple[dict[str, str], list[str]]:
+refresh = drained(refresh_steps)
+
+
+def recognised(rig: Any) -> Steps[tuple[dict[str, str], list[str]]]:
+    """The bone map, and any warnings."""
     chosen = stored_choices(rig)
     action = rig.animation_data and rig.animation_data.action
     frames = np.linspace(action.frame_range[0], action.frame_range[1], MOST_POSES) if action else ()
-    found, warnings = recognise(read_skeleton(rig, action, frames), chosen)
+    skeleton = yield from read_skeleton_steps(rig, action, frames)
+    found, warnings = yield from aside(recognise, skeleton, chosen)
     return dict(found.bones), warnings
 
 

@@ -7,18 +7,19 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..errors import RigError
+from ..physics.background import Steps, aside, drained, pause
 from ..physics.body import Body
 from ..physics.motion import Cycle, Placement
 from ..physics.segments import FOOT, PELVIS, Array
 from . import actions
+from .actions import Address
 from .binding import Binding, Seat, bind_bones, bind_controls, seat_body
 from .controls import probe
 from .hierarchy import Link, read_links
-from .keys import Address, Curves, rotation_channel
+from .keys import Curves, rotation_channel
 from .measure import Measured
-from .provenance import Origin
-from .reading import Reading, read, require_armature, sample_times, uncover
+from .provenance import Origin, walk_of
+from .reading import Reading, read, sample_times, uncover
 from .sample import Samples, ordered_bones, sample_frames
 from .stage import CHANNELS, Stage, get_value, staged
 from .transforms import invert, yaw
@@ -34,7 +35,7 @@ MID_STRIDE_RISE = 0.3  # legs
 @dataclass(frozen=True)
 class Character:
     rig: Any
-    origin: Origin
+    origin: Origin  # with no walk, that of the walk that the rig had, which its bake remembers for a later one
     reading: Reading
     walk: Walk | None  # on this rig's body or on its source's
     cycle: Cycle | None  # on this rig's body
@@ -62,19 +63,10 @@ class Character:
     @property
     def own_cycle(self) -> Any:
         """The action, if it is this rig's own: only then do its fingers and props have motion to keep."""
-        return self.origin.cycle if self.origin.source is None else None
+        return self.origin.cycle if self.walk and self.origin.source is None else None
 
 
-def require_editable(rig: Any) -> None:
-    require_armature(rig)
-    if rig.library is not None:
-        raise RigError(
-            f"'{rig.name}' is linked from another file, so it cannot be given an action. "
-            "Use Object > Library Override > Make."
-        )
-
-
-def read_character(
+def read_character_steps(
     rig: Any,
     origin: Origin,
     *,
@@ -83,10 +75,11 @@ def read_character(
     source_bones: Mapping[str, str] | None = None,
     source_scale: float | None = None,
     mirror: bool = False,
-) -> Character:
+) -> Steps[Character]:
     """An origin with no cycle and no source gives a character with no walk. The scene is left as found."""
-    walk = None if origin.source is None else read_other_walk(origin, source_bones or {})
+    walk = None if origin.source is None else (yield from read_other_walk(origin, source_bones or {}))
     own = origin.cycle if walk is None else None
+    origin = origin if own or walk else walk_of(rig)
     frames, warnings = np.array([float(bpy.context.scene.frame_start)]), list[str]()
     with staged(rig) as stage:
         if own:
@@ -94,19 +87,21 @@ def read_character(
         covered = uncover(stage)
         layered = tuple(actions.layered_addresses(rig))
         found = _found_values(rig, own, layered) | covered
+        yield from pause()
         stage.play(own)
-        standing = sample_frames(stage, frames[:1], [bone.name for bone in ordered_bones(rig)])
+        standing = yield from sample_frames(stage, frames[:1], [bone.name for bone in ordered_bones(rig)])
         if not own:
-            for bone in rig.pose.bones:
+            for bone in stage.rig.pose.bones:
                 bone.matrix_basis = np.eye(4)
-        reading = read(stage, frames, bones or {}, stature)
+        reading = yield from read(stage, frames, bones or {}, stature)
         if own:
-            walk = cut_walk(reading, origin.source_fps, warnings)
+            walk = yield from cut_walk(reading, origin.source_fps, warnings)
         skeleton, measured = reading.skeleton, reading.measured
         links = read_links(rig, skeleton.names)
+        yield from pause()
         wiring = read_wiring(rig, stage.evaluate(frames[0]), skeleton.names, skeleton.parents)
-        body = seat_body(measured, walk.measured if walk and not own else None)
-        binding = _bind(stage, reading, body, own, links, wiring)
+        body = yield from aside(seat_body, measured, walk.measured if walk and not own else None)
+        binding = yield from _bind(stage, reading, body, own, links, wiring)
 
     cycle = None
     if walk:
@@ -120,6 +115,9 @@ def read_character(
     return Character(
         rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, all_warnings
     )
+
+
+read_character = drained(read_character_steps)
 
 
 def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Address, float]:
@@ -139,11 +137,12 @@ def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Ad
 
 def _bind(
     stage: Stage, reading: Reading, body: Mapping[int, Seat], cycle: Any, links: tuple[Link, ...], wiring: Wiring
-) -> Binding:
+) -> Steps[Binding]:
     rig, skeleton, measured, bases = stage.rig, reading.skeleton, reading.measured, reading.samples.bases
     upstream = wiring.upstream(body)
     if not upstream & wiring.constrained:
-        return bind_bones(measured, body, links, (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4))
+        shown = (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4)
+        return (yield from aside(bind_bones, measured, body, links, shown))
 
     sample = int(measured.planted[:, 0].argmax())
     curves = actions.curves_of(rig, cycle) if cycle else []
@@ -156,8 +155,9 @@ def _bind(
     # Riggers give shapes to the bones that they mean to be animated.
     candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled - overridden)
     leg = measured.body.leg / measured.scale
+    yield from pause()
     with understudy(stage, {skeleton.names[bone] for bone in upstream}) as lean:
-        controls = probe(
+        controls = yield from probe(
             lean, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg
         )
     return bind_controls(measured, body, controls)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..physics.background import Steps, aside, pause
 from ..physics.segments import Array
 from .actions import bone_path
 from .keys import Curves, transform_curves
-from .sample import sample_curves
+from .sample import Samples, sample_curves
 from .stage import Stage
 from .transforms import Z, compose, invert, split, transpose, turn, unit
 
@@ -40,7 +41,7 @@ def probe(
     bases: Array,
     held: Curves,
     leg: float,
-) -> list[Control]:
+) -> Steps[list[Control]]:
     """`watched` are the body's bones, nearest to the pelvis first, and `joints` those that must land exactly.
 
     `bases` and `held` give the pose to nudge from.
@@ -49,17 +50,25 @@ def probe(
     size = float(np.abs(split(np.array(rig.matrix_world))[1]).mean())
     curves = dict(held)
     for i, bone in enumerate(candidates):
+        yield from pause()
         turning = 1 + NUDGES * i
         nudged = np.tile(bases[bone], (count, 1, 1))
         nudged[turning] = bases[bone] @ compose(turn(NUDGE_AXIS, NUDGE_ANGLE), np.zeros(3))
         nudged[turning + 1 : turning + NUDGES, :3, 3] += NUDGE_WAYS * NUDGE_REACH * leg / size
         curves |= transform_curves(bone_path(names[bone]) + ".", nudged, rig.pose.bones[names[bone]].rotation_mode)
     frames = np.arange(count, dtype=float)
-    samples = sample_curves(stage, frames, curves, frames, [names[bone] for bone in (*watched, *candidates)])
+    samples = yield from sample_curves(stage, frames, curves, frames, [names[bone] for bone in (*watched, *candidates)])
+    return (yield from aside(_controls, samples, candidates, watched, joints, size / (NUDGE_REACH * leg)))
+
+
+def _controls(
+    samples: Samples, candidates: Sequence[int], watched: Sequence[int], joints: Collection[int], nudges_a_unit: float
+) -> list[Control]:
+    count = len(samples.poses)
     poses = invert(samples.objects)[:, None] @ samples.poses
     rotations = split(poses)[0]
     turns = (rotations @ transpose(rotations[0]) - np.eye(3)).reshape(count, -1, 9) / (np.sqrt(2) * NUDGE_ANGLE)
-    shifts = (poses[..., :3, 3] - poses[0, :, :3, 3]) * size / (NUDGE_REACH * leg)
+    shifts = (poses[..., :3, 3] - poses[0, :, :3, 3]) * nudges_a_unit
 
     controls, landing = [], np.isin(watched, list(joints))
     for i, bone in enumerate(candidates):

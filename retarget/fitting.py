@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from ..physics.background import Steps, aside
 from ..physics.segments import FOOT, Array
 from . import actions
 from .binding import Seat, bind_bones
@@ -37,17 +38,14 @@ def _targets(character: Character, playback: Playback, seats: Mapping[int, Seat]
     return targets
 
 
-def _kept_motion(
-    character: Character, phase: Array, replaced: set[int], needed: list[int]
-) -> tuple[dict[int, Array], Curves]:
-    """The needed bones' bases as the cycle has them, and the curves that the action needs besides the simulation's."""
-    rig, walk, binding = character.rig, character.walk, character.binding
-    bases = {bone: character.standing.bases[:, bone] for bone in needed}
+def _other_channels(character: Character, phase: Array) -> tuple[Curves, set[str]]:
+    """The curves that the action needs for all but bones' transforms, and the paths of the bones that need keys."""
+    rig, walk = character.rig, character.walk
     # Whatever the NLA animates is held still, or it would show through.
     curves: Curves = {
         address: np.array([character.found[address]]) for address in character.layered if address in character.found
     }
-    keyed = {actions.bone_path(character.names[bone]) for bone in binding.still}
+    keyed = {actions.bone_path(character.names[bone]) for bone in character.binding.still}
     if walk and character.own_cycle:
         for curve in actions.curves_of(rig, character.own_cycle):
             address, owner = (curve.data_path, curve.array_index), actions.owner_path(curve.data_path)
@@ -59,35 +57,67 @@ def _kept_motion(
                 keyed.add(owner)
             else:
                 curves[address] = np.array([curve.evaluate(walk.frames[0])])
-    for bone, name in enumerate(character.names):
-        if actions.bone_path(name) in keyed and bone not in replaced:
-            basis = character.standing.bases[:, bone]
-            if walk and character.own_cycle and bone not in binding.still:
-                basis = walk.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
-            if bone in bases:
-                bases[bone] = basis
-            curves |= _bone_curves(rig, name, basis)
+    return curves, keyed
+
+
+def _idle_bones(character: Character, needed: set[str]) -> Curves:
+    """In a bake with no cycle, fingers and the like hold the first pose of the rig's own, not the latest."""
+    own = character.origin
+    if character.walk or own.cycle is None or own.source is not None:
+        return {}
+    first, busy = own.cycle.frame_range[0], {"", *needed}
+    return {
+        (curve.data_path, curve.array_index): np.array([curve.evaluate(first)])
+        for curve in actions.curves_of(character.rig, own.cycle)
+        if actions.owner_path(curve.data_path) not in busy and not curve.mute
+        if curve.data_path.rpartition(".")[2] in CHANNELS and (curve.data_path, curve.array_index) in character.found
+    }
+
+
+class _Channels(NamedTuple):
+    """Where a bone's keys go."""
+
+    path: str
+    rotation_mode: str
+
+    def curves(self, bases: Array) -> Curves:
+        curves = transform_curves(self.path + ".", bases, self.rotation_mode)
+        # Copies, as a column would keep a whole take of matrices in memory.
+        return {address: values[: key_count(values)].copy() for address, values in curves.items()}
+
+
+def _kept_motion(
+    character: Character, phase: Array, kept: Mapping[int, _Channels], needed: list[int]
+) -> tuple[dict[int, Array], Curves]:
+    """The needed bones' bases as the cycle has them, and the curves of the `kept` bones, which are not simulated."""
+    bases = {bone: character.standing.bases[:, bone] for bone in needed}
+    curves: Curves = {}
+    for bone, channels in kept.items():
+        basis = character.standing.bases[:, bone]
+        if character.walk and character.own_cycle and bone not in character.binding.still:
+            basis = character.walk.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
+        if bone in bases:
+            bases[bone] = basis
+        curves |= channels.curves(basis)
     return bases, curves
-
-
-def _bone_curves(rig: Any, name: str, bases: Array) -> Curves:
-    curves = transform_curves(actions.bone_path(name) + ".", bases, rig.pose.bones[name].rotation_mode)
-    # Copies, as a column would keep a whole take of matrices in memory.
-    return {address: values[: key_count(values)].copy() for address, values in curves.items()}
 
 
 def fit_curves(
     stage: Stage, character: Character, playback: Playback, frames: Array, carrier: Carrier, switches: Curves
-) -> tuple[Curves, float]:
+) -> Steps[tuple[Curves, float]]:
     """The curves, and how far in metres they leave the evaluated rig from the simulation."""
     rig, binding, wiring, names = character.rig, character.binding, character.wiring, character.names
-    wanted = _targets(character, playback, binding.body)
+    channels = [_Channels(actions.bone_path(name), rig.pose.bones[name].rotation_mode) for name in names]
+    kept, keyed = _other_channels(character, playback.phase)
+    wanted = yield from aside(_targets, character, playback, binding.body)
     apart = {bone: seat for bone, seat in binding.seats.items() if seat is not binding.body.get(bone)}
-    targets = {bone: wanted[bone] for bone in binding.seats if bone not in apart} | _targets(character, playback, apart)
+    targets = {bone: wanted[bone] for bone in binding.seats if bone not in apart}
+    targets |= yield from aside(_targets, character, playback, apart)
     targets |= carrier.targets
     needed = sorted(wiring.upstream([*targets, *wanted]))
-    bases, kept = _kept_motion(character, playback.phase, set(targets), needed)
-    kept |= carrier.curves | switches
+    unsimulated = {bone: each for bone, each in enumerate(channels) if each.path in keyed and bone not in targets}
+    bases, moving = yield from aside(_kept_motion, character, playback.phase, unsimulated, needed)
+    kept |= moving | _idle_bones(character, {channels[bone].path for bone in needed}) | carrier.curves | switches
     needed_names, settled = [names[bone] for bone in needed], SETTLED * character.body.leg
     constrained = wiring.constrained.intersection(needed)
     # With no constraint on the body, fingers and the like cannot move it, so a check need not key them.
@@ -99,33 +129,34 @@ def fit_curves(
     def solve(seen: Evaluation) -> Curves:
         curves = dict(kept)
         for bone, basis in solve_bases(character.links, wiring, carrier.armature, targets, bases, seen).items():
-            curves |= _bone_curves(rig, names[bone], basis)
+            curves |= channels[bone].curves(basis)
         return curves
 
-    def check(stage: Stage, curves: Curves, count: int) -> tuple[Evaluation, float]:
+    def check(stage: Stage, curves: Curves, count: int) -> Steps[tuple[Evaluation, float]]:
         some = np.unique(np.linspace(0, len(frames) - 1, count).round().astype(int))
         keys = {
             (path, index): values[some] if len(values) > 1 else values
             for (path, index), values in curves.items()
             if path not in idle
         }
-        seen = _by_bone(sample_curves(stage, frames[some], keys, frames[some], needed_names), needed, aimed=True)
-        return seen, _distance(character, {bone: pose[some] for bone, pose in wanted.items()}, seen)
+        samples = yield from sample_curves(stage, frames[some], keys, frames[some], needed_names)
+        seen, goals = _by_bone(samples, needed, aimed=True), {bone: pose[some] for bone, pose in wanted.items()}
+        return seen, (yield from aside(_distance, character, goals, seen))
 
-    curves, errors = solve(seen), [0.0]
+    curves, errors = (yield from aside(solve, seen)), [0.0]
     if constrained:
         with understudy(stage, set(needed_names)) as lean:
             trial, errors = curves, []
             for _ in range(MOST_PASSES):
-                seen, error = check(lean, trial, len(frames))
+                seen, error = yield from check(lean, trial, len(frames))
                 stalled = bool(errors) and abs(error - errors[-1]) < settled / 2
                 errors.append(error)
                 curves = trial if error == min(errors) else curves
                 if stalled or error < settled:
                     break
                 targets |= _aim_poles(character, targets, wanted, seen)
-                trial = solve(seen)
-    return curves, max(min(errors), check(stage, curves, CHECKED_FRAMES)[1])
+                trial = yield from aside(solve, seen)
+    return curves, max(min(errors), (yield from check(stage, curves, CHECKED_FRAMES))[1])
 
 
 def _aim_poles(
@@ -168,7 +199,7 @@ def _distance(character: Character, wanted: Mapping[int, Array], seen: Evaluatio
     return float(max(apart))
 
 
-def release_constraints(stage: Stage, character: Character) -> tuple[Character, Curves] | None:
+def release_constraints(character: Character) -> tuple[Character, Curves] | None:
     """The character with its body's bones freed from their constraints, and the curves that free them."""
     skeleton, wiring = character.reading.skeleton, character.wiring
     binding = bind_bones(character.measured, character.binding.body, character.links, skeleton.skin > 0)
@@ -176,7 +207,7 @@ def release_constraints(stage: Stage, character: Character) -> tuple[Character, 
     switches = {
         (constraint.path_from_id("enabled"), 0): np.zeros(1)
         for bone in freed
-        for constraint in stage.rig.pose.bones[skeleton.names[bone]].constraints
+        for constraint in character.rig.pose.bones[skeleton.names[bone]].constraints
         if constraint.enabled
     }
     inputs = tuple(

@@ -1,17 +1,19 @@
 """Turn transforms into curve values, and write curves in bulk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..physics.background import Steps, drained, holding, pause
 from ..physics.segments import Array
 from . import actions
+from .actions import Address
 from .transforms import dot, split, unit
 
-Address = tuple[str, int]  # a curve's data path and index
 Curves = dict[Address, Array]  # a value for each frame, or just one
 
 LINEAR = 1  # Blender's number for that interpolation
@@ -79,27 +81,46 @@ def key_count(values: Array) -> int:
     return len(values) if len(values) > 1 and values.max() - values.min() > STEADY else 1
 
 
-def write_action(name: str, rig: Any, frames: Array, curves: Mapping[Address, Array], kept: Sequence[Any] = ()) -> Any:
+@contextmanager
+def draft(action: Any) -> Iterator[Any]:
+    """A new action, which is deleted if the work is refused or cancelled."""
+    with holding():
+        try:
+            yield action
+        except BaseException:
+            bpy.data.actions.remove(action)
+            raise
+
+
+def write_action_steps(
+    name: str, rig: Any, frames: Array, curves: Mapping[Address, Array], kept: Sequence[Any] = ()
+) -> Steps[Any]:
     """A new action, not yet assigned. It also has copies of the `kept` F-curves that `curves` does not replace."""
-    action = bpy.data.actions.new(name)
-    collection = actions.new_curves(action, rig.name)
-    groups = actions.group_holder(action).groups
-    owners = {actions.bone_path(bone): bone for bone in actions.bone_names(rig)}
-    points, linear = np.repeat(frames, 2).astype(np.float32), np.full(len(frames), LINEAR, np.int32)
-    for (path, index), values in curves.items():
-        curve = collection.new(path, index=index)
-        owner = owners.get(actions.owner_path(path), "Object Transforms")
-        curve.group = groups.get(owner) or groups.new(owner)
-        count = key_count(values)
-        keys, points[1 : 2 * count : 2] = curve.keyframe_points, values[:count]
-        keys.add(count)
-        keys.foreach_set("co", points[: 2 * count])
-        keys.foreach_set("interpolation", linear[:count])
-        curve.update()
-    for old in kept:
-        if (old.data_path, old.array_index) not in curves:
-            _copy_curve(old, collection.new(old.data_path, index=old.array_index))
+    with draft(bpy.data.actions.new(name)) as action:
+        actions.new_curves(action, rig.name)
+        owners = {actions.bone_path(bone): bone for bone in actions.bone_names(rig)}
+        points, linear = np.repeat(frames, 2).astype(np.float32), np.full(len(frames), LINEAR, np.int32)
+        holder = actions.curve_holder(action)
+        for old in kept:
+            if (old.data_path, old.array_index) not in curves:
+                _copy_curve(old, holder.fcurves.new(old.data_path, index=old.array_index))
+        for (path, index), values in curves.items():
+            for share in pause():
+                yield share
+                holder = actions.curve_holder(action)  # raises, where a stale one would crash, if it has been deleted
+            curve = holder.fcurves.new(path, index=index)
+            owner = owners.get(actions.owner_path(path), "Object Transforms")
+            curve.group = holder.groups.get(owner) or holder.groups.new(owner)
+            count = key_count(values)
+            keys, points[1 : 2 * count : 2] = curve.keyframe_points, values[:count]
+            keys.add(count)
+            keys.foreach_set("co", points[: 2 * count])
+            keys.foreach_set("interpolation", linear[:count])
+            curve.update()
     return action
+
+
+write_action = drained(write_action_steps)
 
 
 def _copy_curve(old: Any, new: Any) -> None:

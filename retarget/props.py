@@ -12,31 +12,14 @@ from scipy.spatial.transform import Rotation, Slerp
 from ..physics.segments import Array
 from ..scene.objects import viewed
 from . import actions
-from .bake import install
-from .keys import Address, Curves, write_action
+from .installing import get_values, install, set_values, unbake
+from .keys import Curves, write_action
 from .playback import frame_times
 from .provenance import Origin, Provenance, active_action, recall, remember
 from .root_motion import object_curves
-from .stage import get_value, set_value
 from .transforms import compose, invert, split
 
 ANIMATED = ("rigid_body.kinematic", 0)
-
-
-def unbake(prop: Any) -> None:
-    """Give the object back the action and the values that it had before it was baked."""
-    if provenance := recall(active_action(prop)):
-        actions.assign(prop, provenance.origin.cycle)
-        _set(prop, provenance.covered)
-
-
-def _set(prop: Any, values: dict[Address, float]) -> None:
-    for address, value in values.items():
-        set_value(prop, *address, value)
-
-
-def _values(prop: Any, addresses: Any) -> dict[Address, float]:
-    return {address: float(value) for address in addresses if (value := get_value(prop, *address)) is not None}
 
 
 @contextmanager
@@ -44,7 +27,7 @@ def unbaked(prop: Any) -> Iterator[None]:
     """The object as the user made it, for a while."""
     with ExitStack() as undo:
         if provenance := recall(baked := active_action(prop)):
-            undo.callback(_set, prop, _values(prop, provenance.covered))
+            undo.callback(set_values, prop, get_values(prop, provenance.covered))
             undo.callback(actions.assign, prop, baked, prop.animation_data.action_slot if actions.SLOTTED else None)
             unbake(prop)
         yield
@@ -67,12 +50,12 @@ def bake_prop(prop: Any, poses: Array, interval: float, scale: float, fps: float
         warnings.append(f"The bake of '{prop.name}' switches its constraints off, so that its keys play.")
     with viewed(prop) as view:
         size = split(np.array(view.at(0).matrix_world))[1]
-        covered = _values(prop, switches)
-        _set(prop, switches)
+        covered = get_values(prop, switches)
+        set_values(prop, switches)
     parents = _parent_frames(prop, len(moments))
     bases = invert(parents) @ compose(turns * size, places)
     curves: Curves = object_curves(prop, invert(np.array(prop.matrix_basis)) @ bases)
-    covered |= _values(prop, curves)
+    covered |= get_values(prop, curves)
     curves |= {address: np.array([value]) for address, value in switches.items()}
 
     frames = bpy.context.scene.frame_start + np.arange(len(moments), dtype=float)

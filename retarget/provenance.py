@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import SettingError
-from .keys import Address
+from . import actions
+from .actions import Address
 
 KEY = "surefoot"
 VERSION = 1
@@ -56,3 +57,21 @@ def recall(action: Any) -> Provenance | None:
 
 def active_action(rig: Any) -> Any:
     return rig.animation_data.action if rig.animation_data else None
+
+
+def current_bake(rig: Any) -> Any:
+    """The bake that the rig plays: its active action or, if that holds no motion, the top one in the NLA."""
+    action = active_action(rig)
+    if action and (KEY in action or actions.curves_of(rig, action)):
+        return action if KEY in action else None
+    tracks = [track for track in rig.animation_data.nla_tracks if not track.mute] if rig.animation_data else []
+    played = [strip.action for track in tracks for strip in track.strips if strip.action and not strip.mute]
+    return next((action for action in reversed(played) if KEY in action), None)
+
+
+def walk_of(rig: Any) -> Origin:
+    """The cycle that a walk would use now. A bake with no cycle remembers it, so that a later walk still finds it."""
+    if provenance := recall(current_bake(rig)):
+        return provenance.origin
+    action = active_action(rig)
+    return Origin(action if action and actions.curves_of(rig, action) else None)

@@ -8,21 +8,21 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..errors import CycleError, RigError
+from ..errors import CycleError
+from ..physics.background import Steps, aside
 from ..physics.digest import remembered
 from ..physics.segments import Array
 from . import actions
+from .actions import Address
 from .bone_choices import stored_choices
-from .keys import Address
 from .measure import Measured, measure
-from .provenance import active_action, recall
+from .provenance import current_bake, recall
 from .recognise import recognise
 from .sample import Samples, read_rig
 from .skeleton import Skeleton
 from .skin import Skin
 from .stage import Stage
 
-MOST_BONES = 10_000
 MOST_FRAMES = 100_000
 MOST_POSES = 400_000  # bones times samples held at once, which is 100 MB
 FEWEST_SAMPLES = 48  # hand-keyed curves are read between frames to get this many
@@ -35,6 +35,7 @@ class Reading:
     samples: Samples
     measured: Measured
     frames: Array  # of the samples
+    bones: Mapping[str, str]  # by role
     warnings: tuple[str, ...]
 
 
@@ -43,24 +44,9 @@ def scene_fps() -> float:
     return float(render.fps / render.fps_base)
 
 
-def require_armature(rig: Any, purpose: str = "rig") -> None:
-    try:
-        is_armature = isinstance(rig, bpy.types.ID) and rig.id_type == "OBJECT" and rig.type == "ARMATURE"
-    except ReferenceError as error:
-        raise RigError(f"The {purpose} has been deleted. Select the character's armature.") from error
-    if not is_armature:
-        seen = f"'{rig.name}' is not one" if isinstance(rig, bpy.types.ID) else f"got {rig!r}"
-        raise RigError(f"The {purpose} must be an armature object, but {seen}. Select the character's armature.")
-    if rig.pose is None:
-        bpy.context.view_layer.update()
-    count = len(rig.data.edit_bones if rig.mode == "EDIT" else rig.data.bones)
-    if not 0 < count <= MOST_BONES or rig.pose is None:
-        raise RigError(f"'{rig.name}' has {count} bones in this scene; Surefoot reads 1 to {MOST_BONES:,}.")
-
-
 def uncover(stage: Stage) -> dict[Address, float]:
     """Put back the values that an earlier bake's keys hide, so that baking twice gives the same keys."""
-    provenance = recall(active_action(stage.rig))
+    provenance = recall(current_bake(stage.rig))
     stage.play(None)
     covered = provenance.covered if provenance else {}
     for (path, index), value in covered.items():
@@ -105,18 +91,21 @@ def _keyed_range(action: Any, curves: list[Any]) -> tuple[float, float]:
     return float(ranges.min()), float(ranges.max())
 
 
-def read(stage: Stage, frames: Array, bones: Mapping[str, str], stature: float | None) -> Reading:
+def read(stage: Stage, frames: Array, bones: Mapping[str, str], stature: float | None) -> Steps[Reading]:
     """The rig in whatever the stage is playing."""
-    skeleton, skin, samples = read_rig(stage, frames)
     chosen, units = {**stored_choices(stage.rig), **bones}, bpy.context.scene.unit_settings
     unit_length = 1.0 if units.system == "NONE" else units.scale_length
-    measured, warnings = remembered(_sized_up, skeleton, skin, chosen, unit_length, stature, samples.objects[0, :3, 3])
-    return Reading(skeleton, samples, measured, frames, warnings)
+    skeleton, skin, samples = yield from read_rig(stage, frames)
+    origin = samples.objects[0, :3, 3]
+    measured, found, warnings = yield from aside(
+        remembered, _sized_up, skeleton, skin, chosen, unit_length, stature, origin
+    )
+    return Reading(skeleton, samples, measured, frames, found, warnings)
 
 
 def _sized_up(
     skeleton: Skeleton, skin: Skin, chosen: dict[str, str], unit_length: float, stature: float | None, origin: Array
-) -> tuple[Measured, tuple[str, ...]]:
+) -> tuple[Measured, Mapping[str, str], tuple[str, ...]]:
     bone_map, warnings = recognise(skeleton, chosen)
     measured = measure(skeleton, bone_map.bones, skin, unit_length=unit_length, stature=stature, origin=origin)
-    return measured, (*warnings, *measured.warnings)
+    return measured, bone_map.bones, (*warnings, *measured.warnings)

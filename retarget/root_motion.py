@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..physics.background import Steps
 from ..physics.segments import Array
 from .character import Character
 from .keys import Curves, transform_curves
@@ -35,7 +36,7 @@ def choose_carrier(character: Character, asked: str) -> tuple[str, list[str]]:
     return "ROOT" if has_root else "HIPS", []
 
 
-def carry(stage: Stage, character: Character, travel: Array, frames: Array, mode: str) -> Carrier:
+def carry(stage: Stage, character: Character, travel: Array, frames: Array, mode: str) -> Steps[Carrier]:
     """`travel` is in the character's metres. The stage must be playing nothing."""
     rig, measured, standing = character.rig, character.measured, character.standing
     travel = np.diag([*[1 / measured.scale] * 3, 1.0]) @ travel @ measured.from_scene
@@ -46,7 +47,7 @@ def carry(stage: Stage, character: Character, travel: Array, frames: Array, mode
     stage.play(None)
     for name, values in own.items():
         setattr(rig, name, values)
-    armature = sample_frames(stage, frames if _is_carried(rig) else frames[:1], []).objects
+    armature = (yield from sample_frames(stage, frames if _is_carried(rig) else frames[:1], [])).objects
     if mode == "OBJECT":
         wanted = travel @ standing.objects
         return Carrier(wanted, {}, object_curves(rig, invert(armature) @ wanted))

@@ -1,14 +1,16 @@
 """Play actions on a rig out of the user's sight, and put everything back afterwards."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..physics.background import holding
 from ..physics.segments import Array
 from . import actions
+from .actions import Address
 
 CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 # The settings with which the active action plays alone and in full.
@@ -76,7 +78,22 @@ class Stage:
     """A scene of its own, so that changing frame costs one rig's time and the user's frame never moves."""
 
     def __init__(self, rig: Any, scene: Any, undo: ExitStack) -> None:
-        self.rig, self.scene, self._undo = rig, scene, undo
+        self._rig, self._scene, self._undo = rig, scene, undo
+        self._kept: dict[Address, None] = {}
+
+    @property
+    def rig(self) -> Any:
+        """As staged. After a yield, ask for it again before reading its pose."""
+        self._set_up()
+        return self._rig
+
+    @property
+    def scene(self) -> Any:
+        self._set_up()
+        return self._scene
+
+    def _set_up(self) -> None:
+        """A copy that is the stage's own never leaves it."""
 
     def set(self, path: str, index: int, value: float) -> None:
         """Change an animatable value until the stage closes."""
@@ -104,23 +121,34 @@ class Stage:
         value = get_value(self.rig, path, index)
         if value is not None:
             self._undo.callback(set_value, self.rig, path, index, value)
+            self._kept[path, index] = None
 
 
-@contextmanager
-def _pose_kept(rig: Any) -> Iterator[None]:
+def _saved_pose(rig: Any) -> Callable[[], None]:
+    """Calling the result brings the present pose back."""
     bones = {name: np.empty(len(rig.pose.bones) * size, np.float32) for name, size in CHANNELS.items()}
     for name, values in bones.items():
         rig.pose.bones.foreach_get(name, values)
     own = {name: tuple(getattr(rig, name)) for name in CHANNELS}
+
+    def restore() -> None:
+        for name, values in bones.items():
+            rig.pose.bones.foreach_set(name, values)
+            setattr(rig, name, own[name])
+        rig.update_tag(refresh={"OBJECT", "DATA"})
+
+    return restore
+
+
+@contextmanager
+def _pose_kept(rig: Any) -> Iterator[None]:
+    restore = _saved_pose(rig)
     try:
         yield
     finally:
         # The user's action is back by now. It must play first, or it would later overwrite their unkeyed changes.
         bpy.context.view_layer.update()
-        for name, values in bones.items():
-            rig.pose.bones.foreach_set(name, values)
-            setattr(rig, name, own[name])
-        rig.update_tag(refresh={"OBJECT", "DATA"})
+        restore()
         bpy.context.view_layer.update()
 
 
@@ -145,16 +173,52 @@ def _animation_kept(rig: Any) -> Iterator[None]:
                 data.last_slot_identifier = last
 
 
-@contextmanager
-def staged(rig: Any) -> Iterator[Stage]:
-    """The rig with its NLA tracks off. Mode, action and unkeyed pose are as found afterwards."""
-    with ExitStack() as undo:
+class _Borrowed(Stage):
+    """The user's own rig. It is given back whenever the window has a turn, and taken again when it is next needed."""
+
+    def __init__(self, rig: Any) -> None:
+        super().__init__(rig, None, ExitStack())
+        self._left: tuple[dict[Address, float], Callable[[], None]] | None = None
+        self._action: Any = None  # that was playing when the rig was given back
+
+    def play(self, action: Any) -> None:
+        if action is None and self._scene is None and self._left:
+            self._action = None
+        else:
+            super().play(action)
+
+    def give_back(self) -> None:
+        if self._scene is not None:
+            rig = self._rig
+            self._left = {address: get_value(rig, *address) for address in self._kept}, _saved_pose(rig)
+            self._action, self._scene = rig.animation_data.action, None
+            self._undo.close()
+
+    def _set_up(self) -> None:
+        if self._scene is not None:
+            return
+        rig, undo = self._rig, self._undo
         undo.enter_context(out_of_edit_mode(rig))
         undo.enter_context(_pose_kept(rig))
         undo.enter_context(changed(rig.data, pose_position="POSE"))
         undo.enter_context(changed(rig, hide_viewport=False))
         undo.enter_context(_animation_kept(rig))
-        scene = bpy.data.scenes.new("Surefoot")
-        undo.callback(bpy.data.scenes.remove, scene)
-        scene.collection.objects.link(rig)
-        yield Stage(rig, scene, undo)
+        self._scene = bpy.data.scenes.new("Surefoot")
+        undo.callback(bpy.data.scenes.remove, self._scene)
+        self._scene.collection.objects.link(rig)
+        if self._left:
+            values, restore_pose = self._left
+            self.play(None)
+            self.play(self._action)
+            for address, value in values.items():
+                self.set(*address, value)
+            restore_pose()
+
+
+@contextmanager
+def staged(rig: Any) -> Iterator[Stage]:
+    """The rig with its NLA tracks off. Mode, action and unkeyed pose are as found afterwards, and at every yield."""
+    stage = _Borrowed(rig)
+    with stage._undo, holding(stage.give_back):
+        stage._set_up()
+        yield stage

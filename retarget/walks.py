@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ..errors import CycleError, SettingError
+from ..physics.background import Steps, aside
 from ..physics.body import Body
 from ..physics.digest import remembered
 from ..physics.gait.loop import find_cycle
@@ -20,7 +21,7 @@ from ..scene.mannequin.walk import walk_skeleton
 from . import actions
 from .measure import Measured, measure
 from .parts import Loop, measure_tips
-from .provenance import Origin, active_action, recall
+from .provenance import Origin, active_action, current_bake, recall
 from .reading import Reading, read, sample_times, scene_fps, uncover
 from .stage import staged
 from .transforms import Y, turn
@@ -83,8 +84,8 @@ def resolve(rig: Any, asked: Origin) -> Origin:
     owner = rig if asked.source is None else asked.source
     if owner == BUILT_IN_WALK:
         return Origin(source=owner)
-    action = asked.cycle or active_action(owner)
-    if not asked.cycle and actions.setting_curves(owner) and not actions.curves_of(owner, action):
+    action = asked.cycle or current_bake(owner) or active_action(owner)
+    if not asked.cycle and action and actions.setting_curves(owner) and not actions.curves_of(owner, action):
         action = None  # Blender made it to hold the keys of a setting
     provenance = recall(action)
     if provenance and not (asked.source and provenance.origin.source):
@@ -130,9 +131,9 @@ def _likely_walks(rig: Any, tried: Any) -> str:
     return f" {'Likely walks' if walks else 'Other actions'}: {listed}." if names else ""
 
 
-def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Walk:
+def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[Walk]:
     interval = float(reading.frames[1] - reading.frames[0]) / (source_fps or scene_fps())
-    cycle = remembered(find_cycle, reading.measured.body, reading.measured.clip(interval))
+    cycle = yield from aside(lambda: remembered(find_cycle, reading.measured.body, reading.measured.clip(interval)))
     return Walk(reading.measured, Loop(interval, cycle), reading.frames, tuple(warnings))
 
 
@@ -144,18 +145,18 @@ def _built_in_walk() -> Walk:
     return Walk(measured, Loop(interval, find_cycle(measured.body, measured.clip(interval))), frames)
 
 
-def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Walk:
+def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Steps[Walk]:
     """The walk of an origin that has a source."""
     if origin.source == BUILT_IN_WALK:
-        return remembered(_built_in_walk)
+        return (yield from aside(remembered, _built_in_walk))
     frames, warnings = sample_times(origin.source, origin.cycle, origin.frames)
     with staged(origin.source) as stage:
         uncover(stage)
         stage.play(origin.cycle)
-        reading = read(stage, frames, bones, None)
+        reading = yield from read(stage, frames, bones, None)
     # Its size is of no account: only its proportions carry over.
     warnings += [f"Source: {warning}" for warning in reading.warnings if warning not in reading.measured.warnings]
-    return cut_walk(reading, origin.source_fps, warnings)
+    return (yield from cut_walk(reading, origin.source_fps, warnings))
 
 
 def fit_cycle(walk: Walk, body: Body, travel_scale: float) -> Cycle:

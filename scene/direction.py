@@ -7,14 +7,22 @@ import bpy
 
 from ..retarget import actions
 from ..retarget.reading import scene_fps
+from ..retarget.walks import BUILT_IN_WALK
 from ..shots.conditions import Collider, Push
 from ..shots.result import MOST_BAKED_FRAMES
+from .cycle import is_unanimated
+from .jump_settings import leap_keywords, walk_keywords
 from .objects import viewed
 from .pushes import arrows_of, push_keywords
-from .settings import KEYABLE, keywords, present
+from .settings import KEYABLE, WALKING, keywords, present, walk_properties
+from .snow_settings import run_keywords
 from .study_settings import preset_keywords
 
 DIGITS = 6  # that Blender's curves are good to; rounding keeps a key at a limit from straying past it
+# These describe the cycle in the rig's settings, and would be wrong for the built-in one.
+ABOUT_THE_CYCLE = {
+    "cycle", "source", "frames", "source_fps", "source_scale", "left_contact", "right_contact", "fade_in", "fade_out",
+}  # fmt: skip
 
 
 def with_keys(rig: Any, chosen: dict[str, Any]) -> dict[str, Any]:
@@ -56,3 +64,32 @@ def way_keywords(rig: Any) -> dict[str, Any]:
     places = {name: present(getattr(settings, name)) for name in ("path", "target", "ground")}
     obstacles = [each.object for each in settings.obstacles if present(each.object)]
     return places | {"obstacles": obstacles if places["target"] else []}
+
+
+def for_walk(rig: Any, built_in: bool = False) -> dict[str, Any]:
+    """All the keywords of `api.walk`."""
+    names = [name for name in ("cycle", "source", *walk_properties()) if not (built_in and name in ABOUT_THE_CYCLE)]
+    chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig) | walk_keywords(rig)
+    return chosen | ({"source": BUILT_IN_WALK} if built_in else {})
+
+
+def for_scenario(rig: Any) -> dict[str, Any]:
+    """Those of `api.walk` as the panel bakes it: a rig with no animation takes the built-in walk."""
+    return for_walk(rig, is_unanimated(rig)) | ({"pushes": []} if rig.surefoot.scenario == "WALK" else {})
+
+
+def for_preview(rig: Any) -> dict[str, Any]:
+    if rig.surefoot.scenario in WALKING:
+        return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": []}
+    return keywords(rig, ["stature"]) | {"walking": False}
+
+
+def for_jump(rig: Any) -> dict[str, Any]:
+    shared = with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion"))) | preset_keywords(rig)
+    return leap_keywords(rig) | shared | {"balance": rig.surefoot_jump.balance, "ground": present(rig.surefoot.ground)}
+
+
+def for_run(rig: Any) -> dict[str, Any]:
+    conditions = condition_keywords(rig)
+    shared = {name: conditions[name] for name in ("pushes", "strength", "preset") if name in conditions}
+    return run_keywords(rig) | keywords(rig, ("stature", "root_motion")) | shared

@@ -18,7 +18,7 @@ STATES = [
     ("recover", "Recover", "Standing after the jump", 5),
 ]
 MOMENTS = [
-    ("OFF", "No", "Bake Walk leaves this jump out", 0),
+    ("OFF", "No", "A walk leaves this jump out", 0),
     ("FRAME", "On a Frame", "The walk stops by a frame, jumps, and goes on", 1),
     ("PLACE", "At an Object", "The walk stops where it passes nearest to an object, jumps, and goes on", 2),
 ]
@@ -96,7 +96,9 @@ class SurefootJumpSettings(bpy.types.PropertyGroup):
         "poses": CollectionProperty(
             type=SurefootJumpPose, description="Your own poses", override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
         ),
-        "in_walk": EnumProperty(name="In Walk", description="Put this jump in Bake Walk", items=MOMENTS, **EDITED),
+        "in_walk": EnumProperty(
+            name="In Walk", description="Put this jump in the Walk and Push scenarios", items=MOMENTS, **EDITED
+        ),
         "frame": _frame("The frame on which the walker, having stopped, begins the jump", 100),
         "at": _pointer(bpy.types.Object, "From", "An object that marks where to jump from", poll=_is_other),
         "reach": FloatProperty(description="The predicted highest jump, in metres", default=-1, **OVERRIDABLE),

@@ -1,5 +1,6 @@
 """Each rig's settings, saved in the .blend as `object.surefoot`. Their names are the API's keywords."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,10 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..errors import SettingError
+from ..errors import SettingError, SurefootError
+from ..retarget.provenance import current_bake
+from ..takes.shelf import made_for, play_take
+from .pushes import arrows_of
 
 VERSION = 1
 # Surefoot works these out for itself, unless the rig's `use_<name>` is ticked.
@@ -24,6 +28,13 @@ OPTIONAL = (
     "left_contact", "right_contact", "fade_in", "fade_out", "speed", "stride",
 )  # fmt: skip
 KEYABLE = ("speed", "stride", "crouch", "strength")
+SCENARIOS = [
+    ("WALK", "Walk", "Walk in the style of the cycle: straight on, along a path, or to a target", 0),
+    ("PUSH", "Push", "Walk, and be pushed on the way", 1),
+    ("JUMP", "Jump", "Jump from a stand, and land", 2),
+    ("SNOWBOARD", "Snowboard", "Ride down a slope, through any gates", 3),
+]
+WALKING = ("WALK", "PUSH")
 LOOPS = [
     ("NONE", "Off", "Bake the whole walk", 0),
     ("IN_PLACE", "In Place", "Bake one steady cycle on the spot, whose ends meet", 1),
@@ -127,6 +138,53 @@ class SurefootCollider(bpy.types.PropertyGroup):
     }  # fmt: skip
 
 
+def _scenario(settings: Any) -> int:
+    """Until one is chosen, it is whichever uses all that the rig has."""
+    return int(settings.chosen_scenario if settings.chosen_scenario >= 0 else bool(arrows_of(settings.id_data)))
+
+
+def _choose_scenario(settings: Any, number: int) -> None:
+    settings.chosen_scenario = number
+
+
+def _take(settings: Any) -> int:
+    action = current_bake(settings.id_data)
+    return next((index for index, each in enumerate(bpy.data.actions) if each == action), -1)
+
+
+def _play_take(settings: Any, index: int) -> None:
+    if 0 <= index < len(bpy.data.actions) and index != _take(settings):
+        with contextlib.suppress(SurefootError):  # a list cannot report
+            play_take(settings.id_data, take=bpy.data.actions[index])
+
+
+def _panel_properties(edited: dict[str, Any]) -> dict[str, Any]:
+    """Those that are no keyword of the API."""
+    return {
+        "scenario": EnumProperty(
+            name="Scenario", description="What Bake simulates", items=SCENARIOS,
+            get=_scenario, set=_choose_scenario, **edited,
+        ),
+        "chosen_scenario": IntProperty(description="The scenario's number; -1 if none was set", default=-1, **edited),
+        "show_preview": BoolProperty(
+            name="Preview", description="Show the bones, cycle, physics body and footsteps that a bake would use",
+            default=True, **edited,
+        ),
+        "show_forces": BoolProperty(
+            name="Forces", description="Draw the take's centre of mass in yellow, and the ground's force in green",
+            default=True, **edited,
+        ),
+        "take": IntProperty(name="Take", description="The take that is playing", get=_take, set=_play_take, **edited),
+        "compared": PointerProperty(
+            type=bpy.types.Action, name="Compared Take", description="The take that is shown as a ghost", **edited
+        ),
+        "tolerance": FloatProperty(
+            name="Within (cm)", description="The furthest that reducing the keys may move any joint",
+            default=1, min=0.01, soft_min=0.1, soft_max=5, max=100, precision=1, step=10, **edited,
+        ),
+    }  # fmt: skip
+
+
 def _stored_properties() -> dict[str, Any]:
     overridable: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
     edited = {**overridable, "options": set(), "update": stamp}
@@ -142,6 +200,7 @@ def _stored_properties() -> dict[str, Any]:
     return {
         **values,
         **ticks,
+        **_panel_properties(edited),
         "cycle": PointerProperty(
             type=bpy.types.Action,
             name="Cycle",
@@ -187,7 +246,8 @@ def active_rig(context: Any) -> Any:
 def _scenery(rig: Any) -> list[Any]:
     settings = rig.surefoot
     listed = [row.object for rows in (settings.obstacles, settings.colliders, rig.surefoot_snow.gates) for row in rows]
-    return [settings.path, settings.target, settings.ground, *listed]
+    others = [rig.surefoot_jump.target, rig.surefoot_jump.at, rig.surefoot_snow.ground, rig.surefoot_snow.board]
+    return [settings.path, settings.target, settings.ground, *listed, *others, *made_for(rig)]
 
 
 def present(subject: Any) -> Any:

@@ -1,23 +1,22 @@
 """`api.jump` and `api.jump_reach`."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from .. import arguments as check
+from ..physics.background import Steps, aside, drained
 from ..physics.course import place_on
 from ..physics.joints import MOST_STRENGTH
 from ..physics.scenarios.jump import JumpRequest, reach_of, simulate_jump
 from ..physics.scenarios.simulation import Conditions
-from ..retarget import actions
-from ..retarget.character import Character, read_character, require_editable
-from ..retarget.provenance import Origin, Provenance, active_action, recall, remember
-from ..retarget.reading import require_armature
+from ..retarget.bake import fit
+from ..retarget.character import Character, read_character_steps
+from ..retarget.provenance import Origin
 from ..retarget.root_motion import MODES
 from .conditions import Push, read_conditions
 from .leaps import Jump, read_leap, read_scenery
 from .places import namer
-from .result import Result, drained, duration, finish
+from .result import Result, duration, finish, simulate
 
 LONGEST_HOP = 6.0  # s, for the standard body
 
@@ -51,18 +50,18 @@ def jump_steps(
     `jump` returns the result. `jump_steps` yields the fraction done on the way to it, and changes the scene only in
     its last step, so closing it cancels the search.
     """
-    require_editable(rig)
+    check.require_editable(rig)
     least, root_motion = 0.0 if seconds is None else duration(seconds), check.choice("root_motion", root_motion, MODES)
-    character = read_standing(rig, stature, bones)
+    character = yield from read_standing_steps(rig, stature, bones)
     body, placement, name = character.body, character.placement, namer(character)
-    terrain = read_scenery(character, placement.position[2], ground, [] if target is None else [target])
+    terrain = yield from read_scenery(character, placement.position[2], ground, [] if target is None else [target])
     if terrain:
         placement = place_on(terrain, placement, body.leg, name=name)
     asked = Jump(
         height=height, distance=distance, turn=turn, target=target, hops=hops,
         poses=poses, clip=clip, source=source, seed=seed,
     )  # fmt: skip
-    leap = read_leap(character, asked, terrain, placement.position[2])
+    leap = yield from read_leap(character, asked, terrain, placement.position[2])
     most = max(least, leap.hops * LONGEST_HOP * body.size**0.5)
     given = read_conditions(
         character, most, friction=friction, strength=strength, pushes=pushes, colliders=colliders, preset=preset
@@ -77,35 +76,37 @@ def jump_steps(
         name=name,
     )
     yield 0.0
-    take = yield from simulate_jump(body, request)
-    walk, figures = walk_of(rig), {"floor": placement.position[2] / character.measured.scale}
-    result = finish(
-        character, take, "Surefoot Jump", root_motion, warnings=given.warnings, figures=figures, props=given.props
+    take = yield from simulate(character, simulate_jump(body, request))
+    return finish(
+        (yield from fit(character, take, "Surefoot Jump", root_motion)),
+        take,
+        warnings=given.warnings,
+        figures={"floor": placement.position[2] / character.measured.scale},
+        props=given.props,
+        pushes=request.pushes,
+        scenery=check.several("ground", ground),
     )
-    remember(result.action, replace(recall(result.action) or Provenance(), origin=walk))
-    return result
 
 
 jump = drained(jump_steps)
 
 
-def jump_reach(
+def jump_reach_steps(
     rig: Any, *, strength: float | None = None, stature: float | None = None, bones: Mapping[str, str] | None = None
-) -> float:
+) -> Steps[float]:
     """How high the rig can jump, in metres, as the single-leg model predicts it. Nothing is baked."""
     conditions = Conditions(strength=check.optional("strength", strength, 0, MOST_STRENGTH))
-    return reach_of(read_standing(rig, stature, bones).body, conditions).highest
+    character = yield from read_standing_steps(rig, stature, bones)
+    return (yield from aside(reach_of, character.body, conditions)).highest
 
 
-def read_standing(rig: Any, stature: float | None, bones: Mapping[str, str] | None) -> Character:
-    require_armature(rig)
+jump_reach = drained(jump_reach_steps)
+
+
+def read_standing_steps(rig: Any, stature: float | None, bones: Mapping[str, str] | None) -> Steps[Character]:
+    check.require_armature(rig)
     stature = check.optional("stature", stature, 0.1, 20, "metres")
-    return read_character(rig, Origin(), stature=stature, bones=check.bone_choices("bones", bones))
+    return read_character_steps(rig, Origin(), stature=stature, bones=check.bone_choices("bones", bones))
 
 
-def walk_of(rig: Any) -> Origin:
-    """The cycle that a walk would use now. The jump's action remembers it, so that a later walk still finds it."""
-    action = active_action(rig)
-    if provenance := recall(action):
-        return provenance.origin
-    return Origin(action if action and actions.curves_of(rig, action) else None)
+read_standing = drained(read_standing_steps)

@@ -7,32 +7,33 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
+from ..physics.background import Steps, aside
 from ..physics.jump.clip import jump_poses
 from ..physics.jump.graph import STANDING_JUMP, Graph, with_poses
 from ..physics.motion import Clip
 from ..physics.segments import COUNT, HEAD, PARENTS, PELVIS, Array
 from ..retarget import actions
-from ..retarget.character import Character, read_character
+from ..retarget.character import Character, read_character_steps
 from ..retarget.provenance import Origin, active_action
-from ..retarget.reading import require_armature, sample_times, scene_fps, uncover
+from ..retarget.reading import sample_times, scene_fps, uncover
 from ..retarget.sample import sample_frames
 from ..retarget.stage import staged
 from ..retarget.transforms import invert, split
 
 
-def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Graph:
+def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Steps[Graph]:
     """The keywords of these names. `poses` are the character's own; `clip` is the source's, if there is one."""
     found: dict[str, Array] = {}
     clip, performer = check.action("clip", clip), character
     if source is not None and source != character.rig:
-        require_armature(source, "source")
-        clip, performer = clip or active_action(source), read_character(source, Origin())
+        check.require_armature(source, "source")
+        clip, performer = clip or active_action(source), (yield from read_character_steps(source, Origin()))
         if clip is None:
             raise CycleError(f"'{source.name}' has no action to take a jump from. Pick one under Jump > Clip.")
     if clip is not None:
         frames = _frames(performer, clip)
         try:
-            found = jump_poses(performer.body, played(performer, clip, frames))
+            found = yield from aside(jump_poses, performer.body, (yield from played(performer, clip, frames)))
         except CycleError as error:
             raise CycleError(f"Cannot take poses from '{clip.name}'. {error} Pick another clip.") from error
     if poses is not None and not isinstance(poses, Mapping):
@@ -45,7 +46,7 @@ def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Grap
         require_bones(character, action)
         frame = check.optional(f"The frame of the pose for '{state}'", frame, -1e6, 1e6)
         frames = np.array([action.frame_range[0] if frame is None else frame])
-        found[state] = played(character, action, frames).rotations[0]
+        found[state] = (yield from played(character, action, frames)).rotations[0]
     return with_poses(STANDING_JUMP, found)
 
 
@@ -66,12 +67,12 @@ def _frames(character: Character, action: Any) -> Array:
     return sample_times(character.rig, action, None)[0]
 
 
-def played(character: Character, action: Any, frames: Array) -> Clip:
+def played(character: Character, action: Any, frames: Array) -> Steps[Clip]:
     measured = character.measured
     with staged(character.rig) as stage:
         uncover(stage)
         stage.play(action)
-        poses = measured.from_scene @ sample_frames(stage, frames, character.names).poses
+        poses = measured.from_scene @ (yield from sample_frames(stage, frames, character.names)).poses
     if not np.isfinite(poses).all():
         raise CycleError(f"Some bones have no valid position in '{action.name}'. Check its keys.")
     segments = np.empty((len(frames), COUNT, 4, 4))

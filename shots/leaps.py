@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..physics.background import Steps, aside
 from ..physics.jump.leaps import Leap
 from ..physics.scenarios.jump_in_walk import Stop
 from ..physics.segments import Array
@@ -60,7 +61,7 @@ def _origin(character: Character, subject: Any) -> Array:
     return place
 
 
-def read_scenery(character: Character, floor: float, ground: Any, targets: Sequence[Any]) -> Terrain | None:
+def read_scenery(character: Character, floor: float, ground: Any, targets: Sequence[Any]) -> Steps[Terrain | None]:
     """The ground, which may be several objects, and the targets. None if there is only the level floor."""
     meshes, grounds = [], check.several("ground", ground)
     for each in grounds:
@@ -79,7 +80,8 @@ def read_scenery(character: Character, floor: float, ground: Any, targets: Seque
         meshes.append((corners + (*character.placement.position[:2], floor), np.array([(0, 1, 2), (0, 2, 3)])))
     firsts = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
     triangles = np.concatenate([faces + first for (_, faces), first in zip(meshes, firsts, strict=False)])
-    return Terrain(np.concatenate([vertices for vertices, _ in meshes]), triangles, HEADROOM * character.body.leg)
+    points = np.concatenate([vertices for vertices, _ in meshes])
+    return (yield from aside(Terrain, points, triangles, HEADROOM * character.body.leg))
 
 
 def _landing(character: Character, target: Any, terrain: Terrain | None, floor: float) -> Array:
@@ -100,7 +102,7 @@ def _landing(character: Character, target: Any, terrain: Terrain | None, floor: 
     return np.append(point[:2], level)
 
 
-def read_leap(character: Character, jump: Jump, terrain: Terrain | None, floor: float) -> Leap:
+def read_leap(character: Character, jump: Jump, terrain: Terrain | None, floor: float) -> Steps[Leap]:
     distance = check.number("distance", jump.distance, 0, LARGEST, "metres")
     if distance and jump.target is not None:
         raise SettingError("A jump takes a distance or a target, not both. Clear one of them.")
@@ -110,23 +112,25 @@ def read_leap(character: Character, jump: Jump, terrain: Terrain | None, floor: 
         turn=math.radians(check.number("turn", jump.turn, -360, 360, "degrees")),
         target=None if jump.target is None else _landing(character, jump.target, terrain, floor),
         hops=_whole("hops", jump.hops, 1, MOST_HOPS),
-        graph=read_graph(character, jump.poses, jump.clip, jump.source),
+        graph=(yield from read_graph(character, jump.poses, jump.clip, jump.source)),
         seed=_whole("seed", jump.seed, 0, 2**31 - 1),
     )
 
 
-def read_jumps(character: Character, way: Way, jumps: Any, seconds: float, ground: Any) -> tuple[tuple[Stop, ...], Way]:
+def read_jumps(
+    character: Character, way: Way, jumps: Any, seconds: float, ground: Any
+) -> Steps[tuple[tuple[Stop, ...], Way]]:
     """The keyword `jumps` of a walk that lasts `seconds`, and its way with their targets made solid."""
     given, floor, stops = check.several("jumps", jumps), way.placement.position[2], []
     for number, jump in enumerate(given, 1):
         if not isinstance(jump, Jump) or (jump.time is None) == (jump.at is None):
             raise SettingError(f"Jump {number} must be an api.Jump with either a time or an at, not {jump!r}.")
     if targets := [jump.target for jump in given if jump.target is not None]:
-        way = replace(way, ground=read_scenery(character, floor, ground, targets))
+        way = replace(way, ground=(yield from read_scenery(character, floor, ground, targets)))
     for number, jump in enumerate(given, 1):
         time = check.optional(f"Jump {number}: time", jump.time, 0, seconds, "seconds")
         place = None if jump.at is None else _place(character, f"Jump {number}: at", jump.at)
-        stops.append(Stop(read_leap(character, jump, way.ground, floor), time, place, namer(character)))
+        stops.append(Stop((yield from read_leap(character, jump, way.ground, floor)), time, place, namer(character)))
     if all(stop.time is not None for stop in stops):
         stops.sort(key=lambda stop: stop.time or 0.0)
     return tuple(stops), way

@@ -1,17 +1,20 @@
 """`api.walk_many`."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from .. import arguments as check
 from ..errors import SettingError, SurefootError
+from ..physics.background import drained
 from ..physics.memory import SHARED
+from ..physics.motion import Take
 from ..physics.scenarios.walk import simulate_walk
 from ..physics.workers import Outcome, Workers, usable_cores
-from ..retarget.reading import require_armature
-from .result import Result, drained
-from .walk import PreparedWalk, prepare_walk
+from ..retarget.bake import Fitted
+from ..retarget.keys import draft
+from .result import Result, simulate
+from .walk import PreparedWalk, prepare_walk_steps
 
 WAIT = 0.02  # s for a worker, before the caller gets its turn
 NO_WORKERS = "No worker process could be started, so the characters were simulated one after another."
@@ -30,9 +33,9 @@ def walk_many_steps(
         raise SettingError("rigs must list one or more armatures, each of them once.")
     most = usable_cores() if cores is None else int(check.number("cores", cores, 1, 1024))
     walks: list[PreparedWalk] = []
-    bakes, own = dict[int, Callable[[], Result]](), dict[int, float]()
+    bakes, own = dict[int, tuple[Fitted, Take]](), dict[int, float]()
     # This process is one of the cores: it reads while the workers start, and then simulates too.
-    with Workers(simulate_walk, min(most, len(asked)) - 1) as workers:
+    with Workers(simulate_walk, min(most, len(asked)) - 1) as workers, ExitStack() as drafts:
 
         def done() -> float:
             return sum(min(walks[n].length.progress(share), 1) for n, share in (workers.shares | own).items()) / len(
@@ -41,14 +44,15 @@ def walk_many_steps(
 
         for number, (rig, keywords) in enumerate(asked):
             with _naming(rig):
-                walks.append(prepare_walk(rig, **keywords))
+                walks.append((yield from prepare_walk_steps(rig, **keywords)))
             _require_own_props(walks)
             workers.submit(number, *walks[-1].job)
             yield done()
         while len(bakes) < len(walks):
             outcome = workers.outcome()
             if outcome is None and (claimed := workers.claim()) is not None:
-                with _naming(asked[claimed][0]), closing(simulate_walk(*walks[claimed].job, SHARED)) as steps:
+                character, job = walks[claimed].character, walks[claimed].job
+                with _naming(character.rig), closing(simulate(character, simulate_walk(*job, SHARED))) as steps:
                     try:
                         while True:
                             own[claimed] = next(steps)
@@ -60,10 +64,11 @@ def walk_many_steps(
                 with _naming(asked[outcome.number][0]):
                     if outcome.error:
                         raise outcome.error
-                    bakes[outcome.number] = walks[outcome.number].fitted(outcome.result)
+                    bakes[outcome.number] = yield from walks[outcome.number].fitted(outcome.result)
+                    drafts.enter_context(draft(bakes[outcome.number][0].action))
             yield done()
         alone = workers.failed_to_start and not workers.shares
-    results = [bakes[number]() for number in range(len(walks))]
+    results = [walk.finish(*bakes[number]) for number, walk in enumerate(walks)]
     results[0].warnings.extend([NO_WORKERS] * alone)
     return results
 
@@ -74,7 +79,7 @@ walk_many = drained(walk_many_steps)
 def _with_keywords(item: Any, shared: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     paired = isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Mapping)
     rig, own = item if paired else (item, {})
-    require_armature(rig)
+    check.require_armature(rig)
     return rig, {**shared, **own}
 
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
+from ..physics.background import Steps, aside
 from ..physics.course import Namer, in_units, path_course, place_on, target_course
 from ..physics.motion import Placement
 from ..physics.route import Course
 from ..physics.segments import Array
 from ..physics.terrain import Terrain
-from ..retarget.character import Character, read_character
+from ..retarget.character import Character, read_character_steps
 from ..retarget.provenance import Origin
 from ..retarget.reading import scene_fps
 from ..retarget.transforms import Z, turn
@@ -57,7 +58,7 @@ def namer(character: Character) -> Namer:
     return partial(in_units, character.measured.scale)  # unlike a lambda, it can be sent to a worker
 
 
-def read_ground(character: Character, ground: Any) -> tuple[Terrain | None, list[str]]:
+def read_ground(character: Character, ground: Any) -> Steps[tuple[Terrain | None, list[str]]]:
     """The public keyword `ground`, with its modifiers and transform on the first frame, and any warnings."""
     if ground is None:
         return None, []
@@ -67,7 +68,8 @@ def read_ground(character: Character, ground: Any) -> tuple[Terrain | None, list
     warnings = []
     if ground.animation_data and ground.animation_data.action:
         warnings.append(f"The ground '{ground.name}' is animated. The character walks on it as on the first frame.")
-    return Terrain(vertices * character.measured.scale, triangles, HEADROOM * character.body.leg), warnings
+    terrain = yield from aside(Terrain, vertices * character.measured.scale, triangles, HEADROOM * character.body.leg)
+    return terrain, warnings
 
 
 def read_way(
@@ -79,7 +81,7 @@ def read_way(
     obstacles: Sequence[Any] = (),
     ground: Any = None,
     mid_stride: bool = False,
-) -> Way:
+) -> Steps[Way]:
     """Check the public keywords of these names. A target is watched for `seconds`."""
     if path is not None and target is not None:
         raise SettingError("A walk takes a path or a target, not both. Clear one of them.")
@@ -89,7 +91,7 @@ def read_way(
         way = _along(character, path, mid_stride, level=ground is None)
     if target is not None:
         way = _towards(character, target, obstacles, seconds, mid_stride)
-    terrain, warnings = read_ground(character, ground)
+    terrain, warnings = yield from read_ground(character, ground)
     if obstacles and target is None:
         warnings.append("Obstacles are avoided only on the way to a target, so these were ignored.")
     if terrain:
@@ -140,12 +142,12 @@ def _towards(character: Character, target: Any, obstacles: list[Any], seconds: f
     return Way(placement, None, course, length, float(rows[-1, 0]), tuple(warnings))
 
 
-def starting_place(rig: Any) -> tuple[Array, Array, Array]:
+def starting_place(rig: Any) -> Steps[tuple[Array, Array, Array]]:
     """In the scene: the floor under the character as a walk starts, and one leg's length ahead and to its left."""
     try:
-        character = read_character(rig, resolve(rig, Origin()))
+        character = yield from read_character_steps(rig, resolve(rig, Origin()))
     except CycleError:
-        character = read_character(rig, Origin())
+        character = yield from read_character_steps(rig, Origin())
     scale, placement = character.measured.scale, character.placement
     ahead, left, _ = turn(Z, placement.heading).T * character.body.leg / scale
     return np.array(placement.position) / scale, ahead, left

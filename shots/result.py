@@ -1,26 +1,31 @@
 """What every shot ends with: the bake, and the result."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 import bpy
 
 from .. import arguments as check
+from ..physics.background import Steps, steps_aside
 from ..physics.body import Body
+from ..physics.disturbances import Shove
 from ..physics.motion import Take
-from ..physics.scenarios import drain
 from ..physics.segments import Array
-from ..retarget.bake import Fitted, fit, write
+from ..retarget.bake import Fitted, put_on
 from ..retarget.character import Character
 from ..retarget.props import bake_prop
+from ..retarget.provenance import active_action, current_bake
 from ..retarget.reading import scene_fps
+from ..takes import record
+from ..takes.markers import mark
+from ..takes.shelf import hide_scenery
+from .outcome import on_frames, outcome_of
+from .snow_props import KEY as MADE
 
 LONGEST_TAKE = 1800.0  # s
 MOST_BAKED_FRAMES = 50_000
 
-Arguments = ParamSpec("Arguments")
 T = TypeVar("T")
 
 
@@ -35,17 +40,8 @@ class Result:
     body: Body
     fall_frame: int | None = None
     collider_actions: dict[str, Any] = field(default_factory=dict)  # by the name of each object that has a mass
-
-
-def drained(steps: Callable[Arguments, Generator[float, None, T]]) -> Callable[Arguments, T]:
-    """The plain function for a generator whose name ends in `_steps`."""
-
-    @wraps(steps)
-    def run(*args: Arguments.args, **keywords: Arguments.kwargs) -> T:
-        return drain(steps(*args, **keywords))
-
-    run.__name__ = run.__qualname__ = steps.__name__.removesuffix("_steps")
-    return run
+    headline: str = ""  # the outcome in plain words, such as "Recovered in 2 steps"
+    details: list[str] = field(default_factory=list)  # a sentence for each push and jump, and for the gates
 
 
 def longest_take() -> float:
@@ -66,22 +62,31 @@ def frame_at(time: float) -> int:
     return int(bpy.context.scene.frame_start + round(time * scene_fps()))
 
 
+def simulate(character: Character, steps: Steps[T]) -> Steps[T]:
+    """Run the character's simulation, which a window may watch."""
+    return steps_aside(steps, character.measured.scale)
+
+
 def finish(
-    character: Character,
+    fitted: Fitted,
     take: Take,
-    name: str,
-    root_motion: str = "AUTO",
     *,
     warnings: Sequence[str] = (),
     figures: Mapping[str, Any] | None = None,
     props: Mapping[str, Any] | None = None,
-    fitted: Fitted | None = None,
+    pushes: Sequence[Shove] = (),
+    scenery: Sequence[Any] = (),
 ) -> Result:
-    """Bake the take, and the objects in `props`. This is the only step of a shot that changes the scene.
+    """Play the fitted take, and bake the objects in `props`. This is the only step of a shot that changes the scene.
 
-    `fitted` is the take, if it has already been fitted to the rig.
+    `scenery` is what the take stands on. Whatever Surefoot made for the take before it is hidden, unless it is listed.
     """
-    baked, scale = write(fitted or fit(character, take, root_motion, loop=False), name), character.measured.scale
+    character, rig = fitted.character, fitted.character.rig
+    earlier, source = current_bake(rig), active_action(rig)
+    if earlier:
+        source = (left := record.read(rig, earlier)).source
+        hide_scenery(left, but=scenery)
+    baked, scale = put_on(fitted), character.measured.scale
     timed = [f"Frame {frame_at(time)}: {text}" for time, text in take.events]
     told = [*character.warnings, *warnings, *take.warnings, *timed, *baked.warnings]
     moved = {}
@@ -104,4 +109,15 @@ def finish(
         report["pushes"] = [{**push, "frame": frame_at(push["time"])} for push in report["pushes"]]
     fall = None if take.fall_time is None else frame_at(take.fall_time)
     told = list(dict.fromkeys(told))
-    return Result(baked.action, fall is not None, told, report, baked.joints, take, character.body, fall, moved)
+    times = [push["time"] for push in report["pushes"]] if "pushes" in report else [push.time for push in pushes]
+    marked = [frame_at(time) for time in times if time < len(take.root) * take.interval]
+    outcome = outcome_of(take, report, fall, marked, told)
+    objects = [(prop, moved[prop.name]) for prop in (props or {}).values()]
+    made = [(each, each.data) for each in scenery if each and MADE in each]
+    simulated = on_frames(character.body, take, scale, scene_fps())
+    record.write(baked.action, record.Record(rig, source, outcome, objects, made), simulated)
+    mark(rig, baked.action, outcome.markers)
+    return Result(
+        baked.action, outcome.fell, told, report, baked.joints, take, character.body, fall, moved,
+        outcome.headline, outcome.details,
+    )  # fmt: skip

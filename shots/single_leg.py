@@ -15,8 +15,7 @@ from ..physics.segments import Array
 from ..physics.single_leg.leg import SingleLeg
 from ..physics.single_leg.motion import STEP, LegMotion, simulate
 from ..retarget import actions
-from ..retarget.bake import install
-from ..retarget.character import require_editable
+from ..retarget.installing import install
 from ..retarget.keys import Curves, transform_curves, write_action
 from ..retarget.reading import scene_fps
 from ..retarget.transforms import compose
@@ -65,7 +64,7 @@ def bake_leg(rig: Any, *, motion: LegMotion, thigh: str, shank: str) -> Any:
 
     The floor is under the shank's tail in the rest pose, and the knee points along the armature's −Y.
     """
-    require_editable(rig)
+    check.require_editable(rig)
     if not isinstance(motion, LegMotion):
         raise SettingError(f"motion must be what api.simulate_leg returns, not {motion!r}.")
     upper, lower = (rig.data.bones.get(name) if isinstance(name, str) else None for name in (thigh, shank))

@@ -14,8 +14,7 @@ from ..physics.snow.board import Board
 from ..physics.snow.stance import Carriage, Stance
 from ..retarget import actions
 from ..retarget.bake import bake
-from ..retarget.character import require_editable
-from ..retarget.props import unbake
+from ..retarget.installing import unbake
 from ..retarget.provenance import KEY, Origin, Provenance, active_action, recall, remember
 from ..retarget.reading import scene_fps
 from .jump import read_standing
@@ -38,7 +37,7 @@ POSES = (
 
 def three_turns(rig: Any, *, stance: str = "REGULAR", stature: float | None = None) -> Any:
     """A new action for `snowboard(poses=)`, made for a slope of 15°. The rig keeps the action that it has."""
-    require_editable(rig)
+    check.require_editable(rig)
     goofy = check.choice("stance", stance, STANCES) == "GOOFY"
     character, own, fps = read_standing(rig, stature, None), active_action(rig), scene_fps()
     board = Board.under(character.body, goofy)

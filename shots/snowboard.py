@@ -10,22 +10,23 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..physics.background import Steps, aside, drained
 from ..physics.motion import Clip
 from ..physics.scenarios.snowboard import BALANCES, BOARD, GENTLEST, STEEPEST, RunRequest, simulate_run
 from ..physics.snow.surface import SNOWS, Slope
 from ..physics.snow.trace import Trace
-from ..retarget.character import Character, require_editable
-from ..retarget.provenance import Provenance, recall, remember
+from ..retarget.bake import fit
+from ..retarget.character import Character
 from ..retarget.reading import scene_fps
 from ..retarget.root_motion import MODES
 from ..scene import snow_overlay
 from ..scene.objects import viewed
 from . import snow_props
 from .conditions import Push, read_conditions
-from .jump import read_standing, walk_of
+from .jump import read_standing_steps
 from .jump_poses import played, require_bones
 from .places import read_ground, require_scenery
-from .result import Result, drained, duration, finish, frame_at, longest_take
+from .result import Result, duration, finish, frame_at, longest_take, simulate
 from .snow_diagram import diagram
 
 STANCES = ("REGULAR", "GOOFY")
@@ -58,6 +59,7 @@ def snowboard_steps(
     poses: Any = None,
     pushes: Sequence[Push] = (),
     strength: Any = None,
+    preset: Any = None,
     stature: float | None = None,
     root_motion: str = "AUTO",
     bones: Mapping[str, str] | None = None,
@@ -67,7 +69,7 @@ def snowboard_steps(
     `snowboard` returns the result. `snowboard_steps` yields the fraction done on the way to it, and changes the scene
     only in its last step, so closing it cancels the run.
     """
-    require_editable(rig)
+    check.require_editable(rig)
     if slope is not None and ground is not None:
         raise SettingError("A run takes a slope or a ground, not both. Clear one of them.")
     degrees = check.number("slope", SLOPE if slope is None else slope, GENTLEST, STEEPEST, "degrees")
@@ -87,34 +89,37 @@ def snowboard_steps(
         balance=check.choice("balance", balance, BALANCES),
         bow=math.radians(check.number("lean", lean, -30, 70, "degrees")),
     )
-    character = read_standing(rig, stature, bones)
+    character = yield from read_standing_steps(rig, stature, bones)
     start, scale = character.placement.position, character.measured.scale
-    terrain, warnings = read_ground(character, ground)
+    terrain, warnings = yield from read_ground(character, ground)
     mount = None if board is None else snow_props.read_board(character, board)
     places, names = _read_gates(character, gates)
-    clip = _read_poses(character, poses)
+    clip = yield from _read_poses(character, poses)
     if clip and places:
         warnings.append("The rider follows the key poses, and does not steer for the gates.")
     given = read_conditions(
-        character, seconds or longest_take(), friction=request.friction, strength=strength, pushes=pushes
+        character, seconds or longest_take(), friction=request.friction, strength=strength, pushes=pushes, preset=preset
     )
     request = replace(
         request, **vars(given.conditions),
         ground=terrain or Slope(math.radians(degrees), start), start=start, gates=places, names=names, poses=clip,
     )  # fmt: skip
     yield 0.0
-    ride = yield from simulate_run(character.body, request)
+    ride = yield from simulate(character, simulate_run(character.body, request))
 
     if any(push.time > len(ride.take.root) * ride.take.interval for push in request.pushes):
         warnings.append("The run was over before the last push came. Move the push, or make the take longer.")
-    walk, (subject, carried) = walk_of(rig), snow_props.board_for(rig, ride, scale, mount)
-    take = replace(ride.take, props={BOARD: carried})
-    result = finish(character, take, "Surefoot Snowboard", root_motion, warnings=warnings, props={BOARD: subject})
-    remember(result.action, replace(recall(result.action) or Provenance(), origin=walk))
-    snow_overlay.store(result.action, bpy.context.scene.frame_start, *diagram(ride, character, scene_fps()))
+    drawn = yield from aside(diagram, ride, character, scene_fps())
+    fitted = yield from fit(character, ride.take, "Surefoot Snowboard", root_motion)
+    subject, carried = snow_props.board_for(rig, ride, scale, mount)
+    plane = snow_props.slope_for(rig, ride, scale, request.ground)
+    result = finish(
+        fitted, replace(ride.take, props={BOARD: carried}),
+        warnings=warnings, props={BOARD: subject}, pushes=request.pushes, scenery=[subject, plane, ground],
+    )  # fmt: skip
+    snow_overlay.store(result.action, bpy.context.scene.frame_start, *drawn)
     for gate in result.report["gates"]:
         gate["frame"] = frame_at(gate["time"])
-    plane = snow_props.slope_for(rig, ride, scale, request.ground)
     return RunResult(**vars(result), board=subject, slope=plane, trace=ride.trace)
 
 
@@ -144,7 +149,7 @@ def _read_gates(character: Character, gates: Any) -> tuple[tuple[tuple[float, fl
     return tuple(places), tuple(names)
 
 
-def _read_poses(character: Character, poses: Any) -> Clip | None:
+def _read_poses(character: Character, poses: Any) -> Steps[Clip | None]:
     action = check.action("poses", poses)
     if action is None:
         return None
@@ -152,4 +157,5 @@ def _read_poses(character: Character, poses: Any) -> Clip | None:
     first, last = action.frame_range
     if last - first > longest_take() * scene_fps():
         raise SettingError(f"The key poses in '{action.name}' last over {longest_take():.0f} s. Shorten the action.")
-    return played(character, action, np.linspace(first, max(last, first + 1), 2 * math.ceil(last - first) + 2))
+    frames = np.linspace(first, max(last, first + 1), 2 * math.ceil(last - first) + 2)
+    return (yield from played(character, action, frames))

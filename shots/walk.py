@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..physics.background import Arguments, Steps, aside, drained, pause
 from ..physics.body import Body
 from ..physics.control.pace import Pace
 from ..physics.digest import remembered
@@ -21,17 +22,17 @@ from ..physics.motion import Take
 from ..physics.scenarios.seamless import seamless_loop, seconds_for_loop
 from ..physics.scenarios.walk import WalkRequest, simulate_walk
 from ..physics.segments import GRAVITY
-from ..retarget.bake import fit
-from ..retarget.character import Character, read_character, require_editable
+from ..retarget.bake import Fitted, fit
+from ..retarget.character import Character, read_character_steps
 from ..retarget.provenance import Origin
-from ..retarget.reading import require_armature, scene_fps
+from ..retarget.reading import scene_fps
 from ..retarget.root_motion import MODES
 from ..retarget.walks import BUILT_IN_WALK, resolve, suggesting_walks
 from .conditions import Push, checked_pushes, read_conditions
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
 from .places import read_way
-from .result import Arguments, Result, drained, duration, finish
+from .result import Result, duration, finish, simulate
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
 BRISKEST = 0.5  # Froude number at which people break into a run (Alexander 1989); no walk exists beyond 1
@@ -50,20 +51,26 @@ class PreparedWalk:
     warnings: list[str]
     figures: dict[str, Any]
     props: dict[str, Any]
+    scenery: list[Any]
 
-    def fitted(self, take: Take) -> Callable[[], Result]:
-        """Do all that can still be refused. Calling the result changes the scene."""
+    def simulated(self) -> Steps[Take]:
+        return simulate(self.character, self.length.watch(simulate_walk(*self.job, SHARED)))
+
+    def fitted(self, take: Take) -> Steps[tuple[Fitted, Take]]:
+        """Do all that can still be refused. Gives the arguments of `finish`."""
         take, looping = self.length.kept(take), self.loop != "NONE"
         if looping:
-            take = seamless_loop(take, scene_fps(), in_place=self.loop == "IN_PLACE")
-        fitted = fit(self.character, take, self.root_motion, looping)
+            take = yield from aside(seamless_loop, take, scene_fps(), in_place=self.loop == "IN_PLACE")
         name = "Surefoot Loop" if looping else "Surefoot Walk"
-        return lambda: finish(
-            self.character, take, name, warnings=self.warnings, figures=self.figures, props=self.props, fitted=fitted
+        return (yield from fit(self.character, take, name, self.root_motion, looping)), take
+
+    def finish(self, fitted: Fitted, take: Take) -> Result:
+        return finish(
+            fitted, take, warnings=self.warnings, figures=self.figures, props=self.props, scenery=self.scenery
         )
 
 
-def prepare_walk(
+def prepare_walk_steps(
     rig: Any,
     *,
     cycle: Any = None,
@@ -101,11 +108,11 @@ def prepare_walk(
     fade_out: float | None = None,
     speed_gain: float = 1.0,
     mirror: bool = False,
-) -> PreparedWalk:
+) -> Steps[PreparedWalk]:
     """Check the arguments of `walk`, and read the scene, which is left as found."""
-    require_editable(rig)
+    check.require_editable(rig)
     if source is not None and source != BUILT_IN_WALK:
-        require_armature(source, "source")
+        check.require_armature(source, "source")
     asked = Origin(
         check.action("cycle", cycle),
         check.frame_pair("frames", frames),
@@ -125,7 +132,7 @@ def prepare_walk(
     ]
     origin = resolve(rig, asked)
     with suggesting_walks(rig, origin):
-        character = read_character(
+        character = yield from read_character_steps(
             rig,
             origin,
             stature=check.optional("stature", stature, 0.1, 20, "metres"),
@@ -137,17 +144,28 @@ def prepare_walk(
         assert character.walk and character.cycle
         left, right = (character.walk.phases(contact) for contact in contacts)
         fade_in, fade_out = (character.walk.share(fade) for fade in fades)
-        gait = remembered(
-            build_gait, character.body, character.cycle, (left, right), fade_in, fade_out, speed_gain, bool(mirror)
+        gait = yield from aside(
+            remembered,
+            build_gait,
+            character.body,
+            character.cycle,
+            (left, right),
+            fade_in,
+            fade_out,
+            speed_gain,
+            bool(mirror),
         )
     body, looping, mid_stride = character.body, loop != "NONE", bool(mid_stride)
     pace, warnings = _pace(body, speed, stride, crouch, turn_rate)
-    way = read_way(character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride)
-    length = Length(span, span) if seconds is not None else plan_length(way, pace, body, gait, span)
+    way = yield from read_way(
+        character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride
+    )
+    length = Length(span, span) if seconds is not None else (yield from aside(plan_length, way, pace, body, gait, span))
     if looping:
         length = _loop_length(body, gait, pace)
-    stops, way = read_jumps(character, way, jumps, max(span, length.expected), ground)
+    stops, way = yield from read_jumps(character, way, jumps, max(span, length.expected), ground)
     pushes = checked_pushes(pushes, max(span, length.expected))
+    yield from pause()
     given = read_conditions(
         character,
         length.most,
@@ -185,16 +203,20 @@ def prepare_walk(
     told = [*gait.warnings, *way.warnings, *given.warnings, *warnings]
     # As a worker would get them: an array's layout in memory can change the last bit of a product.
     body, gait = pickle.loads(pickle.dumps((body, gait)))
-    return PreparedWalk(character, (body, gait, request), length, loop, root_motion, told, figures, given.props)
+    job = body, gait, request
+    return PreparedWalk(character, job, length, loop, root_motion, told, figures, given.props, [ground])
 
 
-def _stepped(prepare: Callable[Arguments, PreparedWalk]) -> Callable[Arguments, Generator[float, None, Result]]:
+prepare_walk = drained(prepare_walk_steps)
+
+
+def _stepped(prepare: Callable[Arguments, Steps[PreparedWalk]]) -> Callable[Arguments, Generator[float, None, Result]]:
     @wraps(prepare)
     def steps(*args: Arguments.args, **keywords: Arguments.kwargs) -> Generator[float, None, Result]:
-        prepared = prepare(*args, **keywords)
+        prepared = yield from prepare(*args, **keywords)
         yield 0.0
-        take = yield from prepared.length.watch(simulate_walk(*prepared.job, SHARED))
-        return prepared.fitted(take)()
+        take = yield from prepared.simulated()
+        return prepared.finish(*(yield from prepared.fitted(take)))
 
     steps.__name__ = steps.__qualname__ = "walk_steps"
     steps.__doc__ = """Simulate the rig walking in the style of one cycle, and bake that to a new action.
@@ -205,7 +227,7 @@ def _stepped(prepare: Callable[Arguments, PreparedWalk]) -> Callable[Arguments, 
     return steps
 
 
-walk_steps = _stepped(prepare_walk)
+walk_steps = _stepped(prepare_walk_steps)
 walk = drained(walk_steps)
 
 

@@ -9,8 +9,8 @@ import pytest
 import rigs
 from puppet import empty_scene, keys_of, miss, puppet, scene_state
 
-from surefoot import api
-from surefoot.retarget import actions, reading
+from surefoot import api, arguments
+from surefoot.retarget import actions
 from surefoot.scene.mannequin import WalkStyle, add_mannequin
 
 
@@ -118,7 +118,7 @@ def test_a_deleted_rig_is_refused(rig):
 def test_sizes_past_the_limits_are_refused(rig, monkeypatch):
     with pytest.raises(api.CycleError, match="up to 100,000"):
         api.walk(rig, frames=(1, 1e6))
-    monkeypatch.setattr(reading, "MOST_BONES", 5)
+    monkeypatch.setattr(arguments, "MOST_BONES", 5)
     with pytest.raises(api.RigError, match="reads 1 to 5"):
         api.walk(rig)
 

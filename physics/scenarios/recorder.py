@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...errors import SimulationError
+from ..background import announce
 from ..body import Body
 from ..gait.foot import hold_frames
-from ..motion import Take
+from ..motion import Take, capsules_of
 from ..rotations import apply, from_quaternions
 from ..segments import COUNT, PELVIS, Array
 from ..world import Contacts, State
@@ -22,6 +23,7 @@ class Recorder:
         self._body, self._interval, self._props = body, interval, props
         self._rows = np.empty((_CHUNK, _PHASE + 7 * len(props)))
         self.count = 0  # setting it back forgets the later samples
+        announce(self)
 
     @property
     def time(self) -> float:
@@ -31,6 +33,16 @@ class Recorder:
     @property
     def rows(self) -> Array:
         return self._rows[: self.count]
+
+    def glimpse(self, every: float) -> tuple[Array, Array, Array] | None:
+        """For another thread: the latest capsules and their radii, and the pelvis's place at every so many seconds."""
+        rows, body = self.rows, self._body
+        if not len(rows):
+            return None
+        rotations = from_quaternions(rows[-1, _POSITION:_ORIENTATIONS].reshape(COUNT, 4).copy())
+        root = rows[-1, :_POSITION] - rotations[PELVIS] @ body.centres[PELVIS]
+        trail = rows[:: math.ceil(every / self._interval), :_POSITION].copy()
+        return capsules_of(body, root, rotations), body.radii, trail
 
     def begin_with(self, rows: Array) -> None:
         """The rows of an earlier recording."""

@@ -1,6 +1,5 @@
 import inspect
 from types import SimpleNamespace
-from unittest.mock import MagicMock
 
 import bpy
 import numpy as np
@@ -8,11 +7,7 @@ import pytest
 
 import surefoot
 from surefoot import api
-from surefoot.operators import baking
 from surefoot.operators.walk import PLAIN
-from surefoot.panels.direct import draw_pace, draw_pushes, draw_route
-from surefoot.panels.main import draw_main
-from surefoot.panels.overrides import draw_overrides
 from surefoot.scene import settings as stored
 
 
@@ -34,7 +29,9 @@ def asked(monkeypatch):
         seen.clear()
         seen.update(keywords)
         yield 0.5
-        return SimpleNamespace(action=bpy.data.actions[0], fell=False, warnings=["A guess."], report={})
+        return SimpleNamespace(
+            action=bpy.data.actions[0], fell=False, warnings=["A guess."], report={}, headline="", details=[]
+        )
 
     monkeypatch.setattr(api, "walk_steps", steps)
     return seen
@@ -116,60 +113,3 @@ def test_settings_are_saved_with_their_version(rig, tmp_path):
 def test_every_property_has_a_tooltip(rig):
     for owner in (rig.surefoot.bl_rna, bpy.ops.surefoot.walk.get_rna_type()):
         assert [each.identifier for each in owner.properties if each.is_runtime and not each.description] == []
-
-
-class Clicked(baking.Baking):
-    """The modal loop with no window: a test sends the events."""
-
-    def __init__(self, monkeypatch, **keywords):
-        monkeypatch.setattr(baking, "SLICE", 0)
-        self.keywords, self.report = keywords, MagicMock()
-        self.context = MagicMock(view_layer=bpy.context.view_layer)
-        assert self.invoke(self.context, None) == {"RUNNING_MODAL"}
-
-    def steps(self, rig):
-        return api.walk_steps(rig, **self.keywords)
-
-    def send(self, event):
-        return self.modal(self.context, SimpleNamespace(type=event))
-
-
-def test_a_modal_bake_shows_progress_and_finishes(rig, monkeypatch):
-    clicked, shown = Clicked(monkeypatch, seconds=1), []
-    while (outcome := clicked.send("TIMER")) == {"RUNNING_MODAL"}:
-        shown.append(baking.Baking.progress)
-    assert outcome == {"FINISHED"} and len(bpy.data.actions) == 2
-    assert shown == sorted(shown) and shown[0] < 0.5 < shown[-1]
-    assert baking.Baking.progress is None
-
-
-def test_esc_cancels_and_changes_nothing(rig, monkeypatch):
-    cycle, clicked = rig.animation_data.action, Clicked(monkeypatch, seconds=5)
-    assert [clicked.send(event) for event in ("TIMER", "TIMER", "X")] == [{"RUNNING_MODAL"}] * 3
-    assert not bpy.ops.surefoot.walk.poll()
-    assert clicked.send("ESC") == {"CANCELLED"}
-    assert list(bpy.data.actions) == [cycle] and rig.animation_data.action == cycle
-    assert bpy.ops.surefoot.walk.poll()
-    clicked.context.window_manager.event_timer_remove.assert_called_once()
-
-
-def test_a_refusal_ends_a_modal_bake(rig, monkeypatch):
-    clicked = Clicked(monkeypatch, seconds=-1)
-    assert clicked.send("TIMER") == {"CANCELLED"}
-    assert clicked.report.call_args.args[0] == {"ERROR"} and baking.Baking.progress is None
-
-
-def test_the_panels_offer_every_setting_and_show_the_last_result(rig):
-    stored.remember(rig, "Baked.", ["A guess."], fell=False)
-    for name in stored.OPTIONAL:
-        setattr(rig.surefoot, "use_" + name, True)
-    layout = MagicMock()
-    context = SimpleNamespace(
-        view_layer=bpy.context.view_layer, preferences=bpy.context.preferences, region=SimpleNamespace(width=280)
-    )
-    draw_main(layout, context)
-    for draw in (draw_route, draw_pace, draw_overrides):
-        draw(layout, rig.surefoot)
-    draw_pushes(layout, rig, None)
-    assert {args[1] for name, args, _ in layout.mock_calls if name.endswith("prop")} >= {"cycle", "source", *PLAIN}
-    assert {options.get("text") for _, _, options in layout.mock_calls} >= {"Baked.", "A guess."}

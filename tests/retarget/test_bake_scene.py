@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from puppet import empty_scene, evaluated, keys_of, miss, puppet, read, scene_state
 
+from surefoot.arguments import require_editable
 from surefoot.errors import CycleError, RigError, SettingError
 from surefoot.retarget import actions
-from surefoot.retarget.character import require_editable
 from surefoot.retarget.provenance import recall
 from surefoot.retarget.walks import BUILT_IN_WALK
 from surefoot.scene.mannequin import add_mannequin

@@ -1,0 +1,61 @@
+"""The panel's Bake button, and its choice of character."""
+
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..physics.background import Steps
+from ..scene.pushes import arrows_of
+from .baking import Baking
+from .base import load_api, select
+
+
+def bake_steps(rig: Any) -> Steps[Any]:
+    from ..scene import direction
+
+    api, scenario = load_api(), rig.surefoot.scenario
+    if scenario == "JUMP":
+        return (yield from api.jump_steps(rig, **direction.for_jump(rig)))
+    if scenario == "SNOWBOARD":
+        return (yield from api.snowboard_steps(rig, **direction.for_run(rig)))
+    return (yield from api.walk_steps(rig, **direction.for_scenario(rig)))
+
+
+class SUREFOOT_OT_bake(Baking, bpy.types.Operator):
+    """Simulate the chosen scenario, and bake it to a new take. Your own animation is kept"""
+
+    bl_idname = "surefoot.bake"
+    bl_label = "Bake"
+
+    @classmethod
+    def obstacle(cls, rig: Any) -> str | None:
+        if rig.library:
+            return "The rig is linked. Use Object > Library Override > Make"
+        if rig.surefoot.scenario == "PUSH" and not any(arrow.surefoot_push.enabled for arrow in arrows_of(rig)):
+            return "Add a push first"
+        return None
+
+    def steps(self, rig: Any) -> Steps[Any]:
+        return bake_steps(rig)
+
+
+class SUREFOOT_OT_pick_character(bpy.types.Operator):
+    """Select this character"""
+
+    bl_idname = "surefoot.pick_character"
+    bl_label = "Pick Character"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    rig: StringProperty(name="Armature", description="The name of the character's armature")
+
+    def execute(self, context: Any) -> set[Any]:
+        if (rig := context.view_layer.objects.get(self.rig)) is None:
+            return {"CANCELLED"}
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        select(context, rig)
+        return {"FINISHED"}
+
+
+CLASSES = (SUREFOOT_OT_bake, SUREFOOT_OT_pick_character)

@@ -1,0 +1,101 @@
+"""What every operator on the active character has in common."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from .. import installation
+from ..errors import SettingError, SurefootError
+from ..scene.settings import active_rig, plain
+from .job import Job
+
+
+class OnRig:
+    """A mixin for operators, which give it `act`, and may give it `obstacle`."""
+
+    bl_options = {"UNDO"}
+    report: Any
+    properties: Any
+
+    def act(self, context: Any, rig: Any) -> None:
+        raise NotImplementedError
+
+    def refuse(self, rig: Any, error: SurefootError) -> None:
+        self.report({"ERROR"}, str(error))
+
+    @classmethod
+    def obstacle(cls, rig: Any) -> str | None:
+        """Why this operator in particular cannot run now."""
+        return None
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        """What its disabled button says."""
+        if Job.running and not Job.running.gives_way:
+            return "Surefoot is busy. Wait, or press Esc"
+        rig = active_rig(context)
+        return "Select the character's armature or mesh" if rig is None else cls.obstacle(rig)
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        if reason := cls.why_not(context):
+            cls.poll_message_set(reason)
+        return reason is None
+
+    def execute(self, context: Any) -> set[Any]:
+        Job.interrupt()
+        rig = active_rig(context)
+        try:
+            self.act(context, rig)
+        except SurefootError as error:
+            self.refuse(rig, error)
+            return {"CANCELLED"}
+        redraw()
+        return {"FINISHED"}
+
+
+def load_api() -> Any:
+    """`api`, or an error that names the zip to install."""
+    installation.require()
+    from .. import api
+
+    return api
+
+
+def redraw() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def select(context: Any, subject: Any) -> None:
+    """Hand an object to the user. In another mode, the selection is not theirs to lose."""
+    if context.mode == "OBJECT":
+        for each in context.selected_objects:
+            each.select_set(False)
+        subject.select_set(True)
+        context.view_layer.objects.active = subject
+
+
+def object_names(*purposes: str) -> dict[str, Any]:
+    """Properties that take objects by name, as an operator cannot hold the objects themselves."""
+    return {
+        name: StringProperty(name=name.title(), description=f"The name of the {name} object", options={"SKIP_SAVE"})
+        for name in purposes
+    }
+
+
+def given(operator: Any, names: Iterable[str]) -> dict[str, Any]:
+    """Those of its properties that the caller set, to use in place of the rig's settings."""
+    properties = operator.properties
+    values = {name: plain(properties, name) for name in names if properties.is_property_set(name)}
+    for name, value in values.items():
+        if properties.bl_rna.properties[name].type == "STRING":
+            collection = bpy.data.actions if name == "cycle" else bpy.data.objects
+            if value and value not in collection:
+                raise SettingError(f"This file has no '{value}' to use as the {name}. Check its spelling.")
+            values[name] = collection.get(value)
+    return values

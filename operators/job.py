@@ -1,0 +1,108 @@
+"""The one piece of long work that the window may have under way, and what cancels it."""
+
+import contextlib
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import bpy
+
+from .. import installation
+from ..physics.background import Steps, aside, pause, time_slice
+
+CLASSES = ()
+SWITCH = 0.0005  # s after which a thread hands Python over; at the usual 0.005, each panel waits that long to draw
+ROOT = __name__.rsplit(".", 2)[0]
+LIBRARIES = ("scipy.interpolate", "scipy.ndimage", "scipy.sparse", "scipy.spatial.transform")
+
+
+class Job:
+    running: "Job | None" = None
+
+    def __init__(self, steps: Steps[Any], rigs: Sequence[Any], gives_way: bool) -> None:
+        """One that `gives_way` is stopped by any other operator, where the rest disable them."""
+        Job.interrupt()
+        self._steps, self._rigs, self.gives_way, self.share = steps, rigs, gives_way, 0.0
+        self._state, self._switch, Job.running = _state(rigs), sys.getswitchinterval(), self
+        sys.setswitchinterval(SWITCH)
+
+    @classmethod
+    def interrupt(cls) -> None:
+        if cls.running:
+            cls.running.stop()
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether it was stopped, or what it works on has changed under it."""
+        return Job.running is not self or _state(self._rigs) != self._state
+
+    def advance(self, seconds: float) -> None:
+        """At the end, StopIteration has the result."""
+        self.share = max(self.share, time_slice(self._steps, seconds))
+
+    def stop(self) -> None:
+        if Job.running is self:
+            Job.running = None
+            sys.setswitchinterval(self._switch)
+            with contextlib.suppress(ReferenceError):  # there is nothing to put back on a deleted rig
+                self._steps.close()
+
+
+def _state(rigs: Sequence[Any]) -> Any:
+    """All that a bake relies on between reading a rig and keying it."""
+
+    def of(rig: Any) -> Any:
+        action = rig.animation_data and rig.animation_data.action
+        place = None if action or rig.animation_data and rig.animation_data.nla_tracks else rig.matrix_basis.copy()
+        return rig.name, scene in rig.users_scene, rig.data, len(rig.data.bones), rig.mode == "EDIT", action, place
+
+    scene = bpy.context.scene
+    try:
+        return scene, scene.frame_start, scene.render.fps, scene.render.fps_base, [of(rig) for rig in rigs]
+    except ReferenceError:
+        return None
+
+
+def after_loading(steps: Callable[[], Steps[Any]]) -> Steps[Any]:
+    """Import the API, which takes a second or two the first time, and then take the steps."""
+    if ROOT + ".api" not in sys.modules:
+        yield from aside(_import_physics)
+        for package in ("retarget", "shots"):  # these import bpy, which a thread must not
+            for name in _modules(package):
+                importlib.import_module(name)
+                yield from pause()
+    return (yield from steps())
+
+
+def _import_physics() -> None:
+    installation.require()
+    for name in (*LIBRARIES, *_modules("physics"), *_modules("physics.scenarios"), *_modules("physics.gait")):
+        importlib.import_module(name)
+
+
+def _modules(package: str) -> list[str]:
+    found = importlib.import_module(f"{ROOT}.{package}")
+    return [each.name for each in pkgutil.iter_modules(found.__path__, found.__name__ + ".") if not each.ispkg]
+
+
+@bpy.app.handlers.persistent
+def _before_data_goes(*_: Any) -> None:
+    Job.interrupt()
+
+
+def _handlers() -> list[Any]:
+    handlers = bpy.app.handlers
+    return [handlers.undo_pre, handlers.redo_pre, handlers.load_pre]
+
+
+def register() -> None:
+    for each in _handlers():
+        each.append(_before_data_goes)
+
+
+def unregister() -> None:
+    Job.interrupt()
+    for each in _handlers():
+        each.remove(_before_data_goes)

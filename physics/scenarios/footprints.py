@@ -1,0 +1,58 @@
+"""The footsteps that a walk plans, found without simulating it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..body import Body
+from ..control.footholds import Footholds
+from ..control.footsteps import Footsteps
+from ..control.steps import Stance
+from ..control.walker import Walker
+from ..gait.foot import hold_frames
+from ..gait.gait import Gait
+from ..ground import Floor
+from ..route import FixedCourse, Route
+from ..segments import Array
+from .walk import WalkRequest
+
+_MOST_STEPS = 500
+
+
+def plan_footprints(body: Body, gait: Gait, request: WalkRequest) -> tuple[Array, Array]:
+    """The corners (n, 4, 3) of each sole on the ground, and its side (n,), if nothing disturbs or interrupts the walk.
+
+    The first two are where it starts.
+    """
+    x, y, z = request.placement.position
+    ground, deadline = request.ground or Floor(z), math.inf if request.mid_stride else request.seconds
+    course = request.course or FixedCourse(Route.ahead_of(request.placement, body.leg))
+    walker = Walker(body, gait, ground, course, request.pace, request.gains, deadline)
+    walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
+    footsteps = Footsteps(body, gait, Footholds(body, ground), request.pace, deadline)
+    route, progress, step = walker.route, walker.progress, walker.stride.step
+    prints = [(side, walker.holds[side]) for side in (0, 1)]
+    while progress.time < request.seconds and not progress.arrived and len(prints) < _MOST_STEPS:
+        if step.side is not None:
+            prints.append((step.side, step.holds[step.side]))
+        centre = step.holds[:, :2].mean(axis=0)
+        if (ahead := course(progress.time + step.duration, complex(*centre))) is not route:
+            route, progress = ahead, replace(progress, distance=0.0, stop=0)
+        progress = footsteps.advance(route, step, progress)
+        if request.until_arrival and route.onward and progress.distance >= route.end:
+            break
+        stance = Stance(step.holds, 0.5, 0.0, 0.0, step.vigour, step.crouch, 0.0, centre, None)
+        step = footsteps.plan(route, stance, progress)[0]
+    sides, holds = (np.array(each) for each in zip(*prints, strict=True))
+    outlines = np.array(
+        [
+            [(along, sole.middle + across * sole.half_width, 0) for along, across in _corners(sole.heel, sole.tip)]
+            for sole in body.soles
+        ]
+    )
+    return holds[:, None, :3] + outlines[sides] @ hold_frames(holds).swapaxes(1, 2), sides
+
+
+def _corners(heel: float, tip: float) -> list[tuple[float, int]]:
+    return [(heel, -1), (tip, -1), (tip, 1), (heel, 1)]

@@ -1,0 +1,71 @@
+"""`api.preview`: what Surefoot makes of a character, before anything is simulated."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import SettingError
+from ..physics.background import Steps, aside, drained
+from ..physics.scenarios.footprints import plan_footprints
+from ..physics.segments import COUNT, HEAD, PARENTS, Array
+from ..retarget.character import Character
+from ..retarget.transforms import invert, move
+from .jump import read_standing_steps
+from .walk import prepare_walk_steps
+
+
+@dataclass(frozen=True)
+class Preview:
+    """Places are in the scene's units. It holds nothing of Blender's, so it may be kept."""
+
+    bones: dict[str, str]  # by role
+    stature: float  # m
+    mass: float  # kg
+    warnings: list[str]
+    capsules: list[tuple[str, Array, float]]  # the body's parts: a bone, both ends (2, 3) in its space, and the radius
+    cycle_frames: tuple[float, float] | None = None  # the one period of the action that is used
+    period: float | None = None  # s
+    speed: float | None = None  # m/s, the cycle's own
+    footsteps: Array = field(default_factory=lambda: np.empty((0, 4, 3)))  # the corners of each planned sole, in turn
+    sides: Array = field(default_factory=lambda: np.empty(0, int))  # of each footstep: 0 is left
+
+
+def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[Preview]:
+    """Read the rig as `walk` would with these keywords, and plan its footsteps. The scene is left as found.
+
+    Without `walking` it is read as for a jump or a snowboard run, and takes only `stature` and `bones`.
+    """
+    if not walking:
+        if unknown := keywords.keys() - {"stature", "bones"}:
+            raise SettingError(f"Without walking, a preview takes only stature and bones, not {min(unknown)}.")
+        character = yield from read_standing_steps(rig, keywords.get("stature"), keywords.get("bones"))
+        return (yield from aside(_of_body, character))
+    prepared = yield from prepare_walk_steps(rig, **keywords)
+    character, gait = prepared.character, prepared.job[1]
+    footsteps, sides = yield from aside(plan_footprints, *prepared.job)
+    return replace(
+        (yield from aside(_of_body, character)),
+        warnings=list(dict.fromkeys([*character.warnings, *prepared.warnings])),
+        cycle_frames=prepared.figures["cycle_frames"],
+        period=gait.period,
+        speed=gait.speed,
+        footsteps=footsteps / character.measured.scale,
+        sides=sides,
+    )
+
+
+preview = drained(preview_steps)
+
+
+def _of_body(character: Character) -> Preview:
+    measured, body, capsules = character.measured, character.body, []
+    anatomy = measured.anatomy
+    bones = [anatomy.skull if segment == HEAD else bone for segment, bone in enumerate(anatomy.joints)]
+    for segment in range(COUNT):
+        carrier, ends = segment, body.capsules[segment]
+        while bones[carrier] < 0:
+            carrier, ends = PARENTS[carrier], ends + body.offsets[carrier]
+        own = move(invert(measured.seat(bones[carrier], carrier)), ends)
+        capsules.append((character.names[bones[carrier]], own, float(body.radii[segment] / measured.scale)))
+    return Preview(dict(character.reading.bones), body.stature, body.mass, list(character.warnings), capsules)
