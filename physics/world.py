@@ -85,6 +85,7 @@ class World:
         self.tick = _divisible(tick_of(model.body) / fineness)
         self._client = bullet.connect(bullet.DIRECT)
         self._id = {"physicsClientId": self._client}
+        bullet.configureDebugVisualizer(bullet.COV_ENABLE_TINY_RENDERER, 0, **self._id)  # it would mesh every shape
         bullet.setGravity(0, 0, -GRAVITY, **self._id)
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=self.tick,

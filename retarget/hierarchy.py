@@ -27,8 +27,8 @@ class Link:
     def spaces(self, parent: Array, armature: Array) -> tuple[Array, Array, Array]:
         """The origin, and the axes of the location and of the rotation, given world transforms."""
         space = parent @ self.offset
-        sliding = (space if self.local_location else parent)[..., :3, :3]
         turning = space[..., :3, :3]
+        sliding = turning if self.local_location else parent[..., :3, :3]
         if not (self.inherits_rotation and self.inherits_scale):
             loose = armature @ self.rest
             rotation = split(space if self.inherits_rotation else loose)[0]
@@ -43,8 +43,10 @@ class Link:
     def basis(self, parent: Array, armature: Array, pose: Array) -> Array:
         """The basis that comes nearest to the pose: it has no shear, and a connected bone cannot slide."""
         origin, sliding, turning = self.spaces(parent, armature)
-        location = rotate(invert(sliding), pose[..., :3, 3] - origin) * (not self.connected)
-        rotation, scale = split(invert(turning) @ pose[..., :3, :3])
+        unturning, location = invert(turning), np.zeros(3)
+        if not self.connected:
+            location = rotate(unturning if sliding is turning else invert(sliding), pose[..., :3, 3] - origin)
+        rotation, scale = split(unturning @ pose[..., :3, :3])
         return compose(rotation * scale[..., None, :], location)
 
 

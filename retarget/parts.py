@@ -7,11 +7,10 @@ twist about their length, the hands, and the toes. A whole limb points from its 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.spatial import ConvexHull, QhullError
 
 from ..physics.body import Sole
-from ..physics.gait.closing import close_loop, nearest_rotations
+from ..physics.gait.closing import close_loop, play_loop
 from ..physics.motion import Cycle
 from ..physics.segments import COUNT, FOOT, FOREARM, SHIN, THIGH, UPPER_ARM, Array
 from .measure import Measured
@@ -41,16 +40,14 @@ class Loop:
         return close_loop(values, self.interval, self.cycle.start, self.cycle.period, len(self.cycle.root))
 
     def play(self, values: Array, phase: Array) -> Array:
-        closed = self.close(values)
-        knots = np.linspace(0, 1, len(closed) + 1)
-        return CubicSpline(knots, np.concatenate([closed, closed[:1]]), bc_type="periodic")(phase % 1)
+        return play_loop(self.close(values), phase)
 
     def play_transforms(self, transforms: Array, phase: Array) -> Array:
         if np.ptp(transforms, axis=0).max() < 1e-6:
             return transforms[:1]
         rotations, scales = split(transforms)
-        rotations, scales = nearest_rotations(self.play(rotations, phase)), self.play(scales, phase)
-        return compose(rotations * scales[:, None], self.play(transforms[:, :3, 3], phase))
+        played = self.play(np.concatenate([rotations, scales[:, None], transforms[:, None, :3, 3]], axis=1), phase)
+        return compose(split(played)[0] * played[:, 3:4], played[:, 4])
 
 
 def tip_bones(measured: Measured) -> tuple[int, ...]:

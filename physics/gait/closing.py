@@ -1,7 +1,9 @@
 """Make one period of any sampled motion loop, with no step in position or velocity at the seam."""
 
+import functools
+
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PPoly
 
 from ..segments import Array
 
@@ -38,6 +40,18 @@ def close(path: Array) -> Array:
     arriving = (3 * loop[-1] - 4 * loop[-2] + loop[-3]) * samples / 2
     distance = np.minimum(np.minimum(phase, 1 - phase) / SEAM, 1)
     return np.asarray(loop - (arriving - leaving) * SEAM / 6 * (1 - distance) ** 3)[:-1]
+
+
+def play_loop(closed: Array, phase: Array) -> Array:
+    """Values (samples, ...) of one closed period at any phases, by a periodic cubic spline."""
+    spline = _unit_spline(len(closed))
+    return np.asarray(PPoly.construct_fast(np.tensordot(spline.c, closed, 1), spline.x)(phase % 1))
+
+
+@functools.lru_cache(maxsize=4)
+def _unit_spline(samples: int) -> CubicSpline:
+    """A spline is linear in its values, so one that has a column for each sample serves for all."""
+    return CubicSpline(np.linspace(0, 1, samples + 1), np.eye(samples)[[*range(samples), 0]], bc_type="periodic")
 
 
 def nearest_rotations(matrices: Array) -> Array:
