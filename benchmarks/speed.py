@@ -22,6 +22,7 @@ from table import Row, finish, show
 from trial import Figures, peak_mb, resident_mb
 
 from surefoot import api
+from surefoot.physics.background import complete
 from surefoot.physics.workers import usable_cores
 from surefoot.physics.world import World
 from surefoot.shots import walk as shot
@@ -121,11 +122,22 @@ def breakdown() -> Iterator[dict[str, float]]:
 
         return call
 
-    parts = {"read_character": "reading", "remembered": "gait", "fit": "baking", "finish": "baking"}
+    def timed_steps(part: str, steps: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            yield from ()
+            return timed(part, complete)(steps(*arguments, **keywords))
+
+        return call
+
     with ExitStack() as stack:
-        for name, part in parts.items():
-            stack.enter_context(mock.patch.object(shot, name, timed(part, getattr(shot, name))))
-        stack.enter_context(mock.patch.object(World, "step", timed("bullet", World.step)))
+        for owner, name, part, clock in (
+            (shot, "read_character_steps", "reading", timed_steps),
+            (shot, "remembered", "gait", timed),
+            (World, "step", "bullet", timed),
+            (shot.PreparedWalk, "fitted", "baking", timed_steps),
+            (shot.PreparedWalk, "finish", "baking", timed),
+        ):
+            stack.enter_context(mock.patch.object(owner, name, clock(part, getattr(owner, name))))
         yield spent
 
 
