@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ..scene.settings import active_rig, remember
+from ..scene.settings import active_rig
 from ..scene.study_settings import study_properties, study_settings, subject_keywords
-from .baking import Baking, summarise
+from .baking import Baking, Stepped
 
 
 def _own(*names: str) -> dict[str, Any]:
@@ -24,14 +24,14 @@ def _chosen(operator: Any, rig: Any) -> dict[str, Any]:
     }
 
 
-def _tell(operator: Any, rig: Any, summary: str, warnings: list[str]) -> None:
-    remember(rig, summary, warnings, False)
+def _tell(operator: Any, rig: Any, shown_in: str, summary: str, warnings: list[str]) -> None:
+    setattr(rig.surefoot_study, shown_in, "\n".join([summary, *warnings]))
     for warning in warnings:
         operator.report({"WARNING"}, warning)
-    operator.report({"INFO"}, summary.replace("\n", " "))
+    operator.report({"INFO"}, summary)
 
 
-class SUREFOOT_OT_push_study(Baking, bpy.types.Operator):
+class SUREFOOT_OT_push_study(Stepped, bpy.types.Operator):
     """Push the character many times as it walks in many ways, and write the trials and a report to the folder"""
 
     bl_idname = "surefoot.push_study"
@@ -49,7 +49,7 @@ class SUREFOOT_OT_push_study(Baking, bpy.types.Operator):
         return (yield from api.push_study_steps(rig, **chosen, **subject_keywords(rig)))
 
     def tell(self, rig: Any, result: Any) -> None:
-        _tell(self, rig, f"{result.summary()}\nThe files are in {result.folder}", result.warnings)
+        _tell(self, rig, "study_notes", f"{result.summary()} The files are in {result.folder}", result.warnings)
 
 
 class SUREFOOT_OT_bake_trial(Baking, bpy.types.Operator):
@@ -64,14 +64,7 @@ class SUREFOOT_OT_bake_trial(Baking, bpy.types.Operator):
         from .. import api
 
         chosen = _chosen(self, rig)
-        return (yield from api.bake_trial_steps(rig, chosen["trial"], study=chosen["out"]))
-
-    def summary(self, result: Any) -> str:
-        row, (outcome, *details) = result.report["trial"], summarise(result).splitlines()
-        push = f"The push was {row['push_force_normalized'] / 1000:.2f} N·s/kg, at {row['push_mid']:.0f}% of the step."
-        if not result.fell:
-            push += f" The detour was {row['maximal_detour_distance']:.0f} mm, in step {row['maximal_detour_step']}."
-        return "\n".join([outcome, push, *details])
+        return (yield from api.bake_trial_steps(rig, trial=chosen["trial"], study=chosen["out"]))
 
 
 def report_of(rig: Any) -> Path:
@@ -114,7 +107,7 @@ class SUREFOOT_OT_copy_report_command(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class SUREFOOT_OT_tune(Baking, bpy.types.Operator):
+class SUREFOOT_OT_tune(Stepped, bpy.types.Operator):
     """Search for gains with which this character takes hard pushes better, and use them. It takes several minutes"""
 
     bl_idname = "surefoot.tune"
@@ -136,7 +129,7 @@ class SUREFOOT_OT_tune(Baking, bpy.types.Operator):
             text.from_string(result.preset.to_json())
             rig.surefoot_study.preset = text
             outcome = f"The character now uses the gains in the text '{text.name}'."
-        _tell(self, rig, f"{result.summary()}\n{outcome}", result.warnings)
+        _tell(self, rig, "tuning_notes", f"{result.summary()} {outcome}", result.warnings)
 
 
 CLASSES = (

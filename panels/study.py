@@ -4,12 +4,20 @@ from typing import Any
 
 import bpy
 
-from ..scene.settings import active_rig
-from .widgets import UnderMain, labelled, setting
+from ..scene.settings import WALKING, active_rig
+from .widgets import UnderMain, labelled, paragraph, setting
+
+
+def _notes(layout: Any, context: Any, notes: str) -> None:
+    if notes:
+        box = layout.box()
+        for number, line in enumerate(notes.splitlines()):
+            paragraph(box, context, line, "INFO" if number else "CHECKMARK")
 
 
 class SUREFOOT_PT_study(UnderMain, bpy.types.Panel):
     bl_label = "Push Study"
+    scenarios = WALKING
 
     def draw(self, context: Any) -> None:
         settings, column = active_rig(context).surefoot_study, self.layout.column()
@@ -26,6 +34,7 @@ class SUREFOOT_PT_study(UnderMain, bpy.types.Panel):
         row = labelled(column, "Trial")
         row.prop(settings, "trial", text="")
         row.operator("surefoot.bake_trial", text="Bake")
+        _notes(self.layout, context, settings.study_notes)
 
 
 class SUREFOOT_PT_tuning(UnderMain, bpy.types.Panel):
@@ -36,6 +45,7 @@ class SUREFOOT_PT_tuning(UnderMain, bpy.types.Panel):
         setting(column, settings, "preset", "Built In")
         setting(column, settings, "generations")
         column.operator("surefoot.tune", icon="PLAY")
+        _notes(self.layout, context, settings.tuning_notes)
 
 
 CLASSES = (SUREFOOT_PT_study, SUREFOOT_PT_tuning)

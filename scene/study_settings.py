@@ -61,6 +61,8 @@ class SurefootStudySettings(bpy.types.PropertyGroup):
             update=stamp,
             **_STORED,
         ),
+        "study_notes": StringProperty(description="The last study's outcome and warnings", update=stamp, **_STORED),
+        "tuning_notes": StringProperty(description="The last tuning's outcome and warnings", update=stamp, **_STORED),
         "version": IntProperty(description="The format of these settings; 0 if none was ever set", **_STORED),
     }
 

@@ -28,7 +28,7 @@ def walk_many_steps(
     An item of `rigs` may be a pair of a rig and keywords of its own, which win over the shared ones. If one character
     is refused, or the generator is closed, none is baked.
     """
-    asked = [_with_keywords(item, shared) for item in check.several("rigs", rigs)]
+    asked = [with_keywords(item, shared) for item in check.several("rigs", rigs)]
     if not asked or len({rig for rig, _ in asked}) < len(asked):
         raise SettingError("rigs must list one or more armatures, each of them once.")
     most = usable_cores() if cores is None else int(check.number("cores", cores, 1, 1024))
@@ -76,7 +76,7 @@ def walk_many_steps(
 walk_many = drained(walk_many_steps)
 
 
-def _with_keywords(item: Any, shared: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def with_keywords(item: Any, shared: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     paired = isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Mapping)
     rig, own = item if paired else (item, {})
     check.require_armature(rig)

@@ -12,15 +12,15 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError, SurefootError, TableError
+from ..physics.background import aside, drained
 from ..physics.study import columns, extra
 from ..physics.study.folder import TRIALS_FILE, read_rows, trials_file
 from ..physics.study.running import described, run_study
 from ..physics.study.sample import joined, read_sample
 from ..physics.study.table import as_text
 from ..physics.workers import WorkerPool
-from .many import _with_keywords as with_keywords
-from .result import drained
-from .study_subjects import MOST_SEED, place, read_subject, whole, workers
+from .many import with_keywords
+from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, workers
 from .walk import PreparedWalk
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def push_study_steps(
     trials, seed = whole("trials", trials, 1, MOST_TRIALS), whole("seed", seed, 0, MOST_SEED)
     folder, human = place("out", out), None if human is None else place("human", human)
     if human:
-        read_sample(human)  # now, and not after an hour of trials
+        yield from aside(read_sample, human)  # now, and not after an hour of trials
     shared = {"cycle": cycle, "frames": frames, **walk}
     asked = [with_keywords(item, shared) for item in (rig if isinstance(rig, list | tuple) else [rig])]
     if not asked or len({as_text(each.name_full) for each, _ in asked}) < len(asked):
@@ -87,11 +87,17 @@ def push_study_steps(
                 raise type(error)(f"No trial was run, because of '{each.name}'. {error}") from error
             subjects.append(subject)
             records.append(described(subject) | {"keywords": _recorded(keywords, prepared)})
-            told = (*prepared.character.warnings, *subject.gait.warnings)
-            warnings += [f"{subject.name}: " * (len(asked) > 1) + warning for warning in told]
+            warnings += [f"{subject.name}: " * (len(asked) > 1) + warning for warning in guesses(subject, prepared)]
         with closing(run_study(subjects, records, folder, trials, seed, bool(energy), running)) as steps:
             yield from (0.99 * share for share in steps)
         warnings += [NO_WORKERS] * (isinstance(running, WorkerPool) and running.failed_to_start)
+    return (yield from aside(_concluded, folder, trials, human, warnings))
+
+
+push_study = drained(push_study_steps)
+
+
+def _concluded(folder: Path, trials: int, human: Path | None, warnings: list[str]) -> Study:
     rows, report = list(read_rows(folder / TRIALS_FILE, columns.TRIALS).values()), None
     if len(rows) > trials:
         warnings.append(f"The folder already held {len(rows)} trials of this study. All of them are kept and used.")
@@ -103,9 +109,6 @@ def push_study_steps(
     else:
         warnings.append(extra.report_advice(folder, human))
     return Study(folder, rows, report, warnings)
-
-
-push_study = drained(push_study_steps)
 
 
 def _recorded(keywords: Mapping[str, Any], prepared: PreparedWalk) -> Any:

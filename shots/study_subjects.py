@@ -11,10 +11,11 @@ import bpy
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..physics.joints import natural_strength
 from ..physics.study.executors import executing
 from ..physics.study.walking import Subject
 from ..scene.study_settings import OF_THE_SUBJECT
-from .walk import PreparedWalk, prepare_walk
+from .walk import PreparedWalk, prepare_walk_steps
 
 KEYWORDS = (*OF_THE_SUBJECT, "bones", "source_bones", "preset")
 MOST_SEED = 2**31 - 1
@@ -26,10 +27,16 @@ def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None
             f"{unknown[0]} has no part in the experiment. Of a walk's keywords, use {', '.join(KEYWORDS)}."
         )
     strength = check.optional("strength", keywords.get("strength"), 0, 5)
-    prepared = prepare_walk(rig, seconds=1, mid_stride=True, **keywords)
-    yield 0.0
+    prepared = yield from prepare_walk_steps(rig, seconds=1, mid_stride=True, **keywords)
     body, gait, request = prepared.job
     return Subject(rig.name_full, body, gait, request.gains, strength), prepared
+
+
+def guesses(subject: Subject, prepared: PreparedWalk) -> list[str]:
+    told = [*prepared.character.warnings, *subject.gait.warnings]
+    if subject.strength is None and (strength := natural_strength(subject.model.body)) != 1:
+        told.append(f"This body is too heavy for a person's joints, so it walks at a Strength of {strength:.1f}.")
+    return told
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:

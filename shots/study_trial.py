@@ -7,7 +7,9 @@ from typing import Any
 
 import bpy
 
+from ..arguments import require_armature
 from ..errors import SettingError
+from ..physics.background import aside, drained, steps_aside
 from ..physics.study import columns
 from ..physics.study.design import draw
 from ..physics.study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
@@ -15,21 +17,21 @@ from ..physics.study.preset import Preset
 from ..physics.study.running import described
 from ..physics.study.trial import simulate_trial
 from ..physics.study.walking import placed, unpacked
-from ..retarget.reading import require_armature
+from ..retarget.bake import fit
 from ..retarget.walks import BUILT_IN_WALK
-from .result import Result, drained, finish
+from .result import Result, finish
 from .study import MOST_TRIALS, Study
 from .study_subjects import place, read_subject, whole
 
 _SAME_DETOUR = 1.0  # mm
 
 
-def bake_trial_steps(rig: Any, trial: int, *, study: Any = "study", **walk: Any) -> Generator[float, None, Result]:
+def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any) -> Generator[float, None, Result]:
     """Simulate one trial of a study again, and bake it from where the rig stands. See docs/study.md."""
     require_armature(rig)
     number = whole("trial", trial, 1, MOST_TRIALS)
     folder = study.folder if isinstance(study, Study) else place("study", study)
-    record, row = _look_up(folder, number)
+    record, row = yield from aside(_look_up, folder, number)
     kept = record["subjects"][subject_of(number, len(record["subjects"]))]
     if len(record["subjects"]) > 1 and kept["name"] != rig.name_full:
         raise SettingError(f"Trial {number} was walked by '{kept['name']}', not '{rig.name}'. Bake it onto that rig.")
@@ -40,7 +42,7 @@ def bake_trial_steps(rig: Any, trial: int, *, study: Any = "study", **walk: Any)
             "Pick the rig and the cycle that it used, or run a new study."
         )
     design = draw(record["seed"], number, subject.body.leg)
-    again, take = yield from simulate_trial(unpacked(subject.packed()), design, whole=True)
+    again, take = yield from steps_aside(simulate_trial(unpacked(subject.packed()), design, whole=True))
     warnings = list(subject.gait.warnings)
     if again["fell"] != row["fell"] or abs(again.get(columns.DETOUR, 0) - (row[columns.DETOUR] or 0)) > _SAME_DETOUR:
         warnings.append(
@@ -49,8 +51,8 @@ def bake_trial_steps(rig: Any, trial: int, *, study: Any = "study", **walk: Any)
         )
     take = placed(take, prepared.job[2].placement)
     take = replace(take, report=take.report | {"trial": {"trial": number} | again})
-    name = f"Surefoot Trial {number}"
-    return finish(prepared.character, take, name, prepared.root_motion, warnings=warnings, figures=prepared.figures)
+    fitted = yield from fit(prepared.character, take, f"Surefoot Trial {number}", prepared.root_motion)
+    return finish(fitted, take, warnings=warnings, figures=prepared.figures)
 
 
 bake_trial = drained(bake_trial_steps)

@@ -5,11 +5,12 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
+from .. import installation
+from ..physics.background import aside, drained
 from ..physics.study.preset import Preset, require_replaceable
 from ..physics.study.tuning import Tuned, tune_gains
 from .preset import read_preset
-from .result import drained
-from .study_subjects import MOST_SEED, place, read_subject, whole, workers
+from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, workers
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ def tune_steps(
     seed, generations = whole("seed", seed, 0, MOST_SEED), whole("generations", generations, 1, 10_000)
     if out is not None:
         require_replaceable(out := place("out", out))
+    yield from aside(installation.require, "cmaes")
     with workers(executor, scheduler, cores) as running:
         subject, prepared = yield from read_subject(rig, walk)
         test = yield from tune_gains(subject, seed, generations, running)
     about = {"character": subject.name, "seed": seed, "generations": generations, "objective": test.objective}
     preset = Preset({**read_preset(walk.get("preset")).values, **test.values}, about)
-    tuning = Tuning(preset, test, [*prepared.character.warnings, *subject.gait.warnings])
+    tuning = Tuning(preset, test, guesses(subject, prepared))
     if not tuning.improved:
         tuning.warnings.append("The tuned gains did no better on new pushes. Tune for longer, or do without them.")
     elif test.interval[1] > 0:

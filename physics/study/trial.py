@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,8 @@ def simulate_trial(subject: Subject, design: Design, whole: bool = False) -> Gen
         take = simulation.take([], {})
     if start is not None:
         row |= _gait_before(subject, walk, take)
+        report = push_report(subject.model.body, take, walk.strikes, start, math.inf)
+        take = replace(take, report=take.report | {"pushes": [report | {"rehearsed": False}]})
     if fell_at is None:
         assert start is not None
         return row | _detour(subject, walk, take, start) | {"fell": 0}, take
@@ -112,7 +115,7 @@ def _gait_before(subject: Subject, walk: Walk, take: Take) -> Row:
 
 
 def _detour(subject: Subject, walk: Walk, take: Take, start: float) -> Row:
-    report = push_report(subject.model.body, take, walk.strikes, start, math.inf)
+    (report,) = take.report["pushes"]
     landing = next((strike.time for strike in walk.strikes if strike.time > start), start)
     sample = round(landing / take.interval)
     aside = float(centres_of_mass(subject.model.body, take, slice(sample, sample + 1))[0, 1])

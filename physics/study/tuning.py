@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ... import installation
 from ...errors import SimulationError
 from ..control.gains import Gains
 from ..control.pace import Pace
@@ -157,7 +156,6 @@ class _Judge:
 
 def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor) -> Generator[float, None, Tuned]:
     """Each generation meets new pushes. Yet others test the result."""
-    installation.require("cmaes")
     from cmaes import CMA
     from scipy.stats import t as student
 

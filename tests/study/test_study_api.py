@@ -41,10 +41,10 @@ def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_th
     before, actions = trials.read_bytes(), len(bpy.data.actions)
     assert bpy.ops.surefoot.push_study(trials=2, energy=False) == {"FINISHED"}
     assert trials.read_bytes().startswith(before) and trials.read_bytes().count(b"\n") == 3
-    assert f"surefoot report {trials.parent}" in rig.surefoot.notes and len(bpy.data.actions) == actions
+    assert f"surefoot report {trials.parent}" in rig.surefoot_study.study_notes and len(bpy.data.actions) == actions
 
     rig.location, rig.rotation_euler = (3, 4, 0), (0, 0, np.pi / 2)  # it now faces +X
-    result = api.bake_trial(rig, 2, study="//study")
+    result = api.bake_trial(rig, trial=2, study="//study")
     assert not result.warnings and not result.fell
     hips = []
     for frame in range(1, int(result.action.frame_range[1]), 2):
@@ -52,11 +52,11 @@ def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_th
         hips.append(rig.matrix_world @ rig.pose.bones["pelvis"].head)
     detour = result.report["trial"]["maximal_detour_distance"] / 1000
     assert 4 - np.min(hips, axis=0)[1] == pytest.approx(detour, abs=0.04) and hips[-1].x > 5
-    assert bpy.ops.surefoot.bake_trial(trial=1) == {"FINISHED"} and "The detour was" in rig.surefoot.summary
+    assert bpy.ops.surefoot.bake_trial(trial=1) == {"FINISHED"} and "cm" in rig.surefoot.summary
     with pytest.raises(api.SettingError, match="no trial 9"):
-        api.bake_trial(rig, 9, study="//study")
+        api.bake_trial(rig, trial=9, study="//study")
     with pytest.raises(api.SettingError, match="another body"):
-        api.bake_trial(rig, 1, study="//study", stature=1.2)
+        api.bake_trial(rig, trial=1, study="//study", stature=1.2)
 
 
 def test_two_rigs_are_two_subjects(rig, tmp_path, monkeypatch):
@@ -72,7 +72,7 @@ def test_two_rigs_are_two_subjects(rig, tmp_path, monkeypatch):
     with pytest.raises(api.TableError, match="too few"):
         api.study_statistics(study)
     with pytest.raises(api.SettingError, match="was walked by"):
-        api.bake_trial(rig, 2, study=study)
+        api.bake_trial(rig, trial=2, study=study)
 
 
 @pytest.mark.parametrize(
