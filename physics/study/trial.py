@@ -18,9 +18,6 @@ from .design import PUSH_DURATION, Design, draw
 from .walking import Subject, Walk, unpacked, walking
 
 AFTER_THE_PUSH = 5.0  # s
-# The heel strike that is 0% of the pushed step. The first step is left to settle, the next two are timed, and an early
-# push begins in the fourth.
-PUSHED_STRIKE = 4
 
 _SLICE = 0.25  # s between yields
 _LYING = 2.5  # s that a fall is followed for, if the take is to be seen
@@ -45,7 +42,7 @@ def simulate_trial(subject: Subject, design: Design, whole: bool = False) -> Gen
     pace = Pace(design.speed, design.stride / subject.gait.stride, math.radians(CROUCHES[design.crouch]))
     with walking(subject, pace) as walk:
         simulation, start = walk.simulation, None
-        walk.until_strike(PUSHED_STRIKE - 1)
+        walk.until_strike(2)  # the walk is steady from its start: after one stride it is as it would be after three
         if not walk.fallen:
             start, timing = _time_the_push(subject, design, pace, walk)
             row |= timing
@@ -98,9 +95,14 @@ def _asked(subject: Subject, design: Design) -> Row:
 
 def _time_the_push(subject: Subject, design: Design, pace: Pace, walk: Walk) -> tuple[float, Row]:
     """When it starts. A push changes the step that it falls in, so it is timed by the stride that has just ended."""
-    before, left, right = (strike.time for strike in walk.strikes[-3:])
-    zero, step = right + (left - before), right - left
-    start = max(zero + design.timing / 100 * step - PUSH_DURATION / 2, walk.simulation.time)
+    first, right, zero = (strike.time for strike in walk.strikes)
+    step = right - first
+    delay = design.timing / 100 * step - PUSH_DURATION / 2
+    if zero + delay < walk.simulation.time:
+        # It begins before its step does, so it waits for the next stride.
+        walk.until_strike(3)
+        zero = walk.strikes[-1].time + zero - right
+    start = max(zero + delay, walk.simulation.time)
     first, middle, last = (100 * (start + share * PUSH_DURATION - zero) / step for share in (0, 0.5, 1))
     both, single = step_times(subject.gait, RIGHT, pace.stride_and_time(subject.body, subject.gait, 0.0)[1])
     on_both_feet = middle / 100 % 1 < both / (both + single)
@@ -108,10 +110,10 @@ def _time_the_push(subject: Subject, design: Design, pace: Pace, walk: Walk) -> 
 
 
 def _gait_before(subject: Subject, walk: Walk, take: Take) -> Row:
-    first, last = (round(walk.strikes[PUSHED_STRIKE - back].time / take.interval) for back in (3, 1))
-    centres = centres_of_mass(subject.model.body, take, slice(first, last + 1, last - first))
+    last = round(walk.strikes[2].time / take.interval)
+    centres = centres_of_mass(subject.model.body, take, slice(0, last + 1, last))
     stride = 1000 * float(centres[1, 0] - centres[0, 0])
-    return {STRIDE: stride, SPEED: stride / ((last - first) * take.interval)}
+    return {STRIDE: stride, SPEED: stride / (last * take.interval)}
 
 
 def _detour(subject: Subject, walk: Walk, take: Take, start: float) -> Row:

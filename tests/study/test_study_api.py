@@ -1,11 +1,13 @@
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import bpy
 import numpy as np
 import pytest
+from clicking import RUNNING, Click
 
 import surefoot
 from surefoot import api
@@ -57,6 +59,14 @@ def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_th
         api.bake_trial(rig, trial=9, study="//study")
     with pytest.raises(api.SettingError, match="another body"):
         api.bake_trial(rig, trial=1, study="//study", stature=1.2)
+
+
+def test_esc_keeps_the_finished_trials_and_leaves_no_worker(rig, tmp_path):
+    click, trials = Click(lambda rig: api.push_study_steps(rig, out=tmp_path, cores=1)), tmp_path / "trials.csv"
+    while not (trials.exists() and trials.read_bytes().count(b"\n") > 1):
+        assert click.send() == RUNNING
+    assert click.send("ESC") == {"CANCELLED"} and trials.read_bytes().count(b"\n") < 5
+    assert not [thread for thread in threading.enumerate() if "_attend" in thread.name]
 
 
 def test_two_rigs_are_two_subjects(rig, tmp_path, monkeypatch):

@@ -48,9 +48,10 @@ def test_the_design_summarises_the_peoples_file():
     assert set(columns.TRIALS) - set(rows[0]) == {"trial", "asked_stride", "asked_speed", "note", "fell"}
 
 
-def test_a_trial_is_pushed_when_and_as_hard_as_its_row_says():
-    subject = Subject("A", *walker())
-    (row, take), (_, calm) = (drain(simulate_trial(subject, each)) for each in (PLAIN, replace(PLAIN, impulse=0)))
+@pytest.mark.parametrize("timing", [40, 5])
+def test_a_trial_is_pushed_when_and_as_hard_as_its_row_says(timing):
+    subject, asked = Subject("A", *walker()), replace(PLAIN, timing=timing)
+    (row, take), (_, calm) = (drain(simulate_trial(subject, each)) for each in (asked, replace(asked, impulse=0)))
     count = min(len(take.root), len(calm.root))
     start = np.argmax(np.abs(take.root[:count] - calm.root[:count]).max(axis=1) > 1e-7) - 1
     assert (len(take.root) - start) * take.interval == pytest.approx(5.2, abs=0.04)
@@ -67,8 +68,8 @@ def test_a_trial_is_pushed_when_and_as_hard_as_its_row_says():
     ahead = subject.body.joints(calm.root, rotations(calm))[:, FOOT, 0] - calm.root[:, :1]
     step = round(0.55 / take.interval)
     left = start - step + np.argmax(ahead[start - step : start + step // 2, 0])
-    assert 100 * (start + 0.1 / take.interval - left) / step == pytest.approx(45, abs=8)
-    assert row[columns.TIMING] == pytest.approx(40)
+    assert 100 * (start + 0.1 / take.interval - left) / step == pytest.approx(timing + 5, abs=8)
+    assert row[columns.TIMING] == pytest.approx(timing)
 
 
 def test_a_fall_is_a_row_with_no_detour():
