@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import subprocess
 import sys
 import time
 import traceback
@@ -80,10 +81,28 @@ def workers():
     assert [(result.fell, result.warnings) for result in results] == [(False, [])] * 2
 
 
+def study():
+    api = importlib.import_module(f"{ADDON}.api")
+    made = api.push_study(new_mannequin(), trials=2, energy=False, cores=2, out="study")
+    assert len(made.trials) == 2 and len(Path("study/trials.csv").read_text(encoding="utf-8-sig").splitlines()) == 3
+    assert made.report is None and any("lacks statsmodels" in warning for warning in made.warnings)
+    assert not any("No worker process" in warning for warning in made.warnings)
+    folder = PROFILE / "extensions/user_default/surefoot"
+    assert "report" in subprocess.run([sys.executable, folder, "--help"], capture_output=True, text=True).stdout
+
+
+def tuning():
+    api, search = (importlib.import_module(f"{ADDON}.{name}") for name in ("api", "physics.study.tuning"))
+    search.POPULATION, search._DIRECTIONS, search._TESTING = 4, 1, 2  # the smallest search there can be
+    tuned = api.tune(new_mannequin(), generations=1, cores=2, out="gains.json")
+    assert api.load_preset("gains.json").values == tuned.preset.values != {}
+    assert not any("No worker process" in warning for warning in tuned.warnings)
+
+
 def whole_life(archive):
     install(archive)
     assert not set(HEAVY) & set(sys.modules), "enabling must import none of the libraries"
-    for scenario in (walk, push, jump, snowboard, workers):
+    for scenario in (walk, push, jump, snowboard, workers, study, tuning):
         began = time.monotonic()
         scenario()
         print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)
