@@ -75,7 +75,7 @@ def blender(tmp_path_factory):
 def test_the_linux_zip_from_install_to_uninstall(blender):
     said = blender("whole_life", built(LINUX))
     print(said)
-    assert "Traceback" not in said
+    assert said.count("Traceback") == 0, said
 
 
 def test_blender_refuses_another_platforms_zip_and_names_this_one(blender):
@@ -85,7 +85,7 @@ def test_blender_refuses_another_platforms_zip_and_names_this_one(blender):
 @pytest.mark.parametrize("platform", [None, "windows-x64"], ids=["no wheels", "another platform's wheels"])
 def test_a_zip_without_its_wheels_names_the_right_one(blender, platform, tmp_path):
     said = blender("first_click", build_zip.build(LINUX, wheels.chosen(platform, []) if platform else [], tmp_path))
-    assert "Traceback" not in said
+    assert said.count("Traceback") == 0, said
     for caller in ("operator", "api"):
         assert re.search(rf"{caller}: .*cannot find SciPy.*{zip_name(LINUX)}", said), said
 

@@ -132,6 +132,14 @@ def first_click(archive):
     except ImportError as error:
         print("api:", error)
     assert set(bpy.data.objects) == before
+    bpy.ops.object.armature_add()
+    rig = bpy.context.object
+    for name in dir(bpy.ops.surefoot):
+        bpy.context.view_layer.objects.active = rig
+        try:
+            getattr(bpy.ops.surefoot, name)()
+        except RuntimeError as error:
+            print(f"{name}:", error)
 
 
 if __name__ == "__main__":
