@@ -33,9 +33,9 @@ MODULES = (
     "panels.direct",
     "panels.jump",
     "panels.snowboard",
-    "panels.study",
     "panels.bones",
     "panels.overrides",
+    "panels.study",
 )
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import SurefootError
-from ..physics.background import Steps, complete, is_holding
+from ..physics.background import Steps, complete, is_holding, watched
 from ..scene import previews
 from ..scene.settings import active_rig, remember
 from .base import OnRig, load_api, redraw
@@ -27,6 +27,7 @@ class Stepped(OnRig):
     status = "done"  # follows the percentage in the status bar
     cancelled = "Cancelled. Nothing was changed."
     gives_way = False  # to any input and any other operator, without a word
+    _ghost = False  # whether the 3D view shows one
 
     def steps(self, rig: Any) -> Steps[Any]:
         """Yield the fraction done, and return the result. The scene must not change before the last step."""
@@ -44,8 +45,10 @@ class Stepped(OnRig):
         self.tell(rig, complete(self.steps(rig)))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
+        if Job.foremost():
+            return {"CANCELLED"}
         self._rig = rig = active_rig(context)
-        self._job = Job(after_loading(lambda: self.steps(rig)), self.rigs(context), self.gives_way)
+        self._job = Job(after_loading(lambda: self.steps(rig)), self.rigs(context), type(self))
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
         self._show(context)
@@ -108,7 +111,9 @@ class Stepped(OnRig):
         job = Job.running
         if not self.gives_way and (job is None or job is self._job) and context.workspace:
             context.workspace.status_text_set(job and f"Surefoot: {job.share:.0%} {self.status}. Esc cancels.")
-        redraw()
+        ghost = watched() is not None
+        redraw(scene_too=job is None or ghost or self._ghost)
+        self._ghost = ghost
 
 
 class Baking(Stepped):

@@ -33,7 +33,8 @@ class OnRig:
     @classmethod
     def why_not(cls, context: Any) -> str | None:
         """What its disabled button says."""
-        if Job.running and not Job.running.gives_way:
+        # Blender would leave the button that was clicked disabled for as long as the pointer stayed on it.
+        if (job := Job.foremost()) and job.starter is not cls:
             return "Surefoot is busy. Wait, or press Esc"
         rig = active_rig(context)
         return "Select the character's armature or mesh" if rig is None else cls.obstacle(rig)
@@ -64,11 +65,13 @@ def load_api() -> Any:
     return api
 
 
-def redraw() -> None:
+def redraw(scene_too: bool = True) -> None:
+    """The sidebars, and perhaps the 3D views and the timelines."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+            for region in area.regions if area.type in ("VIEW_3D", "DOPESHEET_EDITOR") else ():
+                if scene_too or region.type == "UI":
+                    region.tag_redraw()
 
 
 def select(context: Any, subject: Any) -> None:

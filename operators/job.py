@@ -21,12 +21,17 @@ LIBRARIES = ("scipy.interpolate", "scipy.ndimage", "scipy.sparse", "scipy.spatia
 class Job:
     running: "Job | None" = None
 
-    def __init__(self, steps: Steps[Any], rigs: Sequence[Any], gives_way: bool) -> None:
-        """One that `gives_way` is stopped by any other operator, where the rest disable them."""
+    def __init__(self, steps: Steps[Any], rigs: Sequence[Any], starter: Any) -> None:
+        """If its operator's class `gives_way`, any other operator stops it. Otherwise they are disabled."""
         Job.interrupt()
-        self._steps, self._rigs, self.gives_way, self.share = steps, rigs, gives_way, 0.0
+        self._steps, self._rigs, self.starter, self.share = steps, rigs, starter, 0.0
         self._state, self._switch, Job.running = _state(rigs), sys.getswitchinterval(), self
         sys.setswitchinterval(SWITCH)
+
+    @classmethod
+    def foremost(cls) -> "Job | None":
+        """The one that the user is waiting for."""
+        return cls.running if cls.running and not cls.running.starter.gives_way else None
 
     @classmethod
     def interrupt(cls) -> None:

@@ -71,7 +71,7 @@ def _refresh(context: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _before_saving(*_: Any) -> None:
-    if Job.running and Job.running.gives_way:
+    if not Job.foremost():
         Job.interrupt()
 
 

@@ -18,6 +18,7 @@ from ..takes import record
 from .direct import draw_arrows
 from .widgets import InSidebar, labelled, paragraph, setting
 
+LABELS = 0.29  # of the width, which leaves room for "Snowboard"
 MOST_WARNINGS = 3  # the rest are folded away
 
 
@@ -55,20 +56,29 @@ def draw_main(layout: Any, context: Any) -> None:
         layout.operator("surefoot.add_mannequin", icon="OUTLINER_OB_ARMATURE")
         return
     settings, column = rig.surefoot, layout.column()
-    labelled(column, "Character").menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
+    row = labelled(column, "Character", LABELS)
+    row.menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
+    row = labelled(column, "Cycle", LABELS)
     if settings.scenario in WALKING:
-        setting(column, settings, "cycle", cycle_name(rig) or "Pick a Walk")
+        row.prop(settings, "cycle", text="", placeholder=cycle_name(rig) or "Pick a Walk")
     else:
-        row = labelled(column, "Cycle")
         row.active = False
         row.label(text="Not needed")
-    labelled(column, "Scenario").grid_flow(row_major=True, columns=2, align=True).prop(
-        settings, "scenario", expand=True
-    )
+    grid = labelled(column, "Scenario", LABELS).grid_flow(row_major=True, columns=2, align=True)
+    grid.prop(settings, "scenario", expand=True)
     layout.separator(factor=0.3)
     SCENARIOS[settings.scenario](layout.column(), context, rig)
     draw_preview(layout.box(), context, rig)
-    draw_bake(layout, context, rig)
+    row = layout.row()
+    row.scale_y = 1.6
+    row.operator("surefoot.bake", icon="PHYSICS")
+    if job := Job.foremost():
+        layout.progress(factor=job.share, text=f"{job.share:.0%}  (Esc cancels)")
+        return
+    if reason := SUREFOOT_OT_bake.why_not(context):
+        paragraph(layout, context, reason + ".", "INFO")
+    if settings.scenario in WALKING and (count := len(selected_rigs(context))) > 1:
+        layout.operator("surefoot.walk_selected", text=f"Bake {count} Selected", icon="COMMUNITY")
     if action := current_bake(rig):
         draw_outcome(layout.box(), context, rig, action)
 
@@ -77,7 +87,7 @@ def _draw_way(layout: Any, context: Any, rig: Any) -> None:
     settings = rig.surefoot
     for name in ("path", "target"):
         if present(getattr(settings, name)):
-            setting(layout, settings, name)
+            labelled(layout, name.title(), LABELS).prop(settings, name, text="")
             return
     row = layout.row(align=True)
     row.operator("surefoot.add_path", icon="CURVE_BEZCURVE")
@@ -138,19 +148,6 @@ def draw_preview(layout: Any, context: Any, rig: Any) -> None:
             _draw_warnings(layout, context, preview.warnings, "surefoot_guesses", folded=True)
     elif settings.show_preview:
         paragraph(layout, context, "Reading the character…", "TIME")
-
-
-def draw_bake(layout: Any, context: Any, rig: Any) -> None:
-    row, job = layout.row(), Job.running
-    row.scale_y = 1.6
-    if job and not job.gives_way:
-        row.progress(factor=job.share, text=f"{job.share:.0%}  (Esc cancels)")
-        return
-    row.operator("surefoot.bake", icon="PHYSICS")
-    if reason := SUREFOOT_OT_bake.why_not(context):
-        paragraph(layout, context, reason + ".", "INFO")
-    if rig.surefoot.scenario in WALKING and (count := len(selected_rigs(context))) > 1:
-        layout.operator("surefoot.walk_selected", text=f"Bake {count} Selected", icon="COMMUNITY")
 
 
 def draw_outcome(layout: Any, context: Any, rig: Any, action: Any) -> None:

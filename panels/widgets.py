@@ -32,14 +32,14 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> Non
     """Blender's labels do not wrap."""
     width = context.region.width / (context.preferences.system.ui_scale or 1)
     column = layout.column(align=True)
-    column.scale_y = 0.8
+    column.scale_y = 0.85
     for number, line in enumerate(textwrap.wrap(text, max(int((width - MARGIN) / CHARACTER), 12))):
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
-def labelled(layout: Any, text: str) -> Any:
+def labelled(layout: Any, text: str, share: float = 0.38) -> Any:
     """A row to the right of a label."""
-    split = layout.split(factor=0.38)
+    split = layout.split(factor=share)
     label = split.row()
     label.alignment = "RIGHT"
     label.label(text=text)

@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 import bpy
 
 from .. import arguments as check
-from ..physics.background import Steps, complete, steps_aside
-from ..physics.background import drained as drained
+from ..physics.background import Steps, steps_aside
 from ..physics.body import Body
 from ..physics.disturbances import Shove
 from ..physics.motion import Take
 from ..physics.segments import Array
-from ..retarget.bake import Fitted, fit, put_on
+from ..retarget.bake import Fitted, put_on
 from ..retarget.character import Character
 from ..retarget.props import bake_prop
 from ..retarget.provenance import active_action, current_bake
@@ -69,10 +68,8 @@ def simulate(character: Character, steps: Steps[T]) -> Steps[T]:
 
 
 def finish(
-    fitted: Fitted | Character,
+    fitted: Fitted,
     take: Take,
-    name: str = "",
-    root_motion: str = "AUTO",
     *,
     warnings: Sequence[str] = (),
     figures: Mapping[str, Any] | None = None,
@@ -84,8 +81,6 @@ def finish(
 
     `scenery` is what the take stands on. Whatever Surefoot made for the take before it is hidden, unless it is listed.
     """
-    if isinstance(fitted, Character):
-        fitted = complete(fit(fitted, take, name, root_motion))
     character, rig = fitted.character, fitted.character.rig
     earlier, source = current_bake(rig), active_action(rig)
     if earlier:

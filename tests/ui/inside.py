@@ -1,0 +1,103 @@
+"""Runs in Blender: answers each line of Python on standard input with its value. It presses no button."""
+
+import json
+import queue
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+
+PACKAGE = "bl_ext.user_default.surefoot"
+asked = queue.SimpleQueue()
+takes_drawn = set()
+turns = []  # s that each turn of a modal operator kept the window waiting
+
+
+def module(name):
+    return sys.modules[f"{PACKAGE}.{name}"]
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def sidebar():
+    return next(region for region in view().regions if region.type == "UI")
+
+
+def rig():
+    return module("scene.settings").active_rig(bpy.context)
+
+
+def busy():
+    return module("operators.job").Job.running is not None
+
+
+def outcome():
+    take = module("retarget.provenance").current_bake(rig())
+    return take and module("takes.record").read(rig(), take).outcome._asdict()
+
+
+def hovered():
+    """The operator or the property of the sidebar's button that is under the pointer."""
+    with bpy.context.temp_override(window=window(), area=view(), region=sidebar()):
+        if bpy.ops.ui.copy_python_command_button.poll():
+            bpy.ops.ui.copy_python_command_button()
+            return bpy.context.window_manager.clipboard.removeprefix("bpy.ops.")
+        return bpy.context.property and bpy.context.property[1]
+
+
+def look_at(place, distance):
+    region = view().spaces.active.region_3d
+    region.view_location, region.view_distance = place, distance
+
+
+def children():
+    return [pid for task in Path("/proc/self/task").iterdir() for pid in (task / "children").read_text().split()]
+
+
+def watch():
+    """Fill `turns` and `takes_drawn`."""
+    bpy.types.SUREFOOT_PT_takes.append(lambda *_: takes_drawn.add(True))
+    job = module("operators.job").Job
+    advance = job.advance
+
+    def timed(self, seconds):
+        started = time.monotonic()
+        try:
+            advance(self, seconds)
+        finally:
+            turns.append(time.monotonic() - started)
+
+    job.advance = timed
+
+
+def answer():
+    while not asked.empty():
+        try:
+            with bpy.context.temp_override(window=window()):
+                reply = {"value": eval(json.loads(asked.get()))}
+        except Exception:
+            reply = {"error": traceback.format_exc()}
+        print("\nANSWER", json.dumps(reply, default=repr), flush=True)
+    return 0.02
+
+
+def listen():
+    for line in sys.stdin:
+        asked.put(line)
+
+
+bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.view.smooth_view = 0
+bpy.context.preferences.system.viewport_aa = "OFF"
+threading.Thread(target=listen, daemon=True).start()
+bpy.app.timers.register(answer, persistent=True)
