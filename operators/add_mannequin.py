@@ -4,6 +4,9 @@ from typing import Any
 
 import bpy
 
+from .. import installation
+from ..errors import SurefootError
+
 
 class SUREFOOT_OT_add_mannequin(bpy.types.Operator):
     """Add a sample character with a walk cycle, at the 3D cursor"""
@@ -13,6 +16,11 @@ class SUREFOOT_OT_add_mannequin(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def execute(self, context: Any) -> set[Any]:
+        try:
+            installation.require()
+        except SurefootError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
         from ..scene.mannequin import add_mannequin
 
         add_mannequin(location=context.scene.cursor.location[:])

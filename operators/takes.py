@@ -56,7 +56,7 @@ class SUREFOOT_OT_drop_take(OnRig, bpy.types.Operator):
 
 
 class SUREFOOT_OT_rename_take(OnTake, bpy.types.Operator):
-    """Give the take another name. A double click in the list does the same"""
+    """Give the take another name"""
 
     bl_idname = "surefoot.rename_take"
     bl_label = "Rename Take"

@@ -81,10 +81,10 @@ def draw_arrows(layout: Any, rig: Any, active: Any, names: Sequence[str]) -> Non
                 labelled(box, "Bone").prop_search(push, "bone", rig.data, "bones", text="")
             else:
                 setting(box, push, name, "Any")
-    layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
 
 
 def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
+    layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
     draw_arrows(layout, rig, active, ("frame", "impulse", "duration", "bone", "phase"))
     column = layout.column()
     for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in WALKING else ("strength",):
@@ -105,7 +105,7 @@ def draw_colliders(layout: Any, settings: Any) -> None:
 
 def _object_row(row: Any, settings: Any, kind: str, index: int) -> None:
     row.prop(getattr(settings, kind)[index], "object", text="")
-    remove = row.operator("surefoot.remove_object", text="", icon="X")
+    remove = row.operator("surefoot.remove_object", text="", icon="REMOVE")
     remove.kind, remove.index = kind, index
 
 

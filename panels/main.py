@@ -102,6 +102,7 @@ def _draw_walk(layout: Any, context: Any, rig: Any) -> None:
 
 def _draw_push(layout: Any, context: Any, rig: Any) -> None:
     _draw_way(layout, context, rig)
+    layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
     draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
 
 
@@ -116,11 +117,12 @@ def _draw_jump(layout: Any, context: Any, rig: Any) -> None:
 def _draw_run(layout: Any, context: Any, rig: Any) -> None:
     settings = rig.surefoot_snow
     setting(layout, settings, "ground" if present(settings.ground) else "slope")
+    layout.operator("surefoot.add_gate", icon="ADD")
     for index, gate in enumerate(settings.gates):
         row = labelled(layout, f"Gate {index + 1}")
         row.prop(gate, "object", text="")
-        row.operator("surefoot.remove_gate", text="", icon="X").index = index
-    layout.operator("surefoot.add_gate", icon="ADD")
+        row.operator("surefoot.remove_gate", text="", icon="REMOVE").index = index
+    draw_arrows(layout, rig, None, ())
 
 
 SCENARIOS = {"WALK": _draw_walk, "PUSH": _draw_push, "JUMP": _draw_jump, "SNOWBOARD": _draw_run}

@@ -15,11 +15,13 @@ from .widgets import UnderMain, paragraph, setting
 
 class SUREFOOT_UL_takes(bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, action: Any, icon: int, settings: Any, name: str) -> None:
+        rig = settings.id_data
         try:
-            fell = record.read(settings.id_data, action).outcome.fell
+            outcome = record.read(rig, action).outcome
         except SurefootError:
-            fell = False
-        layout.prop(action, "name", text="", emboss=False, icon="ERROR" if fell else "ACTION")
+            outcome = record.Outcome("Unreadable", [], [], True, [])
+        text = f"{action.name.removeprefix(f'{rig.name} Surefoot ')}: {outcome.headline}"
+        layout.label(text=text, icon="ERROR" if outcome.fell else "NONE", translate=False)
         shown = "GHOST_ENABLED" if settings.compared == action else "GHOST_DISABLED"
         layout.operator("surefoot.compare_take", text="", icon=shown, emboss=False).take = action.name
 

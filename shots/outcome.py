@@ -26,6 +26,7 @@ def outcome_of(
     """`fall` and `pushes` are frames."""
     felt = [push for push in report.get("pushes", ()) if fall is None or push["fell"] or push["frame"] < fall]
     details = [f"The push on frame {push['frame']} {_effect(push)}." for push in felt]
+    details += [f"It was pushed on frame {frame}." for frame in pushes if "pushes" not in report]
     details += dict.fromkeys(
         f"It rose {jump['height']:.2f} m and went {jump['distance']:.2f} m." for jump in report.get("jumps", ())
     )

@@ -9,6 +9,7 @@ from ..physics.background import watched
 from ..physics.segments import PELVIS, Array
 from ..retarget.provenance import current_bake
 from ..scene import previews
+from ..scene.snow_settings import gates_of
 from ..takes import record
 from . import shapes
 
@@ -46,7 +47,7 @@ def ghost() -> Iterator[Figure]:
 
 
 def preview(rig: Any) -> Iterator[Figure]:
-    """The planned footsteps, and until there is a take, the physics body on the rig's present pose."""
+    """The planned footsteps or the gates' order, and until there is a take, the physics body on the rig's pose."""
     seen = previews.of(rig).preview
     if seen is None or not rig.surefoot.show_preview:
         return
@@ -54,6 +55,8 @@ def preview(rig: Any) -> Iterator[Figure]:
         lift = (0, 0, LIFT * np.linalg.norm(seen.footsteps[0, 1] - seen.footsteps[0, 0]))
         for side, colour in enumerate(FEET):
             yield Figure(shapes.split_quads(seen.footsteps[seen.sides == side] + lift), colour)
+    if rig.surefoot.scenario == "SNOWBOARD" and (gates := gates_of(rig)):
+        yield Figure(shapes.strip(np.array([each.matrix_world.translation for each in (rig, *gates)])), FEET[1], True)
     bones = [rig.pose.bones.get(name) for name, _, _ in seen.capsules]
     if all(bones) and current_bake(rig) is None:
         poses = np.array([rig.matrix_world @ bone.matrix for bone in bones])

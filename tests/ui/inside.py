@@ -80,7 +80,7 @@ def watch():
 
 
 def answer():
-    while not asked.empty():
+    if not asked.empty():  # one at a time, so that Blender handles input and redraws between them
         try:
             with bpy.context.temp_override(window=window()):
                 reply = {"value": eval(json.loads(asked.get()))}

@@ -58,13 +58,19 @@ def unfold_takes(window):
 def first_look(window):
     window.ask("watch()")
     window.point_at_scene()
-    window.send("key", "Delete", "n")
+    window.send("key", "a", "Delete", "n")
     left, bottom, width, height = window.wait("(r := sidebar()).width > 1 and [r.x, r.y, r.width, r.height]")
     for y in range(HEIGHT - bottom - height + 20, HEIGHT - bottom, 30):
         if not window.ask("sidebar().active_panel_category == 'Surefoot'"):
             window.point(left + width - 14, y)
             window.send("click", 1)
-    window.ask("look_at((0.4, -2.0, 0.6), 8)")
+    edge = HEIGHT - window.ask("view().y") + 1
+    window.point(600, edge)
+    window.send("mousedown", 1)
+    for y in (edge - 10, edge - 40):  # or the timeline has no room for markers
+        window.point(600, y)
+    window.send("mouseup", 1)
+    window.ask("look_at((1.2, -2.4, 0.6), 9)")
     window.picture("01_empty")
     press(window, "surefoot.add_mannequin")
     window.wait(FRESH)
@@ -136,7 +142,7 @@ def takes(window):
 
 
 def jump(window):
-    window.ask("look_at((0.4, -0.5, 0.9), 5)")
+    window.ask("look_at((0.4, -0.5, 0.9), 5), setattr(rig().surefoot, 'compared', None)")
     choose(window, "JUMP")
     press(window, "surefoot.add_landing")
     assert bake(window)["headline"] == "Landed the jump"
@@ -148,6 +154,7 @@ def jump(window):
 
 def snowboard(window):
     choose(window, "SNOWBOARD")
+    press(window, "surefoot.remove_push", 0.95)
     for _ in range(2):
         press(window, "surefoot.add_gate")
     outcome = bake(window)

@@ -13,7 +13,7 @@ from pathlib import Path
 import application
 from PIL import ImageGrab
 
-WIDTH, HEIGHT = 1280, 960
+WIDTH, HEIGHT = 1280, 1200
 ROW = 17  # pixels between looks for a button, which is 20 high
 PATIENCE = 120  # s
 
@@ -63,6 +63,7 @@ class Window:
         left, bottom, width, height = self.ask("[(r := sidebar()).x, r.y, r.width, r.height]")
         x, rows = round(left + 15 + across * (width - 55)), range(HEIGHT - bottom - height + 40, HEIGHT - bottom, ROW)
         near = self._found.get(name, 0)
+        self.point_at_scene()  # or Blender goes on naming a button that has since moved
         for y in sorted(rows, key=lambda y: abs(y - near)):
             self.point(x, y)
             if (self.ask("hovered()") or "").startswith(name):
