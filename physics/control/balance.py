@@ -157,11 +157,12 @@ class Balance:
         ahead = max(own.real, -gains.longest_back_step * size)
         aside = clamp(outward * own.imag, -gains.deepest_cross * size, widest)
         passing = min(self.passing, max(outward * planned.imag, 0.7 * self.passing))
-        if aside < passing and abs(ahead) < self.clearing:
-            if passing - aside < self.clearing - abs(ahead):
+        clearing = self.clearing + gains.cross_ahead * max(passing - aside, 0) * (ahead > 0)
+        if aside < passing and abs(ahead) < clearing:
+            if passing - aside < clearing - abs(ahead):
                 aside = passing
             else:
-                ahead = math.copysign(self.clearing, ahead)
+                ahead = math.copysign(clearing, ahead)
         own = complex(ahead, outward * aside)
         longest = max(gains.longest_step * size, abs(planned) + 0.15 * size)
         return landing.standing + landing.facing * own * min(1, longest / abs(own))

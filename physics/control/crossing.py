@@ -9,6 +9,7 @@ from .gains import Gains
 from .timeline import Timeline
 
 _ONSET = 0.06  # m of crossing over which the detour comes in
+_DEEPEST = 0.4  # m of crossing beyond which it grows no wider
 
 
 def passing_width(body: Body) -> float:
@@ -27,12 +28,14 @@ def go_around(body: Body, gains: Gains, line: Timeline, holds: Array) -> Array:
     if not weight.any():
         return weight
     swings = line.swings
-    wide = passing + gains.detour * np.minimum(depth, 0.4 * body.size)
+    # A foot that only ends crossed has far to go across, and little time, so it hardly swings out.
+    berth = np.maximum(gains.detour * (passing - first), gains.detour_ahead * (passing - last))
+    wide = passing + np.minimum(berth, gains.detour * _DEEPEST * body.size)
     # Out first if it starts crossed, and in last if it ends so; the other half of the way is taken at leisure.
     leaving, arriving = first < wide, last < wide
     aside = first + (wide - first) * ease(swings / np.where(leaving, gains.detour_share, 1))
     aside += (last - wide) * ease(1 - (1 - swings) / np.where(arriving, gains.detour_share, 1))
-    delay = gains.detour_delay * leaving
+    delay = gains.detour_delay * (first < passing)
     ahead = start.real + (end.real - start.real) * ease((swings - delay) / (1 - delay))
     moved = weight * (ahead + 1j * aside * OUTWARD - now) * facing
     holds[..., 0] += moved.real

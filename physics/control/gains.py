@@ -61,7 +61,9 @@ class Gains:
     carry: float = 0.12  # m of an inward step that is left for the next, outward one, before the legs are crossed
     lateness: float = 0.5  # the share of the time on both feet that passes before a new foot tells
     wary_lift: float = 0.053  # m higher that a foot is carried in a recovery step
-    detour: float = 0.54  # m wider that a foot swings, for each m that the legs are crossed
+    detour: float = 0.54  # m wider that a foot swings, for each m that the legs start crossed
+    detour_ahead: float = 0.15  # and for each m that they end so
+    cross_ahead: float = 0.35  # m further ahead that it then lands, so that the shins pass each other
     detour_share: float = 0.51  # of the swing, in which the foot gets out from behind the standing leg
     detour_delay: float = 0.097  # of the swing, before it starts forward
     knee_out: float = 0.44  # rad that the knee turns out meanwhile
