@@ -8,7 +8,6 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..arguments import require_armature as require_armature
 from ..errors import CycleError
 from ..physics.background import Steps, aside
 from ..physics.digest import remembered
