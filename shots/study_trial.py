@@ -10,6 +10,7 @@ import bpy
 from ..arguments import require_armature
 from ..errors import SettingError
 from ..physics.background import aside, drained, steps_aside
+from ..physics.control.gains import Gains
 from ..physics.study import columns
 from ..physics.study.design import draw
 from ..physics.study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
@@ -71,7 +72,8 @@ def _look_up(folder: Path, number: int) -> tuple[dict[str, Any], Mapping[str, An
 
 def _keywords(kept: Mapping[str, Any]) -> dict[str, Any]:
     """Those that the study was run with. An action or a source that has been renamed is left to its default."""
-    keywords = dict(kept.get("keywords", {})) | {"preset": Preset(kept["gains"])}
+    gains = {name: value for name, value in kept["gains"].items() if hasattr(Gains, name)}
+    keywords = dict(kept.get("keywords", {})) | {"preset": Preset(gains)}
     keywords["cycle"] = bpy.data.actions.get(keywords.get("cycle") or "")
     if keywords.get("source") != BUILT_IN_WALK:
         keywords["source"] = bpy.data.objects.get(keywords.get("source") or "")

@@ -56,7 +56,8 @@ def read_record(folder: Path) -> dict[str, Any] | None:
 
 def _alike(a: Any, b: Any) -> bool:
     if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_alike(a[key], b[key]) for key in a)
+        # Another version of Surefoot may have more gains, or measure more.
+        return all(_alike(a[key], b[key]) for key in a.keys() & b.keys())
     if isinstance(a, int | float) and isinstance(b, int | float):
         return math.isclose(a, b, rel_tol=_ALIKE, abs_tol=_ALIKE)
     return bool(a == b)
