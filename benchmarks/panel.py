@@ -18,7 +18,7 @@ import rigs
 import sets
 from clicking import RUNNING, Click
 from command import quiet, run
-from reading import resident_mb
+from trial import resident_mb
 
 import surefoot
 
@@ -122,7 +122,7 @@ def growth(bakes: int) -> int:
     settings, bpy.context.scene.frame_end = rig.surefoot, 120
     settings.use_speed, rig.surefoot_snow.use_seconds, rig.surefoot_snow.seconds = True, True, 1.5
     rig.surefoot_jump.use_height, rig.surefoot_jump.height = True, 0.15
-    bpy.ops.surefoot.add_push(frame=50)
+    bpy.ops.surefoot.add_push(frame=30, impulse=0.4)
 
     def bake(number: int) -> None:
         settings.scenario = {1: "JUMP", 2: "SNOWBOARD"}.get(number % 20, "PUSH" if number % 2 else "WALK")
