@@ -3,7 +3,7 @@ BLENDER ?= 4.5
 VENV ?= .cache/blender-$(BLENDER)
 TESTS ?= tests
 JOBS ?= 2
-BENCH ?= walk any_rig variants directed pushes jump snowboard speed study
+BENCH ?= walk any_rig variants directed pushes jump snowboard speed study panel
 PYTHON = $(VENV)/bin/python
 
 export OPENBLAS_NUM_THREADS = 1

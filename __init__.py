@@ -14,6 +14,7 @@ MODULES = (
     "scene.study_settings",
     "scene.snow_overlay",
     "scene.previews",
+    "scene.take_list",
     "viewport.drawing",
     "operators.job",
     "operators.add_mannequin",

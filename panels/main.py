@@ -61,6 +61,8 @@ def draw_main(layout: Any, context: Any) -> None:
     row = labelled(column, "Cycle", LABELS)
     if settings.scenario in WALKING:
         row.prop(settings, "cycle", text="", placeholder=cycle_name(rig) or "Pick a Walk")
+        if settings.source or len(bpy.data.armatures) > 1:
+            labelled(column, "Source", LABELS).prop(settings, "source", text="", placeholder="This Rig")
     else:
         row.active = False
         row.label(text="Not needed")

@@ -8,7 +8,7 @@ from ..scene.settings import WALKING, active_rig
 from .widgets import UnderMain, setting
 
 GROUPS = {
-    "Cycle": ("source", "frames", "source_fps", "source_scale", "speed_gain", "mirror"),
+    "Cycle": ("frames", "source_fps", "source_scale", "speed_gain", "mirror"),
     "Foot Plants (land, lift)": ("left_contact", "right_contact", "fade_in", "fade_out"),
     "Character": ("stature", "root_motion"),
 }
@@ -28,7 +28,7 @@ def draw_overrides(layout: Any, settings: Any) -> None:
         column = layout.column()
         column.label(text=title)
         for name in names:
-            setting(column, settings, name, "This Rig" if name == "source" else "Automatic")
+            setting(column, settings, name)
         if title == "Cycle":
             column.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
 

@@ -14,15 +14,15 @@ from .widgets import UnderMain, paragraph, setting
 
 
 class SUREFOOT_UL_takes(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, action: Any, icon: int, settings: Any, name: str) -> None:
-        rig = settings.id_data
+    def draw_item(self, context: Any, layout: Any, data: Any, action: Any, icon: int, scene: Any, name: str) -> None:
+        rig = active_rig(context)
         try:
             outcome = record.read(rig, action).outcome
         except SurefootError:
             outcome = record.Outcome("Unreadable", [], [], True, [])
         text = f"{action.name.removeprefix(f'{rig.name} Surefoot ')}: {outcome.headline}"
         layout.label(text=text, icon="ERROR" if outcome.fell else "NONE", translate=False)
-        shown = "GHOST_ENABLED" if settings.compared == action else "GHOST_DISABLED"
+        shown = "GHOST_ENABLED" if rig.surefoot.compared == action else "GHOST_DISABLED"
         layout.operator("surefoot.compare_take", text="", icon=shown, emboss=False).take = action.name
 
     def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
@@ -43,7 +43,7 @@ def draw_takes(layout: Any, context: Any, rig: Any) -> None:
     if not any(is_take(rig, action) for action in bpy.data.actions):
         paragraph(layout, context, "Each bake is kept here.", "INFO")
         return
-    layout.template_list("SUREFOOT_UL_takes", "", bpy.data, "actions", settings, "take", rows=3)
+    layout.template_list("SUREFOOT_UL_takes", "", bpy.data, "actions", context.scene, "surefoot_take", rows=3)
     if playing is None:
         paragraph(layout, context, "The character's own animation is playing. Click a take to play it.", "INFO")
         return

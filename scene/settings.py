@@ -1,6 +1,5 @@
 """Each rig's settings, saved in the .blend as `object.surefoot`. Their names are the API's keywords."""
 
-import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +15,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..errors import SettingError, SurefootError
-from ..retarget.provenance import current_bake
-from ..takes.shelf import made_for, play_take
+from ..errors import SettingError
+from ..takes.shelf import made_for
 from .pushes import arrows_of
 
 VERSION = 1
@@ -147,17 +145,6 @@ def _choose_scenario(settings: Any, number: int) -> None:
     settings.chosen_scenario = number
 
 
-def _take(settings: Any) -> int:
-    action = current_bake(settings.id_data)
-    return next((index for index, each in enumerate(bpy.data.actions) if each == action), -1)
-
-
-def _play_take(settings: Any, index: int) -> None:
-    if 0 <= index < len(bpy.data.actions) and index != _take(settings):
-        with contextlib.suppress(SurefootError):  # a list cannot report
-            play_take(settings.id_data, take=bpy.data.actions[index])
-
-
 def _panel_properties(edited: dict[str, Any]) -> dict[str, Any]:
     """Those that are no keyword of the API."""
     return {
@@ -174,7 +161,6 @@ def _panel_properties(edited: dict[str, Any]) -> dict[str, Any]:
             name="Forces", description="Draw the take's centre of mass in yellow, and the ground's force in green",
             default=True, **edited,
         ),
-        "take": IntProperty(name="Take", description="The take that is playing", get=_take, set=_play_take, **edited),
         "compared": PointerProperty(
             type=bpy.types.Action, name="Compared Take", description="The take that is shown as a ghost", **edited
         ),

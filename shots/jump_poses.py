@@ -29,7 +29,7 @@ def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Step
         check.require_armature(source, "source")
         clip, performer = clip or active_action(source), (yield from read_character_steps(source, Origin()))
         if clip is None:
-            raise CycleError(f"'{source.name}' has no action to take a jump from. Pick one under Jump > Clip.")
+            raise CycleError(f"'{source.name}' has no action to take a jump from. Pick one under Jump Style > Clip.")
     if clip is not None:
         frames = _frames(performer, clip)
         try:
@@ -55,7 +55,7 @@ def require_bones(character: Character, action: Any) -> None:
     if not actions.count_bone_curves(rig, actions.curves_of(rig, action)):
         raise CycleError(
             f"The action '{action.name}' animates no bone of '{rig.name}'. Pick one that does, or for a clip, "
-            "pick the armature that it was made for under Jump > Source."
+            "pick the armature that it was made for under Jump Style > Source."
         )
 
 

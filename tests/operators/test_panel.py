@@ -53,6 +53,7 @@ def named(calls, method):
 def test_the_first_view_is_short_and_the_rest_is_folded_away(rig):
     assert named(drawn(), "prop") == {"cycle", "scenario", "show_preview"}
     assert named(drawn(), "operator") == {f"surefoot.{name}" for name in ("add_path", "add_target", "preview", "bake")}
+    bpy.data.armatures.new("Another")
     for name in OPTIONAL:
         setattr(rig.surefoot, "use_" + name, True)
     assert named(drawn(folded=True), "prop") >= {"cycle", "source", *PLAIN}

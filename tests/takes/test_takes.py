@@ -224,7 +224,7 @@ def test_the_buttons_and_the_list(opened):
     surefoot.register()
     try:
         rig, ops = opened[0], bpy.ops.surefoot
-        rig.surefoot.take = bpy.data.actions.find("Walk")
+        bpy.context.scene.surefoot_take = bpy.data.actions.find("Walk")
         ops.compare_take(take="Jump")
         ops.rename_take(name="Stroll")
         assert (rig.animation_data.action.name, rig.surefoot.compared.name) == ("Stroll", "Jump")
@@ -234,6 +234,6 @@ def test_the_buttons_and_the_list(opened):
         strip = rig.animation_data.nla_tracks[-1].strips[0]
         assert (strip.action.name, strip.frame_start, strip.frame_end, strip.blend_in) == ("Stroll Reduced", 10, 73, 3)
         ops.delete_take()
-        assert bpy.context.scene.frame_end == 73 and not ops.drop_take.poll() and rig.surefoot.take == -1
+        assert bpy.context.scene.frame_end == 73 and not ops.drop_take.poll() and bpy.context.scene.surefoot_take == -1
     finally:
         surefoot.unregister()
