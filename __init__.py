@@ -13,6 +13,7 @@ MODULES = (
     "scene.snow_settings",
     "scene.study_settings",
     "scene.snow_overlay",
+    "scene.overrides",
     "scene.previews",
     "scene.take_list",
     "viewport.drawing",

@@ -46,7 +46,7 @@ class Click(Baking):
             super().tell(rig, result)
 
     def send(self, event: str = "TIMER", ctrl: bool = False) -> set[Any]:
-        return self.modal(self._context, SimpleNamespace(type=event, ctrl=ctrl, oskey=False))
+        return self.modal(self._context, SimpleNamespace(type=event, value="PRESS", ctrl=ctrl, oskey=False))
 
     def finish(self) -> set[Any]:
         while (outcome := self.send()) == RUNNING:

@@ -18,7 +18,7 @@ HARMLESS = {
 }  # fmt: skip
 # These end such work at once, and then reach Blender: delete and rename, and with Ctrl, open, new and quit.
 DRASTIC, DRASTIC_WITH_CTRL = {"X", "DEL", "F2"}, {"O", "N", "Q"}
-SPOILED = "Cancelled, as the character or the file changed meanwhile. Nothing was baked."
+SPOILED = "Cancelled, as the character or the file changed meanwhile."
 
 
 class Stepped(OnRig):
@@ -77,11 +77,12 @@ class Stepped(OnRig):
             return {"PASS_THROUGH"}
         if self.gives_way:
             return {"CANCELLED", "PASS_THROUGH"} if is_holding() else {"PASS_THROUGH"}
-        if event.type == "ESC" or (event.type == "Z" and (event.ctrl or event.oskey)):
+        key, ctrl = event.type if event.value == "PRESS" else None, event.ctrl or event.oskey
+        if key == "ESC" or (key == "Z" and ctrl):
             return self._give_up(self.cancelled)
         if not is_holding():
             return {"PASS_THROUGH"}
-        if event.type in DRASTIC or (event.type in DRASTIC_WITH_CTRL and (event.ctrl or event.oskey)):
+        if key in DRASTIC or (key in DRASTIC_WITH_CTRL and ctrl):
             return self._give_up(self.cancelled) | {"PASS_THROUGH"}
         return {"RUNNING_MODAL"}
 

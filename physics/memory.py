@@ -5,6 +5,7 @@ from collections import OrderedDict
 from typing import Any
 
 MOST_BYTES = 96 * 2**20
+MOST_BESIDES = 20 * 2**20  # bytes besides the largest entry, so that one long take fits but many do not pile up
 MOST_ENTRIES = 64
 
 
@@ -35,8 +36,12 @@ class Memory:
         with self._lock:
             self._entries.pop(key, None)
             self._entries[key] = value, size
-            while self.size > self._most_bytes or len(self._entries) > MOST_ENTRIES:
+            while self._is_over():
                 self._entries.popitem(last=False)
+
+    def _is_over(self) -> bool:
+        sizes = [size for _, size in self._entries.values()]
+        return sum(sizes) > min(self._most_bytes, max(sizes) + MOST_BESIDES) or len(sizes) > MOST_ENTRIES
 
     def clear(self) -> None:
         with self._lock:

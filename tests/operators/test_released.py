@@ -71,8 +71,10 @@ def test_a_linked_character_keeps_its_takes_on_its_override(rig, tmp_path):
     for _ in range(2):
         bpy.ops.surefoot.bake()
     own.surefoot.scenario = "SNOWBOARD"
-    bpy.ops.wm.save_as_mainfile(filepath=shot)
-    bpy.ops.wm.open_mainfile(filepath=shot)
+    own.override_library.operations_update()
+    for _ in range(2):
+        bpy.ops.wm.save_as_mainfile(filepath=shot)
+        bpy.ops.wm.open_mainfile(filepath=shot)
     own = bpy.context.view_layer.objects.active
     assert (own.surefoot.scenario, own.animation_data.action.name) == ("SNOWBOARD", "Mannequin Surefoot Walk.001")
     bpy.ops.surefoot.play_take(take="Mannequin Surefoot Walk")
