@@ -19,7 +19,7 @@ from ..segments import COUNT, FOOT, GRAVITY, PARENTS, SHIN, THIGH, Array
 from .graph import DIP, FLIGHT, THRUST, Graph
 from .jumper import angular_momentum, toppled
 from .plan import Stand
-from .trial import Outcome, Watch, rewind
+from .trial import Outcome, Watch
 
 FINENESS = 6  # stiff springs on light feet need short ticks
 TRIALS = 12
@@ -108,7 +108,7 @@ def search_open_loop(
     moment = simulation.save()
     for count in range(TRIALS):
         unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
-        rewind(simulation, moment)
+        simulation.restore(moment)
         times, highest = _wind_up(simulation, graph, start, unknowns).times, -np.inf
         while simulation.time < times[FLIGHT] + 0.2 * (times[FLIGHT + 1] - times[FLIGHT]):
             simulation.tick()
@@ -122,7 +122,7 @@ def search_open_loop(
         cost += _TUMBLE_COST * np.linalg.norm(angular_momentum(body, simulation.now)) / body.size**0.5
         if cost < least:
             best, least = unknowns, cost
-    rewind(simulation, moment)
+    simulation.restore(moment)
     clockwork = _wind_up(simulation, graph, start, best)
     end, watch = clockwork.times[-1] + _WAIT, Watch(simulation)
     while simulation.time < end and simulation.story.impact is None:

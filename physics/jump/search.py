@@ -22,7 +22,7 @@ from .jumper import Jumper, jumping_gains, toppled
 from .plan import Stand, Technique, plan_jump
 from .progress import portion
 from .stands import firm, holds_after, stand_on
-from .trial import Outcome, attempt, rewind
+from .trial import Outcome, attempt
 
 _TRIALS = 11  # a count, not a time limit, so that the result is repeatable
 # The misses that end the search, in m, m, rad, m, and as in `Outcome`. Twice as much earns a warning.
@@ -161,13 +161,13 @@ class Search:
         moment, trials = simulation.save(), list[_Trial]()
         step: tuple[float, Technique] | None = (ambition, self._first_guess(ambition))
         while step is not None and len(trials) < _TRIALS:
-            rewind(simulation, moment)
+            simulation.restore(moment)
             trials.append((yield from portion(self._try(*step), 1 - 0.6 ** len(trials), 1 - 0.6 ** (len(trials) + 1))))
             step = self._next(trials, random)
         best = min(trials, key=lambda trial: 10 * (1 - trial.ambition) + 0.3 * max(trial.fault, 1))
         best = best if best.outcome.landed else trials[-1]
         if best is not trials[-1]:
-            rewind(simulation, moment)
+            simulation.restore(moment)
             best = yield from portion(self._try(best.ambition, best.technique), 1 - 0.6 ** len(trials), 1)
         simulation.world.forget(moment.world)
         outcome = best.outcome

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..control.dynamics import CENTRE, CORNERS, JOINTS, Snapshot
 from ..gait.foot import YAW
-from ..scenarios.simulation import Moment, Simulation
+from ..scenarios.simulation import Simulation
 from ..segments import FOOT, GRAVITY, Array
 from .jumper import Jumper, angular_momentum
 from .plan import Stand
@@ -86,14 +86,6 @@ class Watch:
             float(slide),
             float(drift),
         )
-
-
-def rewind(simulation: Simulation, moment: Moment) -> None:
-    fallen = simulation.story.lost is not None
-    simulation.restore(moment)
-    if fallen:  # Bullet goes on reporting the contacts of the fall until it has stepped without them
-        simulation.world.step()
-        simulation.restore(moment)
 
 
 def attempt(simulation: Simulation, jumper: Jumper, start: Stand) -> Generator[float, None, Outcome]:

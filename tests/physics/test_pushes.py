@@ -11,7 +11,7 @@ from surefoot.physics.joints import local_rotations
 from surefoot.physics.model import axis_distances, build_model
 from surefoot.physics.scenarios import drain
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.segments import CHEST, FOREARM, HEAD, UPPER_ARM
+from surefoot.physics.segments import CHEST, FOREARM, HEAD, SHIN, UPPER_ARM
 from surefoot.physics.terrain import Terrain
 
 AHEAD, BACK, LEFT, RIGHT = (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)
@@ -137,3 +137,14 @@ def test_a_thrown_crate_and_the_character_push_each_other():
 def test_an_overlap_at_the_start_is_said_and_does_not_explode():
     take = attempt(2, colliders=(box(0.2, [(0, 0, 1.0)]),))
     assert take.fall_time is None and "overlaps the character" in take.warnings[0]
+
+
+@pytest.mark.parametrize("impulse", [0.7, 0.8, 0.9])
+def test_a_cross_over_step_passes_the_standing_shin(impulse):
+    body, gait = walker()
+    take = attempt(2.0, Shove(gait.period / 2, RIGHT, impulse))
+    step = rotations(take)[round(gait.period / 2 / take.interval) :][: round(0.4 / take.interval)]
+    left, right = soles(take)[:, :, :, 1].mean(axis=2).T
+    assert take.fall_time is None and (right - left).max() > 0.1
+    shins = axis_distances(body, step, np.array([SHIN]))
+    assert shins.min() > build_model(body, gait.poses).body.radii[list(SHIN)].sum()
