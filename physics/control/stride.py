@@ -32,7 +32,7 @@ _STUMBLE = 0.1  # m
 HURRIED = 0.3  # of change in the clock's rate that shows
 _COMMITTED = 0.8  # of the weight shift from a stand, after which only a step can put an error right
 _FORESEEN, _PAST, _BERTH = 0.05, 0.8, 0.05  # for passing the standing foot: s ahead, share of its length, m wider
-_STEEP = 0.2  # rad
+_STEEP, _LEVEL = 0.2, 0.05  # rad; and the share of it that is as good as level
 _QUICKEST_DIP = 0.1  # s
 _ALARM = 0.15  # m of moved footstep that makes the step a wary one
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
@@ -179,8 +179,8 @@ class Stride:
 
     @property
     def calm(self) -> bool:
-        """Whether the step is going to plan."""
-        upset = self.wary or self._waited or self.rate != 1
+        """Whether the step is going to plan, on level holds."""
+        upset = self._steepness > _LEVEL or self.wary or self._waited or self.rate != 1
         return not upset and abs(self._error) + abs(self._target) + abs(self._sunk) < self._gains.calm * self._size
 
     @property
