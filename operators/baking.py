@@ -123,12 +123,8 @@ class Baking(Stepped):
     status = "baked"
     cancelled = "Bake cancelled. Nothing was changed."
 
-    def summary(self, result: Any) -> str:
-        return summarise(result)
-
     def tell(self, rig: Any, result: Any) -> None:
-        summary = self.summary(result)
-        remember(rig, summary, result.warnings, result.fell)
+        remember(rig, _summary(result), result.warnings, result.fell)
         previews.of(rig).refuse(None)
         for warning in result.warnings:
             self.report({"WARNING"}, warning)
@@ -144,7 +140,7 @@ def is_dragging(window: Any) -> bool:
     return any(each.bl_idname.startswith("TRANSFORM_OT") for each in window.modal_operators)
 
 
-def summarise(result: Any) -> str:
+def _summary(result: Any) -> str:
     """For `rig.surefoot.summary`: what was baked, then a line for the outcome and for each detail."""
     (first, last), report = result.action.frame_range, result.report
     outcome = "stayed on its feet" + (f", at {report['speed']:.2f} m/s" if report.get("speed") else "")

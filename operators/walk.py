@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..physics.background import Steps
-from ..scene.settings import walk_properties
+from ..scene.walk_properties import walk_properties
 from .baking import Baking
 from .base import given, load_api, object_names
 

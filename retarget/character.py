@@ -21,9 +21,10 @@ from .measure import Measured
 from .provenance import Origin, walk_of
 from .reading import Reading, read, sample_times, uncover
 from .sample import Samples, ordered_bones, sample_frames
-from .stage import CHANNELS, Stage, get_value, staged
+from .stage import CHANNELS, Stage, staged
 from .transforms import invert, yaw
 from .understudy import understudy
+from .values import get_value
 from .walks import Walk, cut_walk, fit_cycle, read_other_walk
 from .wiring import Wiring, read_wiring
 

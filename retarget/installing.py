@@ -1,14 +1,13 @@
 """Put a bake on an object, and take it off again."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
 
 from . import actions
-from .actions import Address
 from .provenance import active_action, current_bake, recall
-from .stage import PLAIN_PLAYBACK, get_value, set_value
+from .stage import PLAIN_PLAYBACK
+from .values import set_values
 
 
 def install(rig: Any, action: Any) -> list[str]:
@@ -48,12 +47,3 @@ def unbake(subject: Any) -> None:
     if provenance := recall(active_action(subject)):
         actions.assign(subject, provenance.origin.cycle)
         set_values(subject, provenance.covered)
-
-
-def set_values(subject: Any, values: Mapping[Address, float]) -> None:
-    for address, value in values.items():
-        set_value(subject, *address, value)
-
-
-def get_values(subject: Any, addresses: Iterable[Address]) -> dict[Address, float]:
-    return {address: float(value) for address in addresses if (value := get_value(subject, *address)) is not None}

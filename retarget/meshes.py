@@ -10,8 +10,9 @@ from scipy.sparse import csr_matrix, diags, vstack
 from ..physics.background import Steps, aside, pause
 from ..physics.segments import Array
 from .skin import Skin
-from .stage import Stage, changed
+from .stage import Stage
 from .transforms import move
+from .values import changed
 
 MOST_VERTICES = 150_000  # denser characters are thinned, as weights can only be read one vertex at a time
 BATCH = 2000  # vertices read between pauses

@@ -12,12 +12,13 @@ from scipy.spatial.transform import Rotation, Slerp
 from ..physics.segments import Array
 from ..scene.objects import viewed
 from . import actions
-from .installing import get_values, install, set_values, unbake
+from .installing import install, unbake
 from .keys import Curves, write_action
 from .playback import frame_times
 from .provenance import Origin, Provenance, active_action, recall, remember
 from .root_motion import object_curves
 from .transforms import compose, invert, split
+from .values import get_values, set_values
 
 ANIMATED = ("rigid_body.kinematic", 0)
 

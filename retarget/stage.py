@@ -11,6 +11,7 @@ from ..physics.background import holding
 from ..physics.segments import Array
 from . import actions
 from .actions import Address
+from .values import changed, get_value, set_value
 
 CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 # The settings with which the active action plays alone and in full.
@@ -21,44 +22,6 @@ def read_matrices(collection: Any, name: str) -> Array:
     flat = np.empty(len(collection) * 16, np.float32)
     collection.foreach_get(name, flat)
     return flat.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float)
-
-
-def get_value(rig: Any, path: str, index: int) -> Any:
-    """The value that a curve with this address would animate, or None if the rig has no such thing."""
-    try:
-        value = rig.path_resolve(path)
-        value = value if isinstance(value, int | float | str) else value[index]
-    except (ValueError, TypeError, IndexError, KeyError):
-        return None
-    return value if isinstance(value, int | float) else None
-
-
-def set_value(rig: Any, path: str, index: int, value: float) -> None:
-    old = get_value(rig, path, index)
-    if old is None or old == value:
-        return
-    value, holder = type(old)(value), rig.path_resolve(path)
-    if not isinstance(holder, int | float):
-        holder[index] = value
-    elif path.endswith('"]'):
-        owner, _, key = path[:-2].rpartition('["')
-        (rig.path_resolve(owner) if owner else rig)[bpy.utils.unescape_identifier(key)] = value
-    else:
-        owner, _, key = path.rpartition(".")
-        setattr(rig.path_resolve(owner) if owner else rig, key, value)
-
-
-@contextmanager
-def changed(owner: Any, **values: Any) -> Iterator[None]:
-    """Set attributes for a while."""
-    old = {name: getattr(owner, name) for name, value in values.items() if getattr(owner, name) != value}
-    try:
-        for name in old:
-            setattr(owner, name, values[name])
-        yield
-    finally:
-        for name in reversed(old):
-            setattr(owner, name, old[name])
 
 
 @contextmanager

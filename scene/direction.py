@@ -14,9 +14,10 @@ from .cycle import is_unanimated
 from .jump_settings import leap_keywords, walk_keywords
 from .objects import viewed
 from .pushes import arrows_of, push_keywords
-from .settings import KEYABLE, WALKING, keywords, present, walk_properties
+from .settings import KEYABLE, WALKING, keywords, present
 from .snow_settings import run_keywords
 from .study_settings import preset_keywords
+from .walk_properties import walk_properties
 
 DIGITS = 6  # that Blender's curves are good to; rounding keeps a key at a limit from straying past it
 # These describe the cycle in the rig's settings, and would be wrong for the built-in one.

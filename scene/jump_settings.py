@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from ..errors import SettingError
-from .settings import present
+from .settings import is_other_armature, is_scenery, present
 
 VERSION = 1
 STATES = [
@@ -56,14 +56,6 @@ def stamp(settings: Any, context: Any = None) -> None:
     own.version = max(own.version, VERSION)
 
 
-def _is_other(settings: Any, candidate: Any) -> bool:
-    return settings.id_data not in (candidate, candidate.find_armature())
-
-
-def _is_other_armature(settings: Any, candidate: Any) -> bool:
-    return candidate.type == "ARMATURE" and candidate != settings.id_data
-
-
 OVERRIDABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
 EDITED: dict[str, Any] = {**OVERRIDABLE, "options": set(), "update": stamp}
 
@@ -88,10 +80,12 @@ class SurefootJumpSettings(bpy.types.PropertyGroup):
     __annotations__ = {
         **jump_properties(**EDITED),
         "use_height": BoolProperty(name="Set Height", description="Use this height, not one that suits", **EDITED),
-        "target": _pointer(bpy.types.Object, "Land On", "An object to land on, in place of a distance", poll=_is_other),
+        "target": _pointer(
+            bpy.types.Object, "Land On", "An object to land on, in place of a distance", poll=is_scenery
+        ),
         "clip": _pointer(bpy.types.Action, "Clip", "An action with a jump in it, to take every pose from"),
         "source": _pointer(
-            bpy.types.Object, "Source", "The armature that the clip is for, if not this one", poll=_is_other_armature
+            bpy.types.Object, "Source", "The armature that the clip is for, if not this one", poll=is_other_armature
         ),
         "poses": CollectionProperty(
             type=SurefootJumpPose, description="Your own poses", override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
@@ -100,7 +94,7 @@ class SurefootJumpSettings(bpy.types.PropertyGroup):
             name="In Walk", description="Put this jump in the Walk and Push scenarios", items=MOMENTS, **EDITED
         ),
         "frame": _frame("The frame on which the walker, having stopped, begins the jump", 100),
-        "at": _pointer(bpy.types.Object, "From", "An object that marks where to jump from", poll=_is_other),
+        "at": _pointer(bpy.types.Object, "From", "An object that marks where to jump from", poll=is_scenery),
         "reach": FloatProperty(description="The predicted highest jump, in metres", default=-1, **OVERRIDABLE),
         "reach_strength": FloatProperty(
             description="The Strength that it is for; negative is automatic", **OVERRIDABLE

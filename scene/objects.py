@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import SettingError
 from ..physics.segments import Array
-from ..retarget.stage import changed
+from ..retarget.values import changed
 
 RESOLUTION = 128  # points, at least, for each span of a curve
 # These move a curve's points. Any other modifier builds geometry around them.

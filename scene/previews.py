@@ -9,7 +9,8 @@ from ..errors import CycleError, SurefootError
 from ..retarget import actions
 from ..retarget.presets import PROPERTY as BONE_MAP
 from .cycle import cycle_name
-from .settings import KEYABLE, WALKING, plain, present, walk_properties
+from .settings import KEYABLE, WALKING, plain, present
+from .walk_properties import walk_properties
 
 TAB = "Surefoot"
 CLASSES = ()

@@ -207,9 +207,6 @@ def prepare_walk_steps(
     return PreparedWalk(character, job, length, loop, root_motion, told, figures, given.props, [ground])
 
 
-prepare_walk = drained(prepare_walk_steps)
-
-
 def _stepped(prepare: Callable[Arguments, Steps[PreparedWalk]]) -> Callable[Arguments, Generator[float, None, Result]]:
     @wraps(prepare)
     def steps(*args: Arguments.args, **keywords: Arguments.kwargs) -> Generator[float, None, Result]:

@@ -6,22 +6,12 @@ import bpy
 import numpy as np
 import pytest
 import sets
-from puppet import empty_scene, keys_of
+from puppet import keys_of
 
-import surefoot
 from surefoot.panels.direct import draw_colliders, draw_pushes, draw_route
 from surefoot.retarget import actions
 from surefoot.scene.direction import condition_keywords, way_keywords, with_keys
 from surefoot.scene.settings import active_rig
-
-
-@pytest.fixture
-def rig():
-    empty_scene()
-    surefoot.register()
-    bpy.ops.surefoot.add_mannequin()
-    yield bpy.context.active_object
-    surefoot.unregister()
 
 
 def key(rig, name, values):

@@ -7,9 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from clicking import RUNNING, Click
-from puppet import empty_scene, keys_of
+from puppet import keys_of
 
-import surefoot
 from surefoot import api
 from surefoot.operators import baking
 from surefoot.operators.job import Job
@@ -20,15 +19,10 @@ from surefoot.scene.mannequin import add_mannequin
 from surefoot.viewport import figures
 
 
-@pytest.fixture
-def rig(monkeypatch):
-    monkeypatch.setattr(baking, "SLICE", 0)  # so that it stops at every pause there is
-    empty_scene()
-    surefoot.register()
-    bpy.ops.surefoot.add_mannequin()
+@pytest.fixture(autouse=True)
+def every_pause(rig, monkeypatch):
+    monkeypatch.setattr(baking, "SLICE", 0)
     bpy.context.scene.frame_end = 20
-    yield bpy.context.active_object
-    surefoot.unregister()
 
 
 def state(rig):

@@ -7,7 +7,6 @@ from unittest.mock import MagicMock
 import bpy
 import numpy as np
 import pytest
-from puppet import empty_scene
 
 import surefoot
 from surefoot import api
@@ -16,15 +15,6 @@ from surefoot.operators.walk import PLAIN
 from surefoot.scene import previews
 from surefoot.scene.settings import OPTIONAL, SCENARIOS
 from surefoot.viewport import figures, shapes
-
-
-@pytest.fixture
-def rig():
-    empty_scene()
-    surefoot.register()
-    bpy.ops.surefoot.add_mannequin()
-    yield bpy.context.active_object
-    surefoot.unregister()
 
 
 def drawn(folded=False):

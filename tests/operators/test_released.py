@@ -3,8 +3,6 @@
 from pathlib import Path
 
 import bpy
-import pytest
-from puppet import empty_scene
 
 import surefoot
 
@@ -28,15 +26,6 @@ def offered():
         yield from described("ops." + name, getattr(bpy.ops.surefoot, name).get_rna_type())
     for name in SETTINGS:
         yield from described(name, bpy.types.Object.bl_rna.properties[name].fixed_type)
-
-
-@pytest.fixture
-def rig():
-    empty_scene()
-    surefoot.register()
-    bpy.ops.surefoot.add_mannequin()
-    yield bpy.context.active_object
-    surefoot.unregister()
 
 
 def test_every_released_operator_and_setting_is_as_it_was(rig):

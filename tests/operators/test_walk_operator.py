@@ -5,19 +5,9 @@ import bpy
 import numpy as np
 import pytest
 
-import surefoot
 from surefoot import api
 from surefoot.operators.walk import PLAIN
 from surefoot.scene import settings as stored
-
-
-@pytest.fixture
-def rig():
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    surefoot.register()
-    assert bpy.ops.surefoot.add_mannequin() == {"FINISHED"}
-    yield bpy.context.active_object
-    surefoot.unregister()
 
 
 @pytest.fixture

@@ -153,7 +153,8 @@ def test_knots_keep_the_tolerance_by_scipys_spline(seed):
 
 def export_and_import(kind, path):
     if kind == "glb":
-        bpy.ops.export_scene.gltf(filepath=path, export_animation_mode="ACTIVE_ACTIONS", use_visible=True)
+        options = {"export_animation_mode": "ACTIVE_ACTIONS", "export_anim_single_armature": False}
+        bpy.ops.export_scene.gltf(filepath=path, use_visible=True, **options)
         empty_scene()
         bpy.ops.import_scene.gltf(filepath=path)
     else:
