@@ -3,37 +3,42 @@
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ...errors import SettingError
 from ..body import Body
-from ..control.dynamics import CENTRE, JOINTS, Snapshot
+from ..control.dynamics import CENTRE, Snapshot
 from ..ground import Ground
 from ..model import Model, build_model
 from ..motion import Clip, Take
-from ..segments import FOOT, Array
-from ..snow.board import Board
+from ..segments import Array
+from ..snow.board import ANKLES, Board
+from ..snow.build import measure_build
 from ..snow.line import CRUISE, TURN, Hill, Line, plan_line
+from ..snow.mount import SnowWorld
 from ..snow.piste import Piste
-from ..snow.posed import HelpedRider, Keys, Leaning, PosedRider
+from ..snow.posed import HelpedRider, Keys, PosedRider
 from ..snow.rider import Form, Rider
 from ..snow.solver import BoardBody
 from ..snow.stance import Carriage, Stance
-from ..snow.steering import Move, Steering, Technique
+from ..snow.steering import Move, Steering
 from ..snow.surface import SNOWS, Slope, Snow, tangent_planes
+from ..snow.technique import Technique
 from ..snow.trace import Trace, figures, planes
-from ..world import Contacts, World
-from .simulation import Conditions, Simulation
+from ..world import Contacts
+from .simulation import Conditions, Controller, Simulation
 
 BALANCES = ("EDGE", "LEGS", "OFF")
 BOARD = "board"  # its name among the take's props
 GENTLEST, STEEPEST = 5.0, 35.0  # degrees
 _STEEP = 30.0  # degrees beyond which turns may not hold the speed
 _LEAST_PULL = 0.015  # of the load, by which gravity must beat the drag
+_FORCES = 4  # their place in a row of the trace
 _YIELD_EVERY = 8  # ticks
-_LOWEST_HIPS = 0.2  # legs over the snow
+_TOPPLED = 1.25  # rad of lean from which there is no way back
+_FLAILING = 25.0  # rad/s of any segment, for the standard body
 _TOO_FAST = 1.25  # times the speed limit
 # For the standard body.
 _FREE_RUN = 5 * TURN  # m, with no gates
@@ -41,6 +46,7 @@ _ROUNDING = 2.5  # m past the last gate at which the turn, now well under way, b
 _RUN_OUT = 12.0  # m past the last gate, for a rider who does not stop
 _STOPPING_ROOM = 20.0  # m
 _STOPPING_TIME = 6.0  # s
+_TURNING_TIME = 1.0  # s that a stop waits for a turn
 _STILL = 0.6  # s at rest before the take ends
 _STALLED = 3.0  # s with hardly any speed
 _CRAWL = 0.1  # m/s
@@ -78,7 +84,8 @@ class Ride:
 
 def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride]:
     """Yields the share that is done."""
-    board, size = Board.under(body, request.goofy), body.size
+    board = Board.under(body, request.goofy)
+    size = board.scale
     stance, keys = Stance(body, board), Keys.of(body, request.poses, request.goofy) if request.poses else None
     model = build_model(body, stance.reach())
     limit = CRUISE if request.speed is None else request.speed / math.sqrt(size)
@@ -86,15 +93,12 @@ def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride
     down, warnings = _fall_line(hill, place, request.snow)
     gates = [] if keys else [complex(*gate) / size for gate in request.gates]
     length = _FREE_RUN + _STOPPING_ROOM + (request.seconds or 0) / math.sqrt(size) * limit * _TOO_FAST
-    line, faults = plan_line(hill, place, down, gates, length, limit)
+    line, faults = plan_line(hill, place, down, gates, length, limit, stance.agility)
 
-    heading = line.headings[0] if request.balance == "EDGE" and not keys else down
-    rider_start, board_start = stance.start(
-        *stance.solve(Carriage(request.form.standing_knees)), *_lay_board(request, board, heading)
-    )
-    with World(model, rider_start, request.ground, request.friction) as world:
-        piste = Piste(world, board, request.snow, request.ground, board_start)
-        run = Run(world, _rider(model, piste, stance, line, limit, keys, request), piste, request, keys)
+    rider_start, board_start = stance.start(*stance.solve(Carriage(stance.resting)), *_lay_board(request, board, down))
+    with SnowWorld(model, rider_start, request.ground, request.friction, board, board_start) as world:
+        piste = Piste(world, board, request.snow, request.ground)
+        run = Run(world, _rider(model, piste, stance, line, limit, keys, request), piste, stance.boots, request, keys)
         while not run.over():
             run.tick()
             if run.recorder.count % _YIELD_EVERY == 0:
@@ -136,11 +140,10 @@ def _lay_board(request: RunRequest, board: Board, heading: complex) -> tuple[Arr
 def _rider(
     model: Model, piste: Piste, stance: Stance, line: Line, limit: float, keys: Keys | None, request: RunRequest
 ) -> Rider:
-    size, board = model.body.size, piste.board
-    steering = (Leaning if keys else Steering)(
-        line, request.snow, board.width / 2 / size, board.sidecut / size, limit, request.technique
-    )
-    parts = (model, piste, stance, steering, request.bow, request.form)
+    build, pace = measure_build(model.body, piste.board, stance, request.bow), math.sqrt(piste.board.scale)
+    keyed = (lambda times: keys.leans(times * pace)) if keys else None
+    steering = Steering(line, build, request.snow, limit, request.technique.for_agility(stance.agility), keyed)
+    parts = (model.body, piste, stance, steering, request.bow, request.form)
     if request.balance != "EDGE":
         return PosedRider(*parts, keys=keys, legs=request.balance == "LEGS")
     return HelpedRider(*parts, keys=keys) if keys else Rider(*parts)
@@ -149,14 +152,18 @@ def _rider(
 class Run(Simulation):
     """The shared loop, with a board under the feet and snow under that."""
 
-    def __init__(self, world: World, rider: Rider, piste: Piste, request: RunRequest, keys: Keys | None) -> None:
-        super().__init__(world, rider, request)
-        self.whole_body = BoardBody(world.model, request.gains, len(piste.board.corners))
+    def __init__(
+        self, world: SnowWorld, rider: Rider, piste: Piste, boots: Array, request: RunRequest, keys: Keys | None
+    ) -> None:
+        # A run is never rewound or assisted, and its tasks go to a solver of its own.
+        super().__init__(world, cast(Controller, rider), request)
+        self._solver = BoardBody(world.model, request.gains, boots)
+        self.whole_body = self._solver  # type: ignore[assignment]
         self._rider, self._piste, self._request, self._keys = rider, piste, request, keys
-        self._size, self._pace = world.model.body.size, math.sqrt(world.model.body.size)
-        self._rows: list[tuple[Any, ...]] = []
+        self._size, self._pace, self._snow_world = piste.board.scale, math.sqrt(piste.board.scale), world
+        self._rows: list[list[Any]] = []
         self._events: list[tuple[float, str]] = []
-        self._still = self._stalled = self._braked = 0.0
+        self._waited = self._still = self._stalled = self._braked = 0.0
         places, line = np.array(request.gates, dtype=float).reshape(-1, 2), rider.steering.line
         heights = request.ground.heights(places, request.start[2])
         self._gates = np.column_stack([places, np.nan_to_num(heights, nan=request.start[2])])
@@ -166,30 +173,35 @@ class Run(Simulation):
             (keys.seconds if keys else 0) + (line.left(0) / _SLOWEST + _STOPPING_TIME) * self._pace
         )
 
+    def tick(self) -> None:
+        super().tick()
+        self._rows[-1][_FORCES] = self._snow_world.forces
+
     def _contacts(self) -> Contacts:
         self._piste.sense()
         self._direct()
         contacts, piste = self.world.contacts(), self._piste
-        force = np.array(contacts.force) + piste.loads @ piste.lie.normals + piste.grip.forces.sum(axis=0)
+        force = np.array(contacts.force) + piste.loads @ piste.lie.normals + self._snow_world.forces.sum(axis=0)
         return replace(contacts, force=tuple(force.tolist()))
 
     def _lost(self, now: Snapshot) -> bool:
-        lie = self._piste.lie
-        hips = (now.positions[JOINTS.start] - lie.position) @ lie.frame[:, 2]
-        return not self._piste.airborne and bool(hips < _LOWEST_HIPS * self._model.body.leg)
+        _, y, z = ((now.positions[CENTRE] - self._piste.lie.position) @ self._piste.lie.frame).tolist()
+        return math.atan2(abs(y), z) > _TOPPLED or bool(np.abs(now.spins).max() * self._pace > _FLAILING)
 
     def _surround(self, now: Snapshot) -> None:
         piste, lie, steering = self._piste, self._piste.lie, self._rider.steering
-        piste.act(now, self.torques if self.story.lost is None else None)
-        ankles = (now.positions[[JOINTS.start + foot for foot in FOOT]] - lie.position) @ lie.rotation
-        board = (np.append(lie.position, piste.state.orientations), lie.velocity, lie.frame[:, 2], lie.arms)
+        piste.act(self.torques if self.story.lost is None else None, self._solver.strained or not steering.balanced)
+        if self.story.lost is not None:
+            self.world.drive(self._solver.boots(now))
+        ankles = (now.positions.take(ANKLES, 0) - lie.position) @ lie.rotation
+        board = (self._snow_world.pose, lie.velocity, lie.frame[:, 2], lie.arms)
         rider = (now.positions[CENTRE].copy(), now.velocities[CENTRE].copy(), ankles, lie.roll)
         mind = (self._gate(0), steering.balanced and self.story.lost is None, steering.move.value)
-        self._rows.append((*board, piste.grip.forces, piste.loads, *rider, *mind))
+        self._rows.append([*board, None, piste.loads, *rider, *mind])
         tick = self.world.tick / self._pace
         self._braked += tick * steering.braking
         self._still = (self._still + tick) * (steering.move == Move.REST)
-        self._stalled = (self._stalled + tick) * (abs(self._rider.sense.velocity) < _CRAWL and not steering.braking)
+        self._stalled = (self._stalled + tick) * (self._rider.speed < _CRAWL and not steering.braking)
 
     def _gate(self, metres: float) -> int:
         """The first gate that is further on than this, or −1."""
@@ -218,7 +230,9 @@ class Run(Simulation):
             due = through and self.time >= max(request.seconds - _STOPPING_TIME * self._pace, request.seconds / 3)
         if line.ends and not self._keys and line.left(steering.sample) < _STOPPING_ROOM and self._gate(0) < 0:
             due = True
-        if due:
+        # A stop is shortest from well into a turn.
+        self._waited += self.world.tick / self._pace * due
+        if due and (steering.turning or self._waited > _TURNING_TIME):
             steering.brake()
 
     def over(self) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ..body import Body
 from ..control.dynamics import JOINTS, Snapshot
 from ..rotations import skew
-from ..segments import FOOT, THIGH, Array
+from ..segments import COUNT, FOOT, THIGH, Array
 
 _MASS_SHARE = 0.07  # of the rider's
 # For the standard body, in metres.
@@ -20,11 +20,12 @@ _LENGTH = 1.55
 _WIDTH = 0.25
 _THICKNESS = 0.02
 _STANCE = 0.5
-_SIDECUT = 6.0
+_SIDECUT = 7.5
 _RUNNING = 0.77  # of the length, between the corners that touch the snow
+_TALLEST = 1.05  # m that a person's centre of mass is over the soles, at most
 _HIP_ROOM = 0.22  # m that the stance is wider than the hips, at least
-_FEET = list(FOOT)
-_ANKLES = [JOINTS.start + foot for foot in FOOT]
+BENDING = 0.2  # rad of edge angle by which the board has bent into most of its arc
+ANKLES = JOINTS.start + np.array(FOOT)
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,17 @@ class Board:
     stance: float  # between the ankles
     sidecut: float  # the radius of the arc that an edge is cut to
     goofy: bool  # whether the right foot is in front
+    scale: float  # the factor for a run's lengths: the legs', or more for a body that is tall on them
 
     @classmethod
     def under(cls, body: Body, goofy: bool = False) -> "Board":
         size = body.size
         stance = max(_STANCE * size, 2 * body.offsets[THIGH[0], 1] + _HIP_ROOM * size)
         width = max(_WIDTH * size, *(0.9 * (sole.tip - sole.heel) for sole in body.soles))
-        length = max(_LENGTH * size, stance * _LENGTH / _STANCE * 0.85, 0.8 * body.stature)
-        return cls(_MASS_SHARE * body.mass, length, width, _THICKNESS * size, stance, _SIDECUT * size, goofy)
+        scale = max(size, body.centre_height / _TALLEST)
+        middling = math.sqrt(size * scale)
+        length = max(_LENGTH * middling, 2.2 * stance, 0.65 * body.stature)
+        return cls(_MASS_SHARE * body.mass, length, width, _THICKNESS * size, stance, _SIDECUT * scale, goofy, scale)
 
     @property
     def toes(self) -> float:
@@ -71,21 +75,12 @@ class Lie:
     rotation: Array  # (3, 3)
     velocity: Array  # (3,)
     spin: Array  # (3,)
-    frame: Array  # (3, 3) whose columns are the heading along the snow, its left, and the snow's normal
+    frame: Array  # (3, 3) whose columns are the heading along the snow, its left, and its normal, less its bumps
     arms: Array  # (4, 3) from the origin to each corner
+    speeds: Array  # (4, 3) the velocity of each
     normals: Array  # (4, 3) of the snow under each
     gaps: Array  # (4,) m above it
-
-    @cached_property
-    def roll(self) -> float:
-        """The edge angle in radians, positive on the left edge."""
-        _, left, up = (self.rotation[:, 2] @ self.frame).tolist()
-        return math.atan2(left, up)
-
-    @cached_property
-    def speeds(self) -> Array:
-        """(4, 3) the velocity of each corner."""
-        return self.velocity + self.arms @ skew(self.spin).T
+    roll: float  # the edge angle in radians, positive on the left edge
 
 
 @dataclass(frozen=True)
@@ -104,14 +99,10 @@ class Linkage:
     bias: Array
 
 
-def with_drift(jacobians: Array, drifts: Array) -> Array:
-    return np.concatenate([jacobians, drifts[..., None]], axis=-1)
-
-
 def link(board: Board, lie: Lie, now: Snapshot, gravity: float) -> Linkage:
-    moves = with_drift(now.jacobians[_ANKLES], now.drifts[_ANKLES])
-    turns = now.rotations[_FEET] @ with_drift(now.spin_jacobians[_FEET], now.spin_drifts[_FEET])
-    left, right = now.positions[_ANKLES]
+    moves = now.motions.take(ANKLES + COUNT, 0)
+    turns = now.rotations.take(FOOT, 0) @ now.motions.take(FOOT, 0)
+    left, right = now.positions.take(ANKLES, 0)
     apart, whirl, rolling = left - right, skew(lie.spin), (turns[0] + turns[1]) / 2
     inward, across = whirl @ whirl, skew(apart)
     parting = moves[0] - moves[1]

@@ -1,109 +1,123 @@
-"""The board in a World: it finds the ground under each corner, and applies the snow's forces there."""
+"""The board on the ground: it finds the snow under each corner, and works out the snow's forces there."""
+
+import math
 
 import numpy as np
 
-from ..control.dynamics import CENTRE, FREE, Snapshot
+from ..control.dynamics import FREE, Snapshot
 from ..ground import Ground
-from ..rotations import cross, from_quaternions
+from ..rotations import skew
 from ..segments import GRAVITY, Array
-from ..world import State, World
-from .board import Board, Lie, Linkage, link
-from .grip import Grip, limp_grip, sliding_ratios, solve_grip
-from .surface import Snow, tangent_planes
+from .board import Board, Lie, link
+from .grip import NO_GRIP, law_of, limp_grip, solve_grip
+from .mount import SnowWorld
+from .surface import PROBE, PROBES, SURVEY, Slope, Snow, normals_of
 
-_STUD = 0.25  # of the board's thickness: the radius of its corners
-_SETTLING = 0.08  # s over which the rider's sense of the slope follows the snow, for the standard body
-_SOARING = 0.5  # s, the same in the air
+_SETTLING = 0.12  # s over which the rider's sense of the slope follows the snow, for the standard body
 _STEEPEST = 0.5  # the cosine of the slope beyond which a face is a wall or a drop, and bears no board
 _DEEPEST = 0.03  # m that snow may rise over a corner in one tick, as it rides up a step
-_AIRBORNE = 0.04  # m under every corner
-_BEDDING = 2  # ticks in which the board takes up its load at the start, before the snow can grip it
-_FELT = 0.03  # of the weight, from which the rider feels a corner's grip
+_AIRBORNE = 0.05  # m under either end
+_SINKING = 0.003  # m that a corner may be in the snow without that
+_BEDDING = 0.04  # s in which a still board settles in
+_STILL = 0.12  # m/s at which it does so half as fast
+_BED = 0.12  # m in which it slides out again
+_DOUBT = 0.4  # m/s by which a corner's slip may be other than forecast
+_DRIVEN = FREE[3:]
+
+
+def _frame(nose: list[float], normal: list[float]) -> list[tuple[float, float, float]]:
+    """The heading in the plane with this normal, its left, and the normal, all of length 1."""
+    size = math.hypot(*normal)
+    (nx, ny, nz), (x, y, z) = (each / size for each in normal), nose
+    x, y, z = ny * z - nz * y, nz * x - nx * z, nx * y - ny * x
+    size = math.hypot(x, y, z) + 1e-12
+    x, y, z = x / size, y / size, z / size
+    return [(y * nz - z * ny, z * nx - x * nz, x * ny - y * nx), (x, y, z), (nx, ny, nz)]
 
 
 class Piste:
-    def __init__(self, world: World, board: Board, snow: Snow, ground: Ground, start: State) -> None:
-        self.board, self.snow, self._world, self._ground = board, snow, world, ground
-        self._size, self._weight = world.model.body.size, world.model.body.mass * GRAVITY
-        self._radius = _STUD * board.thickness
-        self._studs = board.corners + (0, 0, self._radius)
-        self._prop, self._planes = world.add_board(board.mass, board.inertia, self._studs, self._radius, start)
-        self._normal = from_quaternions(start.orientations)[0, :, 2]
+    def __init__(self, world: SnowWorld, board: Board, snow: Snow, ground: Ground) -> None:
+        self.board, self.snow, self.ground, self._world = board, snow, ground, world
+        self._normal = world.rotation[:, 2]
         self._normals = np.tile(self._normal, (4, 1))
-        self._points = start.position + board.corners @ from_quaternions(start.orientations)[0].T
-        self.grip = Grip(np.zeros((4, 3)), np.zeros(4))
+        self._points = world.pose[:3] + board.corners @ world.rotation.T
+        self._reaches = np.array([PROBE] * 4 + [SURVEY * board.scale])[:, None]
+        self.grip, self.bed = NO_GRIP, 1.0
         self.airborne = self.off_ground = False
-        self._felt: Array | None = None
-        self._ticks, self._speed = 0, 0.0
+        world.lay_snow(self._points, self._normals)
         self.sense()
 
     def sense(self) -> None:
         """Read where the board is, and lay the ground under it."""
-        world, size = self._world, self._size
-        self.state = state = world.prop_state(self._prop)
-        self.loads = world.stud_loads(self._prop, 4)
-        rotation = from_quaternions(state.orientations)[0]
-        studs = self._studs @ rotation.T
-        places = state.position + studs
-        heights, normals = tangent_planes(self._ground, places[:, :2], state.position[2])
+        world = self._world
+        position, rotation, studs = world.pose[:3], world.rotation, world.studs.dot(world.rotation.T)
+        places = position + studs
+        self.loads = world.loads()
+        if not isinstance(self.ground, Slope):
+            self._survey(places)
+        gaps = ((places - self._points) * self._normals).sum(axis=1) - world.radius
+        # One end cannot bear a rider.
+        a, b, c, d = gaps.tolist()
+        self.airborne = max(min(a, c), min(b, d)) > _AIRBORNE * self.board.scale
+
+        nose, _, up = rotation.T.tolist()
+        frame = np.array(_frame(nose, self._normal.tolist())).T
+        _, left, normal = _frame(nose, self._normals.sum(axis=0).tolist())
+        roll = math.atan2(*(up[0] * x + up[1] * y + up[2] * z for x, y, z in (left, normal)))
+        arms = studs - world.radius * self._normals
+        speeds = world.velocity - arms.dot(skew(world.spin))
+        low = 0 if roll > 0 else 2
+        run, slip, _ = (speeds[low] + speeds[low + 1]).dot(frame).tolist()
+        self._settle(math.hypot(slip, run / 2) / 2)
+        self.lie = Lie(position, rotation, world.velocity, world.spin, frame, arms, speeds, self._normals, gaps, roll)
+
+    def _settle(self, speed: float) -> None:
+        """A board sinks into a bed while its lower edge is still, and leaves that behind as it slides."""
+        pace = math.sqrt(self.board.scale)
+        tick, speed = self._world.tick / pace, speed / pace
+        sinking = tick / _BEDDING / (1 + (speed / _STILL) ** 4)
+        self.bed = (self.bed + sinking) / (1 + sinking + tick * speed / _BED)
+
+    def _survey(self, places: Array) -> None:
+        scale = self.board.scale
+        # The plane that a corner runs on for the coming tick is the snow's at the middle of that run.
+        ahead = places + self._world.velocity * (self._world.tick / 2)
+        points, reaches = np.concatenate([ahead, self._world.pose[None, :3]])[:, None, :2], self._reaches
+        found = self.ground.heights(points + reaches[:, None] * PROBES, self._world.pose[2])
+        heights, tilts = found[:4, 0], normals_of(found[:, 1:], reaches)
+        normals = tilts[:4]
         self.off_ground = bool(np.isnan(heights).all())
         # At a brink or a wall, the snow that a corner was last on goes on for one more tick.
         sound = normals[:, 2] > _STEEPEST
-        self._normals = normals = np.where(sound[:, None], normals, self._normals)
-        self._points[sound, :2] = places[sound, :2]
-        self._points[sound, 2] = np.minimum(heights, places[:, 2] + _DEEPEST * size)[sound]
-        lower = ~sound & ~(heights > places[:, 2] - _AIRBORNE * size)
-        self._points[lower] = places[lower] - (0, 0, size)
-        for plane, point, normal in zip(self._planes, self._points, normals, strict=True):
-            world.lay(plane, point, normal)
-        gaps = ((places - self._points) * normals).sum(axis=1) - self._radius
-        self.airborne = bool(gaps.min() > _AIRBORNE * size)
+        points = np.column_stack([ahead[:, :2], heights])
+        # The plane may be over the corner only as far as the snow has really risen.
+        risen = np.clip(((points - self._points) * self._normals).sum(axis=1), 0, _DEEPEST * scale)
+        over = ((points - places) * normals).sum(axis=1) + self._world.radius - risen - _SINKING * scale
+        self._points[sound] = (points - normals * np.maximum(over, 0)[:, None])[sound]
+        self._normals = np.where(sound[:, None], normals, self._normals)
+        lower = ~sound & ~(heights > places[:, 2] - _AIRBORNE * scale)
+        self._points[lower] = places[lower] - (0, 0, scale)
+        self._world.lay_snow(self._points, self._normals)
+        broad = tilts[4] if tilts[4, 2] > _STEEPEST else self._normal
+        normal = self._normal + (broad - self._normal) * (self._world.tick / _SETTLING / math.sqrt(scale))
+        self._normal = normal / math.sqrt(normal.dot(normal))
 
-        lag = (_SOARING if self.airborne else _SETTLING) * size**0.5
-        normal = self._normal + (normals.mean(axis=0) - self._normal) * world.tick / lag
-        self._normal = normal = normal / np.sqrt(normal @ normal)
-        left = cross(normal, rotation[:, 0])
-        left /= np.sqrt(left @ left) + 1e-12
-        frame = np.array([cross(left, normal), left, normal]).T
-        arms = studs - self._radius * normals
-        self.lie = Lie(state.position, rotation, state.velocity, state.spins[0], frame, arms, normals, gaps)
-        self._found = self.snow.at(self._speed / size**0.5)
-        self._linkage: Linkage | None = None
+    def meet(self, now: Snapshot) -> None:
+        """Join the board to the body, as both now are."""
+        self.linkage = link(self.board, self.lie, now, GRAVITY)
+        self.law = law_of(self.snow, self.board, self.lie, self.bed)
 
-    def linkage(self, now: Snapshot) -> Linkage:
-        self._linkage = self._linkage or link(self.board, self.lie, now, GRAVITY)
-        return self._linkage
-
-    def feel(self) -> Array:
-        """(4, 3) the force that each corner meets for each newton of load, as the rider has lately felt it.
-
-        Trusting the last tick alone makes a board that is stuck chatter.
-        """
-        ratios, felt = (
-            sliding_ratios(self._found, self.board, self.lie, self._size),
-            self.grip.loads > _FELT * self._weight,
-        )
-        ratios[felt] = self.grip.forces[felt] / self.grip.loads[felt, None]
-        self._felt = ratios if self._felt is None else (ratios + self._felt * felt[:, None]) / (1 + felt[:, None])
-        return self._felt
-
-    def act(self, now: Snapshot, torques: Array | None) -> None:
-        """Apply the snow's forces for the next tick. `torques` are the joints' for that tick, or None after a fall."""
-        lie, tick = self.lie, self._world.tick
-        self._ticks += 1
-        # The rider's speed, since the light board's own would make it dig in at the first check.
-        self._speed = float(np.linalg.norm(now.velocities[CENTRE]))
-        if self._ticks <= _BEDDING:
-            return
+    def act(self, torques: Array | None, strained: bool) -> None:
+        """Set the snow's forces for the next tick. `torques` are the joints' for that tick, or None after a fall."""
+        tick = self._world.tick
         if torques is None:
-            self.grip = limp_grip(self._found, self.board, lie, self.loads, tick, self._size)
+            law = law_of(self.snow, self.board, self.lie, self.bed)
+            self.grip = limp_grip(law, self.board, self.loads, tick)
         else:
-            drive = np.concatenate([np.zeros(6), torques.ravel()[FREE[3:]]])
-            self.grip = solve_grip(self._found, self.board, lie, self.linkage(now), drive, tick, self._size, self.grip)
-        if (self.grip.forces * lie.speeds).sum() > 0:
-            self.grip = Grip(
-                self.grip.forces * ((self.grip.forces * lie.speeds).sum(axis=1) < 0)[:, None], self.grip.loads
-            )
-        for force, arm in zip(self.grip.forces, lie.arms, strict=True):
-            if force.any():
-                self._world.push_prop(self._prop, force, np.zeros(3), lie.position + arm)
+            drive = np.concatenate([np.zeros(6), torques.take(_DRIVEN)])
+            self.grip = solve_grip(self.law, self.board, self.lie, self.linkage, drive, tick, self.grip)
+        forces = self.grip.forces
+        margin = -float(np.vdot(forces, self.lie.speeds)) - _DOUBT * math.sqrt(
+            self.board.scale * np.vdot(forces, forces)
+        )
+        self._world.resist(forces, self.lie.arms, bool(forces.any() and (margin < 0 or torques is None or strained)))

@@ -8,21 +8,25 @@ from typing import Any
 import numpy as np
 
 from ..body import Body
-from ..control.dynamics import Snapshot
+from ..control.dynamics import CENTRE, Snapshot
 from ..joints import local_rotations
 from ..motion import Clip
 from ..rotations import about, apply
 from ..segments import CHEST, COUNT, FOOT, PELVIS, SHIN, THIGH, Array
-from .rider import LEGS, Poise, Rider
+from .pendulum import FLAT
+from .poise import Poise
+from .rider import LEGS, Rider
 from .solver import BoardTasks
-from .stance import HIP_BOW, KNEES
-from .steering import Command, Sense, Steering
+from .stance import HIP_BOW, Carriage
+from .steering import Command
 
 _STEP = 40.0  # K: rad/s of the legs for each rad² of balance angle and each m/s
 _FASTEST_STEP = 1.2  # rad/s
 _FURTHEST_STEP = 0.3  # rad
-_TALLEST = 1.05  # times the rider's own height: straighter legs would have no reach left for a turn
-_ANKLE_LEAN = 0.15  # rad that the ankles flex for each m of lean that the line asks for
+_ANKLE_LEAN = 0.08  # rad that the ankles flex towards a target
+_BEARING = 0.3  # rad from the nose at which they do most of that
+_OWN_SHARE = 0.93  # of the height of the rider's centre of mass, that it has with the board
+_AHEAD = 0.5  # s ahead at which a keyed crouch is read, since the legs follow it smoothly
 
 
 @dataclass(frozen=True)
@@ -56,18 +60,10 @@ class Keys:
         joints, centre = (each[first] + share * (each[second] - each[first]) for each in (self.joints, self.centres))
         return joints, centre
 
-
-class Leaning(Steering):
-    """Turns as hard as a given lean calls for, wherever that leads."""
-
-    lean = 0.0
-
-    def _wanted(self, sense: Sense, earnest: float) -> float:
-        beyond = self.lean - self._edge * math.tanh(self.lean / self._edge)
-        return self._feasible(sense, sense.pressure * beyond / sense.height + sense.gravity.imag) - sense.gravity.imag
-
-    def _pace(self, speed: float, pressure: float, tick: float) -> None:
-        self._skid, self._peak = self._technique.least_skid, self._technique.hardest_turn
+    def leans(self, times: Array) -> Array:
+        """rad to the left."""
+        leans = np.arctan2(self.centres[:, 1], self.centres[:, 2])
+        return np.interp(times / self.interval, np.arange(len(leans)), leans)
 
 
 class HelpedRider(Rider):
@@ -77,57 +73,57 @@ class HelpedRider(Rider):
         super().__init__(*parts)
         self.keys = keys
 
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
-        assert isinstance(self.steering, Leaning)
-        self._keyed, self._centre = self.keys.at(time)
-        self.steering.lean = self._centre.item(1) / self._size
-        return super().tasks(now, time, tick, alert)
-
-    def _pose(self, now: Snapshot, poise: Poise, command: Command, tick: float) -> tuple[Array, float]:
-        own, height = super()._pose(now, poise, command, tick)
-        joints = self._keyed.copy()
+    def _pose(self, now: Snapshot, poise: Poise, command: Command, time: float, tick: float) -> Array:
+        own, joints = super()._pose(now, poise, command, time, tick), self.keys.at(time)[0]
         joints[LEGS] = own[LEGS]
         # The twist that balance needs is added to the keyed one.
-        joints[1 : CHEST + 1] = about(2, self._eased[2] / 2) @ joints[1 : CHEST + 1]
-        keyed = math.sqrt(self._stiffness * self._centre[1] ** 2 + self._centre[2] ** 2)
-        return joints, min(max(keyed, self._stance.height(KNEES[-1])), height * _TALLEST)
+        joints[: CHEST + 1] = about(2, command.values[2] * self._stance.twists) @ joints[: CHEST + 1]
+        return joints
+
+    def _raised(self, time: float) -> float:
+        stance, (_, y, z) = self._stance, self.keys.at(time + _AHEAD * self._pace)[1].tolist()
+        reach = min(max(math.hypot(y, z) * _OWN_SHARE, stance.lowest), stance.crouched + stance.rise)
+        lean = min(math.atan2(abs(y), z), self.steering.build.leans[1])
+        usual: float = self.steering.build.height_at(lean) * self._scale / math.cos(lean)
+        return reach - usual
 
 
 class PosedRider(Rider):
     """Holds every joint to a pose, and goes wherever the snow takes the board.
 
     With `legs`, it balances by the legs alone: when the body and the board go different ways, the hips and knees bend
-    or straighten in steps of K·angle²·speed, twice that at the knees, and the ankles do the opposite.
+    or straighten in steps of K·angle²·speed, twice that at the knees, and the ankles do the opposite. Unless it is
+    keyed, it then also tips the board towards its target with the ankles.
     """
 
     def __init__(self, *parts: Any, keys: Keys | None, legs: bool) -> None:
         super().__init__(*parts)
         self.keys, self.legs, self._step = keys, legs, 0.0
+        self._posture = self._weights(self._form.posed_weight)
 
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
-        linkage = self._piste.linkage(now)
-        poise = self._poise(now, linkage)
-        self.sense = self._sense(now, poise)
-        self.command = command = self.steering.command(self.sense, tick / self._pace)
+        poise, sensed, footing = self._sense(now)
+        self.steering.watch(sensed, footing)
         if self.keys:
             joints = self.keys.at(time)[0]
         else:
-            self._ease(np.array([self._form.standing_knees, self._bow, command.twist * self.legs, 0, 0]), tick)
-            joints = self._stance.joints(self._carriage())
+            bow = self._bowing.follow(self._bow, tick)
+            joints = self._stance.joints(Carriage(self._stance.resting, bow, look=self._glance(now, tick)))
             # The pelvis has no joint of its own, so its share of a bow is made at the hips.
-            joints[list(THIGH)] = about(1, -HIP_BOW * self._eased[1]) @ joints[list(THIGH)]
+            joints[list(THIGH)] = about(1, -HIP_BOW * bow) @ joints[list(THIGH)]
         if self.legs:
-            self._bend(joints, command, tick)
-        posture = np.full(COUNT, self._form.trunk_weight)
-        posture[LEGS], posture[PELVIS] = self._form.posed_weight, self._posture[PELVIS]
-        return self._assemble(linkage, [], joints, posture, None, tick)
+            self._bend(joints, now, tick)
+        # A flat board is borne on wherever the weight is.
+        bearing = self._senses.bearing(FLAT * poise.offset[1] / (self._piste.board.width / 2), tick)
+        return self._assemble([], joints, self._spins(joints, tick), np.zeros((COUNT, 3)), bearing)
 
-    def _bend(self, joints: Array, command: Command, tick: float) -> None:
+    def _bend(self, joints: Array, now: Snapshot, tick: float) -> None:
         lie, toes = self._piste.lie, self._piste.board.toes
-        board = complex(*(lie.velocity @ lie.frame)[:2].tolist()) / self._pace
-        angle = toes * cmath.phase((self.sense.velocity + 1) / (board + 1))
+        velocities = np.array([lie.velocity, now.velocities[CENTRE]]).dot(lie.frame) / self._pace
+        board, rider = velocities[:, :2].dot((1, 1j)).tolist()
+        angle = toes * cmath.phase((rider + 1) / (board + 1))
         rate = math.copysign(min(_STEP * angle**2 * abs(board), _FASTEST_STEP), angle)
         self._step = max(min(self._step + rate * tick / self._pace, _FURTHEST_STEP), -_FURTHEST_STEP)
-        asked = 0.0 if self.keys else _ANKLE_LEAN * toes * command.lean
+        asked = 0.0 if self.keys else _ANKLE_LEAN * toes * math.tanh(self._look.value / _BEARING)
         for segments, turn in ((THIGH, -self._step), (SHIN, 2 * self._step), (FOOT, self._step - asked)):
             joints[list(segments)] = joints[list(segments)] @ about(1, turn)

@@ -1,95 +1,95 @@
-"""The rider: senses the board, asks for a way to ride it, and sets that as tasks for the whole body."""
+"""The rider: asks the steering how to ride the pendulum that the body is, and sets that as tasks for the whole body."""
 
-import cmath
-import copy
 import math
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ..control.dynamics import CENTRE, CENTRES, Snapshot
-from ..control.whole_body import TURNS, Footing
-from ..model import Model
-from ..rotations import about, cross, skew, vee
-from ..segments import CHEST, COUNT, FOOT, GRAVITY, HEAD, PELVIS, SHIN, THIGH, Array
-from .board import Linkage, with_drift
+from ..body import Body
+from ..control.dynamics import CENTRE, OWNERS, SPEEDS, Snapshot
+from ..rotations import vee
+from ..segments import COUNT, FOOT, PELVIS, SHIN, THIGH, Array
+from .flight import spring
+from .pendulum import VX, VY, roll_of
 from .piste import Piste
+from .poise import TOUCH, Bearing, Poise, Senses
 from .solver import BoardTasks
 from .stance import Carriage, Stance
-from .steering import Command, Sense, Steering
-from .surface import settled
+from .standing import Footing
+from .steering import Command, Move, Steering
 
 LEGS = list(THIGH + SHIN + FOOT)
-_UNUSED = Footing((False,) * 4, (0.0,) * 5, [0.0] * 3, 0.0, np.eye(3))
 
 
 @dataclass(frozen=True)
 class Form:
-    """Gains for the standard body. Each rate is that of a critically damped task, in 1/s."""
+    """Gains for the standard body. Each rate is that of a critically damped task, in 1/s.
+
+    The legs can meet all of their tasks at once, so those weigh little. Then, when the snow cannot give what the tasks
+    ask, they go unmet, and the arms are not thrown about to make up for it.
+    """
 
     binding_weight: float = 150.0
-    contact_weight: float = 100.0
+    contact_weight: float = 30.0
     contact_rate: float = 20.0
-    deepest_reach: float = 0.04  # m of gap that a corner is pressed down for
-    touch: float = 0.004  # m over the snow within which a corner may carry load
-    roll_weight: float = 15.0
-    roll_rate: float = 25.0
-    most_angulation: float = 0.45  # rad between the edge angle and the body's lean
-    resting_angulation: float = 0.2  # more, at rest
-    flat_weight: float = 1.5
-    level_weight: float = 2.0  # of the board's pitch in the air
-    height_weight: float = 10.0
-    height_rate: float = 7.0
-    shift_weight: float = 10.0
-    shift_rate: float = 8.0
-    flat_lean_weight: float = 5.0
-    edge_lean_weight: float = 0.5
-    pelvis_weight: float = 4.0
-    pelvis_rate: float = 12.0
+    deepest_reach: float = 0.04  # m of gap that an end is pressed down for
+    roll_weight: float = 4.0
+    roll_rate: float = 22.0
+    hardest_roll: float = 150.0  # rad/s²
+    level_weight: float = 1.0  # of the board's pitch in the air
+    level_rate: float = 10.0
+    height_weight: float = 4.0
+    reach_weight: float = 1.5  # of the legs' length in the air
+    shift_weight: float = 2.5
+    shift_rate: float = 12.0
+    pelvis_weight: float = 1.2
+    pelvis_rate: float = 15.0
     trunk_weight: float = 2.0
-    leg_weight: float = 0.15
+    leg_weight: float = 0.04
     posed_weight: float = 5.0  # of each joint of the legs, when they only hold a pose
-    standing_knees: float = math.radians(38)  # at rest
-    crouched_knees: float = math.radians(78)  # at an edge change
-    stiffness: float = 0.5  # 1 would vault over straight legs from turn to turn, and 0 keeps the body level
-    stretch: float = 0.8  # how much lower the body goes for a shift of weight, so that no knee locks
-    furthest_shift: float = 0.3  # m
-    upright: float = 0.3  # rad that the trunk comes back up for each rad of lean
-    ease: float = 9.0  # at which the carriage follows what is asked
-    twist_rate: float = 16.0
-    glance: float = 5.0  # at which the head turns to a new gate
+    rising: float = 3.0  # at which the rider crouches as the run begins, and stands up as it ends
+    still: float = 0.3  # m/s under which it stands up
+    relaxed: float = 0.55  # the share by which the arms come down at rest
+    glance: float = 6.0  # at which the head turns to a new gate
 
 
-@dataclass(frozen=True)
-class Poise:
-    """The centre of mass against the board, in the frame of the board's heading on the snow."""
+class Eased:
+    """A value that follows its target as a critically damped spring does."""
 
-    offset: Array  # (3,) m
-    rate: Array  # (3,)
-    rows: Array  # (3, SPEEDS + 1) its acceleration
-    yaw_rate: float  # of the board
-    angle: float  # rad of lean to the left
-    angle_rate: float
+    def __init__(self, value: float, rate: float) -> None:
+        self.value, self.speed, self._rate = value, 0.0, rate
+
+    def follow(self, target: float, tick: float) -> float:
+        # An implicit step, which is stable at any rate.
+        self.speed = (self.speed + tick * self._rate**2 * (target - self.value)) / (1 + tick * self._rate) ** 2
+        self.value += tick * self.speed
+        return self.value
 
 
 class Rider:
-    """Keeps to a line, and keeps its balance all the while."""
-
     holds = np.zeros((2, 6))
     phase = 0.0
-    astray = np.zeros(3)
 
-    def __init__(self, model: Model, piste: Piste, stance: Stance, steering: Steering, bow: float, form: Form) -> None:
-        self.steering, self.target = steering, np.zeros(3)
-        self._body, self._piste, self._stance, self._bow, self._form = model.body, piste, stance, bow, form
-        self._size, self._pace = model.body.size, math.sqrt(model.body.size)
-        self._eased = np.array([form.standing_knees, 0, 0, 0, 0])
-        self._eased_rates = np.zeros(5)
-        self._eagerness = np.array([form.ease, form.glance, form.twist_rate, form.ease, form.glance]) / self._pace
-        self._posture = np.ones(COUNT)
-        self._posture[LEGS], self._posture[PELVIS], self._posture[1:HEAD] = form.leg_weight, 0.01, form.trunk_weight
+    def __init__(self, body: Body, piste: Piste, stance: Stance, steering: Steering, bow: float, form: Form) -> None:
+        self.steering, self.target, self.speed = steering, np.zeros(3), 0.0
+        self._body, self._piste, self._stance, self._bow, self._form = body, piste, stance, bow, form
+        self._scale, self._pace = piste.board.scale, math.sqrt(piste.board.scale)
+        self._senses, self._posture = Senses(body, piste, steering.build), self._weights(form.leg_weight)
+        rising = form.rising / self._pace
+        self._bowing, self._effort, self._rise = (
+            Eased(0, rising),
+            Eased(1, rising),
+            Eased(stance.rise + stance.lowering(bow), rising),
+        )
+        self._look = Eased(0, form.glance / self._pace)
         self._joints: Array | None = None
+
+    def _weights(self, legs: float) -> Array:
+        weights = np.full(COUNT, self._form.trunk_weight)
+        weights[LEGS], weights[PELVIS] = legs, 1e-3
+        # Where the whole body goes is left to the snow; the small weights only keep the matrix definite.
+        return np.concatenate([np.full(3, 1e-6), (weights[OWNERS] * self._body.size) ** 2])
 
     def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
         """All that changes with time does so in `tasks`."""
@@ -97,181 +97,123 @@ class Rider:
     def time_to(self, share: float) -> float:
         return 0.0
 
-    def copy(self) -> Self:
-        other = copy.copy(self)
-        other.steering = copy.copy(self.steering)
-        return other
-
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
-        linkage = self._piste.linkage(now)
-        poise = self._poise(now, linkage)
-        self.sense = self._sense(now, poise)
-        self.command = command = self.steering.command(self.sense, tick / self._pace)
-        joints, height = self._pose(now, poise, command, tick)
-        rows = self._balance(now, linkage, poise, command, joints[PELVIS], height)
-        return self._assemble(linkage, rows, joints, self._posture, command.roll, tick)
+        poise, sensed, footing = self._sense(now)
+        survey = partial(self._senses.outlook, now, poise)
+        command = self.steering.command(sensed, footing, tick / self._pace, survey)
+        joints = self._pose(now, poise, command, time, tick)
+        spins = self._spins(joints, tick)
+        jolts = self._stance.jolts(command.accelerations.item(2) / self._scale, command.accelerations.item(1))
+        rows = [self._edge(command), self._height(poise, time, tick), self._shift(poise, command)]
+        rows.extend(self._pelvis(now, poise, joints[PELVIS], spins[PELVIS], jolts.item(PELVIS, 2)))
+        return self._assemble(rows, joints, spins, jolts, self._senses.bearing(command.values.item(0), tick))
 
-    def _poise(self, now: Snapshot, linkage: Linkage) -> Poise:
-        lie, share = self._piste.lie, self._body.mass / (self._body.mass + self._piste.board.mass)
-        # Edging lifts the middle of the board, which the legs must take up, so heights count from the snow.
-        normal, edged = lie.frame[:, 2], not self._piste.airborne
-        low = [0, 1] if lie.roll > 0 else [2, 3]
-        base, rise = (
-            lie.position + edged * (lie.arms[low].mean(axis=0) @ normal) * normal,
-            edged * (lie.velocity - lie.speeds[low].mean(axis=0)) @ normal,
+    def _sense(self, now: Snapshot) -> tuple[Poise, Array, Footing]:
+        piste = self._piste
+        piste.meet(now)
+        poise = self._senses.poise(now)
+        sensed = self._senses.pendulum(now, poise)
+        self.speed = math.hypot(sensed[VX], sensed[VY])
+        return poise, sensed, Footing(piste.lie.frame[:, 2].tolist(), piste.airborne, piste.bed)
+
+    # The pose.
+
+    def _glance(self, now: Snapshot, tick: float) -> float:
+        """rad from the nose to the target, which is looked for over the shoulder if it is behind."""
+        x, y, _ = (self.target - now.positions[CENTRE]).dot(self._piste.lie.frame).tolist()
+        return self._look.follow(math.atan2(y, max(x, abs(y) / 4)), tick)
+
+    def _pose(self, now: Snapshot, poise: Poise, command: Command, time: float, tick: float) -> Array:
+        """Joint rotations (14, 3, 3), with the pelvis's in the frame of the lean."""
+        stance, (_, shift, twist) = self._stance, command.values.tolist()
+        carriage = Carriage(
+            knees=stance.knees_at(poise.lean, math.hypot(*poise.offset[1:]) + stance.lowering(self._bowing.value)),
+            bow=self._bowing.follow(self._bow, tick),
+            twist=twist,
+            lean=poise.lean * self._piste.board.toes,
+            look=self._glance(now, tick),
+            shift=shift * self._scale,
+            effort=self._effort.follow(
+                1 - self._form.relaxed * stance.supple * (self.steering.move == Move.REST), tick
+            ),
         )
-        moves = linkage.move + edged * normal[:, None] * (normal @ (linkage.corners[low].mean(axis=0) - linkage.move))
-        arm = share * (now.positions[CENTRE] - base)
-        # The rate at which the nose's shadow on the snow turns.
-        yawing = cross(lie.rotation[:, 0], lie.frame[:, 1])
-        yaw_rate = float(lie.spin @ yawing)
-        whirl = skew(yaw_rate * normal)
-        rate = share * (now.velocities[CENTRE] - lie.velocity + rise * normal) - whirl @ arm
-        rows = share * (with_drift(now.jacobians[CENTRE], now.drifts[CENTRE]) - moves)
-        rows += cross(arm, normal)[:, None] * (yawing @ linkage.turn)
-        rows[:, -1] -= whirl @ (2 * rate + whirl @ arm)
-        offset, rate = arm @ lie.frame, rate @ lie.frame
-        (_, y, z), (_, dy, dz) = offset.tolist(), rate.tolist()
-        return Poise(offset, rate, lie.frame.T @ rows, yaw_rate, math.atan2(y, z), (z * dy - y * dz) / (y * y + z * z))
+        return stance.joints(carriage)
 
-    def _sense(self, now: Snapshot, poise: Poise) -> Sense:
-        lie, body, size, pace = self._piste.lie, self._body, self._size, self._pace
-        centre, velocity = now.positions[CENTRE], now.velocities[CENTRE]
-        chest = now.rotations[CHEST, :, 1] @ lie.frame @ about(0, -poise.angle) @ self._stance.facing
-        twist = math.atan2(-chest[0], chest[1]) - self._stance.opening
-        # The whole body's spin about its own long axis is what twisting cannot change.
-        axis = lie.frame @ (0, math.sin(poise.angle), math.cos(poise.angle))
-        arms = np.vstack([now.positions[CENTRES], lie.position]) - centre
-        speeds = np.vstack([now.velocities[CENTRES], lie.velocity]) - velocity
-        masses, inertias = (
-            np.append(body.masses, self._piste.board.mass),
-            np.vstack([body.inertias, self._piste.board.inertia]),
-        )
-        rotations, spins = np.vstack([now.rotations, lie.rotation[None]]), np.vstack([now.spins, lie.spin])
-        levers, own = arms @ skew(axis).T, axis @ rotations
-        momentum = masses @ (levers * speeds).sum(axis=1) + (own * inertias * (spins[:, None] @ rotations)[:, 0]).sum()
-        inertia = masses @ (levers * levers).sum(axis=1) + (own * own * inertias).sum()
-        return Sense(
-            complex(*centre[:2].tolist()) / size,
-            complex(*velocity[:2].tolist()) / pace,
-            complex(*(velocity @ lie.frame)[:2].tolist()) / pace,
-            -GRAVITY * complex(*lie.frame[2, :2].tolist()),
-            poise.offset.item(1) / size,
-            poise.rate.item(1) / pace,
-            max(poise.offset.item(2) / size, 0.2),
-            twist,
-            float(momentum / inertia) / max(math.cos(poise.angle), 0.5) * pace,
-            self._piste.airborne,
-        )
+    def _spins(self, joints: Array, tick: float) -> Array:
+        last, self._joints = self._joints, joints
+        return np.zeros((COUNT, 3)) if last is None else vee(last.transpose(0, 2, 1) @ joints) / tick
 
-    def _pose(self, now: Snapshot, poise: Poise, command: Command, tick: float) -> tuple[Array, float]:
-        """Joint rotations, and the height of the centre of mass at an edge change."""
-        form, lean = self._form, poise.angle * self._piste.board.toes
-        resting = settled(abs(self.sense.velocity) / 3)
-        knees = form.crouched_knees + resting * (form.standing_knees - form.crouched_knees)
-        self._stiffness = form.stiffness + resting * (1 - form.stiffness)
-        look = cmath.phase(complex(*((self.target - now.positions[CENTRE]) @ self._piste.lie.frame)[:2].tolist()))
-        self._ease(np.array([knees, self._bow, command.twist, lean, look]), tick)
-        carriage, bent = self._carriage(), self._stance.knees(math.hypot(*poise.offset[1:].tolist()))
-        return self._stance.joints(replace(carriage, knees=bent)), self._stance.height(carriage.knees)
+    def _raised(self, time: float) -> float:
+        """m by which the body is to be higher than in a crouch: at rest, and to have the legs' travel for a landing."""
+        return self._stance.rise * max(self.steering.standing and self.speed < self._form.still, self.steering.poised)
 
-    def _carriage(self) -> Carriage:
-        """The trunk stays more upright than the legs."""
-        knees, bow, twist, lean, look = self._eased.tolist()
-        return Carriage(knees, bow - self._form.upright * lean, twist, lean, look)
+    # The tasks. Each is a weighted row, which times (q̈, 1) should be zero.
 
-    def _ease(self, wanted: Array, tick: float) -> None:
-        """One implicit step of a critically damped spring, which is stable at any rate."""
-        rate = self._eagerness
-        self._eased_rates = (self._eased_rates + tick * rate**2 * (wanted - self._eased)) / (1 + tick * rate) ** 2
-        self._eased = self._eased + tick * self._eased_rates
-
-    def _spring(self, row: Array, error: float, error_rate: float, rate: float, weight: float) -> Array:
-        """The weighted row that asks for an acceleration which closes an error."""
+    def _spring(
+        self, row: Array, error: float, error_rate: float, rate: float, weight: float, more: float = 0
+    ) -> Array:
+        """Asks for an acceleration that closes an error, and `more`."""
         rate /= self._pace
         row = row * weight
-        row[-1] -= weight * rate * (rate * error + 2 * error_rate)
+        row[-1] -= weight * (rate * (rate * error + 2 * error_rate) + more)
         return row
 
-    def _balance(
-        self, now: Snapshot, linkage: Linkage, poise: Poise, command: Command, pelvis: Array, crouch: float
-    ) -> list[Array]:
-        """Rows for the edge angle, the legs' length, the weight fore and aft, the lean, and the pelvis."""
-        form, lie, size = self._form, self._piste.lie, self._size
-        heading, normal = lie.frame[:, 0], lie.frame[:, 2]
-        most = form.most_angulation + form.resting_angulation * settled(abs(self.sense.velocity) / 4)
-        roll = poise.angle + max(min(command.roll - poise.angle, most), -most)
-        up = np.array([0, math.sin(poise.angle), math.cos(poise.angle)])
-        reach = float(up @ poise.offset)
-        leaning = (up[2] * poise.rows[1] - up[1] * poise.rows[2]) / reach
-        # The legs give way through an edge change and reach out into the turn, which keeps the board pressed down.
-        scaled = poise.offset * (form.stretch, self._stiffness, 1)
-        height = math.sqrt(scaled @ poise.offset)
-        rises, rising = scaled @ poise.rows / height, scaled @ poise.rate / height
-        rises[-1] += (poise.rate**2 @ (form.stretch, self._stiffness, 1) - rising**2) / height
-        rolling = -lie.rotation[:, 0]
-        tipping = poise.rows[1].copy()
-        tipping[-1] -= command.tipping
-        rows = [
-            self._spring(
-                rolling @ linkage.turn,
-                roll - lie.roll,
-                command.roll_rate / self._pace - rolling @ lie.spin,
-                form.roll_rate,
-                form.roll_weight * size,
-            ),
-            self._spring(rises, crouch - height, -rising, form.height_rate, form.height_weight),
-            self._spring(
-                poise.rows[0],
-                max(command.shift, -form.furthest_shift) * size - poise.offset[0],
-                -poise.rate[0],
-                form.shift_rate,
-                form.shift_weight,
-            ),
-            tipping * (form.edge_lean_weight if command.roll else form.flat_lean_weight),
-        ]
-        # The pelvis goes with the lean and the heading, whatever they do. They are steered through the board.
-        wanted = lie.frame @ about(0, -poise.angle) @ pelvis
-        errors = vee(wanted @ now.rotations[PELVIS].T)
-        spins = poise.yaw_rate * normal - poise.angle_rate * heading - now.spins[PELVIS]
-        turns = now.rotations[PELVIS] @ with_drift(now.spin_jacobians[PELVIS], now.spin_drifts[PELVIS])
-        turns += heading[:, None] * leaning - normal[:, None] * (normal @ linkage.turn)
-        weight = form.pelvis_weight * size
-        return rows + [self._spring(*axis, form.pelvis_rate, weight) for axis in zip(turns, errors, spins, strict=True)]
+    def _edge(self, command: Command) -> Array:
+        form, lie, rolling = self._form, self._piste.lie, -self._piste.lie.rotation[:, 0]
+        roll, rate, more = roll_of(command.values.item(0), command.rates.item(0), command.accelerations.item(0))
+        stiff, turning = form.roll_rate, rolling.dot(lie.spin) * self._pace
+        wanted = more + stiff * (stiff * (roll - lie.roll) + 2 * (rate - turning))
+        row: Array = rolling.dot(self._piste.linkage.turn)
+        row[-1] -= max(min(wanted, form.hardest_roll), -form.hardest_roll) / self._scale
+        return form.roll_weight * self._body.size * row
 
-    def _assemble(
-        self, linkage: Linkage, rows: list[Array], joints: Array, posture: Array, roll: float | None, tick: float
-    ) -> BoardTasks:
-        """Add what the snow and the bindings impose. `roll` is the edge angle that is asked for, if any is."""
-        form, piste, lie = self._form, self._piste, self._piste.lie
-        down = lie.gaps < form.touch * self._size
-        rises = (lie.normals[:, None] @ linkage.corners)[:, 0]
-        rising = (lie.normals * lie.speeds).sum(axis=1)
-        nose, tail = (0, 1) if (roll if roll and down.all() else lie.roll) > 0 else (2, 3)
-        if roll and down[[nose, tail]].any() and (roll > 0) == (nose == 0):
-            down[[2 - nose, 3 - nose]] = False
+    def _height(self, poise: Poise, time: float, tick: float) -> Array:
+        """The legs give way through an edge change and reach out into the turn, which keeps the board pressed down."""
+        build, stance, piste, lean, rate = self.steering.build, self._stance, self._piste, poise.lean, poise.lean_rate
+        rise = self._rise.follow(
+            self._raised(time) + stance.lowering(self._bow) - stance.lowering(self._bowing.value), tick
+        )
+        # Short legs cannot take up all that an edge lifts the board by, so the body rides up with it.
+        drop, riding, edge = build.height * build.vault * self._scale, 1 - stance.supple, piste.board.width / 2
+        height = build.height_at(lean) * self._scale + rise * math.cos(lean) ** 4
+        height += riding * (poise.lift[0] - edge * math.sin(lean) ** 2)
+        rising = self._rise.speed - drop * lean * rate + riding * (poise.lift[1] - edge * math.sin(2 * lean) * rate)
+        # On the snow the board's own rise is what the bumps make it. In the air the legs reach for the landing.
+        heave, weight = poise.heave, self._form.height_weight
         if piste.airborne:
-            tilt = (lie.gaps[tail] - lie.gaps[nose], rising[tail] - rising[nose])
-            rows.append(self._spring(rises[nose] - rises[tail], *tilt, form.height_rate, form.level_weight))
-        else:
-            if roll is None and down.all():
-                # A flat board is expected to stay so, but too weakly to bend the pose for it.
-                rolling = -lie.rotation[:, 0]
-                rows.append(
-                    self._spring(
-                        rolling @ linkage.turn, -lie.roll, -rolling @ lie.spin, form.roll_rate, form.flat_weight
-                    )
-                )
-            for corner in (nose, tail):
-                gap = min(max(lie.gaps[corner], 0), form.deepest_reach * self._size)
-                rows.append(self._spring(rises[corner], -gap, -rising[corner], form.contact_rate, form.contact_weight))
-        edges = ((lie.normals + piste.feel())[:, None] @ linkage.corners)[:, 0, :-1].T * self._body.mass
+            height, heave, weight = height + min(*piste.lie.gaps.tolist(), stance.rise), 0.0, self._form.reach_weight
+        error, body = (height - poise.offset[2]) / self._scale, (poise.rate[2] + heave - rising) / self._pace
+        row: Array = poise.rows[2] + drop * lean * poise.lean_row
+        row[-1] += drop * rate * rate - spring(error, body, heave / self._pace, stance.agility)
+        return weight * row
 
-        rotations, spins = np.tile(np.eye(3), (TURNS, 1, 1)), np.zeros((TURNS, 3))
-        rotations[:COUNT] = joints
-        if self._joints is not None:
-            spins[1:COUNT] = vee(self._joints[1:].swapaxes(1, 2) @ joints[1:]) / tick
-        self._joints = joints
-        matrix = np.vstack([form.binding_weight * linkage.bindings, *rows])
-        shared = ((0.0, 0.0, 0.0), (_UNUSED, _UNUSED), rotations, spins, np.zeros((TURNS, 3)))
-        return BoardTasks(*shared, linkage=linkage, rows=matrix, posture=posture, edges=edges, ease=down * 0.5)
+    def _shift(self, poise: Poise, command: Command) -> Array:
+        errors = command.values[1] * self._scale - poise.offset[0], command.rates[1] * self._pace - poise.rate[0]
+        form = self._form
+        return self._spring(poise.rows[0], *errors, form.shift_rate, form.shift_weight, command.accelerations[1])
+
+    def _pelvis(self, now: Snapshot, poise: Poise, pelvis: Array, spin: Array, twist: float) -> Array:
+        """It goes with the lean and the heading, whatever they do. They are steered through the board."""
+        onto, upright, leaning = self._piste.lie.frame.T, math.cos(poise.lean), math.sin(poise.lean)
+        wanted = np.array([(1, 0, 0), (0, upright, leaning), (0, -leaning, upright)]).dot(pelvis)
+        actual, rate = onto.dot(now.rotations[PELVIS]), self._form.pelvis_rate / self._pace
+        spins = wanted.dot(spin) + (-poise.lean_rate, 0, poise.yaw_rate) - onto.dot(now.spins[PELVIS])
+        rows: Array = actual.dot(now.motions[PELVIS])
+        rows[0] += poise.lean_row
+        rows[2] -= poise.turn_rows[2]
+        rows[:, -1] -= rate * (rate * vee(wanted.dot(actual.T)) + 2 * spins) + (0, twist * leaning, twist * upright)
+        return self._form.pelvis_weight * self._body.size * rows
+
+    def _assemble(self, rows: list[Array], joints: Array, spins: Array, jolts: Array, bearing: Bearing) -> BoardTasks:
+        """Add what the snow and the bindings impose. In the air the board is levelled with the snow below."""
+        form, piste, (nose, tail), rises = self._form, self._piste, bearing.ends, bearing.rows[::3]
+        if piste.airborne:
+            pitch = piste.lie.rotation[:, 0].dot(piste.lie.normals.sum(axis=0)) / 4
+            tilt = -2 * piste.board.corners.item(0, 0) * pitch, tail.rise - nose.rise
+            rows.append(self._spring(rises[0] - rises[1], *tilt, form.level_rate, form.level_weight))
+        for end, row in zip(bearing.ends, rises, strict=True):
+            if not piste.airborne or end.gap < TOUCH * self._scale:
+                gap = min(max(end.gap, 0), form.deepest_reach * self._scale)
+                rows.append(self._spring(row, -gap, -end.rise, form.contact_rate, form.contact_weight))
+        matrix = np.concatenate([form.binding_weight * piste.linkage.bindings, np.reshape(rows, (-1, SPEEDS + 1))])
+        return BoardTasks(piste.linkage, matrix, joints, spins, jolts, self._posture, bearing.rows, bearing.ends)

@@ -1,0 +1,96 @@
+"""The one set of gains with which every character steers. They are in the pendulum's units.
+
+A weight, or a `_care`, is for one unit of its quantity kept up for a second.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Technique:
+    interval: float = 0.045  # s between updates of the plan
+    learning: float = 1.5  # s over which torques that the pendulum lacks are learned
+
+    # What the rider minds, whatever the aim.
+    tipping: float = 0.35
+    timid: float = 3.0  # more, at a crawl
+    angulation: float = 1.5  # the edge angle, less the lean
+    shift: float = 5.0
+    rates: tuple[float, ...] = (0.35, 2.0, 0.3)  # of edge, shift and twist
+    jolts: tuple[float, ...] = (0.045, 0.3, 0.05)  # and of their accelerations
+    hardest: tuple[float, ...] = (80.0, 8.0, 50.0)  # of those that are ever asked for
+    bound: float = 2.0  # the weight at each of these limits
+    most_angulation: float = 0.35  # rad
+    most_twist: float = 0.6  # rad
+    most_tipping: float = 2.5  # rad/s
+    most_pitch: float = 0.65  # of the way to the board's end that the whole weight may bear
+    lightest: float = 0.33  # of the weight, that is kept on the snow
+    standing: float = 0.7  # times the lean that the board's width alone bears, which a slow rider may take
+    carving: float = 0.9  # and times that which its sidecut bears
+    furthest: float = 0.92  # the share of the furthest lean that is ever asked for
+
+    # Following the line.
+    line_care: float = 0.8
+    crawling: float = 9.0  # (m/s)² under which the line counts for more, as the plan sees less of it
+    gate_care: float = 4.0
+    drift_care: float = 0.15
+    fast_care: float = 0.9
+    slow_care: float = 0.7
+    slowest: float = 0.8  # of the speed limit, under which the rider tries to gain speed
+    eagerness: float = 0.7  # m/s that it tries to gain, at most
+    hardest_turn: float = 7.5  # m/s² that the line may ask for
+    holding: float = 0.5  # and the share of the snow's hold
+    keyed_care: float = 12.0
+
+    # The usual way to ride a turn.
+    lean_care: float = 4.0
+    heading_care: float = 4.5
+    ending_care: float = 3.0  # more, at the end of the plan
+    edging: float = 1.5  # m/s² across the line, by which the board has swung out to most of its skid
+    skidding: float = 0.75  # of the speed limit, from which the whole skid is used
+    most_skid: float = 0.9  # rad
+    overrun: float = 1.3  # times the speed limit, up to which the lean grows
+
+    # The moves. Each has a factor for the line's weight, and weights for skidding and for twisting.
+    leaning: tuple[float, ...] = (1.0, 3.5, 3.0)
+    twisting: tuple[float, ...] = (1.0, 1.0, 1.8)
+    recovering: tuple[float, ...] = (0.4, 1.0, 0.8)
+    switching: float = 6.0  # 1/s at which they change
+    shedding: float = 2.0  # m/s² to be shed, from which a turn is twisted
+    patience: float = 2.0  # s in which speed over the limit is to be shed
+    bearing: float = 0.6  # rad between the travel and the line, from which a turn is twisted
+    off_balance: float = 0.15  # rad between where the lean is heading and where it was planned to
+    memory: float = 0.25  # s over which such surprises add up
+
+    # Flight.
+    composing: float = 0.7  # s before and after it
+    upright_care: float = 12.0
+    steady_care: float = 3.0
+    straight_care: float = 8.0
+
+    # Stopping and standing.
+    braking: float = 4.2  # m/s²
+    last_braking: float = 1.9  # m/s² at the end
+    easing: float = 1.2  # 1/s at which the one gives way to the other
+    biting: float = 0.7  # rad of skid from which the edge takes all of that
+    swing: float = 1.5  # rad/s at which the board is brought round
+    stopping_care: float = 8.0
+    squaring_care: float = 4.0
+    catch: float = 0.4  # of the way to the uphill edge, that the capture point has come when that edge is set
+    catch_slope: float = 0.65  # less, times the gradient
+    standing_gain: float = 3.0  # m that the weight is moved for each m of error in the capture point
+    settling: tuple[float, ...] = (26.0, 5.0, 4.0)  # 1/s, of each control at rest
+    setting_off: float = 1.5  # m/s from which the rider steers
+    stalling: float = 0.9  # m/s under which it only stands again
+    rest: float = 0.1  # m/s
+
+    def for_agility(self, agility: float) -> Self:
+        """For a body that can throw itself about only this share as much as a person's."""
+        return replace(
+            self,
+            most_twist=self.most_twist * agility,
+            tipping=self.tipping / agility**2,
+            rates=tuple(rate / agility for rate in self.rates),
+            jolts=tuple(jolt / agility for jolt in self.jolts),
+        )
