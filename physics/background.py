@@ -5,9 +5,9 @@ thread or adds a yield. A window runs it in a `time_slice` at a time: what needs
 and what does not runs `aside`, in a thread. Both ways do the same sums in the same order.
 """
 
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -20,49 +20,45 @@ Steps = Generator[float, None, T]
 _LEAST_WAIT, _LAST_WAIT = 0.002, 0.05  # s for the thread: in any slice, and once it has been told to stop
 
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+_running: "ContextVar[_Task | None]" = ContextVar("running", default=None)  # set only in the thread
+_thread = ThreadPoolExecutor(1, "Surefoot")  # it starts with the first task
 _held: list[Callable[[], None] | None] = []
 
 
-class Abandoned(Exception):
-    """Ends a thread whose result nobody waits for."""
+class _Task:
+    """Steps for the thread. There is only one thread, as each would keep the memory of a simulator for itself."""
 
-
-class Task(threading.Thread):
-    """Tasks run one after another, so the physics never has two threads of ours in it."""
-
-    latest: "Task | None" = None
+    latest: "_Task | None" = None
 
     def __init__(self, steps: Steps[Any], scale: float | None) -> None:
-        super().__init__(name="Surefoot", daemon=True)
-        self._steps, self._earlier, Task.latest = steps, Task.latest, self
         self.scale, self.share, self.wanted = scale, 0.0, True
         self.recorder: Any = None  # of the simulation that it began last
-        self.ending: BaseException | None = None  # StopIteration holds the result
+        self.future: Future[Any] = _thread.submit(self._run, steps)
+        _Task.latest = self
 
-    def run(self) -> None:
-        if self._earlier:
-            self._earlier.join()
-        self._earlier = None
+    def _run(self, steps: Steps[Any]) -> Any:
+        _running.set(self)
         try:
-            with closing(self._steps):
+            with closing(steps):
                 while self.wanted:
-                    self.share = next(self._steps)
-        except BaseException as ending:
-            self.ending = ending if self.wanted else None
-        self.recorder = None
+                    self.share = next(steps)
+        except StopIteration as finished:
+            return finished.value
+        finally:
+            self.recorder = None
 
 
 def announce(recorder: Any) -> None:
     """Called as each simulation begins, so that a window can watch it at no cost to its ticks."""
-    if isinstance(task := threading.current_thread(), Task):
+    if task := _running.get():
         if not task.wanted:
-            raise Abandoned
+            raise CancelledError
         task.recorder = recorder
 
 
 def watched() -> tuple[Any, float] | None:
     """The recorder of the simulation that is running for a window, and its metres in a scene unit."""
-    task = Task.latest
+    task = _Task.latest
     recorder = task and task.wanted and task.recorder
     return (recorder, task.scale) if task and recorder and task.scale else None
 
@@ -70,25 +66,19 @@ def watched() -> tuple[Any, float] | None:
 def steps_aside(steps: Steps[T], scale: float | None = None) -> Steps[T]:
     """Run steps that touch nothing of Blender's. With a `scale`, what they simulate is `watched`."""
     if _deadline.get() is None:
-        if Task.latest and Task.latest is not threading.current_thread():
-            Task.latest.join()
+        if _Task.latest and not _running.get():
+            wait([_Task.latest.future])  # a cancelled one may still be stopping
         return (yield from steps)
-    task = Task(steps, scale)
-    task.start()
+    task = _Task(steps, scale)
     try:
-        while True:
-            task.join(max((_deadline.get() or 0) - time.monotonic(), _LEAST_WAIT))
-            if not task.is_alive():
-                break
+        while not wait([task.future], max((_deadline.get() or 0) - time.monotonic(), _LEAST_WAIT)).done:
             yield task.share
     finally:
         task.wanted = False
-        task.join(_LAST_WAIT)
-    ending, task.ending = task.ending, None
-    if not isinstance(ending, StopIteration):
-        raise ending or Abandoned
+        if wait([task.future], _LAST_WAIT).done:
+            _Task.latest = None
     yield from pause()
-    result: T = ending.value
+    result: T = task.future.result()
     return result
 
 

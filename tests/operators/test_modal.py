@@ -1,6 +1,5 @@
 """A bake from a click: it gives the API's keys, and whatever cancels it leaves the file as it was."""
 
-import threading
 from itertools import count
 
 import bpy
@@ -105,8 +104,7 @@ def at(moment):
 
 def assert_ended(click):
     assert Job.running is None and not click.timers and not background.is_holding()
-    background.complete(background.aside(int))
-    assert not [thread for thread in threading.enumerate() if isinstance(thread, background.Task)]
+    assert background._thread.submit(background.watched).result(timeout=20) is None
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
