@@ -35,11 +35,11 @@ class Picture:
 
 
 PICTURES = {
-    "path": Picture("terrain", (0, 1.9, 2.9, 3.9, 4.9, 5.9, 6.9, 7.9, 8.9), 200, 7, 9.8),
+    "path": Picture("terrain", (0, 1.9, 2.9, 3.9, 4.9, 5.9, 6.9, 7.9, 8.9), 200, 7, 9.4, above=-0.1),
     "push": Picture("stumble", (1.9, 2.2, 2.35, 2.5, 2.75, 3.6), -90, 6, 6.6, spread=1.0),
     "fall": Picture("fall", (2.12, 2.33, 2.55, 3.2), 180, 6, 7.4, spread=1.9, above=0.3),
-    "jump": Picture("jump", (0.3, 1.08, 1.33, 1.6, 1.85, 2.15), 180, 6, 6.6, spread=0.75, above=0.15),
-    "snowboard": Picture("snowboard", (4.75, 5.1, 5.45, 5.8, 6.15, 6.5), -170, 12, 12),
+    "jump": Picture("jump", (0.3, 1.08, 1.33, 1.6, 1.85, 2.15), 180, 6, 6.8, spread=0.75, above=0.15),
+    "snowboard": Picture("snowboard", (4.9, 5.2, 5.5, 5.8, 6.1), -135, -8, 9.2, above=-0.3),
 }
 
 
@@ -115,7 +115,7 @@ def main() -> int:
     for name in given.pictures:
         with quiet():
             bake(PICTURES[name])
-            render(PICTURES[name], given.out / f"{name}.jpg", *((4, 50) if given.draft else (32, 100)))
+            render(PICTURES[name], given.out / f"{name}.jpg", *((4, 50) if given.draft else (24, 100)))
         print(f"Wrote {given.out / name}.jpg")
     return 0
 

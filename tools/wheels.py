@@ -10,7 +10,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheel.wheelfile import WheelFile  # type: ignore[import]
+from wheel.wheelfile import WheelFile  # type: ignore[import-untyped, unused-ignore]
 
 PINS = Path(__file__).parents[1] / "requirements" / "wheels.txt"
 # Blender's name for each platform, and the wheel tags that it installs there.

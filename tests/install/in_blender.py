@@ -99,10 +99,17 @@ def tuning():
     assert not any("No worker process" in warning for warning in tuned.warnings)
 
 
+def readme():
+    names = {}
+    text = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    exec(text.split("```python\n")[1].split("```")[0], names)
+    assert not names["result"].fell and names["result"].report["pushes"]
+
+
 def whole_life(archive):
     install(archive)
     assert not set(HEAVY) & set(sys.modules), "enabling must import none of the libraries"
-    for scenario in (walk, push, jump, snowboard, workers, study, tuning):
+    for scenario in (readme, walk, push, jump, snowboard, workers, study, tuning):
         began = time.monotonic()
         scenario()
         print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)
