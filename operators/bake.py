@@ -1,4 +1,4 @@
-"""The panel's Bake button, and its choice of character."""
+"""The panel's Bake button, and its choice of character and cycle."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from bpy.props import StringProperty
 from ..physics.background import Steps
 from ..scene.pushes import arrows_of
 from .baking import Baking
-from .base import load_api, select
+from .base import OnRig, given, load_api, select
 
 
 def bake_steps(rig: Any) -> Steps[Any]:
@@ -58,4 +58,17 @@ class SUREFOOT_OT_pick_character(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (SUREFOOT_OT_bake, SUREFOOT_OT_pick_character)
+class SUREFOOT_OT_use_cycle(OnRig, bpy.types.Operator):
+    """Walk in the style of this action"""
+
+    bl_idname = "surefoot.use_cycle"
+    bl_label = "Use Cycle"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    cycle: StringProperty(name="Cycle", description="The name of the cycle's action")
+
+    def act(self, context: Any, rig: Any) -> None:
+        rig.surefoot.cycle = given(self, ["cycle"]).get("cycle")
+
+
+CLASSES = (SUREFOOT_OT_bake, SUREFOOT_OT_use_cycle, SUREFOOT_OT_pick_character)

@@ -32,7 +32,7 @@ def draw_bones(layout: Any, context: Any, rig: Any) -> None:
     except RigError as error:
         paragraph(layout, context, str(error), "ERROR")
         return
-    if preview := previews.of(rig).preview:
+    if rig.surefoot.show_preview and (preview := previews.of(rig).preview):
         record = Record(record.bones, preview.bones)
     for roles in GROUPS:
         column = layout.column(align=True)
@@ -48,7 +48,7 @@ def _draw_role(row: Any, rig: Any, record: Record, role: str) -> None:
         text, icon = name or "None", "ERROR" if missing else "PINNED"
     else:
         name = record.found.get(role, "")
-        text, icon = name if name in rig.data.bones else "Automatic", "BONE_DATA"
+        text, icon = name if name in rig.data.bones else "Not found" if record.found else "Automatic", "BONE_DATA"
     row.operator("surefoot.set_bone", text=text, icon=icon, translate=False).role = role
 
 

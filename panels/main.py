@@ -11,7 +11,7 @@ from ..operators.job import Job
 from ..operators.walk import selected_rigs
 from ..retarget.provenance import current_bake
 from ..scene import previews
-from ..scene.cycle import BUILT_IN, cycle_name
+from ..scene.cycle import BUILT_IN, cycle_name, suggested_cycle
 from ..scene.pushes import arrows_of
 from ..scene.settings import WALKING, active_rig, present
 from ..takes import record
@@ -139,6 +139,9 @@ def draw_preview(layout: Any, context: Any, rig: Any) -> None:
         alert.alert = True
         paragraph(alert, context, seen.refusal, "ERROR")
         if settings.scenario in WALKING and seen.lacks_cycle:
+            if walk := suggested_cycle(rig):
+                use = layout.operator("surefoot.use_cycle", text=f"Use {walk.name}", icon="ACTION", translate=False)
+                use.cycle = walk.name
             layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
     elif settings.show_preview and (preview := seen.preview):
         lines = layout.column(align=True)

@@ -1,6 +1,5 @@
 """Find a walk cycle: choose the action, cut the cycle from it, and fit it to another body."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -25,11 +24,10 @@ from .provenance import Origin, active_action, current_bake, recall
 from .reading import Reading, read, sample_times, scene_fps, uncover
 from .stage import staged
 from .transforms import Y, turn
+from .walk_names import named_as_walks
 
 BUILT_IN_WALK = "BUILT_IN_WALK"
 BUILT_IN_FRAMES = 64
-WALK_WORDS = re.compile("walk|stroll|march|strut|gait|locomot|camin|geh|lauf|ход|歩|走|걷", re.IGNORECASE)
-OTHER_WAYS = re.compile("back|bwd|strafe|left|right|side|turn|start|stop|crouch", re.IGNORECASE)
 REFLECTION = np.diag([1.0, -1.0, 1.0, 1.0])
 MOST_LISTED = 8
 MOST_LEAN = np.radians(35)  # that a fitted trunk is tilted to match its source's
@@ -126,7 +124,7 @@ def _likely_walks(rig: Any, tried: Any) -> str:
         for action in bpy.data.actions
         if action != tried and not recall(action) and actions.count_bone_curves(rig, actions.curves_of(rig, action))
     ]
-    walks = sorted(filter(WALK_WORDS.search, names), key=lambda name: (bool(OTHER_WAYS.search(name)), len(name), name))
+    walks = named_as_walks(names)
     listed = ", ".join(f"'{name}'" for name in (walks or names)[:MOST_LISTED])
     return f" {'Likely walks' if walks else 'Other actions'}: {listed}." if names else ""
 

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import bpy
+
 from ..errors import SurefootError
 from ..retarget import actions
-from ..retarget.provenance import active_action, current_bake, recall
+from ..retarget.provenance import KEY, active_action, current_bake, recall
+from ..retarget.walk_names import named_as_walks
 
 BUILT_IN = "Built-in Walk"
 
@@ -31,3 +34,11 @@ def cycle_name(rig: Any) -> str:
     except SurefootError:
         return ""
     return str(action.name) if action else ""
+
+
+def suggested_cycle(rig: Any) -> Any:
+    """Another of the rig's actions that is named as a walk, or None."""
+    owner, tried = rig.surefoot.source or rig, cycle_name(rig)
+    others = {action.name: action for action in bpy.data.actions if KEY not in action and action.name != tried}
+    walks = (others[name] for name in named_as_walks(others))
+    return next((walk for walk in walks if actions.count_bone_curves(owner, actions.curves_of(owner, walk))), None)

@@ -145,6 +145,10 @@ def test_the_preview_says_what_is_wrong_before_a_bake(rig):
     rig.surefoot.cycle = bpy.data.actions.new("Empty")
     bpy.ops.surefoot.preview()
     assert "animates no bone" in words(drawn()) and "Bake Built-in Walk" in words(drawn())
+    assert "Use Mannequin Walk" in words(drawn())
+    bpy.ops.surefoot.use_cycle(cycle="Mannequin Walk")
+    bpy.ops.surefoot.preview()
+    assert "steps planned" in words(drawn())
 
 
 def test_the_overlay_of_a_standing_body_is_its_weight_through_its_centre(rig):
