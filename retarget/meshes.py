@@ -70,7 +70,8 @@ class _MeshCopy(NamedTuple):
 
 
 def _copy_mesh(mesh: Any, rig: Any, index: dict[str, int], undo: ExitStack) -> _MeshCopy:
-    data = mesh.data.copy()
+    # A plain copy of evaluated data would leave its shape keys behind, pointing into freed memory.
+    data = bpy.data.meshes.new_from_object(mesh)
     undo.callback(bpy.data.meshes.remove, data)
     deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
     bones = {group.index: index[group.name] for group in mesh.vertex_groups if group.name in deforming}
