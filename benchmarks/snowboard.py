@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 import rigs
+import sets
 from command import quiet, run
 from measures import Array
 from recording import go_to
@@ -18,7 +19,7 @@ from table import Row, finish, show
 from surefoot import api
 from surefoot.physics.scenarios import drain
 from surefoot.physics.scenarios.snowboard import RunRequest, simulate_run
-from surefoot.physics.snow.surface import Slope
+from surefoot.physics.snow.surface import SNOWS, Slope
 from surefoot.shots.jump import read_standing
 
 MAIN = ("mannequin", "quaternius_mannequin")
@@ -26,6 +27,14 @@ SLOPES = (12, 20, 28)  # degrees
 COURSE = np.array([(2.5, -12), (-3, -24), (2, -36), (-2.5, -48), (3, -60), (-3, -72)])
 BRAKING_SPEED = 8.0  # m/s
 FAR_FORWARD = 60  # degrees
+LIMITS = (4.5, 6.5, 9.0)  # m/s
+# Heights at Y on a slope of 15°.
+TERRAINS: dict[str, Callable[[Array], Array]] = {
+    "a drop of 0.4 m": lambda y: -0.4 * (y < -16),
+    "a drop of 0.8 m": lambda y: -0.8 * (y < -21),
+    "a kicker 0.6 m high": lambda y: 0.3 * np.clip(-y - 15, 0, 2) * (y > -17.1),
+    "rollers 0.2 m high, 6 m apart": lambda y: 0.1 * np.sin(y * math.tau / 6) * (y < -6),
+}
 
 
 def random_course(seed: int) -> Array:
@@ -71,6 +80,8 @@ def gates(name: str) -> int:
         }
         rows = [
             Row("Falls", "falls", high=0),
+            Row("Comes to rest", "stopped", low=1),
+            Row("Top speed", "top_speed", "m/s"),
             Row("Furthest from a gate", "furthest", "m", high=1),
             Row("Speed after the first gate", "mean", "m/s", low=5),
             Row("Edge changes between gates", "changes", low=5 if slope == SLOPES[0] else -math.inf),
@@ -83,7 +94,7 @@ def gates(name: str) -> int:
 
 
 def courses(name: str, count: int) -> int:
-    """Physics alone, on each of the slopes in turn."""
+    """Physics alone, on each of the slopes in turn. A clean run passes every gate, and ends upright and at rest."""
     with quiet():
         body = read_standing(rigs.load(name, fresh=True).rig, None, None).body
     start, seconds, failed = time.process_time(), 0.0, []
@@ -92,7 +103,7 @@ def courses(name: str, count: int) -> int:
         request = RunRequest(ground=Slope(math.radians(slope)), gates=tuple(map(tuple, random_course(seed).tolist())))
         take = drain(simulate_run(body, request)).take
         seconds += len(take.root) * take.interval
-        if take.fall_time is not None or not all(gate["passed"] for gate in take.report["gates"]):
+        if not take.report["stopped"] or not all(gate["passed"] for gate in take.report["gates"]):
             failed.append(f"{seed} ({slope}°)")
     figures = {"clean": [count - len(failed), " ".join(failed)], "speed": seconds / (time.process_time() - start)}
     rows = [Row("Clean", "clean", low=round(count * 28 / 30)), Row("Simulated over CPU time", "speed", "×", low=3)]
@@ -100,9 +111,9 @@ def courses(name: str, count: int) -> int:
 
 
 def braking(name: str) -> int:
-    """From the last moment at which the board, on a fast run, has the speed in question."""
+    """From the last moment at which the rider, on a fast run, has the speed in question."""
     result = bake(name, slope=20, speed=BRAKING_SPEED + 1)[1]
-    speeds, figures = np.linalg.norm(result.trace.velocities, axis=1), {"falls": result.fell}
+    speeds, figures = np.linalg.norm(result.trace.centre_velocities, axis=1), {"falls": result.fell}
     if result.report["stopped"] and result.report["braking_speed"] >= BRAKING_SPEED:
         figures["distance"] = speeds[np.flatnonzero(speeds >= BRAKING_SPEED)[-1] :].sum() * result.take.interval
     rows = [
@@ -112,6 +123,39 @@ def braking(name: str) -> int:
         Row("From then to rest", "braking_distance", "m"),
     ]
     return show(f"{name}, braking on 20°", rows, figures | {k: v for k, v in result.report.items() if v}, False)
+
+
+def limit(name: str) -> int:
+    """From the end of the first turn until the stop."""
+    figures, rows = {}, []
+    for speed in LIMITS:
+        result = bake(name, slope=20, speed=speed, seconds=12, stop=False)[1]
+        speeds = np.linalg.norm(result.trace.centre_velocities, axis=1)[round(4 / result.take.interval) :]
+        figures[str(speed)] = [speeds.mean(), f"at most {speeds.max():.1f}" + ", fell" * result.fell]
+        rows.append(Row(f"Mean speed under a limit of {speed:g}", str(speed), "m/s", high=1.15 * speed))
+    return show(f"{name}, no gates on 20°", rows, figures, False)
+
+
+def snows(name: str) -> int:
+    figures = {}
+    for snow in (snow for snow in SNOWS if snow != "GROOMED"):
+        report = bake(name, slope=20, snow=snow, gates=COURSE.tolist())[1].report
+        passed = sum(gate["passed"] for gate in report["gates"]) * report["stopped"]
+        figures[snow] = [passed, f"{report['speed']:.1f} m/s, slip {report['slip_angle']:.0f}°"]
+    rows = [Row(f"Gates passed before a stop, on {snow}", snow, low=len(COURSE)) for snow in figures]
+    return show(f"{name}, other snows on 20°", rows, figures, False)
+
+
+def terrain(name: str) -> int:
+    figures = {}
+    for title, feature in TERRAINS.items():
+        with quiet():
+            rig = rigs.load(name, fresh=True).rig
+        xs, ys = np.arange(-20, 20.1, 0.5), np.arange(-60, 5, 0.25)
+        ground = sets.land(lambda x, y, feature=feature: 0.27 * y + feature(y), xs, ys)
+        result = api.snowboard(rig, ground=ground, seconds=7.5, stop=False)
+        figures[title] = [result.fell, f"{result.report['air_time']:.2f} s in the air"]
+    return show(f"{name}, terrain", [Row(f"Falls at {title}", title, high=0) for title in figures], figures, False)
 
 
 def glide(name: str) -> int:
@@ -144,9 +188,8 @@ def others(name: str) -> int:
     places = (COURSE * character.body.size + character.placement.position[:2]) / character.measured.scale
     result = api.snowboard(character.rig, slope=20, gates=places.tolist())
     figures = {"falls": result.fell, "passed": sum(gate["passed"] for gate in result.report["gates"])}
-    return show(
-        f"{name}, six gates on 20°", [Row("Falls", "falls", high=0), Row("Gates passed", "passed")], figures, False
-    )
+    rows = [Row("Falls", "falls", high=0), Row("Comes to rest", "stopped", low=1), Row("Gates passed", "passed")]
+    return show(f"{name}, six gates on 20°", rows, result.report | figures, False)
 
 
 def memory(name: str) -> int:
@@ -166,11 +209,13 @@ def memory(name: str) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rigs", nargs="+", default=[""], help="only the rigs whose names contain one of these")
-    parser.add_argument("--cases", nargs="+", help="memory, gates, courses, braking, glide, balance or others")
+    parser.add_argument(
+        "--cases", nargs="+", help="memory, gates, courses, braking, limit, snows, terrain, glide, balance or others"
+    )
     parser.add_argument("--courses", type=int, default=30, help="how many random courses")
     given = parser.parse_known_args()[0]
     cases: dict[str, Callable[[str], int]] = {
-        case.__name__: case for case in (memory, gates, braking, glide, balance, others)
+        case.__name__: case for case in (memory, gates, braking, limit, snows, terrain, glide, balance, others)
     }
     cases["courses"] = lambda name: courses(name, given.courses)
     misses, rest = 0, [name for name, entry in rigs.FILES.items() if name not in MAIN and entry.bones]

@@ -65,11 +65,12 @@ def stop(aims: Aims, states: Array, side: float, build: Build, how: Technique) -
     travel = (states[VX] + 1j * states[VY]) / falls
     ending, lacking = np.clip(2 - travel.real / SLIDING, 0, 1), np.maximum(SLIDING - travel.real, 0)
     travel = (travel + lacking + 1j * travel.imag * lacking / SLIDING) * falls
+    ending *= np.clip(2 - np.abs((travel / falls).imag) / SLIDING, 0, 1) ** 2
     speeds, boards = np.abs(travel), np.exp(1j * states[HEADING])
     forces = -pulls - np.minimum(how.last_braking + how.easing * (speeds - SLIDING), how.braking) * travel / speeds
     # A board that has yet to skid can be leaned on only as far as it carves.
     skids, sizes = np.clip(side * np.angle(boards / travel) / how.biting, 0, 1), np.abs(forces)
-    leans = build.lean_for(np.minimum(sizes, speeds * speeds / build.sidecut + skids * sizes) / GRAVITY / z)
+    leans = build.lean_for(np.minimum(sizes, speeds * speeds / build.sidecut + skids * skids * sizes) / GRAVITY / z)
     # The way round is the one that leaves the nose pointing down the slope in between.
     headings = states[HEADING] - np.angle(boards / falls) + np.angle(-forces / falls) + side * math.pi / 2
     swung = how.swing * (MIDDLES + _SWUNG)

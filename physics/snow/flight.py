@@ -17,7 +17,7 @@ _HARDEST = 18.0  # m/s² with which they stop a landing, beyond the weight
 _LIGHTEST = 6.5  # m/s² with which they give way
 _REACH = 0.17  # m that they stretch to keep the board on the snow
 _STEP = 0.04  # s
-_BOARD = 5  # steps in which a board passes a place
+_BOARD = 3  # steps in which half a board passes a place
 _CLIFF = 0.12  # m of drop in a step
 _TIMES = np.arange(0, TIMES[-1] + 2 * _STEP, _STEP)
 _STEEPEST = 0.7  # the cosine of the slope beyond which it is a drop
@@ -56,7 +56,7 @@ def look_ahead(
     lifts, turns = (np.nan_to_num(each.sum(axis=0)) for each in (moves * slopes[:, 1:], moves * np.diff(slopes)))
     height += np.nan_to_num(foot[2] - heights[0]) * normal[2] / scale
     loads = [0.0]
-    # A board bears nothing from when its nose is over a brink until its tail has left it.
+    # A board bears nothing from when its middle is over a brink until its tail has left it.
     steps = np.array([lifts, minimum_filter1d(lifts, _BOARD), turns, GRAVITY * slopes[2, 1:]]).T.tolist()
     for lift, drop, turn, weight in steps:
         load = (weight + spring(-height, rise, lift / _STEP * (lift < _REACH))) * (height < _REACH and drop > -_CLIFF)

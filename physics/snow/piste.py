@@ -56,9 +56,6 @@ class Piste:
         if not isinstance(self.ground, Slope):
             self._survey(places)
         gaps = ((places - self._points) * self._normals).sum(axis=1) - world.radius
-        # One end cannot bear a rider.
-        a, b, c, d = gaps.tolist()
-        self.airborne = max(min(a, c), min(b, d)) > _AIRBORNE * self.board.scale
 
         nose, _, up = rotation.T.tolist()
         frame = np.array(_frame(nose, self._normal.tolist())).T
@@ -66,6 +63,9 @@ class Piste:
         roll = math.atan2(*(up[0] * x + up[1] * y + up[2] * z for x, y, z in (left, normal)))
         arms = studs - world.radius * self._normals
         speeds = world.velocity - arms.dot(skew(world.spin))
+        # One end cannot bear a rider.
+        a, b, c, d = (gaps + world.tick * np.minimum((speeds * self._normals).sum(axis=1), 0)).tolist()
+        self.airborne = max(min(a, c), min(b, d)) > _AIRBORNE * self.board.scale
         low = 0 if roll > 0 else 2
         run, slip, _ = (speeds[low] + speeds[low + 1]).dot(frame).tolist()
         self._settle(math.hypot(slip, run / 2) / 2)
@@ -87,15 +87,18 @@ class Piste:
         heights, tilts = found[:4, 0], normals_of(found[:, 1:], reaches)
         normals = tilts[:4]
         self.off_ground = bool(np.isnan(heights).all())
-        # At a brink or a wall, the snow that a corner was last on goes on for one more tick.
-        sound = normals[:, 2] > _STEEPEST
         points = np.column_stack([ahead[:, :2], heights])
+        risen = ((points - self._points) * self._normals).sum(axis=1)
+        # A board bridges a brink until its middle is past it, so the snow that a corner was on goes on until then.
+        borne = self._world.pose[2] - found[4, 0] < self.board.width / 2
+        fallen = ~(risen > -_AIRBORNE * scale)
+        sound = (normals[:, 2] > _STEEPEST) & ~(fallen & borne)
         # The plane may be over the corner only as far as the snow has really risen.
-        risen = np.clip(((points - self._points) * self._normals).sum(axis=1), 0, _DEEPEST * scale)
-        over = ((points - places) * normals).sum(axis=1) + self._world.radius - risen - _SINKING * scale
+        over = ((points - places) * normals).sum(axis=1) + self._world.radius - _SINKING * scale
+        over -= np.clip(risen, 0, _DEEPEST * scale)
         self._points[sound] = (points - normals * np.maximum(over, 0)[:, None])[sound]
         self._normals = np.where(sound[:, None], normals, self._normals)
-        lower = ~sound & ~(heights > places[:, 2] - _AIRBORNE * scale)
+        lower = ~sound & fallen & ~borne
         self._points[lower] = places[lower] - (0, 0, scale)
         self._world.lay_snow(self._points, self._normals)
         broad = tilts[4] if tilts[4, 2] > _STEEPEST else self._normal

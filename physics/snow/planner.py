@@ -100,12 +100,10 @@ class Planner:
         self.plan[:, :-1] += moved
         self.plan[: Y + 1, -1] += moved[: Y + 1, -1]
 
-    def learn(self, state: Array, elapsed: float) -> Array:
-        """How a state differs from the planned one. Torques that the pendulum lacks are put down to a lasting bias."""
-        error: Array = state - self.plan[:, 0]
+    def learn(self, error: Array, elapsed: float) -> None:
+        """Put part of how the state differs from the planned one down to torques that the pendulum lacks."""
         bias = self._bias + (error[:EDGE] - self._bias * (elapsed * _FORGETTING)) / self._how.learning
         self._bias = np.minimum(np.maximum(bias, -_MOST_BIAS), _MOST_BIAS)
-        return error
 
     def improve(self, state: Array, control_rates: Array, aims: Aims) -> Array:
         """Start the plan from `state`, and return the controls' accelerations (3,) with which it now begins."""

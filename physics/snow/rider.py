@@ -205,15 +205,17 @@ class Rider:
         return self._form.pelvis_weight * self._body.size * rows
 
     def _assemble(self, rows: list[Array], joints: Array, spins: Array, jolts: Array, bearing: Bearing) -> BoardTasks:
-        """Add what the snow and the bindings impose. In the air the board is levelled with the snow below."""
+        """Add what the snow and the bindings impose. In the air the board is levelled with the nearest snow."""
         form, piste, (nose, tail), rises = self._form, self._piste, bearing.ends, bearing.rows[::3]
         if piste.airborne:
-            pitch = piste.lie.rotation[:, 0].dot(piste.lie.normals.sum(axis=0)) / 4
+            pitch = piste.lie.rotation[:, 0].dot(piste.lie.normals[piste.lie.gaps.argmin()])
             tilt = -2 * piste.board.corners.item(0, 0) * pitch, tail.rise - nose.rise
             rows.append(self._spring(rises[0] - rises[1], *tilt, form.level_rate, form.level_weight))
         for end, row in zip(bearing.ends, rises, strict=True):
             if not piste.airborne or end.gap < TOUCH * self._scale:
                 gap = min(max(end.gap, 0), form.deepest_reach * self._scale)
-                rows.append(self._spring(row, -gap, -end.rise, form.contact_rate, form.contact_weight))
+                # An end that is still on its way down is not held back.
+                rise = end.rise if end.down else max(end.rise, -gap * form.contact_rate / self._pace / 2)
+                rows.append(self._spring(row, -gap, -rise, form.contact_rate, form.contact_weight))
         matrix = np.concatenate([form.binding_weight * piste.linkage.bindings, np.reshape(rows, (-1, SPEEDS + 1))])
         return BoardTasks(piste.linkage, matrix, joints, spins, jolts, self._posture, bearing.rows, bearing.ends)

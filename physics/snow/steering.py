@@ -22,6 +22,8 @@ from .surface import Snow
 from .technique import Technique
 
 _FIRST_UPDATES = 30  # of a new plan, before it is followed
+_HARD_THOUGHT = 4  # updates at a time, when off balance
+_RESTRAINT = 20.0  # 1/s at which a control may near its utmost
 _FLYING = 0.15  # of the weight, under which the snow steers nothing
 _WELL_EDGED = 0.5  # rad
 _UNMOVED = np.array([1, 1, 0, 0, 1, 1, 1, 1])  # a state as seen from a board that slides along with it
@@ -59,6 +61,8 @@ class Steering:
         self.move, self.sample, self.balanced, self.braking, self.standing = Move.LEAN, 0, True, False, True
         self.poised = 0.0  # how near a flight is, from 0 to 1
         self._route, self._hardest = Route(line, build, snow, limit, how), np.array(how.hardest)
+        utmost = how.utmost * np.array([how.most_angulation + 2 * FLAT, build.shift, how.most_twist])
+        self._room = _RESTRAINT**2 * utmost
         self._planner: Planner | None = None
         self._command = Command(np.zeros(3), np.zeros(3), np.zeros(3))
         self._turn, self._cares = Move.LEAN, np.array(how.leaning)
@@ -99,17 +103,34 @@ class Steering:
             outlook = survey(self._planner.plan)
             for _ in range(_FIRST_UPDATES):
                 accelerations = self._planner.improve(state, rates, self._aims(self._planner.middles, outlook))
-        elif self._since >= how.interval:
-            planner, elapsed, self._since = self._planner, self._since, 0.0
-            planner.advance(elapsed)
-            state[HEADING] += math.tau * round((planner.plan.item(HEADING, 0) - state[HEADING]) / math.tau)
-            self.sample = self.line.locate(complex(state[X], state[Y]), self.sample)
-            self._check_balance(planner.learn(state, elapsed), elapsed)
-            self._choose(state, footing, elapsed)
-            accelerations = planner.improve(state, rates, self._aims(planner.middles, survey(planner.plan)))
-        accelerations = np.minimum(np.maximum(accelerations, -self._hardest), self._hardest)
+        elif self._since >= how.interval or 0 < self._time - self._flown < how.landing:
+            accelerations = self._update(self._planner, state, rates, footing, survey)
+        accelerations = self._restrained(state, rates, accelerations)
         self._command = Command(state[CONTROLS], rates, accelerations)
         return self._command
+
+    def _update(self, planner: Planner, state: Array, rates: Array, footing: Footing, survey: Survey) -> Array:
+        elapsed, self._since = self._since, 0.0
+        planner.advance(elapsed)
+        state[HEADING] += math.tau * round((planner.plan.item(HEADING, 0) - state[HEADING]) / math.tau)
+        self.sample = self.line.locate(complex(state[X], state[Y]), self.sample)
+        error = state - planner.plan[:, 0]
+        self._check_balance(error, elapsed)
+        self._choose(state, footing, elapsed)
+        planner.learn(error * (self.balanced and not footing.airborne), elapsed)
+        outlook = survey(planner.plan)
+        # A plan that has been upset takes more thought.
+        for _ in range(1 if self.balanced else _HARD_THOUGHT):
+            accelerations = planner.improve(state, rates, self._aims(planner.middles, outlook))
+        return accelerations
+
+    def _restrained(self, state: Array, rates: Array, accelerations: Array) -> Array:
+        """Whatever the plan says, no control goes faster or further than the body can."""
+        stiff, middle = _RESTRAINT, np.array([state[LEAN], 0, 0])
+        resting = stiff * (stiff * (middle - state[CONTROLS]) - 2 * (rates - (state[TIPPING], 0, 0)))
+        accelerations = np.minimum(np.maximum(accelerations, resting - self._room), resting + self._room)
+        restrained: Array = np.minimum(np.maximum(accelerations, -self._hardest), self._hardest)
+        return restrained
 
     def _stands(self, state: Array, speed: float, footing: Footing) -> bool:
         """A stop ends when the rider would come upright over a board that stuck."""

@@ -25,6 +25,7 @@ class Technique:
     most_twist: float = 0.6  # rad
     most_tipping: float = 2.5  # rad/s
     most_pitch: float = 0.65  # of the way to the board's end that the whole weight may bear
+    utmost: float = 1.45  # times those limits, which no control passes
     lightest: float = 0.33  # of the weight, that is kept on the snow
     standing: float = 0.7  # times the lean that the board's width alone bears, which a slow rider may take
     carving: float = 0.9  # and times that which its sidecut bears
@@ -65,6 +66,7 @@ class Technique:
 
     # Flight.
     composing: float = 0.7  # s before and after it
+    landing: float = 0.4  # s after it in which the plan is updated at every tick
     upright_care: float = 12.0
     steady_care: float = 3.0
     straight_care: float = 8.0
@@ -73,7 +75,7 @@ class Technique:
     braking: float = 4.2  # m/s²
     last_braking: float = 1.9  # m/s² at the end
     easing: float = 1.2  # 1/s at which the one gives way to the other
-    biting: float = 0.7  # rad of skid from which the edge takes all of that
+    biting: float = 0.9  # rad of skid from which the edge takes all of that
     swing: float = 1.5  # rad/s at which the board is brought round
     stopping_care: float = 8.0
     squaring_care: float = 4.0
