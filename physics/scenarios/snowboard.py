@@ -41,6 +41,7 @@ _TOPPLED = 1.25  # rad of lean from which there is no way back
 _FLAILING = 25.0  # rad/s of any segment, for the standard body
 _TOO_FAST = 1.25  # times the speed limit
 # For the standard body.
+_LEAST_LIMIT = 6.6  # m/s times the root of the gradient: any slower, and a rider cannot link turns
 _FREE_RUN = 5 * TURN  # m, with no gates
 _ROUNDING = 2.5  # m past the last gate at which the turn, now well under way, becomes a stop
 _RUN_OUT = 12.0  # m past the last gate, for a rider who does not stop
@@ -88,9 +89,10 @@ def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride
     size = board.scale
     stance, keys = Stance(body, board), Keys.of(body, request.poses, request.goofy) if request.poses else None
     model = build_model(body, stance.reach())
-    limit = CRUISE if request.speed is None else request.speed / math.sqrt(size)
+    asked = CRUISE if request.speed is None else request.speed / math.sqrt(size)
     hill, place = Hill(request.ground, size, request.start[2]), complex(*request.start[:2]) / size
-    down, warnings = _fall_line(hill, place, request.snow)
+    gradient, warnings = _fall_line(hill, place, request.snow)
+    down, limit = gradient / abs(gradient), max(asked, _LEAST_LIMIT * math.sqrt(abs(gradient)))
     gates = [] if keys else [complex(*gate) / size for gate in request.gates]
     length = _FREE_RUN + _STOPPING_ROOM + (request.seconds or 0) / math.sqrt(size) * limit * _TOO_FAST
     line, faults = plan_line(hill, place, down, gates, length, limit, stance.agility)
@@ -103,10 +105,11 @@ def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride
             run.tick()
             if run.recorder.count % _YIELD_EVERY == 0:
                 yield run.done()
-    return run.ride(warnings, faults, limit * math.sqrt(size))
+    return run.ride(warnings, faults, asked * math.sqrt(size))
 
 
 def _fall_line(hill: Hill, place: complex, snow: Snow) -> tuple[complex, list[str]]:
+    """The gradient, pointing downhill, and any warnings."""
     height, gradient = (each.item(0) for each in hill.survey(np.array([place])))
     if math.isnan(height + abs(gradient)):
         raise SettingError("There is no ground under the rider. Move the character over the ground, or extend it.")
@@ -119,7 +122,7 @@ def _fall_line(hill: Hill, place: complex, snow: Snow) -> tuple[complex, list[st
     if round(degrees) > STEEPEST:
         raise SettingError(f"The slope under the rider is {degrees:.0f}°. Start on one of {STEEPEST:g}° at most.")
     steep = f"On a slope of over {_STEEP:g}°, turns may not hold the rider's speed."
-    return gradient / abs(gradient), [steep] * (round(degrees) > _STEEP)
+    return gradient, [steep] * (round(degrees) > _STEEP)
 
 
 def _lay_board(request: RunRequest, board: Board, heading: complex) -> tuple[Array, Array]:

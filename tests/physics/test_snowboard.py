@@ -1,5 +1,6 @@
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pybullet
@@ -8,8 +9,10 @@ from outings import walker
 
 from surefoot.errors import SettingError
 from surefoot.physics.disturbances import Shove
+from surefoot.physics.rotations import from_quaternions
 from surefoot.physics.scenarios import drain
 from surefoot.physics.scenarios.snowboard import RunRequest, simulate_run
+from surefoot.physics.segments import CHEST, HEAD, SHIN, THIGH
 from surefoot.physics.snow.line import CRUISE, Hill, plan_line
 from surefoot.physics.snow.surface import SNOWS, Slope, Snow
 from surefoot.physics.terrain import Terrain
@@ -27,10 +30,10 @@ def slalom(degrees, goofy=False):
 
 
 def hillside(height):
-    x, y = np.meshgrid([-30.0, 30.0], np.arange(-60, 5, 0.25), indexing="ij")
-    a, b = np.arange(x.size).reshape(x.shape)
-    triangles = np.concatenate([np.column_stack([a[:-1], b[:-1], b[1:]]), np.column_stack([a[:-1], b[1:], a[1:]])])
-    return Terrain(np.stack([x, y, height(y)], axis=-1), triangles)
+    x, y = np.meshgrid(np.arange(-12, 12.1), np.arange(-40, 5, 0.25), indexing="ij")
+    index = np.arange(x.size).reshape(x.shape)
+    a, b, c, d = (each.ravel() for each in (index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]))
+    return Terrain(np.stack([x, y, height(y)], axis=-1), np.vstack([np.c_[a, b, c], np.c_[a, c, d]]))
 
 
 @pytest.mark.parametrize(("degrees", "goofy"), [(12, False), (28, True)])
@@ -49,8 +52,43 @@ def test_it_stops(degrees, goofy):
     assert take.report["stopped"] and not take.warnings
 
 
+def test_it_carves_on_a_gentle_slope_and_twists_and_skids_on_a_steep_one():
+    gentle, steep = slalom(12, False), slalom(28, True)
+    assert gentle.take.report["slip_angle"] < 20 and steep.take.report["slip_angle"] > 30
+    assert (gentle.trace.moves == "twist").mean() < 0.1 < 0.25 < (steep.trace.moves == "twist").mean()
+    assert steep.take.report["speed"] < 1.15 * CRUISE
+
+
+def test_the_knees_fold_between_turns_and_the_head_looks_for_the_gate():
+    run = slalom(28, True)
+    rotations = from_quaternions(run.take.orientations.reshape(-1, 4)).reshape(len(run.take.root), -1, 3, 3)
+    knees = np.arccos((rotations[:, THIGH, :, 2] * rotations[:, SHIN, :, 2]).sum(axis=-1)).mean(axis=1)
+    course = slice(run.trace.nearest(GATES[0])[0], run.trace.nearest(GATES[-1])[0])
+    changing, edged = run.trace.moves[course] == "change", np.abs(run.trace.rolls[course]) > 0.5
+    assert knees[course][changing].mean() > knees[course][edged].mean() + math.radians(10)
+    towards = (run.gates[run.trace.gates, :2] - run.trace.centres[:, :2])[course] @ (1, 1j)
+    head, chest = (np.abs(np.angle(rotations[course, at, :2, 0] @ (1, 1j) / towards)) for at in (HEAD, CHEST))
+    assert np.median(head) < math.radians(35) < np.median(chest)
+
+
+def test_a_large_trunk_on_short_legs_rides_and_stops():
+    body, upper = walker()[0], np.arange(14) < THIGH[0]
+    grown = np.where(upper, 1.7, 1.0)
+    cartoon = replace(
+        body,
+        offsets=body.offsets * grown[:, None],
+        centres=body.centres * grown[:, None],
+        masses=body.masses * grown**2,
+        inertias=body.inertias * grown[:, None] ** 4,
+        capsules=body.capsules * grown[:, None, None],
+        stature=1.35 * body.stature,
+    )
+    report = drain(simulate_run(cartoon, RunRequest(gates=((3.0, -15.0),)))).take.report
+    assert report["stopped"] and report["gates"][0]["passed"]
+
+
 def test_the_snow_neither_lifts_nor_gives_energy():
-    trace = slalom(12, False).trace
+    trace = slalom(28, True).trace
     assert np.abs(trace.forces @ trace.normals[0]).max() < 1e-3
     assert trace.work.max() <= 0 and trace.work.sum() < -1000
 
@@ -81,8 +119,9 @@ def test_a_trunk_far_forward_needs_the_balance_mechanism():
 
 
 def test_a_push_moves_the_rider_and_a_hard_one_fells_it():
-    pushed = [ride(12, seconds=4, stop=False, pushes=(Shove(2, (1, 0, 0), size),)) for size in (0, 0.2, 4)]
+    pushed = [ride(12, seconds=3.5, stop=False, pushes=(Shove(2, (1, 0, 0), size),)) for size in (0, 0.2, 4)]
     assert [run.take.fall_time is None for run in pushed] == [True, True, False]
+    assert pushed[2].trace.work.max() <= 0 and not pushed[2].trace.balanced[-1]
     assert np.abs(pushed[1].trace.centres - pushed[0].trace.centres).max() > 0.03
 
 
@@ -99,6 +138,15 @@ def test_gates_out_of_reach_are_named_and_left_out():
     line, faults = plan_line(Hill(Slope(0.3), 1, 0), 0j, -1j, gates, 80, CRUISE)
     assert not faults[0] and "uphill" in faults[1] and "too sharp" in faults[2]
     assert line.gates[1] is None and abs(line.points[line.gates[3]] - gates[3]) < 1
+
+
+def test_a_turn_that_comes_too_soon_is_left_out_and_a_straight_course_gets_turns():
+    hill = Hill(Slope(0.4), 1, 0)
+    faults = plan_line(hill, 0j, -1j, [1.5 - 10j, -0.5 - 17j, 2 - 28j], 80, CRUISE)[1]
+    assert [bool(fault) for fault in faults] == [False, True, False]
+    line = plan_line(hill, 0j, -1j, [-18j, -30j, -42j], 80, CRUISE)[0]
+    swings = [line.points[(a + b) // 2].real for a, b in zip(line.gates, line.gates[1:], strict=False)]
+    assert np.abs(line.points[list(line.gates)].real).max() < 0.4 and swings[0] * swings[1] < -2
 
 
 def test_grip_grows_with_the_edge_until_the_boots_touch():
