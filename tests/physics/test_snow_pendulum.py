@@ -29,7 +29,12 @@ def gliding(speed):
 @pytest.mark.parametrize("snow", SNOWS.values())
 def test_the_snow_only_slows_a_pendulum_that_does_not_turn(snow):
     states = np.zeros((p.STATES, 1, 200))
-    states[[p.VX, p.VY, p.HEADING, p.EDGE], 0] = np.random.default_rng(0).uniform(-1, 1, (4, 200)) * [[8], [8], [3], [1]]
+    states[[p.VX, p.VY, p.HEADING, p.EDGE], 0] = np.random.default_rng(0).uniform(-1, 1, (4, 200)) * [
+        [8],
+        [8],
+        [3],
+        [1],
+    ]
     rates = p.move(BUILD, snow, states, np.zeros_like(states), outlook(200)).rates
     power = rates[p.VX] * states[p.VX] + (rates[p.VY] + 9.81 * math.sin(SLOPE)) * states[p.VY]
     assert power.max() < 0

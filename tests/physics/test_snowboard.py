@@ -62,7 +62,7 @@ def test_it_carves_on_a_gentle_slope_and_twists_and_skids_on_a_steep_one():
 def test_the_knees_fold_between_turns_and_the_head_looks_for_the_gate():
     run = slalom(28, True)
     rotations = from_quaternions(run.take.orientations.reshape(-1, 4)).reshape(len(run.take.root), -1, 3, 3)
-    knees = np.arccos((rotations[:, THIGH, :, 2] * rotations[:, SHIN, :, 2]).sum(axis=-1)).mean(axis=1)
+    knees = np.arccos((rotations[..., 2][:, THIGH] * rotations[..., 2][:, SHIN]).sum(axis=-1)).mean(axis=1)
     course = slice(run.trace.nearest(GATES[0])[0], run.trace.nearest(GATES[-1])[0])
     changing, edged = run.trace.moves[course] == "change", np.abs(run.trace.rolls[course]) > 0.5
     assert knees[course][changing].mean() > knees[course][edged].mean() + math.radians(10)
