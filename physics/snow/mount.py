@@ -120,7 +120,10 @@ class SnowWorld(World):
         self._inputs.append(partial(super().push, segment, force, point))
 
     def resist(self, forces: Array, arms: Array, doubtful: bool) -> None:
-        """The snow's forces (4, 3) for the next tick, at these offsets (4, 3) from the board's origin."""
+        """The snow's forces (4, 3) for the next tick, at these offsets (4, 3) from the board's origin.
+
+        They are `doubtful` unless they clearly resist the board. Only then is the state saved, which is slow.
+        """
         self.forces, self._arms, self._doubtful = forces, arms, doubtful
 
     def step(self) -> None:

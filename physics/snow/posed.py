@@ -124,6 +124,6 @@ class PosedRider(Rider):
         angle = toes * cmath.phase((rider + 1) / (board + 1))
         rate = math.copysign(min(_STEP * angle**2 * abs(board), _FASTEST_STEP), angle)
         self._step = max(min(self._step + rate * tick / self._pace, _FURTHEST_STEP), -_FURTHEST_STEP)
-        asked = 0.0 if self.keys else _ANKLE_LEAN * toes * math.tanh(self._look.value / _BEARING)
+        asked = 0.0 if self.keys else _ANKLE_LEAN * toes * math.tanh(self._look / _BEARING)
         for segments, turn in ((THIGH, -self._step), (SHIN, 2 * self._step), (FOOT, self._step - asked)):
             joints[list(segments)] = joints[list(segments)] @ about(1, turn)

@@ -20,6 +20,7 @@ from .standing import Footing
 from .steering import Command, Move, Steering
 
 LEGS = list(THIGH + SHIN + FOOT)
+_PEEK = 0.3  # keeps a look within about 75° of the nose
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Rider:
             Eased(1, rising),
             Eased(stance.rise + stance.lowering(bow), rising),
         )
-        self._look = Eased(0, form.glance / self._pace)
+        self._gaze, self._look = [Eased(part, form.glance / self._pace) for part in piste.lie.frame[:, 0].tolist()], 0.0
         self._joints: Array | None = None
 
     def _weights(self, legs: float) -> Array:
@@ -119,9 +120,14 @@ class Rider:
     # The pose.
 
     def _glance(self, now: Snapshot, tick: float) -> float:
-        """rad from the nose to the target, which is looked for over the shoulder if it is behind."""
-        x, y, _ = (self.target - now.positions[CENTRE]).dot(self._piste.lie.frame).tolist()
-        return self._look.follow(math.atan2(y, max(x, abs(y) / 4)), tick)
+        """rad from the nose to where the rider looks. The eyes keep their way in the world as the board turns."""
+        towards = self.target - now.positions[CENTRE]
+        towards /= math.sqrt(towards.dot(towards)) + 1e-9
+        gaze = [each.follow(part, tick) for each, part in zip(self._gaze, towards.tolist(), strict=True)]
+        x, y, _ = np.dot(gaze, self._piste.lie.frame).tolist()
+        # What is behind is looked for over the shoulder.
+        self._look = math.atan2(y, math.hypot(max(x, 0), _PEEK))
+        return self._look
 
     def _pose(self, now: Snapshot, poise: Poise, command: Command, time: float, tick: float) -> Array:
         """Joint rotations (14, 3, 3), with the pelvis's in the frame of the lean."""

@@ -14,33 +14,39 @@ from ..segments import CHEST, COUNT, FOOT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN,
 from ..world import State
 from .board import Board
 
+# The legs.
 _BINDINGS = np.radians([18.0, -6.0])  # that the front foot and the back foot are turned towards the nose
-_OPEN = np.radians([10.0, 4.0, 6.0])  # that pelvis, abdomen and chest each turn towards the nose
-_TWIST = np.array([0.25, 0.3, 0.45])  # the share of a twist that each takes
-_SWAY = np.array([0.0, 1.2, 0.9])  # rad for a shift as long as the body is tall
-_BOW = np.array([0.62, 0.24, 0.14])  # and of a bow
-HIP_BOW = float(_BOW[0])
-_BOW_PER_KNEE = 0.5  # rad that the trunk bows for each that the knees bend
-_NECK = math.radians(68)  # the furthest that the head turns
-_NOD = math.radians(30)
 _OFFSET = 0.11  # m that an ankle is from the board's middle line, at most
 _KNEES_IN = 0.5  # of the way from the foot's direction to the pelvis's, that a knee points
-_ARMS_OUT = np.radians([48.0, 44.0])  # front arm, back arm
-_ARMS_HIGH = 1.2  # rad further out on the shortest legs, to keep the hands off the snow
-_ARMS_LEVEL = math.radians(75)
+_KNEES = np.radians([25.0, 45.0, 65.0, 90.0, 115.0])  # the crouches that are solved; others are interpolated
+_STANDING, _CROUCHED, _REACHING = np.radians([48.0, 80.0, 42.0]).tolist()  # at rest, between turns, and in one
+_STIFFEST = 0.9  # the share of those that the shortest legs bend by
+# Pelvis, abdomen and chest.
+_OPEN = np.radians([10.0, 4.0, 6.0])  # that each turns towards the nose
+_TWIST = np.array([0.25, 0.3, 0.45])  # the share of a twist that each takes
+_BOW = np.array([0.62, 0.24, 0.14])  # and of a bow
+HIP_BOW = float(_BOW[0])
+_SWAY = np.array([0.0, 1.2, 0.9])  # rad sideways, for a shift as long as the body is tall
+_PEERING = np.array([0.0, 0.13, 0.17])  # rad that each turns, at most, when the neck can turn no further
+_BOW_PER_KNEE = 0.5  # rad that the trunk bows for each that the knees bend
+_UPRIGHT = 0.3  # rad that it comes back up for each rad of lean
+# The head.
+_NECK = math.radians(66)  # the furthest that it turns
+_NOD = math.radians(30)
+_LEVELLING = 0.7  # of the trunk's tilt, that the neck undoes
+# The arms. A pair is for the front one and the back one.
+_ARMS_OUT = np.radians([48.0, 44.0])
 _ARMS_AHEAD = np.radians([16.0, 28.0])
 _ELBOWS = np.radians([32.0, 48.0])
+_ARMS_HIGH = 1.2  # rad further out on the shortest legs, to keep the hands off the snow
+_ARMS_LEVEL = math.radians(75)  # but no further than this
 _ARM_LIFT = 0.7  # rad further out for each rad² of lean
-_ARM_SWEEP = 0.4  # rad round the chest, likewise
-_HANGING = 0.8  # of a bow, that the arms undo
-_LEVELLING = 0.7  # of the trunk's tilt, that the neck undoes
 _ARM_SWING = 0.25  # rad forward or back for each rad of lean
-_LEANS, _TWISTS = (-0.8, 0.8), (-0.4, 0.4)  # rad
-_EDGING = 0.3  # rad that the board is tilted against the legs
-STANDING, CROUCHED, _REACHING = np.radians([48.0, 80.0, 42.0]).tolist()  # the knees at rest, between turns, and in one
-_STIFFEST = 0.9  # the share of those that the shortest legs bend by
-_UPRIGHT = 0.3  # rad that the trunk comes back up for each rad of lean
-KNEES = np.radians([25.0, 45.0, 65.0, 90.0, 115.0])  # the crouches that are solved; others are interpolated
+_ARM_SWEEP = 0.4  # rad round the chest, likewise
+_HANGING = 0.8  # of a bow, that they undo
+# The ends of the joints' work, in rad.
+_LEANS, _TWISTS = (-0.8, 0.8), (-0.6, 0.6)
+_EDGING = 0.3  # that the board is tilted against the legs
 
 
 @dataclass(frozen=True)
@@ -59,17 +65,16 @@ class Carriage:
 class Stance:
     def __init__(self, body: Body, board: Board) -> None:
         self._body, self._board, self._legs = body, board, Legs(body)
-        self.supple = (body.size / board.scale) ** 2  # a trunk that is large for its legs need bow less
+        self.supple = (body.size / board.scale) ** 2  # 1 for a person, and less for a trunk that is large for its legs
         self.agility = (1 + self.supple) / 2
         self._depth = _STIFFEST + (1 - _STIFFEST) * self.supple
-        self._knees, self.resting = KNEES * self._depth, STANDING * self._depth
+        self._knees, self.resting = _KNEES * self._depth, _STANDING * self._depth
         self.nose = -board.toes  # the sign of the turn about Z from the way the rider faces to the nose
-        self.facing = about(2, board.toes * math.pi / 2)
         self._open = self.nose * _OPEN * (self.supple, 1, 1)
         self.twists = _TWIST * (self.supple, 1, 1)
         # What short legs cannot do to shift the weight, the spine does by bending sideways.
         self._sway = -self.nose * _SWAY * (1 - self.supple) / body.centre_height
-        self.opening = float(self._open.sum())  # of the chest, from there
+        self._opening = float(self._open.sum())
         self._order = [1, 0] if board.goofy else [0, 1]  # for each side, 0 if it is in front
         self._yaws = board.toes * math.pi / 2 + self.nose * self.supple * _BINDINGS[self._order]
         self.feet = about(2, self._yaws)
@@ -85,7 +90,7 @@ class Stance:
         self._turns = Rotation.from_matrix(local.reshape(-1, 3, 3)).as_rotvec().reshape(-1, COUNT, 3)
         self._lowering = (self.height(self.resting) - self.centre(*self.solve(Carriage(self.resting, 1.0)))[2]) / 2
         self.boots = local[2, list(FOOT)]
-        self.crouched = self.height(CROUCHED * self._depth)
+        self.crouched = self.height(_CROUCHED * self._depth)
         self.rise = self.height(self.resting) - self.crouched
         self.tallest = self.height(_REACHING * self._depth / self.agility)
         self.lowest = self._heights[-2]
@@ -110,8 +115,8 @@ class Stance:
 
     def joints(self, carriage: Carriage) -> Array:
         """Joint rotations (14, 3, 3), the pelvis's being in the board's frame."""
-        place = float(np.interp(carriage.knees, self._knees, range(len(KNEES))))
-        index = min(int(place), len(KNEES) - 2)
+        place = float(np.interp(carriage.knees, self._knees, range(len(_KNEES))))
+        index = min(int(place), len(_KNEES) - 2)
         return self._upper(
             self._turns[index] + (place - index) * (self._turns[index + 1] - self._turns[index]), carriage
         )
@@ -126,11 +131,13 @@ class Stance:
         """Joint rotations with the legs' from rotation vectors (14, 3), and all above them from `carriage`."""
         supple, lean, twist = self.supple, carriage.lean, carriage.twist
         bow = supple**2 * (_BOW_PER_KNEE * carriage.knees - _UPRIGHT * lean) + carriage.bow
-        trunk = np.array([self._sway * carriage.shift, bow * _BOW, self._open + twist * self.twists]).T
         # The head turns to where the rider looks, and keeps the eyes nearer to level than the trunk is.
-        turn = supple * (carriage.look - twist) + self.nose * math.pi / 2 - self.opening
+        turn = supple * (carriage.look - twist) + self.nose * math.pi / 2 - self._opening
+        neck = turn / (1 + (turn / _NECK) ** 4) ** 0.25
+        peering = supple * math.tanh((turn - neck) / _PEERING.sum() / 2) * _PEERING
+        trunk = np.array([self._sway * carriage.shift, bow * _BOW, self._open + twist * self.twists + peering]).T
         nod = supple * _NOD * math.tanh(_LEVELLING * (bow + lean) / _NOD)
-        yaws = [self._board.toes * math.pi / 2 + trunk.item(PELVIS, 2), _NECK * math.tanh(turn / _NECK)]
+        yaws = [self._board.toes * math.pi / 2 + trunk.item(PELVIS, 2), neck]
         turns[: CHEST + 1], turns[PELVIS, 2], turns[HEAD] = trunk, 0, (0, -nod, 0)
         for side, order in enumerate(self._order):
             out = min(_ARMS_OUT[order] + _ARMS_HIGH * (1 - supple), _ARMS_LEVEL) + supple * _ARM_LIFT * lean**2

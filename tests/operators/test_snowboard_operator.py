@@ -3,19 +3,8 @@ import numpy as np
 import pytest
 import sets
 
-import surefoot
 from surefoot import api
 from surefoot.scene import snow_overlay
-from surefoot.scene.mannequin import add_mannequin
-
-
-@pytest.fixture
-def rig():
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    surefoot.register()
-    bpy.context.view_layer.objects.active = added = add_mannequin()
-    yield added
-    surefoot.unregister()
 
 
 def test_the_operator_rides_to_the_panels_gate_and_keeps_the_overlay(rig):

@@ -68,7 +68,7 @@ def test_the_knees_fold_between_turns_and_the_head_looks_for_the_gate():
     assert knees[course][changing].mean() > knees[course][edged].mean() + math.radians(10)
     towards = (run.gates[run.trace.gates, :2] - run.trace.centres[:, :2])[course] @ (1, 1j)
     head, chest = (np.abs(np.angle(rotations[course, at, :2, 0] @ (1, 1j) / towards)) for at in (HEAD, CHEST))
-    assert np.median(head) < math.radians(35) < np.median(chest)
+    assert np.median(head) < math.radians(35) and np.median(chest) > math.radians(60)
 
 
 def test_a_large_trunk_on_short_legs_rides_and_stops():
