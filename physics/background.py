@@ -5,12 +5,12 @@ thread or adds a yield. A window runs it in a `time_slice` at a time: what needs
 and what does not runs `aside`, in a thread. Both ways do the same sums in the same order.
 """
 
+import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 T = TypeVar("T")
@@ -21,19 +21,31 @@ _LEAST_WAIT, _LAST_WAIT = 0.002, 0.05  # s for the thread: in any slice, and onc
 
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 _running: "ContextVar[_Task | None]" = ContextVar("running", default=None)  # set only in the thread
-_thread = ThreadPoolExecutor(1, "Surefoot")  # it starts with the first task
 _held: list[Callable[[], None] | None] = []
 
 
+@cache
+def _thread() -> Any:
+    """There is only one, as each would keep the memory of a simulator for itself."""
+    from concurrent.futures import ThreadPoolExecutor  # late, as it would slow the enabling of the add-on
+
+    return ThreadPoolExecutor(1, "Surefoot")
+
+
+class _Abandoned(Exception):
+    """Ends work whose result nobody waits for."""
+
+
 class _Task:
-    """Steps for the thread. There is only one thread, as each would keep the memory of a simulator for itself."""
+    """Steps that the thread takes."""
 
     latest: "_Task | None" = None
 
     def __init__(self, steps: Steps[Any], scale: float | None) -> None:
         self.scale, self.share, self.wanted = scale, 0.0, True
         self.recorder: Any = None  # of the simulation that it began last
-        self.future: Future[Any] = _thread.submit(self._run, steps)
+        self.ended, self.future = threading.Event(), _thread().submit(self._run, steps)
+        self.future.add_done_callback(lambda _, ended=self.ended: ended.set())
         _Task.latest = self
 
     def _run(self, steps: Steps[Any]) -> Any:
@@ -52,7 +64,7 @@ def announce(recorder: Any) -> None:
     """Called as each simulation begins, so that a window can watch it at no cost to its ticks."""
     if task := _running.get():
         if not task.wanted:
-            raise CancelledError
+            raise _Abandoned
         task.recorder = recorder
 
 
@@ -67,15 +79,15 @@ def steps_aside(steps: Steps[T], scale: float | None = None) -> Steps[T]:
     """Run steps that touch nothing of Blender's. With a `scale`, what they simulate is `watched`."""
     if _deadline.get() is None:
         if _Task.latest and not _running.get():
-            wait([_Task.latest.future])  # a cancelled one may still be stopping
+            _Task.latest.ended.wait()  # a cancelled one may still be stopping
         return (yield from steps)
     task = _Task(steps, scale)
     try:
-        while not wait([task.future], max((_deadline.get() or 0) - time.monotonic(), _LEAST_WAIT)).done:
+        while not task.ended.wait(max((_deadline.get() or 0) - time.monotonic(), _LEAST_WAIT)):
             yield task.share
     finally:
         task.wanted = False
-        if wait([task.future], _LAST_WAIT).done:
+        if task.ended.wait(_LAST_WAIT):
             _Task.latest = None
     yield from pause()
     result: T = task.future.result()

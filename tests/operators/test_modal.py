@@ -104,7 +104,7 @@ def at(moment):
 
 def assert_ended(click):
     assert Job.running is None and not click.timers and not background.is_holding()
-    assert background._thread.submit(background.watched).result(timeout=20) is None
+    assert background._thread().submit(background.watched).result(timeout=20) is None
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
