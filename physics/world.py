@@ -1,4 +1,4 @@
-"""The one place that talks to PyBullet.
+"""The one place that talks to PyBullet, but for the board that `snow/mount.py` adds.
 
 Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move the character.
 """
@@ -35,8 +35,6 @@ _ANCHOR_PULL = 1e-4  # an anchor is set when a contact is first foreseen; any mo
 _FASTEST = 45.0  # rad/s; a joint that is any faster jumps its stop within one substep
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
-_BOUND_ITERATIONS = 50  # bindings close a loop through the legs, which takes longer to settle
-_BINDING = 1e3  # body weights that a binding holds: in effect, any
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
 _MOVING, _GUIDED, _EVERYTHING = 1, 4, -1
 
@@ -282,65 +280,6 @@ class World:
         """Set whether a prop and the character collide."""
         for segment in range(COUNT):
             bullet.setCollisionFilterPair(self._character, prop, segment - 1, -1, solid, **self._id)
-
-    # A board under the feet.
-
-    def add_board(
-        self, mass: float, inertia: Array, studs: Array, radius: float, start: State
-    ) -> tuple[int, list[int]]:
-        """A prop bound to both feet where they now are, and a frictionless plane for each of its round `studs` (n, 3).
-
-        A stud touches only its own plane, which `lay` keeps along the ground. At speed it would trip on a mesh's seams.
-        """
-        count, level = len(studs), (0, 0, 0, 1)
-        ball = bullet.createCollisionShape(bullet.GEOM_SPHERE, radius=radius, **self._id)
-        board: int = bullet.createMultiBody(
-            mass,
-            basePosition=start.position,
-            baseOrientation=start.orientations[0],
-            linkMasses=[mass * 1e-6] * count,
-            linkCollisionShapeIndices=[ball] * count,
-            linkVisualShapeIndices=[-1] * count,
-            linkPositions=studs.tolist(),
-            linkOrientations=[level] * count,
-            linkInertialFramePositions=[(0, 0, 0)] * count,
-            linkInertialFrameOrientations=[level] * count,
-            linkParentIndices=[0] * count,
-            linkJointTypes=[bullet.JOINT_FIXED] * count,
-            linkJointAxis=[(0, 0, 1)] * count,
-            **self._id,
-        )
-        bullet.changeDynamics(board, -1, localInertiaDiagonal=inertia, linearDamping=0, angularDamping=0, **self._id)
-        bullet.resetBaseVelocity(board, start.velocity, start.spins[0], **self._id)
-        bullet.setPhysicsEngineParameter(numSolverIterations=_BOUND_ITERATIONS, **self._id)
-        inverse = bullet.invertTransform(start.position, start.orientations[0])
-        for link in (foot - 1 for foot in FOOT):
-            bullet.setCollisionFilterGroupMask(self._character, link, 0, 0, **self._id)
-            pose = bullet.getLinkState(self._character, link, computeForwardKinematics=1, **self._id)[:2]
-            place, turn = bullet.multiplyTransforms(*inverse, *pose)
-            joint = (bullet.JOINT_FIXED, (0, 0, 1), (0, 0, 0), place, level, turn)
-            binding = bullet.createConstraint(self._character, link, board, -1, *joint, **self._id)
-            bullet.changeConstraint(binding, maxForce=_BINDING * self.model.body.mass * GRAVITY, **self._id)
-        planes = [self._fixture(bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id)) for _ in range(count)]
-        for stud, plane in enumerate(planes):
-            for body, link in ((board, stud), (plane, -1)):
-                bullet.changeDynamics(body, link, lateralFriction=0, **self._id)
-                bullet.setCollisionFilterGroupMask(body, link, 0, 0, **self._id)
-            bullet.setCollisionFilterPair(board, plane, stud, -1, 1, **self._id)
-        return board, planes
-
-    def lay(self, plane: int, point: Array, normal: Array) -> None:
-        """Put a piece of ground through a point. Its normal points upwards."""
-        x, y, z = normal.tolist()
-        scale = math.sqrt(2 + 2 * z)
-        bullet.resetBasePositionAndOrientation(plane, point, (-y / scale, x / scale, 0, scale / 2), self._client)
-
-    def stud_loads(self, board: int, count: int) -> Array:
-        """N (count,) with which the ground held up each stud, at the end of the last tick."""
-        loads = np.zeros(count)
-        for point in bullet.getContactPoints(board, physicsClientId=self._client):
-            loads[point[3]] += point[9] * _SUBSTEPS
-        return loads
 
     # Rewinding.
 
