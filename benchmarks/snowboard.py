@@ -33,7 +33,7 @@ TERRAINS: dict[str, Callable[[Array], Array]] = {
     "a drop of 0.4 m": lambda y: -0.4 * (y < -16),
     "a drop of 0.8 m": lambda y: -0.8 * (y < -21),
     "a kicker 0.6 m high": lambda y: 0.3 * np.clip(-y - 15, 0, 2) * (y > -17.1),
-    "rollers 0.2 m high, 6 m apart": lambda y: 0.1 * np.sin(y * math.tau / 6) * (y < -6),
+    "rollers 0.2 m high": lambda y: 0.1 * np.sin(y * math.tau / 6) * (y < -6),
 }
 
 

@@ -86,13 +86,16 @@ def stop(aims: Aims, states: Array, side: float, build: Build, how: Technique) -
 
 
 def compose(aims: Aims, states: Array, calm: Array, how: Technique) -> Aims:
-    """Around a flight, all else gives way by the share `calm` to riding straight and upright."""
+    """Around a flight, all else gives way by the share `calm` to riding upright, straight down the fall line."""
     busy, heading = 1 - calm, states[HEADING]
     slip = np.angle((states[VX] + 1j * states[VY]) * np.exp(-1j * heading))
+    falls = aims.outlook.normals[0] + 1j * aims.outlook.normals[1] + _LEVEL * aims.ways
+    ways = busy * aims.ways + calm * falls / np.abs(falls)
     return replace(
         aims,
         line_care=busy * aims.line_care,
-        drift_care=busy * aims.drift_care,
+        ways=ways / np.abs(ways),
+        drift_care=busy * aims.drift_care + calm * how.square_care,
         fast_care=busy * aims.fast_care,
         leans=busy * aims.leans,
         lean_care=busy * aims.lean_care + calm * how.upright_care,

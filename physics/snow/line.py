@@ -26,9 +26,12 @@ _SHORTEST = 14.5  # m from one turn to the next, times the root of the gradient
 _STEEP = 0.5  # the gradient beyond which that grows no more
 _CRAMPED = 1.45  # times too many turns for a stretch, that are better left out
 _LONGEST = 1.4  # turns, beyond which a turn is made no wider
+_WIDE = 1.4  # times the first turn's bearing from the fall line
+_AWAY = 0.35  # rad, at most
+_GENTLE = (0.23, 0.4)  # gradients between which that is given up
 _FOLLOWED = 200  # samples
 _NEAR = 1.5  # m along the line within which a gate counts
-_INSIDE = 0.3  # m that the board passes inside a full turn's gate
+_INSIDE = 0.15  # m that the board passes inside a full turn's gate
 _FULL_TURN = math.radians(40)
 _STRAIGHT = math.radians(16)  # a gate that bends the course less than this makes no turn
 _LEVEL = 0.02  # the gradient under which ground has no fall line
@@ -107,7 +110,10 @@ def plan_line(
     places[owners] += inside[np.array(owners, dtype=int) - 1]
 
     along = np.concatenate([[0], np.cumsum(np.abs(np.diff(places)))])
-    spline = CubicSpline(along, as_points(places), bc_type=((1, (down.real, down.imag)), "natural"))
+    # A slow board turns poorly, so on a gentle slope the rider sets off aimed wide of the first turn.
+    aside = np.clip(_WIDE * cmath.phase(chords[0] / down), -_AWAY, _AWAY) * np.interp(steepness, _GENTLE, (1, 0))
+    away = down * cmath.rect(1, aside)
+    spline = CubicSpline(along, as_points(places), bc_type=((1, (away.real, away.imag)), "natural"))
     samples = np.arange(0, along[-1], _SPACING)
     points, speeds, turns = (spline(samples, order) @ (1, 1j) for order in range(3))
     headings = speeds / np.abs(speeds)

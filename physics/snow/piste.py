@@ -21,6 +21,7 @@ _SINKING = 0.003  # m that a corner may be in the snow without that
 _BEDDING = 0.04  # s in which a still board settles in
 _STILL = 0.12  # m/s at which it does so half as fast
 _BED = 0.12  # m in which it slides out again
+_SHARPEST = 0.3  # rad by which the snow may tip away under a corner in one tick, short of a brink
 _DOUBT = 0.4  # m/s by which a corner's slip may be other than forecast
 _DRIVEN = FREE[3:]
 
@@ -81,7 +82,8 @@ class Piste:
     def _survey(self, places: Array) -> None:
         scale = self.board.scale
         # The plane that a corner runs on for the coming tick is the snow's at the middle of that run.
-        ahead = places + self._world.velocity * (self._world.tick / 2)
+        travel = self._world.velocity
+        ahead = places + travel * (self._world.tick / 2)
         points, reaches = np.concatenate([ahead, self._world.pose[None, :3]])[:, None, :2], self._reaches
         found = self.ground.heights(points + reaches[:, None] * PROBES, self._world.pose[2])
         heights, tilts = found[:4, 0], normals_of(found[:, 1:], reaches)
@@ -92,7 +94,8 @@ class Piste:
         # A board bridges a brink until its middle is past it, so the snow that a corner was on goes on until then.
         borne = self._world.pose[2] - found[4, 0] < self.board.width / 2
         fallen = ~(risen > -_AIRBORNE * scale)
-        sound = (normals[:, 2] > _STEEPEST) & ~(fallen & borne)
+        crest = (normals - self._normals).dot(travel) > _SHARPEST * math.sqrt(travel.dot(travel))
+        sound = (normals[:, 2] > _STEEPEST) & ~((fallen | crest) & borne)
         # The plane may be over the corner only as far as the snow has really risen.
         over = ((points - places) * normals).sum(axis=1) + self._world.radius - _SINKING * scale
         over -= np.clip(risen, 0, _DEEPEST * scale)

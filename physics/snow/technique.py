@@ -34,7 +34,7 @@ class Technique:
     # Following the line.
     line_care: float = 0.8
     crawling: float = 9.0  # (m/s)² under which the line counts for more, as the plan sees less of it
-    gate_care: float = 4.0
+    gate_care: float = 4.5
     drift_care: float = 0.15
     fast_care: float = 0.9
     slow_care: float = 0.7
@@ -69,6 +69,7 @@ class Technique:
     landing: float = 0.4  # s after it in which the plan is updated at every tick
     upright_care: float = 12.0
     steady_care: float = 3.0
+    square_care: float = 0.8  # of velocity across the fall line
     straight_care: float = 8.0
 
     # Stopping and standing.
