@@ -151,8 +151,8 @@ def terrain(name: str) -> int:
     for title, feature in TERRAINS.items():
         with quiet():
             rig = rigs.load(name, fresh=True).rig
-        xs, ys = np.arange(-20, 20.1, 0.5), np.arange(-60, 5, 0.25)
-        ground = sets.land(lambda x, y, feature=feature: 0.27 * y + feature(y), xs, ys)
+        x, y = np.meshgrid(np.arange(-20, 20.1, 0.5), np.arange(-60, 5, 0.25), indexing="ij")
+        ground = sets.sheet(np.stack([x, y, 0.27 * y + feature(y)], axis=-1))
         result = api.snowboard(rig, ground=ground, seconds=7.5, stop=False)
         figures[title] = [result.fell, f"{result.report['air_time']:.2f} s in the air"]
     return show(f"{name}, terrain", [Row(f"Falls at {title}", title, high=0) for title in figures], figures, False)

@@ -43,9 +43,9 @@ class Board:
     def under(cls, body: Body, goofy: bool = False) -> "Board":
         size = body.size
         stance = max(_STANCE * size, 2 * body.offsets[THIGH[0], 1] + _HIP_ROOM * size)
-        width = max(_WIDTH * size, *(0.9 * (sole.tip - sole.heel) for sole in body.soles))
         scale = max(size, body.centre_height / _TALLEST)
         middling = math.sqrt(size * scale)
+        width = max(_WIDTH * scale, *(0.9 * (sole.tip - sole.heel) for sole in body.soles))
         length = max(_LENGTH * middling, 2.2 * stance, 0.65 * body.stature)
         return cls(_MASS_SHARE * body.mass, length, width, _THICKNESS * size, stance, _SIDECUT * scale, goofy, scale)
 
