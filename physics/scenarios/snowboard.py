@@ -97,10 +97,9 @@ def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride
     length = _FREE_RUN + _STOPPING_ROOM + (request.seconds or 0) / math.sqrt(size) * limit * _TOO_FAST
     line, faults = plan_line(hill, place, down, gates, length, limit, stance.agility)
 
+    first = Carriage(stance.resting) if request.balance == "EDGE" or keys else stance.erect
     heading = line.headings.item(0) if request.balance == "EDGE" and not keys else down
-    rider_start, board_start = stance.start(
-        *stance.solve(Carriage(stance.resting)), *_lay_board(request, board, heading)
-    )
+    rider_start, board_start = stance.start(*stance.solve(first), *_lay_board(request, board, heading))
     with SnowWorld(model, rider_start, request.ground, request.friction, board, board_start) as world:
         piste = Piste(world, board, request.snow, request.ground)
         run = Run(world, _rider(model, piste, stance, line, limit, keys, request), piste, stance.boots, request, keys)

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from .pendulum import FLAT
 from .poise import Poise
 from .rider import LEGS, Rider
 from .solver import BoardTasks
-from .stance import HIP_BOW, Carriage
+from .stance import HIP_BOW
 from .steering import Command
 
 _STEP = 40.0  # K: rad/s of the legs for each rad² of balance angle and each m/s
@@ -26,6 +26,7 @@ _FURTHEST_STEP = 0.3  # rad
 _ANKLE_LEAN = 0.08  # rad that the ankles flex towards a target
 _BEARING = 0.3  # rad from the nose at which they do most of that
 _OWN_SHARE = 0.93  # of the height of the rider's centre of mass, that it has with the board
+_SWAYING = 0.1  # s
 _AHEAD = 0.5  # s ahead at which a keyed crouch is read, since the legs follow it smoothly
 
 
@@ -100,6 +101,7 @@ class PosedRider(Rider):
         super().__init__(*parts)
         self.keys, self.legs, self._step = keys, legs, 0.0
         self._posture = self._weights(self._form.posed_weight)
+        self._legs = local_rotations(self._stance.solve(self._stance.erect)[1])[LEGS]
 
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
         poise, sensed, footing = self._sense(now)
@@ -108,13 +110,16 @@ class PosedRider(Rider):
             joints = self.keys.at(time)[0]
         else:
             bow = self._bowing.follow(self._bow, tick)
-            joints = self._stance.joints(Carriage(self._stance.resting, bow, look=self._glance(now, tick)))
+            erect = self._stance.erect
+            joints = self._stance.joints(replace(erect, bow=erect.bow + bow, look=self._glance(now, tick)))
+            joints[LEGS] = self._legs
             # The pelvis has no joint of its own, so its share of a bow is made at the hips.
             joints[list(THIGH)] = about(1, -HIP_BOW * bow) @ joints[list(THIGH)]
         if self.legs:
             self._bend(joints, now, tick)
-        # A flat board is borne on wherever the weight is.
-        bearing = self._senses.bearing(FLAT * poise.offset[1] / (self._piste.board.width / 2), tick)
+        # A stiff body bears on a flat board where its weight is about to be.
+        weight = poise.offset[1] + _SWAYING * self._pace * poise.rate[1]
+        bearing = self._senses.bearing(FLAT * weight / (self._piste.board.width / 2), tick)
         return self._assemble([], joints, self._spins(joints, tick), np.zeros((COUNT, 3)), bearing)
 
     def _bend(self, joints: Array, now: Snapshot, tick: float) -> None:

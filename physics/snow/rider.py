@@ -181,7 +181,10 @@ class Rider:
         )
         # Short legs cannot take up all that an edge lifts the board by, so the body rides up with it.
         drop, riding, edge = build.height * build.vault * self._scale, 1 - stance.supple, piste.board.width / 2
-        height = build.height_at(lean) * self._scale + rise * math.cos(lean) ** 4
+        height = build.height_at(lean) * self._scale
+        # A rider who stands on a steep slope is far over the board's edge, and has little length of leg to spare.
+        spare = max((stance.crouched + stance.rise) * math.cos(lean) ** 1.3 - height, 0)
+        height += min(rise * math.cos(lean) ** 4, spare if self.steering.braking else math.inf)
         height += riding * (poise.lift[0] - edge * math.sin(lean) ** 2)
         rising = self._rise.speed - drop * lean * rate + riding * (poise.lift[1] - edge * math.sin(2 * lean) * rate)
         # On the snow the board's own rise is what the bumps make it. In the air the legs reach for the landing.

@@ -89,6 +89,7 @@ class Stance:
         local = local_rotations(self.poses)
         self._turns = Rotation.from_matrix(local.reshape(-1, 3, 3)).as_rotvec().reshape(-1, COUNT, 3)
         self._lowering = (self.height(self.resting) - self.centre(*self.solve(Carriage(self.resting, 1.0)))[2]) / 2
+        self.erect = Carriage(self.resting, -(self.supple**2) * _BOW_PER_KNEE * self.resting)
         self.boots = local[2, list(FOOT)]
         self.crouched = self.height(_CROUCHED * self._depth)
         self.rise = self.height(self.resting) - self.crouched
@@ -141,7 +142,7 @@ class Stance:
         turns[: CHEST + 1], turns[PELVIS, 2], turns[HEAD] = trunk, 0, (0, -nod, 0)
         for side, order in enumerate(self._order):
             out = min(_ARMS_OUT[order] + _ARMS_HIGH * (1 - supple), _ARMS_LEVEL) + supple * _ARM_LIFT * lean**2
-            ahead = supple * _ARM_SWING * lean - supple**2 * _ARMS_AHEAD[order] - _HANGING * carriage.bow
+            ahead = supple * _ARM_SWING * lean - supple**2 * _ARMS_AHEAD[order] - _HANGING * max(carriage.bow, 0)
             turns[UPPER_ARM[side]] = (OUTWARD[side] * out * carriage.effort, ahead * carriage.effort, 0)
             turns[FOREARM[side]] = (0, -supple * _ELBOWS[order], 0)
             # The arms reach away from the turn: back when leaning over the toes, and forward over the heels.

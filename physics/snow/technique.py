@@ -80,8 +80,8 @@ class Technique:
     swing: float = 1.5  # rad/s at which the board is brought round
     stopping_care: float = 8.0
     squaring_care: float = 4.0
-    catch: float = 0.4  # of the way to the uphill edge, that the capture point has come when that edge is set
-    catch_slope: float = 0.65  # less, times the gradient
+    catch: float = 0.3  # of the way to the uphill edge, that the capture point has come when that edge is set
+    catch_slope: float = 0.55  # less, times the gradient
     standing_gain: float = 3.0  # m that the weight is moved for each m of error in the capture point
     settling: tuple[float, ...] = (26.0, 5.0, 4.0)  # 1/s, of each control at rest
     setting_off: float = 1.5  # m/s from which the rider steers
