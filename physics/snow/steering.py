@@ -105,7 +105,8 @@ class Steering:
                 accelerations = self._planner.improve(state, rates, self._aims(self._planner.middles, outlook))
         elif self._since >= how.interval or 0 < self._time - self._flown < how.landing:
             accelerations = self._update(self._planner, state, rates, footing, survey)
-        accelerations = self._restrained(state, rates, accelerations)
+        if not self.standing:
+            accelerations = self._restrained(state, rates, accelerations)
         self._command = Command(state[CONTROLS], rates, accelerations)
         return self._command
 

@@ -74,16 +74,16 @@ class Technique:
 
     # Stopping and standing.
     braking: float = 4.2  # m/s²
-    last_braking: float = 1.9  # m/s² at the end
+    last_braking: float = 1.4  # m/s² at the end
     easing: float = 1.2  # 1/s at which the one gives way to the other
     biting: float = 0.9  # rad of skid from which the edge takes all of that
     swing: float = 1.5  # rad/s at which the board is brought round
     stopping_care: float = 8.0
     squaring_care: float = 4.0
-    catch: float = 0.3  # of the way to the uphill edge, that the capture point has come when that edge is set
+    catch: float = 0.39  # of the way to the uphill edge, that the capture point has come when that edge is set
     catch_slope: float = 0.55  # less, times the gradient
     standing_gain: float = 3.0  # m that the weight is moved for each m of error in the capture point
-    settling: tuple[float, ...] = (26.0, 5.0, 4.0)  # 1/s, of each control at rest
+    settling: tuple[float, ...] = (22.0, 5.0, 4.0)  # 1/s, of each control at rest
     setting_off: float = 1.5  # m/s from which the rider steers
     stalling: float = 0.9  # m/s under which it only stands again
     rest: float = 0.1  # m/s
