@@ -1,5 +1,7 @@
 """What a page's snippets suppose that the reader has in their scene. Each function returns the names it defines."""
 
+import os
+
 import bpy
 import numpy as np
 import sets
@@ -17,7 +19,7 @@ def beside(x):
 
 def bones(rig):
     rig.data.bones["foot.L"].name = "Foot.L"
-    bpy.ops.wm.save_as_mainfile(filepath="shot.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("shot.blend"))
     return {"other_rig": rig.copy()}
 
 
