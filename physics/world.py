@@ -24,7 +24,7 @@ from .segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
 from .urdf import urdf
 
 TICK = 1 / 80  # s between control decisions, for the standard body
-_SUBSTEPS = 3
+SUBSTEPS = 3
 _ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
@@ -71,14 +71,14 @@ def tick_of(body: Body) -> float:
 
 def _divisible(tick: float) -> float:
     """Rounded up to exactly three substeps. Bullet would carry a remainder over, and saves it in no state."""
-    fraction, exponent = math.frexp(tick / _SUBSTEPS)
-    return _SUBSTEPS * math.ldexp(math.ceil(fraction * 2**48), exponent - 48)
+    fraction, exponent = math.frexp(tick / SUBSTEPS)
+    return SUBSTEPS * math.ldexp(math.ceil(fraction * 2**48), exponent - 48)
 
 
 class World:
     """A Bullet simulation of one character, with a client of its own."""
 
-    def __init__(self, model: Model, start: State, ground: Ground, friction: float, fineness: int = 1) -> None:
+    def __init__(self, model: Model, start: State, ground: Ground, friction: float, fineness: float = 1) -> None:
         self.model, self._terrain, self._friction = model, ground, friction
         self.tick = _divisible(tick_of(model.body) / fineness)
         self._client = bullet.connect(bullet.DIRECT)
@@ -87,7 +87,7 @@ class World:
         bullet.setGravity(0, 0, -GRAVITY, **self._id)
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=self.tick,
-            numSubSteps=_SUBSTEPS,
+            numSubSteps=SUBSTEPS,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
             erp=_STOP_RECOVERY,
@@ -176,7 +176,7 @@ class World:
             y += load * normal[1] + slip * along[1] + drift * across[1]
             z += load * normal[2] + slip * along[2] + drift * across[2]
         # Bullet divides the last substep's impulse by the whole tick.
-        force = (x * _SUBSTEPS, y * _SUBSTEPS, z * _SUBSTEPS)
+        force = (x * SUBSTEPS, y * SUBSTEPS, z * SUBSTEPS)
         return Contacts(force, (FOOT[0] in touching, FOOT[1] in touching), fallen, frozenset(props))
 
     def drive(self, torques: Array) -> None:
@@ -194,7 +194,7 @@ class World:
         bullet.setPhysicsEngineParameter(numSolverIterations=iterations, **self._id)
         for link, position in enumerate(self._joint_positions(local)):
             # Bullet would allow a whole tick's impulse in each substep.
-            gain, limit = rate * self.tick / _SUBSTEPS, limits[link + 1] / _SUBSTEPS
+            gain, limit = rate * self.tick / SUBSTEPS, limits[link + 1] / SUBSTEPS
             target: float | list[float]
             if link + 1 in HINGES:
                 motor, target, force = bullet.setJointMotorControl2, position[0], limit

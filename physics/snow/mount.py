@@ -10,7 +10,7 @@ from ..ground import Ground
 from ..model import Model
 from ..rotations import from_quaternions
 from ..segments import FOOT, GRAVITY, Array
-from ..world import _SUBSTEPS, State, World, tick_of
+from ..world import SUBSTEPS, State, World, tick_of
 from .board import Board
 
 TICK = 1 / 60  # s between control decisions, for the standard body
@@ -35,7 +35,7 @@ class SnowWorld(World):
         self, model: Model, start: State, ground: Ground, friction: float, board: Board, board_start: State
     ) -> None:
         tick = TICK * min(1.0, model.body.size**0.5)
-        super().__init__(model, start, ground, friction, fineness=tick_of(model.body) / tick)  # type: ignore[arg-type]
+        super().__init__(model, start, ground, friction, fineness=tick_of(model.body) / tick)
         self.radius = _STUD * board.thickness
         self.studs = board.corners + (0, 0, self.radius)
         self._board = self._add_board(board, board_start)
@@ -110,7 +110,7 @@ class SnowWorld(World):
         """N (4,) with which the ground held up each corner, at the end of the last tick."""
         loads = np.zeros(4)
         for point in bullet.getContactPoints(self._board, physicsClientId=self._client):
-            loads[point[3]] += point[9] * _SUBSTEPS
+            loads[point[3]] += point[9] * SUBSTEPS
         return loads
 
     def drive(self, torques: Array) -> None:
