@@ -80,22 +80,22 @@ def people() -> int:
 
 def study(subject: dict[str, Any], trials: int, out: Path, plots: Path | None) -> int:
     """The time includes starting the workers and writing a report. The cost of transport is added afterwards."""
-    if (out / "trials.csv").exists():
-        raise FileExistsError(f"'{out}' holds trials already, so their time cannot be measured.")
+    kept = out / "trials.csv"
+    new = trials - (kept.read_bytes().count(b"\n") - 1 if kept.exists() else 0)
     _, cpu, clock, memory = timed(api.push_study_steps, **subject, trials=trials, out=out, energy=False)
     report = api.push_study(
         **subject, trials=trials, out=out, cores=CORES, human=HUMAN if HUMAN.exists() else None
     ).report
     assert report
     print(f"\n{report.summary()}")
-    group, settled = report.analysis.groups[2], [size for share, size in memory if share >= 0.1]
+    group, settled = report.analysis.groups[2], [size for share, size in memory if share >= 1 - 0.9 * new / trials]
     figures: dict[str, Any] = {str(crouch): group.detours(crouch).mean() for crouch in PEOPLE}
     figures |= {"group": group.size / trials, "falls": report.analysis.falls / trials}
-    figures |= {"cpu": 3600 * CORES * trials / cpu, "clock": 3600 * trials / clock}
+    figures |= {"cpu": 3600 * CORES * new / cpu, "clock": 3600 * new / clock}
     figures |= {"memory": max(settled), "growth": max(settled) - settled[0]}
     if plots:
         draw(report, plots)
-    return table.show(f"{trials} trials", STUDY, figures, False)
+    return table.show(f"{trials} trials, of which {new} were run and timed now", STUDY, figures, False)
 
 
 def draw(report: Any, folder: Path) -> None:
