@@ -94,7 +94,7 @@ def _bent_knees(folder: Path) -> list[str]:
     return [
         f"The cycle of {subject['name']} already bends the standing knee by {subject['knee']:.0f}°. A crouch is the "
         f"least bend, so one of {' or '.join(f'{level}°' for level in CROUCHES[1:] if level <= subject['knee'])} "
-        "changes its walk little, and “upright” means the cycle as it is."
+        "hardly changes the knees, though it leans the trunk, and “upright” means the cycle as it is."
         for subject in (read_record(folder) or {}).get("subjects", [])
         if subject.get("knee", 0) >= CROUCHES[1]
     ]
