@@ -7,8 +7,8 @@ import bpy
 import pytest
 from variant_rigs import load_variant
 
+import surefoot
 from surefoot.errors import RigError, SettingError
-from surefoot.operators import bone_map as operators
 from surefoot.panels.bones import draw_bones
 from surefoot.retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones, stored_choices
 from surefoot.retarget.bone_map import ROLES
@@ -29,12 +29,9 @@ def rig():
 
 @pytest.fixture
 def ops(rig):
-    new = [each for each in operators.CLASSES if not each.is_registered]
-    for each in new:
-        bpy.utils.register_class(each)
+    surefoot.register()
     yield bpy.ops.surefoot
-    for each in new:
-        bpy.utils.unregister_class(each)
+    surefoot.unregister()
 
 
 def preset(**changes):
