@@ -1,5 +1,6 @@
 """Surefoot: physically based character animation for Blender."""
 
+import gc
 import importlib
 from types import ModuleType
 
@@ -42,7 +43,14 @@ MODULES = (
 
 
 def _modules() -> list[ModuleType]:
-    return [importlib.import_module("." + name, __name__) for name in MODULES]
+    # So many new objects would set off a collection of Blender's whole heap, which takes a third of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [importlib.import_module("." + name, __name__) for name in MODULES]
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def register() -> None:

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from typing import Any
 
-MOST_BYTES = 96 * 2**20
+MOST_BYTES = 64 * 2**20
 MOST_BESIDES = 20 * 2**20  # bytes besides the largest entry, so that one long take fits but many do not pile up
 MOST_ENTRIES = 64
 
