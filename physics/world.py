@@ -1,4 +1,4 @@
-"""The one place that talks to PyBullet, but for the board that `snow/mount.py` adds.
+"""The one place that talks to PyBullet.
 
 Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move the character.
 """
@@ -35,6 +35,12 @@ _ANCHOR_PULL = 1e-4  # an anchor is set when a contact is first foreseen; any mo
 _FASTEST = 45.0  # rad/s; a joint that is any faster jumps its stop within one substep
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
+_BOUND_ITERATIONS = 50  # bindings close a loop through the legs, which takes long to settle
+_BINDING = 1e3  # body weights that a binding holds: in effect, any
+_STALK = 4.0  # m from a stud to the origin of its link
+_BOUND_RECOVERY = 0.25  # how briskly bindings and joint stops are mended; they fight each other if it is more
+_LEVEL = (0, 0, 0, 1)
+_CORNERS = range(4)
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
 _MOVING, _GUIDED, _EVERYTHING = 1, 4, -1
 
@@ -332,6 +338,99 @@ class World:
     def forget(self, checkpoint: Checkpoint) -> None:
         self._checkpoints -= 1
         bullet.removeState(checkpoint.state, **self._id)
+
+
+class BoardWorld(World):
+    """A character with a board bound to both feet.
+
+    Each corner is a round stud that touches only a frictionless plane of its own, which `lay_snow` keeps along the
+    ground. At speed it would trip on a mesh's seams.
+    """
+
+    def mount(self, mass: float, inertia: Array, studs: Array, radius: float, scale: float, start: State) -> None:
+        self.radius, self.studs = radius, studs
+        self._board = self._add_board(mass, inertia, scale, start)
+        self._bind(start)
+        self._planes = [self._add_plane(stud) for stud in _CORNERS]
+        self._read()
+
+    def _add_board(self, mass: float, inertia: Array, scale: float, start: State) -> int:
+        # Bullet sees a contact coming from a share of the shape's reach. A stud that it saw late would sink and bounce.
+        stalk = (0, 0, -_STALK * scale)
+        ball = bullet.createCollisionShape(bullet.GEOM_SPHERE, self.radius, collisionFramePosition=stalk, **self._id)
+        body: int = bullet.createMultiBody(
+            mass,
+            basePosition=start.position,
+            baseOrientation=start.orientations[0],
+            linkMasses=[mass * 1e-6] * 4,
+            linkCollisionShapeIndices=[ball] * 4,
+            linkVisualShapeIndices=[-1] * 4,
+            linkPositions=(self.studs - stalk).tolist(),
+            linkOrientations=[_LEVEL] * 4,
+            linkInertialFramePositions=[(0, 0, 0)] * 4,
+            linkInertialFrameOrientations=[_LEVEL] * 4,
+            linkParentIndices=[0] * 4,
+            linkJointTypes=[bullet.JOINT_FIXED] * 4,
+            linkJointAxis=[(0, 0, 1)] * 4,
+            **self._id,
+        )
+        bullet.changeDynamics(body, -1, localInertiaDiagonal=inertia, linearDamping=0, angularDamping=0, **self._id)
+        return body
+
+    def _bind(self, start: State) -> None:
+        """Fix both feet to the board where they now are."""
+        bullet.setPhysicsEngineParameter(
+            numSolverIterations=_BOUND_ITERATIONS, erp=_BOUND_RECOVERY, contactERP=_BOUND_RECOVERY, **self._id
+        )
+        inverse = bullet.invertTransform(start.position, start.orientations[0])
+        for link in (foot - 1 for foot in FOOT):
+            bullet.setCollisionFilterGroupMask(self._character, link, 0, 0, **self._id)
+            pose = bullet.getLinkState(self._character, link, computeForwardKinematics=1, **self._id)[:2]
+            place, turn = bullet.multiplyTransforms(*inverse, *pose)
+            joint = (bullet.JOINT_FIXED, (0, 0, 1), (0, 0, 0), place, _LEVEL, turn)
+            binding = bullet.createConstraint(self._character, link, self._board, -1, *joint, **self._id)
+            bullet.changeConstraint(binding, maxForce=_BINDING * self.model.body.mass * GRAVITY, **self._id)
+
+    def _add_plane(self, stud: int) -> int:
+        plane = self._fixture(bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id))
+        for body, link in ((self._board, stud), (plane, -1)):
+            bullet.changeDynamics(body, link, lateralFriction=0, **self._id)
+            bullet.setCollisionFilterGroupMask(body, link, 0, 0, **self._id)
+        bullet.setCollisionFilterPair(self._board, plane, stud, -1, 1, **self._id)
+        return plane
+
+    def _read(self) -> None:
+        position, orientation = bullet.getBasePositionAndOrientation(self._board, self._client)
+        velocity, spin = bullet.getBaseVelocity(self._board, self._client)
+        values = np.array([*position, *orientation, *velocity, *spin])
+        self.pose, self.velocity, self.spin = values[:7], values[7:10], values[10:]
+        self.rotation = from_quaternions(values[None, 3:7])[0]
+
+    def lay_snow(self, points: Array, normals: Array) -> None:
+        """Put the ground under each corner through a point (4, 3). Its normal points upwards."""
+        for plane, point, (x, y, z) in zip(self._planes, points.tolist(), normals.tolist(), strict=True):
+            scale = (2 + 2 * z) ** 0.5
+            bullet.resetBasePositionAndOrientation(plane, point, (-y / scale, x / scale, 0, scale / 2), self._client)
+
+    def loads(self) -> Array:
+        """N (4,) with which the ground held up each corner, at the end of the last tick."""
+        loads = np.zeros(4)
+        for point in bullet.getContactPoints(self._board, physicsClientId=self._client):
+            loads[point[3]] += point[9] * SUBSTEPS
+        return loads
+
+    def _push_board(self, force: list[float], point: list[float]) -> None:
+        bullet.applyExternalForce(self._board, -1, force, point, bullet.WORLD_FRAME, self._client)
+
+    def _mark(self) -> int:
+        """Bullet's state alone, for taking one step again."""
+        return int(bullet.saveState(self._client))
+
+    def _return_to(self, mark: int | None) -> None:
+        bullet.restoreState(mark, **self._id)
+
+    def _unmark(self, mark: int) -> None:
+        bullet.removeState(mark, self._client)
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:
