@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+import surefoot
 from surefoot.physics.motion import Take
 from surefoot.physics.segments import FOOT
 from surefoot.retarget.actions import curves_of
@@ -78,3 +79,12 @@ def scene_state():
         if each.pose:
             state += [np.array(bone.matrix_basis).tolist() for bone in each.pose.bones]
     return state
+
+
+def enabled_mannequin():
+    """For a fixture: the mannequin, active in an empty file, with the add-on enabled."""
+    empty_scene()
+    surefoot.register()
+    bpy.ops.surefoot.add_mannequin()
+    yield bpy.context.active_object
+    surefoot.unregister()

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 import rigs
 import sets
-from puppet import empty_scene
+from puppet import enabled_mannequin
 
-import surefoot
 from surefoot import api
 from surefoot.panels.jump import draw_jump, draw_style
 from surefoot.scene.jump_settings import known_reach, walk_keywords
@@ -19,11 +18,7 @@ from surefoot.scene.jump_settings import known_reach, walk_keywords
 
 @pytest.fixture
 def rig():
-    empty_scene()
-    surefoot.register()
-    bpy.ops.surefoot.add_mannequin()
-    yield bpy.context.active_object
-    surefoot.unregister()
+    yield from enabled_mannequin()
 
 
 def path_of(rig, bone, end="head"):
