@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import correlate1d
 
 from .segments import Array
 
@@ -33,15 +33,16 @@ def soft_positive(x: Array, width: float) -> Array:
     return inside * inside / (4 * width) + np.maximum(x - width, 0.0)
 
 
-@functools.lru_cache(maxsize=64)
-def _blur_matrix(count: int, width: float) -> Array:
-    matrix: Array = gaussian_filter1d(np.eye(count), width, axis=0, mode="nearest")
-    return matrix
+@functools.lru_cache(maxsize=8)
+def _bell(width: float) -> Array:
+    reach = round(4 * width)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return np.asarray(bell / bell.sum())
 
 
 def blur(values: Array, width: float) -> Array:
     """Gaussian smoothing of a short table (n, k) along its first axis; `width` is in samples."""
-    return _blur_matrix(len(values), width) @ values
+    return np.asarray(correlate1d(values, _bell(width), axis=0, mode="nearest"))
 
 
 def look_up(table: Array, fractions: Array) -> Array:

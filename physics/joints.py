@@ -64,9 +64,9 @@ def local_rotations(rotations: Array) -> Array:
 
 
 def world_rotations(local: Array) -> Array:
-    """The inverse of `local_rotations`."""
+    """The inverse of `local_rotations`. The first few segments may be given alone."""
     rotations = local.copy()
-    for segment in range(1, COUNT):
+    for segment in range(1, local.shape[-3]):
         rotations[..., segment, :, :] = rotations[..., PARENTS[segment], :, :] @ local[..., segment, :, :]
     return rotations
 

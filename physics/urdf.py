@@ -14,11 +14,18 @@ _QUARTER_TURN = Rotation.from_euler("z", np.pi / 2)  # of the inertial frame, fo
 _STUD = 0.004  # m, the radius of the studs at a sole's corners
 _PLATE = 0.02  # m, the thickness of the plate between them, which meets edges and bumps
 _PLATE_RISE = 0.008  # m above the sole, so that on rolling ground only the corners touch
+_PLATE_CLEAR = 0.1  # of the sole's length: a rise at which Bullet no longer foresees, and solves, a contact with a floor
 _STOP_IMPULSE = 1e4  # N·m·s that a joint's stop can give in one step: in effect, any
 
+FLOOR = """<robot name="floor"><link name="floor">
+<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>
+<collision><geometry><plane normal="0 0 1"/></geometry></collision>
+</link></robot>"""
 
-def urdf(model: Model) -> str:
-    parts = [_link(model, segment) for segment in range(COUNT)]
+
+def urdf(model: Model, flat: bool) -> str:
+    """`flat` says that there is nothing to step on but a level floor."""
+    parts = [_link(model, segment, flat) for segment in range(COUNT)]
     parts += [_joint(model, segment) for segment in range(1, COUNT)]
     # Bullet breaks long lines, wherever that falls.
     return "\n".join(['<robot name="character">', *parts, "</robot>"])
@@ -50,18 +57,19 @@ def _capsule(ends: Array, radius: float) -> str:
     return _shape(geometry, ends.mean(axis=0), Rotation.from_euler("xyz", (roll, pitch, 0)))
 
 
-def _sole(sole: Sole, size: float) -> str:
+def _sole(sole: Sole, size: float, flat: bool) -> str:
     # A mesh has no inside: a small sphere that lands hard would pass through and be caught underneath. A peg cannot.
     tips = sole.corners + (0, 0, _STUD * size)
     roots = tips + _PLATE * size * (np.sign(tips.mean(axis=0) - tips) * (1, 0.5, 0) + (0, 0, 1.5))
     studs = [_capsule(np.array(ends), _STUD * size) for ends in zip(tips, roots, strict=True)]
     inset = 4 * _STUD * size
     extents = (max(sole.ball - sole.heel - inset, inset), max(2 * sole.half_width - inset, inset), _PLATE * size)
-    centre = sole.corners.mean(axis=0) + (0, 0, (_PLATE_RISE + _PLATE / 2) * size)
+    rise = max(_PLATE_RISE * size, _PLATE_CLEAR * (sole.ball - sole.heel) * flat)
+    centre = sole.corners.mean(axis=0) + (0, 0, rise + _PLATE / 2 * size)
     return "".join(studs) + _shape(f'box size="{_numbers(extents)}"', centre)
 
 
-def _link(model: Model, segment: int) -> str:
+def _link(model: Model, segment: int, flat: bool) -> str:
     body = model.body
     xx, yy, zz = body.inertias[segment]
     # Bullet takes a ball joint's axes from the inertial frame.
@@ -69,7 +77,7 @@ def _link(model: Model, segment: int) -> str:
     if frame is not None:
         xx, yy = yy, xx
     if segment in FOOT:
-        shapes = _sole(body.soles[FOOT.index(segment)], body.size)
+        shapes = _sole(body.soles[FOOT.index(segment)], body.size, flat)
     else:
         shapes = _capsule(body.capsules[segment], body.radii[segment])
     return (

@@ -21,10 +21,10 @@ from .model import Model
 from .rotations import apply, from_quaternions
 from .scratch import scratch_file
 from .segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
-from .urdf import urdf
+from .urdf import FLOOR, urdf
 
 TICK = 1 / 80  # s between control decisions, for the standard body
-SUBSTEPS = 3
+SUBSTEPS, _CALM_SUBSTEPS = 3, 2
 _ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
@@ -84,7 +84,10 @@ def _divisible(tick: float) -> float:
 class World:
     """A Bullet simulation of one character, with a client of its own."""
 
-    def __init__(self, model: Model, start: State, ground: Ground, friction: float, fineness: float = 1) -> None:
+    def __init__(
+        self, model: Model, start: State, ground: Ground, friction: float, fineness: float = 1, bare: bool = False
+    ) -> None:
+        """`bare` promises that there will be no props, which saves work on a level floor."""
         self.model, self._terrain, self._friction = model, ground, friction
         self.tick = _divisible(tick_of(model.body) / fineness)
         self._client = bullet.connect(bullet.DIRECT)
@@ -102,7 +105,8 @@ class World:
             contactBreakingThreshold=_FORESIGHT if isinstance(ground, Floor) else _MESH_FORESIGHT,
             **self._id,
         )
-        self._character = self._load(model)
+        self._substeps = SUBSTEPS
+        self._character = self._load(urdf(model, bare and isinstance(ground, Floor)))
         self._place(start)
         self.release()
         self._checkpoints = 0
@@ -111,8 +115,7 @@ class World:
         self._shapes: dict[Hashable, int] = {}
         self._patches: dict[Hashable, int] = {}
         if isinstance(ground, Floor):
-            plane = bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id)
-            self._ground.add(self._fixture(plane, (0, 0, ground.height)))
+            self._ground.add(self._floor(ground.height))
 
     def __enter__(self) -> Self:
         return self
@@ -120,16 +123,16 @@ class World:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         bullet.disconnect(**self._id)
 
-    def _load(self, model: Model) -> int:
+    def _load(self, document: str) -> int:
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
         with scratch_file("character.urdf") as path:
-            path.write_text(urdf(model), encoding="ascii")
+            path.write_text(document, encoding="ascii")
             character: int = bullet.loadURDF(str(path), flags=flags, **self._id)
         bullet.changeDynamics(character, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
         for segment in range(COUNT):
             bullet.changeDynamics(character, segment - 1, lateralFriction=1, frictionAnchor=1, **self._id)
         for a, b in itertools.combinations(range(COUNT), 2):
-            if (a, b) not in model.colliding:
+            if (a, b) not in self.model.colliding:
                 bullet.setCollisionFilterPair(character, character, a - 1, b - 1, 0, **self._id)
         return character
 
@@ -182,7 +185,7 @@ class World:
             y += load * normal[1] + slip * along[1] + drift * across[1]
             z += load * normal[2] + slip * along[2] + drift * across[2]
         # Bullet divides the last substep's impulse by the whole tick.
-        force = (x * SUBSTEPS, y * SUBSTEPS, z * SUBSTEPS)
+        force = (x * self._substeps, y * self._substeps, z * self._substeps)
         return Contacts(force, (FOOT[0] in touching, FOOT[1] in touching), fallen, frozenset(props))
 
     def drive(self, torques: Array) -> None:
@@ -215,14 +218,28 @@ class World:
         """An outside force on the character for the next tick, at a point, both in the world."""
         bullet.applyExternalForce(self._character, segment - 1, force, point, bullet.WORLD_FRAME, self._client)
 
+    def divide(self, calm: bool) -> None:
+        """Set how finely the next ticks are stepped. A `calm` one has no impact in it."""
+        if (substeps := _CALM_SUBSTEPS if calm else SUBSTEPS) != self._substeps:
+            self._substeps = substeps
+            bullet.setPhysicsEngineParameter(numSubSteps=substeps, physicsClientId=self._client)
+
     def step(self) -> None:
         self._restored = None
         bullet.stepSimulation(self._client)
 
     # The ground, and props.
 
-    def _fixture(self, shape: int, position: tuple[float, float, float] = (0, 0, 0)) -> int:
-        body: int = bullet.createMultiBody(0, shape, basePosition=position, useMaximalCoordinates=True, **self._id)
+    def _floor(self, height: float) -> int:
+        """From a file, because a client's first `createMultiBody` takes as long as 40 ticks."""
+        with scratch_file("floor.urdf") as path:
+            path.write_text(FLOOR, encoding="ascii")
+            return self._rough(bullet.loadURDF(str(path), (0, 0, height), useMaximalCoordinates=True, **self._id))
+
+    def _fixture(self, shape: int) -> int:
+        return self._rough(bullet.createMultiBody(0, shape, useMaximalCoordinates=True, **self._id))
+
+    def _rough(self, body: int) -> int:
         # Bullet multiplies the two frictions; the character's is 1.
         bullet.changeDynamics(body, -1, lateralFriction=self._friction, **self._id)
         return body

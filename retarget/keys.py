@@ -6,20 +6,18 @@ from typing import Any
 
 import bpy
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..physics.background import Steps, drained, holding, pause
 from ..physics.segments import Array
 from . import actions
 from .actions import Address
-from .transforms import dot, split, unit
+from .transforms import dot, split, to_quaternions, unit
 
 Curves = dict[Address, Array]  # a value for each frame, or just one
 
 LINEAR = 1  # Blender's number for that interpolation
 SEAM = 1e-4  # ends of a looping channel that differ by less are meant to be equal
 STEADY = 2e-6  # a channel that varies less is rounding noise, and gets one key
-MATHUTILS_ORDER = [3, 0, 1, 2]
 # In the order in which they must be set.
 KEY_FIELDS = (
     "co", "interpolation", "easing", "back", "amplitude", "period", "type",
@@ -43,7 +41,7 @@ def transform_curves(prefix: str, bases: Array, mode: str) -> Curves:
 def _encode(matrices: Array, mode: str) -> Array:
     if mode not in ("QUATERNION", "AXIS_ANGLE"):
         return _eulers(matrices, mode)
-    quaternions = Rotation.from_matrix(matrices).as_quat()[:, MATHUTILS_ORDER]
+    quaternions = to_quaternions(matrices)
     agreement = np.append(quaternions[0, 0], dot(quaternions[1:], quaternions[:-1]))
     quaternions *= np.cumprod(np.where(agreement < 0, -1.0, 1.0))[:, None]
     if mode == "QUATERNION":

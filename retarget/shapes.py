@@ -17,6 +17,7 @@ OUTLIERS = 3  # % of vertices at each extreme that a box leaves out
 HUMAN_SPREAD = 1.6
 MOST_STYLISED = 6.0  # times the human share, or its reciprocal
 SOLE_GAP = 0.025  # legs between a foot's capsule and its sole
+COLLAR = 0.03  # legs over the shoulders at which the trunk ends, at least: some skeletons start the neck mid-chest
 TRUNK = (PELVIS, ABDOMEN, CHEST)
 
 
@@ -29,8 +30,9 @@ def build_body(
     radii = np.array([part.girth * leg for part in human.PARTS])
     origins = np.cumsum(offsets[: HEAD + 1], axis=0)
     trunk = np.concatenate([clouds[segment] + origins[segment] for segment in TRUNK])
+    collar = Z * max(offsets[list(UPPER_ARM), 2].mean() + COLLAR * leg - offsets[HEAD, 2], 0)
     for segment in TRUNK:
-        span = np.outer(human.TRUNK_LEVELS[segment : segment + 2], origins[HEAD])
+        span = np.outer(human.TRUNK_LEVELS[segment : segment + 2], origins[HEAD] + collar)
         half_width = radii[segment] * 1.3
         layer = trunk[(trunk[:, 2] >= span[0, 2]) & (trunk[:, 2] <= span[1, 2])]
         if len(layer) >= FEWEST_POINTS:
@@ -38,7 +40,7 @@ def build_body(
             span[:, 0], radii[segment], half_width = middle[0], SLIM * half[:2].min(), SLIM * half[1]
         spans[segment] = span - origins[segment]
         capsules[segment] = spans[segment].mean(axis=0) + np.outer((-1, 1), Y) * (half_width - radii[segment])
-    spans[HEAD, 1] = Z * human.HEAD_LENGTH * leg
+    spans[HEAD] = collar, collar + Z * human.HEAD_LENGTH * leg
     if len(clouds[HEAD]) >= FEWEST_POINTS:
         middle, half = _box(clouds[HEAD])
         spans[HEAD] = middle * X

@@ -25,7 +25,7 @@ def across(vectors: Array, axis: Array) -> Array:
 
 
 def rotate(rotations: Array, vectors: Array) -> Array:
-    return (rotations @ vectors[..., None])[..., 0]
+    return dot(rotations, vectors[..., None, :])
 
 
 def unrotate(rotations: Array, vectors: Array) -> Array:
@@ -67,26 +67,55 @@ def compose(linear: Array, positions: Array) -> Array:
     return transforms
 
 
+def _elements(matrices: Array) -> Array:
+    """(3, 3, ...) by row and column. Whole arrays of one element are quicker to work on than many small matrices."""
+    return np.moveaxis(matrices[..., :3, :3], (-2, -1), (0, 1)).copy()
+
+
+def _cross(first: Array, second: Array) -> Array:
+    """Of vectors (3, ...)."""
+    (a, b, c), (x, y, z) = first, second
+    return np.array([b * z - c * y, c * x - a * z, a * y - b * x])
+
+
 def invert(transforms: Array) -> Array:
     """The inverse, kept finite for bones that an animator has scaled to nothing."""
-    try:
-        return np.linalg.inv(transforms)
-    except np.linalg.LinAlgError:
+    x, y, z = _elements(transforms).swapaxes(0, 1)
+    rows = np.array([_cross(y, z), _cross(z, x), _cross(x, y)])
+    volume = (rows[0] * x).sum(axis=0)
+    if (volume == 0).any():
         return np.linalg.pinv(transforms)
+    linear = np.ascontiguousarray(np.moveaxis(rows / volume, (0, 1), (-2, -1)))
+    return linear if transforms.shape[-1] == 3 else compose(linear, -rotate(linear, transforms[..., :3, 3]))
 
 
 def split(transforms: Array) -> tuple[Array, Array]:
     """Rotations and scales. As in Blender, Y is exact under shear, and a mirror negates all three scales."""
-    linear = transforms[..., :3, :3]
-    scales = np.sqrt(dot(transpose(linear), transpose(linear)))
-    y = linear[..., 1] / np.maximum(scales[..., 1:2], TINY)
-    x = unit(across(linear[..., 0], y))
-    z = np.cross(x, y)
-    sign = np.where(dot(z, linear[..., 2]) < 0, -1.0, 1.0)[..., None]
-    rotations = np.stack([x * sign, y * sign, z], axis=-1)
-    if not (scales > TINY).all():
-        rotations = np.where(scales.min(axis=-1)[..., None, None] > TINY, rotations, np.eye(3))
-    return rotations, scales * sign
+    linear = _elements(transforms)
+    scales = np.sqrt((linear * linear).sum(axis=0))
+    y = linear[:, 1] / np.maximum(scales[1], TINY)
+    x = linear[:, 0] - (linear[:, 0] * y).sum(axis=0) * y
+    x /= np.maximum(np.sqrt((x * x).sum(axis=0)), TINY)
+    z = _cross(x, y)
+    sign = np.where((z * linear[:, 2]).sum(axis=0) < 0, -1.0, 1.0)
+    rotations = np.moveaxis(np.array([x * sign, y * sign, z]), (1, 0), (-2, -1)).copy()
+    rotations[~(scales > TINY).all(axis=0)] = np.eye(3)
+    return rotations, np.moveaxis(scales * sign, 0, -1)
+
+
+def to_quaternions(rotations: Array) -> Array:
+    """Rotations (n, 3, 3) as w, x, y, z. scipy would spend five times as long on checking that they are rotations."""
+    (a, b, c), (d, e, f), (g, h, i) = _elements(rotations)
+    # Four times the quaternion's outer product with itself. The row with the largest diagonal is the most accurate.
+    outer = np.array(
+        [
+            [1 + a + e + i, h - f, c - g, d - b],
+            [h - f, 1 + a - e - i, b + d, c + g],
+            [c - g, b + d, 1 - a + e - i, f + h],
+            [d - b, c + g, f + h, 1 - a - e + i],
+        ]
+    )
+    return unit(outer[outer.diagonal().argmax(axis=1), :, np.arange(len(rotations))])
 
 
 def mean_rotation(rotations: Array) -> Array:

@@ -39,7 +39,7 @@ class Gains:
     straightest_knee: float = 0.035  # rad
 
     # While a step goes to plan, torques serve for two ticks, except near a landing or a lift.
-    calm: float = 0.05  # m that that the capture point, the footstep and the hips may be off their plan together
+    calm: float = 0.05  # m that the capture point, the footstep and the hips may be off their plan together
     lead: float = 0.7  # ticks ahead at which the limbs' leverage is then taken
     after_landing: float = 0.06  # s
     before_lift: float = 0.03  # s
@@ -73,5 +73,6 @@ class Gains:
     missing_cost: float = 8.4  # for each m that a foot cannot go, against 1 for each that it does
     rate_change: float = 16.0  # 1/s, the fastest that a step's clock changes its rate
     expected_push: float = 0.17  # s that a push is expected to last, from when it is first felt
+    bracing: float = 0.5  # the share of a push that the joints stiffen against; they give way to the rest
     fastest_swing: float = 130.0  # m/s², the most that is asked of a foot in the air
     commit: float = 0.069  # s before landing at which a step's place is final

@@ -14,7 +14,7 @@ from ..gait import gait as columns
 from ..gait.foot import CAMBER, YAW, hold_frames, rocker
 from ..gait.gait import STANDING_KNEE, Gait
 from ..ground import Ground
-from ..joints import natural_strength, torque_limits, world_rotations
+from ..joints import local_rotations, natural_strength, torque_limits, world_rotations
 from ..rotations import about, apply, cross, from_vectors, vee
 from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, Array
 from ..world import tick_of
@@ -63,9 +63,28 @@ class _Feet:
 
 
 @dataclass(frozen=True)
+class _Reach:
+    """What the legs (n, 2) are asked for, wherever the hips go."""
+
+    ankles: Array  # as the gait has them
+    lengths: Array  # from hip to ankle, with the gait's knees
+    tiptoe: Array  # the ankles with the heels as high as they may go
+    longest: Array  # with the knees as straight as they may be
+    free: Array  # from 0 to 1: in the air, where a knee bends at least as the gait's does, which only lifts the foot
+    unloaded: Array
+
+
+@dataclass(frozen=True)
+class _Trunk:
+    """All above the legs, over the timeline."""
+
+    rotations: Array  # (n, 14, 3, 3) in the world, with the legs' still to be filled in
+    hips: Array  # (n, 2, 3) from the pelvis's origin
+
+
+@dataclass(frozen=True)
 class _Pose:
     root: Array
-    local: Array
     rotations: Array
     ankles: Array
     pitch: Array
@@ -101,7 +120,8 @@ class Choreographer:
 
     def _balance(self, line: Timeline, stance: Stance, steps: list[Step]) -> tuple[_Pose, Array, Array, float]:
         """The poses, the centres of mass and of pressure, and the body's frequency as a pendulum."""
-        feet, local = self._feet(line), self._upper_body(line, steps)
+        feet, trunk = self._feet(line), self._upper_body(line, steps)
+        reach = self._reach(line, feet)
         pressure = self._pressure(line, feet, feet.pitch)
         capture = pressure[-1, :2] if steps[-1].side is None else steps[-1].holds[steps[-1].side, :2]
 
@@ -111,7 +131,7 @@ class Choreographer:
         )
         lags = np.full(len(pressure), (self._body.leg + self._offset[2]) / GRAVITY)
         path = balanced_path(pressure[:, :2], lags, line.interval, stance.centre, capture)
-        pose = self._pose(line, feet, local, path - offsets[:, :2], stance)
+        pose = self._pose(line, feet, reach, trunk, path - offsets[:, :2], stance)
 
         centre, moment = self._momentum(pose, line.interval)
         pressure = self._pressure(line, feet, pose.pitch)
@@ -120,7 +140,7 @@ class Choreographer:
         moment = blur(moment, _MOMENT_BLUR)
         pivot = pressure[:, :2] + moment[:, 1::-1] * (1, -1) / support[:, None]
         path = balanced_path(pivot, lags, line.interval, stance.centre, capture)
-        pose = self._pose(line, feet, local, path - (centre - pose.root)[:, :2], stance)
+        pose = self._pose(line, feet, reach, trunk, path - (centre - pose.root)[:, :2], stance)
         frequency = float(np.sqrt(GRAVITY / (centre[:, 2] - pressure[:, 2]).mean()))
         return pose, path, pressure, frequency
 
@@ -169,8 +189,7 @@ class Choreographer:
             hardest=GRAVITY * np.clip(self._longest_lever / (lever + 1e-6) - 1, *_RISE),
         )
 
-    def _upper_body(self, line: Timeline, steps: list[Step]) -> Array:
-        """Joint rotations (n, 14, 3, 3), with the legs' still to be filled in."""
+    def _upper_body(self, line: Timeline, steps: list[Step]) -> _Trunk:
         posture = self._gait.standing[_UPPER] + line.vigour[:, None, None] * look_up(self._movement, line.phase % 1)
         lean = _CROUCH_LEAN * line.crouch
         posture[:, PELVIS, 1] += 0.6 * lean
@@ -180,10 +199,10 @@ class Choreographer:
         speed = line.vigour * self._gait.stride / 2 / steps[0].duration
         posture[:, PELVIS, 0] -= np.arctan(speed * line.turning / GRAVITY)
         posture[:, (CHEST, HEAD), 2] += np.tanh(line.turning * self._time_scale)[:, None] * (0.08, 0.25)
-        local = np.empty((len(posture), COUNT, 3, 3))
-        local[:, _UPPER] = from_vectors(posture)
+        local, rotations = from_vectors(posture), np.empty((len(posture), COUNT, 3, 3))
         local[:, PELVIS] = about(2, line.heading) @ local[:, PELVIS]
-        return local
+        rotations[:, _UPPER] = world_rotations(local)
+        return _Trunk(rotations, (local[:, PELVIS] @ self._body.offsets[_THIGHS].T).transpose(0, 2, 1))
 
     def _pressure(self, line: Timeline, feet: _Feet, pitch: Array) -> Array:
         """The centre of pressure (n, 3). A foot that rocks on an edge can only press there."""
@@ -196,52 +215,58 @@ class Choreographer:
     def _ankles(self, line: Timeline, feet: _Feet, pitch: Array) -> Array:
         return feet.holds[..., :3] + apply(feet.frames, rocker(self._legs.soles, pitch, line.swings))
 
-    def _pose(self, line: Timeline, feet: _Feet, local: Array, places: Array, stance: Stance) -> _Pose:
-        """Put the hips over `places`, as high as gives the gait's own knees, and solve the legs."""
-        hips = (local[:, PELVIS] @ self._body.offsets[_THIGHS].T).transpose(0, 2, 1)
-        hips[..., :2] += places[:, None]
-        lengths = self._legs.length(feet.knees)
-
-        def reach(ankles: Array, lengths: Array) -> Array:
-            across = hips[..., :2] - ankles[..., :2]
-            upright = np.sqrt(np.maximum(lengths**2 - (across * across).sum(axis=2), lengths**2 / 3))
-            return ankles[..., 2] + upright - hips[..., 2]
-
-        own = reach(self._ankles(line, feet, feet.pitch), lengths)
-        wanted = ((own - feet.holds[..., 2]) * line.loads).sum(axis=1) + line.level
-        tiptoe = self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off)
+    def _reach(self, line: Timeline, feet: _Feet) -> _Reach:
         # A bent leg has length to spare, so the hips need not dip for it.
         straightest = feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, 0.7 * (feet.knees - _BENT))
-        furthest = reach(tiptoe, self._legs.length(np.maximum(straightest, STRAIGHTEST)))
-        ceiling = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, furthest).min(axis=1)
+        aloft = ease((1 - line.swings) / 0.3)
+        return _Reach(
+            ankles=self._ankles(line, feet, feet.pitch),
+            lengths=self._legs.length(feet.knees),
+            tiptoe=self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off),
+            longest=self._legs.length(np.maximum(straightest, STRAIGHTEST)),
+            free=ease(line.swings / 0.45) * aloft,
+            unloaded=ease(1 - line.loads / 0.3) * aloft * np.where(line.swings > 0, 1, feet.push_off),
+        )
+
+    def _height(self, line: Timeline, feet: _Feet, reach: _Reach, hips: Array, stance: Stance) -> Array:
+        """How far (n,) to raise the hips (n, 2, 3), for the gait's own knees."""
+
+        def above(ankles: Array, lengths: Array) -> Array:
+            x, y, z = (ankles - hips).transpose(2, 0, 1)
+            return z + np.sqrt(np.maximum(lengths**2 - x * x - y * y, lengths**2 / 3))
+
+        wanted = ((above(reach.ankles, reach.lengths) - feet.holds[..., 2]) * line.loads).sum(axis=1) + line.level
+        ceilings = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, above(reach.tiptoe, reach.longest))
         bounds = (_DEEPEST_DROP / self._gait.calm**1.3, feet.hardest)
-        height = smooth_height(wanted, ceiling, bounds, line.interval, self._smoothing, stance.height)
+        return smooth_height(wanted, np.minimum(*ceilings.T), bounds, line.interval, self._smoothing, stance.height)
+
+    def _pose(self, line: Timeline, feet: _Feet, reach: _Reach, trunk: _Trunk, places: Array, stance: Stance) -> _Pose:
+        """Put the hips over `places`, and solve the legs."""
+        hips = trunk.hips.copy()
+        hips[..., :2] += places[:, None]
+        height = self._height(line, feet, reach, hips, stance)
         hips[..., 2] += height[:, None]
 
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.
         seen = np.einsum("nsij,nsi->nsj", feet.frames, hips - feet.holds[..., :3])
-        short = soft_positive(self._legs.heel_lift(seen, lengths) - feet.pitch - 0.05, 0.05)
+        short = soft_positive(self._legs.heel_lift(seen, reach.lengths) - feet.pitch - 0.05, 0.05)
         pitch = feet.pitch + _MOST_HEEL_LIFT * np.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
-        # In the air a knee bends at least as the gait's does, which only lifts the foot.
-        aloft = ease((1 - line.swings) / 0.3)
-        free = ease(line.swings / 0.45) * aloft
-        unloaded = ease(1 - line.loads / 0.3) * aloft * np.where(line.swings > 0, 1, feet.push_off)
         wanted = self._ankles(line, feet, pitch)
-        thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, free, unloaded)
+        thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, reach.free, reach.unloaded)
+        shins = thighs @ about(1, knees)
         # Going downhill, it is the ankle that runs out first.
-        shins = np.einsum("nsij,nsi->nsj", feet.frames, (thighs @ about(1, knees))[..., 2])
+        along = np.einsum("nsij,nsi->nsj", feet.frames, shins[..., 2])
         flex = self._flex + _FLAT_FLEX * (1 - feet.push_off)
-        excess = soft_positive(np.arctan2(shins[..., 0], shins[..., 2]) - pitch - flex, _FLEX_EASE)
+        excess = soft_positive(np.arctan2(along[..., 0], along[..., 2]) - pitch - flex, _FLEX_EASE)
         if excess.any():
             pitch = pitch + excess
             wanted = self._ankles(line, feet, pitch)
-            thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, free, unloaded)
+            thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, reach.free, reach.unloaded)
+            shins = thighs @ about(1, knees)
+        rotations = trunk.rotations.copy()
+        rotations[:, _THIGHS], rotations[:, _SHINS], rotations[:, _FEET] = thighs, shins, feet.frames @ about(1, pitch)
         shortfall = (ankles - wanted)[..., 2] * (line.swings == 0)
-        local = local.copy()
-        local[:, _THIGHS] = local[:, PELVIS, None].swapaxes(2, 3) @ thighs
-        local[:, _SHINS] = about(1, knees)
-        local[:, _FEET] = (thighs @ local[:, _SHINS]).swapaxes(2, 3) @ feet.frames @ about(1, pitch)
-        return _Pose(np.column_stack([places, height]), local, world_rotations(local), ankles, pitch, shortfall)
+        return _Pose(np.column_stack([places, height]), rotations, ankles, pitch, shortfall)
 
     def _momentum(self, pose: _Pose, interval: float) -> tuple[Array, Array]:
         """The centre of mass (n, 3), and the rate of the angular momentum about it for each kilogram (n, 3)."""
@@ -255,7 +280,7 @@ class Choreographer:
 
     def _sample(self, line: Timeline, pose: _Pose, path: Array, pressure: Array, frequency: float) -> Track:
         keep = slice(0, line.landing + 3)
-        rotations = np.concatenate([pose.local[keep], pose.rotations[keep, AIMED]], axis=1)
+        rotations = np.concatenate([local_rotations(pose.rotations[keep]), pose.rotations[keep, AIMED]], axis=1)
         turns = vee(rotations[:-1].swapaxes(2, 3) @ rotations[1:]) / line.interval
         points = np.concatenate([pose.root[keep, None], pose.root[keep, None], pose.ankles[keep]], axis=1)
         points[:, 0, :2] = path[keep]

@@ -2,11 +2,13 @@
 
 import copy
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
 
+from ..control.bracing import braced
 from ..control.dynamics import CENTRE, CENTRES, JOINTS, Dynamics, Snapshot
 from ..control.falling import brace, lost
 from ..control.gains import Gains
@@ -130,19 +132,21 @@ class Simulation:
         world, time, count = self.world, self.time, self.recorder.count
         state, contacts = world.state(), self._contacts()
         due = self.due()  # before the controller moves on, as a rehearsal saw them
-        self.recorder.check(state)
         if count % _GROUND_EVERY == 0:
             world.load_ground(state.position, _GROUND_REACH * self._model.body.stature)
         calm = count > 0 and self.story.lost is None and self.controller.advance(world.tick, contacts.feet)
         lasting, self.lasting = self.lasting, None
         if lasting == contacts.feet and not (due or contacts.fallen or contacts.props or self._forced(time)):
             world.drive(self.torques)
+            world.divide(calm=True)
         else:
+            self.recorder.check(state)
             self.now = now = self._dynamics.snapshot(state, world.tick * self.conditions.gains.lead if calm else 0.0)
             self._judge(now, contacts, time, count)
             self._decide(now, contacts, time, count)
             self._push(now, time, due)
             self._surround(now)
+            world.divide(calm=self.lasting is not None and not (contacts.props or self._forced(time)))
         self._props.guide(time, contacts)
         self.recorder.add(state, contacts, self.controller.holds, self.controller.phase, self._props.poses())
         world.step()
@@ -163,9 +167,9 @@ class Simulation:
                 held = brace(self._model, now, 0.0 if story.impact is None else time - story.impact, strength)
                 world.hold(held.pose, held.limits, held.rate)
             return
-        if expected := self._expected(time):
-            now = replace(now, expected=expected)
-        tasks = self.controller.tasks(now, time, world.tick, self._alert(time))
+        if (alert := self._alert(time)) and self._forced(time):
+            now = self._felt(now, time)
+        tasks = self.controller.tasks(now, time, world.tick, alert)
         self.torques = self.whole_body.torques(now, tasks, strength)
         world.drive(self.torques)
         self.lasting = contacts.feet if tasks.lasting else None
@@ -198,15 +202,17 @@ class Simulation:
     def _alert(self, time: float) -> bool:
         return not any(start <= time < start + self.conditions.reaction for start in self.story.starts.values())
 
-    def _expected(self, time: float) -> complex:
-        """The character feels the force on it, and supposes that it will last about as long as shoves do."""
-        expected = 0j
+    def _felt(self, now: Snapshot, time: float) -> Snapshot:
+        """The character braces against the force on it, and supposes that it will last about as long as shoves do."""
+        expected, gains = 0j, self.conditions.gains
         for index, start in self.story.starts.items():
             push = self.conditions.pushes[index]
             if time < start + push.duration:
-                left = max(start + self.conditions.gains.expected_push - time, 0)
+                left = max(start + gains.expected_push - time, 0)
                 expected += complex(*push.direction[:2]) * push.impulse / max(push.duration, left) * left
-        return expected
+        for segment, force, point in self._forces(now, time):
+            now = braced(now, segment, gains.bracing * force, point)
+        return replace(now, expected=expected)
 
     def due(self) -> list[int]:
         """The pushes that begin within the next tick."""
@@ -224,18 +230,23 @@ class Simulation:
         return wait == 0 or abs(wait - push.duration / 2) < 2 * self.world.tick
 
     def _push(self, now: Snapshot, time: float, due: list[int]) -> None:
-        pushes, tick = self.conditions.pushes, self.world.tick
         for index in due:
-            self.story.starts[index] = max(pushes[index].time, time)
+            self.story.starts[index] = max(self.conditions.pushes[index].time, time)
+        for segment, force, point in self._forces(now, time):
+            self.world.push(segment, force, point)
+
+    def _forces(self, now: Snapshot, time: float) -> Iterator[tuple[int, Array, Array]]:
+        """For each push that acts in the next tick: its segment, and its force and point in the world."""
+        tick = self.world.tick
         for index, start in self.story.starts.items():
-            push = pushes[index]
+            push = self.conditions.pushes[index]
             # The share of this tick that the push covers, so that its impulse is exact.
             if (covered := min(start + push.duration, time + tick) - max(start, time)) > 0:
                 point = now.positions[CENTRES][push.segment]
                 if push.point is not None:
                     point = now.positions[JOINTS][push.segment] + now.rotations[push.segment] @ push.point
                 size = self._model.body.mass * push.impulse / push.duration * covered / tick
-                self.world.push(push.segment, size * np.array(push.direction), point)
+                yield push.segment, size * np.array(push.direction), point
 
     def _assist(self, now: Snapshot, tasks: Tasks) -> None:
         """The hand of God, only if asked for: it draws the body back to its plan and holds the trunk up."""

@@ -59,11 +59,12 @@ def simulate_walk(
     jumps = Interludes(request.jumps, ground, course, deadline, body.leg, hire)
     walker = jumps.walker(0.0, complex(x, y)) if request.jumps else hire(course, deadline)
     start = walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
-    with World(model, start, ground, request.friction, FINENESS if request.jumps else 1) as world:
+    bare = not request.jumps and not request.colliders
+    with World(model, start, ground, request.friction, FINENESS if request.jumps else 1, bare) as world:
         simulation = Simulation(world, walker, request)
         rehearsal = Rehearsal(simulation) if request.rehearse else None
         checkpoints = None
-        if not request.jumps and not request.colliders:  # these have state that a checkpoint lacks
+        if bare:  # jumps and colliders have state that a checkpoint lacks
             checkpoints = Checkpoints(simulation, rehearsal, memory, (body, gait, ground, start))
             checkpoints.resume(request.seconds, request.until_arrival)
         while simulation.time < request.seconds + world.tick and not (

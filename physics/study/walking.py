@@ -103,7 +103,7 @@ def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterato
     model, floor = subject.model, Floor(0.0)
     course = FixedCourse(Route.ahead_of(Placement(), model.body.leg))
     walker = Walker(model.body, subject.gait, floor, course, pace, conditions.gains)
-    with World(model, walker.start(0j, 0.0, 0.0, True), floor, conditions.friction) as world:
+    with World(model, walker.start(0j, 0.0, 0.0, True), floor, conditions.friction, bare=True) as world:
         yield Walk(Simulation(world, walker, conditions))
 
 
