@@ -2,6 +2,9 @@
 
 E = 1000 × seconds lost by falling + tracking error + 0.1 × ‖θ‖, averaged over a normal and a 60° crouch gait. Each is
 walked for 10 s and pushed half way. θ holds the logarithms of the tuned gains over their starting values.
+
+The search simulates only the seconds around each push, and returns to those that fell somebody. The test of its result
+walks the whole 10 s, and its pushes are drawn evenly.
 """
 
 import cmath
@@ -29,21 +32,28 @@ BALANCE_WEIGHT, DRIFT_WEIGHT = 1000.0, 0.1
 IMPULSE = 1.04  # N·s/kg: the paper's 250 N for 0.2 s on 48 kg
 SECONDS = 10.0
 CROUCHES = (0.0, math.radians(60))
-# The gains of feedback: how the ankles, the step's place and its timing answer an error, and how firmly tasks are held.
+# The gains on which a fall depends most: above all, how far trunk and limbs are thrown about to steady the mass.
 TUNED = (
-    "capture_gain", "sole_slack", "lunge", "haste_cost", "quickest_swing", "foot_acceleration", "deepest_cross",
-    "carry", "lateness", "wary_lift", "centre_weight", "swing_weight", "chest_weight", "posture_stiffness",
+    "centre_weight", "upper_body_weight", "leg_weight", "arm_weight", "chest_weight", "posture_stiffness",
+    "bracing", "lunge", "extra_grip", "lateness", "sole_slack",
 )  # fmt: skip
-POPULATION = 10
+POPULATION = 24
 
-_SPREAD, _FURTHEST = 0.2, math.log(3)  # of θ: at the start, and at most
+_SPREAD, _FURTHEST = 0.25, math.log(3)  # of θ: at the start, and at most
+_LEAD, _AFTERMATH = 0.3, 1.6  # s that the search simulates before a push and after its start, for the standard body
+_AGAIN = 2  # of a set's pushes are like earlier ones that told the candidates apart
+_TELLING = 0.2  # of the candidates, at least, fell to those
+_JITTER = (0.15, 0.02)  # rad and cycles by which they differ from those
 _FRAME_RATE = 30.0  # frames a second over which the tracking error is summed
 _DIRECTIONS = 4  # of the pushes in one set
-_TESTING = 16  # sets of pushes
-_AVERAGED = 0.25  # the last share of the generations, whose means give the result
+_TESTING = 32  # sets of 8 pushes in each gait, or two for each generation if that is fewer
+_AVERAGED = 0.5  # the last share of the generations, whose means give the result
+_WHOLE = 4  # jobs of the search that take as long as one of the test
 _PHASES = 64
 
-Pushes = tuple[tuple[complex, float], ...]  # each a direction, and a share of the cycle by which it is delayed
+Push = tuple[complex, float]  # a direction, and a share of the cycle by which it is delayed
+Pushes = tuple[Push, ...]
+Round = Sequence[tuple[int, Pushes]]  # sets of pushes, each with the index of its gait
 
 
 class Score(NamedTuple):
@@ -83,6 +93,15 @@ def draw_pushes(random: np.random.Generator) -> Pushes:
     )
 
 
+def _with_telling(pushes: Pushes, telling: Sequence[Push], random: np.random.Generator) -> Pushes:
+    """Most pushes fell nobody, and teach the search little. Some give way to ones near those that did."""
+    again = []
+    for index in random.permutation(len(telling))[:_AGAIN]:
+        (towards, delay), (turn, later) = telling[index], random.normal(0, _JITTER).tolist()
+        again.append((towards * cmath.rect(1, turn), (delay + later) % 1))
+    return (*again, *pushes[len(again) :])
+
+
 def reference_poses(packed: bytes, crouch: float) -> Array:
     """The gait as it is asked for, undisturbed: world rotations (phases, 14, 3, 3). A job for any executor."""
     with walking(unpacked(packed), Pace(crouch=crouch)) as walk:
@@ -103,24 +122,36 @@ def tracking_error(walk: Walk, reference: Array) -> float:
     return float((angles.mean(axis=1) + aside).sum() * take.interval * _FRAME_RATE)
 
 
-def run_pushes(packed: bytes, gains: Gains, crouch: float, reference: Array, pushes: Pushes) -> list[list[float]]:
-    """Seconds lost and tracking error for each push. They share the walk up to them. A job for any executor."""
-    subject, scores = unpacked(packed), []
-    impulse = IMPULSE * scale_for(subject.body.leg) ** 0.5
+def run_pushes(
+    packed: bytes, gains: Gains, crouch: float, reference: Array, pushes: Pushes, brief: bool = False
+) -> list[list[float]]:
+    """Seconds lost and tracking error for each push. They share the walk up to them. A job for any executor.
+
+    A `brief` walk leaves out the steady seconds at its start and its end.
+    """
+    subject, scores = unpacked(packed), [[0.0, 0.0]] * len(pushes)
+    impulse, time_scale = IMPULSE * scale_for(subject.body.leg) ** 0.5, subject.body.size**0.5
+    half_way = max(SECONDS - subject.gait.period, 0) / 2
+    skipped = max(half_way - _LEAD * time_scale, 0) if brief else 0.0
     with walking(subject, Pace(crouch=crouch), gains) as walk:
-        simulation, middle = walk.simulation, None
-        for towards, delay in pushes:
+        simulation, before = walk.simulation, None
+        for index, (towards, delay) in sorted(enumerate(pushes), key=lambda each: each[1][1]):
+            start = half_way - skipped + delay * subject.gait.period
             try:
-                if middle is None:
-                    walk.until(max(SECONDS - subject.gait.period, 0) / 2)
-                    middle = simulation.save()
-                simulation.restore(middle)
-                walk.push(simulation.time + delay * subject.gait.period, towards, impulse)
-                walk.until(SECONDS)
-                ended = SECONDS if simulation.fall_time is None else simulation.fall_time
+                if before is not None:
+                    simulation.restore(before)
+                    simulation.world.forget(before.world)
+                walk.spare()
+                before = None
+                walk.until(start - simulation.world.tick)
+                before = simulation.save()
+                walk.push(start, towards, impulse)
+                walk.until(min(start + _AFTERMATH * time_scale, SECONDS) if brief else SECONDS)
+                ended = simulation.fall_time
             except SimulationError:
                 ended = simulation.time
-            scores.append([max(SECONDS - ended, 0.0), tracking_error(walk, reference)])
+            lost = 0.0 if ended is None else max(SECONDS - skipped - ended, 0.0)
+            scores[index] = [lost, tracking_error(walk, reference)]
     return scores
 
 
@@ -130,49 +161,59 @@ class _Judge:
         self._jobs, self._done = jobs + len(CROUCHES), 0
         self._references: list[Array] = []
 
-    def _results(self, jobs: list[Any]) -> Generator[float, None, list[Any]]:
+    def _results(self, jobs: list[Any], size: int = 1) -> Generator[float, None, list[Any]]:
         results: dict[int, Any] = {}
         with closing(finishing(self._executor, jobs)) as running:
             for finished in running:
                 results.update(finished)
-                yield (self._done + len(results)) / self._jobs
-        self._done += len(jobs)
+                yield (self._done + size * len(results)) / self._jobs
+        self._done += size * len(jobs)
         return [results[index] for index in range(len(jobs))]
 
-    def scores(self, thetas: Sequence[Array], sets: Sequence[Pushes]) -> Generator[float, None, list[Score]]:
+    def scores(self, thetas: Sequence[Array], sets: Round, brief: bool) -> Generator[float, None, list[Score]]:
         """All candidates meet the same pushes."""
         if not self._references:
             self._references = yield from self._results([(reference_poses, (self._packed, each)) for each in CROUCHES])
         results = yield from self._results(
             [
-                (run_pushes, (self._packed, gains_at(self._start, theta), crouch, reference, pushes))
-                for theta in thetas
-                for pushes in sets
-                for crouch, reference in zip(CROUCHES, self._references, strict=True)
-            ]
+                (run_pushes, (self._packed, gains, CROUCHES[gait], self._references[gait], pushes, brief))
+                for gains in (gains_at(self._start, theta) for theta in thetas)
+                for gait, pushes in sets
+            ],
+            1 if brief else _WHOLE,
         )
         return [Score(*each.T) for each in np.reshape(results, (len(thetas), -1, 2))]
 
 
-def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor) -> Generator[float, None, Tuned]:
-    """Each generation meets new pushes. Yet others test the result."""
+def _search(judge: _Judge, seed: int, generations: int) -> Generator[float, None, Array]:
     from cmaes import CMA
-    from scipy.stats import t as student
 
-    start = np.zeros(len(TUNED))
-    search = CMA(
-        start, _SPREAD, np.tile((-_FURTHEST, _FURTHEST), (len(TUNED), 1)), seed=seed, population_size=POPULATION
-    )
-    training, testing = (np.random.default_rng([seed, stream]) for stream in range(2))
-    judge, means = _Judge(subject, executor, len(CROUCHES) * (generations * POPULATION + 2 * _TESTING)), []
+    bounds, random = np.tile((-_FURTHEST, _FURTHEST), (len(TUNED), 1)), np.random.default_rng([seed, 0])
+    search = CMA(np.zeros(len(TUNED)), _SPREAD, bounds, seed=seed, population_size=POPULATION)
+    telling: list[list[Push]] = [[] for _ in CROUCHES]
+    means = []
     for _ in range(generations):
         thetas = [search.ask() for _ in range(POPULATION)]
-        scores = yield from judge.scores(thetas, [draw_pushes(training)])
+        sets = [(gait, _with_telling(draw_pushes(random), known, random)) for gait, known in enumerate(telling)]
+        scores = yield from judge.scores(thetas, sets, brief=True)
         search.tell([(theta, score.objective(theta).mean()) for theta, score in zip(thetas, scores, strict=True)])
         means.append(search.mean.copy())
+        felled = np.mean([score.lost > 0 for score in scores], axis=0).reshape(len(sets), -1)
+        for (gait, pushes), shares in zip(sets, felled, strict=True):
+            telling[gait] += [push for push, share in zip(pushes, shares, strict=True) if _TELLING < share < 1]
     # Whether one push fells a walker is largely chance, so the best candidate is only the luckiest.
-    found = np.mean(means[-math.ceil(_AVERAGED * generations) :], axis=0)
-    old, new = yield from judge.scores([start, found], [draw_pushes(testing) for _ in range(_TESTING)])
+    return np.asarray(np.mean(means[-math.ceil(_AVERAGED * generations) :], axis=0))
+
+
+def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor) -> Generator[float, None, Tuned]:
+    """Each generation meets new pushes. Yet others test the result."""
+    from scipy.stats import t as student
+
+    random, count = np.random.default_rng([seed, 1]), min(2 * generations, _TESTING)
+    sets = [(gait, draw_pushes(random) + draw_pushes(random)) for _ in range(count) for gait in range(len(CROUCHES))]
+    judge = _Judge(subject, executor, len(CROUCHES) * generations * POPULATION + 2 * len(sets) * _WHOLE)
+    start, found = np.zeros(len(TUNED)), (yield from _search(judge, seed, generations))
+    old, new = yield from judge.scores([start, found], sets, brief=False)
     before, after, gains = old.objective(start), new.objective(found), gains_at(subject.gains, found)
     change = after - before
     margin = student.ppf(0.975, len(change) - 1) * change.std(ddof=1) / len(change) ** 0.5

@@ -96,6 +96,10 @@ class Walk:
         shove = Shove(time, (towards.real, towards.imag, 0.0), impulse, PUSH_DURATION, CHEST, (x, y, z))
         self.simulation.conditions = replace(self.simulation.conditions, pushes=(shove,))
 
+    def spare(self) -> None:
+        """Call off a push that has not begun."""
+        self.simulation.conditions = replace(self.simulation.conditions, pushes=())
+
 
 @contextmanager
 def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterator[Walk]:

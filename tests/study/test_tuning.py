@@ -34,22 +34,49 @@ def test_a_push_costs_tracking_and_a_fall_the_time_left(monkeypatch):
     assert early[0] - late[0] == pytest.approx(walker()[1].period / 2, abs=0.15) and 1.5 < early[0] < 2.1
 
 
+def test_a_brief_walk_loses_as_much_by_a_fall_and_each_push_stands_alone(monkeypatch):
+    monkeypatch.setattr(tuning, "SECONDS", 4.0)
+    packed = Subject("A", *walker()).packed()
+    given = (packed, Gains(), 0.0, tuning.reference_poses(packed, 0.0))
+    together, alone = (
+        tuning.run_pushes(*given, pushes, True) for pushes in (((1j, 0.6), (-1, 0.1), (1, 0.3)), ((1j, 0.6),))
+    )
+    assert together[0] == pytest.approx(alone[0], rel=0.1) and together[0] != together[1]
+    monkeypatch.setattr(tuning, "IMPULSE", 5)
+    (whole,), (brief,) = (tuning.run_pushes(*given, ((1, 0.2),), brief) for brief in (False, True))
+    assert brief[0] == pytest.approx(whole[0], abs=0.15) and whole[0] > 1.5
+
+
+def test_the_search_returns_to_pushes_that_fell_but_the_test_does_not(monkeypatch):
+    seen, luck = {True: [], False: []}, np.random.default_rng(0)
+
+    def weak_spot(packed, gains, crouch, reference, pushes, brief):
+        seen[brief] += [delay < 0.2 for _, delay in pushes]
+        return [[4.0 * (delay < 0.2 and luck.random() < 0.5), 1] for _, delay in pushes]
+
+    monkeypatch.setattr(tuning, "run_pushes", weak_spot)
+    monkeypatch.setattr(tuning, "reference_poses", lambda *_: None)
+    with ThreadPoolExecutor(1) as executor:
+        drain(tuning.tune_gains(Subject("A", *walker()), 0, 20, executor))
+    assert np.mean(seen[True]) > 0.4 and np.mean(seen[False]) == pytest.approx(0.2, abs=0.06)
+
+
 @pytest.mark.parametrize("factor", [1.8, 0.6])
 def test_the_search_finds_a_known_optimum_and_is_tested_on_other_pushes(factor, monkeypatch):
     seen = []
 
-    def bowl(packed, gains, crouch, reference, pushes):
+    def bowl(packed, gains, crouch, reference, pushes, brief):
         seen.append(pushes)
-        return [[0, 100 * math.log(gains.capture_gain / Gains().capture_gain / factor) ** 2]] * len(pushes)
+        return [[0, 100 * math.log(gains.lunge / Gains().lunge / factor) ** 2]] * len(pushes)
 
     monkeypatch.setattr(tuning, "run_pushes", bowl)
     monkeypatch.setattr(tuning, "reference_poses", lambda *_: None)
     with ThreadPoolExecutor(1) as executor:
         tuned = drain(tuning.tune_gains(Subject("A", *walker()), 0, 16, executor))
-    assert tuned.values["capture_gain"] == pytest.approx(factor * Gains().capture_gain, rel=0.1)
+    assert tuned.values["lunge"] == pytest.approx(factor * Gains().lunge, rel=0.1)
     assert tuned.objective[1] < tuned.objective[0] / 10
-    tested = tuned.pushes // len(seen[0]) * 2
-    assert not set(seen[-tested:]) & set(seen[:-tested])
+    tested = tuned.pushes // len(seen[-1]) * 2
+    assert not set(sum(seen[-tested:], ())) & set(sum(seen[:-tested], ()))
 
 
 def test_a_preset_keeps_its_gains_and_replaces_only_a_preset(tmp_path):
