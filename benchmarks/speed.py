@@ -179,13 +179,13 @@ def rebake(options: argparse.Namespace) -> Iterator[dict[str, float]]:
     speed = api.walk(rig, seconds=5, **keywords).report["speed"]
     keywords |= {"seconds": 30, "speed": speed}
     for _ in range(options.rounds):
-        full, figures = first_bake(rig, **keywords), {}
+        figures = {}
         for name, (what, when) in EDITS.items():
             edit: dict[str, Any] = {"speed": [(when, speed), (when + 2, 0.8 * speed)]}
             if what == "push":
                 edit = {"pushes": [api.Push(when, (1, 0, 0), 0.3)]}
+            full = first_bake(rig, **keywords)  # just before, so that a busy spell slows both
             figures[name] = cpu(api.walk, rig, **(keywords | edit)) / full
-            api.walk(rig, **keywords)  # the next edit is one of the plain shot too
         yield figures
 
 

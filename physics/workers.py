@@ -25,6 +25,8 @@ Steps = Callable[..., Generator[float, None, Any]]
 _REPORT_EVERY = 0.2  # s; a report is also how a worker finds that Blender has gone
 _ATTEMPTS = 3  # workers that may die on one job of a pool before the job is blamed
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+# Each simulation takes some 30 MB. On Linux, handing that back and faulting it in again costs a short one 3%.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20)}
 # Bullet prints to standard output, so the answers get a descriptor of their own. The packages above this one exist
 # only inside Blender, so empty ones stand in for them. On Windows, PyBullet needs a library from Blender's blender.crt.
 _BOOTSTRAP = """
@@ -90,7 +92,7 @@ class _Link:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | _ONE_THREAD | _KEEP_MEMORY,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 

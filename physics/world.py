@@ -88,7 +88,7 @@ class World:
         self, model: Model, start: State, ground: Ground, friction: float, fineness: float = 1, bare: bool = False
     ) -> None:
         """`bare` promises that there will be no props, which saves work on a level floor."""
-        self.model, self._terrain, self._friction = model, ground, friction
+        self.model, self.ground, self._friction = model, ground, friction
         self.tick = _divisible(tick_of(model.body) / fineness)
         self._client = bullet.connect(bullet.DIRECT)
         self._id = {"physicsClientId": self._client}
@@ -254,8 +254,8 @@ class World:
     def load_ground(self, point: Array, radius: float) -> None:
         """Keep the ground within `radius` of a point in the simulation, and drop what is twice as far."""
         # Bullet restores bodies by their order, which a removal would change.
-        kept = set(self._patches if self._checkpoints else self._terrain.patches_near(point, 2 * radius))
-        near = self._terrain.patches_near(point, radius)
+        kept = set(self._patches if self._checkpoints else self.ground.patches_near(point, 2 * radius))
+        near = self.ground.patches_near(point, radius)
         self._show_patches((*(key for key in self._patches if key in kept), *near))
 
     def _show_patches(self, keys: tuple[Hashable, ...]) -> None:
@@ -265,7 +265,7 @@ class World:
         for key in keys:
             if key not in self._patches:
                 if key not in self._shapes:
-                    self._shapes[key] = self._mesh(*self._terrain.patch(key))
+                    self._shapes[key] = self._mesh(*self.ground.patch(key))
                 self._patches[key] = self._fixture(self._shapes[key])
                 self._ground.add(self._patches[key])
 
@@ -323,7 +323,7 @@ class World:
         self._restored = checkpoint.contacts
 
     def settle(self, keep: bool) -> Checkpoint:
-        """Save and restore at once, which moves nothing. The world must have no props.
+        """Forget the contacts, as a restored world must. That moves nothing. The world must have no props.
 
         With `keep`, a new world that restores the result goes on exactly as this one will.
         """
@@ -335,12 +335,7 @@ class World:
         if keep:
             with scratch_file("state.bullet") as path:
                 bullet.saveBullet(str(path), **self._id)
-                bullet.restoreState(fileName=str(path), **self._id)
                 content = path.read_bytes()
-        else:
-            state = bullet.saveState(**self._id)
-            bullet.restoreState(state, **self._id)
-            bullet.removeState(state, **self._id)
         self._meet_afresh(patches)
         self._restored = contacts
         return Checkpoint(content, patches, contacts)

@@ -80,6 +80,7 @@ def fit(character: Character, take: Take, name: str, root_motion: str, loop: boo
             "or its bones, and for drivers on the body's bones."
         )
     joints = playback.parts[:, :COUNT, :3, 3] / character.measured.scale
+    del playback, carrier  # a long take's keys need the room
     action = yield from write_action_steps(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
     if loop:
         repeat(rig, action)

@@ -1,4 +1,4 @@
-"""Joints that stiffen against a push. Tracking alone resists in proportion to a segment's inertia, which may be tiny."""
+"""Joints that stiffen against a push. Tracking alone resists only by a segment's inertia, which may be tiny."""
 
 from dataclasses import replace
 

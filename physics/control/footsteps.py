@@ -23,6 +23,7 @@ from .steering import NEAR, Intent, Steering
 from .steps import Stance, Step
 
 _HORIZON = 3  # steps
+_PACED = 2  # of them ask for the pace; the rest keep it. They barely bear on the first, and would lengthen a re-bake
 _REST = 0.45  # s
 _EVERYDAY = 1.1  # s, the period of an everyday walk
 _SETTING_OFF = 1.45  # time constants of the body as a pendulum, in which weight leaves the first foot
@@ -64,7 +65,7 @@ def _ledge(start: Array, end: Array) -> float:
 class Footsteps:
     def __init__(self, body: Body, gait: Gait, footholds: Footholds, pace: Pace, deadline: float) -> None:
         """`deadline` is the time by which the walker must stand still."""
-        self._body, self._gait, self._footholds, self._pace, self._deadline = body, gait, footholds, pace, deadline
+        self._body, self._gait, self._footholds, self._pace, self.deadline = body, gait, footholds, pace, deadline
         self._size, self._time_scale = body.size, body.size**0.5
         self._steering = Steering(body.size, pace.turn_rate)
         self._lag = math.sqrt(body.centre_height / GRAVITY)
@@ -87,8 +88,10 @@ class Footsteps:
         """The next steps. `first`, if given, is one that balance demands."""
         steps, holds, vigour = [], stance.holds, stance.vigour
         end = self._end(route, holds, progress)
-        for _ in range(_HORIZON):
-            step = first or self._next(route, end, holds, vigour, progress)
+        for number in range(_HORIZON):
+            if number < _PACED:
+                time = progress.time
+            step = first or self._next(route, end, holds, vigour, progress, time)
             progress, first = self._after(route, end, step, progress), None
             holds, vigour = step.holds, step.vigour
             steps.append(step)
@@ -170,12 +173,13 @@ class Footsteps:
         place, heading = self.walker(holds, 1 - side, 0.0)
         return self._step(holds, side, place, heading, 0.0, step_times(self._gait, side, self._brisk), time)
 
-    def _next(self, route: Route, end: float, holds: Array, vigour: float, progress: Progress) -> Step:
+    def _next(self, route: Route, end: float, holds: Array, vigour: float, progress: Progress, time: float) -> Step:
+        """At the pace that is asked for at `time`."""
         resting, gait, stop = progress.side is None, self._gait, min(float(route.stops[progress.stop]), end)
         side = self._first_foot(route, holds, progress) if progress.side is None else progress.side
         place, heading = self.walker(holds, 1 - side, vigour)
-        stride, stretch = self._factors(progress.time)
-        transfer, swing = (progress.trim.duration * time for time in step_times(gait, side, stretch))
+        stride, stretch = self._factors(time)
+        transfer, swing = (progress.trim.duration * each for each in step_times(gait, side, stretch))
         if resting:
             transfer = max(transfer, _SETTING_OFF * self._lag)
         full = gait.steps[side] * stride * progress.trim.length
@@ -188,9 +192,9 @@ class Footsteps:
         if closing:
             transfer, swing = step_times(gait, side, min(stretch, self._brisk))
         ahead = (move * cmath.rect(1, -heading - turn / 2)).real
-        step = self._step(holds, side, place + move, heading + turn, ahead, (transfer, swing), progress.time)
+        step = self._step(holds, side, place + move, heading + turn, ahead, (transfer, swing), time)
         if closing and (resting or self._needless(holds[side], step.holds[side])):
-            crouch = value_at(self._pace.crouch, progress.time + _REST * self._time_scale)
+            crouch = value_at(self._pace.crouch, time + _REST * self._time_scale)
             return Step(None, holds, _REST * self._time_scale, 0.0, 0.0, crouch)
         return step
 
@@ -199,7 +203,7 @@ class Footsteps:
         length = min(full, max(progress.length + _GAIN * full, _FIRST_STEP * full))
         # Time left once this step, the one that closes the feet, and the settling are over.
         closing = sum(step_times(self._gait, 1 - side, self._brisk))
-        spare = self._deadline - progress.time - duration - closing - _SETTLING * self._lag
+        spare = self.deadline - progress.time - duration - closing - _SETTLING * self._lag
         if spare < 0:
             return 0.0
         steps_left = min(spare, _HORIZON * duration) // duration

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..rotations import from_vectors
-from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, UPPER_ARM
+from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, UPPER_ARM, Array
 from .whole_body import TURNS, Tasks
 
 _ONSET, _FULL = 0.07, 0.3  # m by which the capture point is off its plan
@@ -17,6 +17,21 @@ _FAINT = 0.01
 _ARMS_OUT, _ARMS_AGAINST, _ELBOWS = 0.6, 0.35, 0.45  # rad
 _TUCK = 0.45  # rad that the chin comes down, going over backwards
 _GIVE = 0.06  # rad at each of the spine's two joints
+
+
+def _posture(level: float, ahead: float, aside: float, backwards: float) -> Array:
+    """Rotation vectors (TURNS, 3) to add to the tasks' own."""
+    turns, lean = np.zeros((TURNS, 3)), _GIVE * np.array([-aside, ahead, 0])
+    turns[[ABDOMEN, CHEST]], turns[HEAD], turns[COUNT] = lean, -lean, 2 * lean
+    turns[HEAD, 1] += _TUCK * backwards
+    for side, outward in enumerate(OUTWARD):
+        turns[UPPER_ARM[side], 0] = outward * _ARMS_OUT * level - _ARMS_AGAINST * aside
+        turns[UPPER_ARM[side], 1] = _ARMS_AGAINST * (ahead - level)
+        turns[FOREARM[side], 1] = -_ELBOWS * level
+    return turns
+
+
+_POSTURES = np.stack([_posture(*each) for each in np.eye(4)], axis=-1)  # it is linear
 
 
 class Reflex(NamedTuple):
@@ -39,14 +54,6 @@ class Reflex(NamedTuple):
         """The tasks with their postures changed."""
         if not self.level:
             return tasks
-        lurch, turns = self.lurch * cmath.rect(1, -heading), np.zeros((TURNS, 3))
-        lean = _GIVE * np.array([-lurch.imag, lurch.real, 0])
-        turns[[ABDOMEN, CHEST]], turns[HEAD], turns[COUNT] = lean, -lean, 2 * lean
-        turns[HEAD, 1] += _TUCK * min(lurch.real, 0) ** 2
-        for side, outward in enumerate(OUTWARD):
-            turns[UPPER_ARM[side], :2] = (
-                outward * _ARMS_OUT * self.level - _ARMS_AGAINST * lurch.imag,
-                _ARMS_AGAINST * (lurch.real - self.level),
-            )
-            turns[FOREARM[side], 1] = -_ELBOWS * self.level
+        lurch = self.lurch * cmath.rect(1, -heading)
+        turns = _POSTURES.dot((self.level, lurch.real, lurch.imag, min(lurch.real, 0) ** 2))
         return replace(tasks, rotations=tasks.rotations @ from_vectors(turns))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 from ..control.footsteps import Footsteps, Progress
 from ..control.walker import Walker
 from ..digest import digest
-from ..route import Course, Route
+from ..route import Course, FixedCourse, Route
 
 _COURSE = "course"
 
@@ -58,10 +58,11 @@ class PlanLog:
     def _routed(self, value: Any) -> Any:
         return self.routes[value.number] if isinstance(value, RouteNumber) else value
 
-    def agreement(self, questions: Sequence[Question], ending: float | None) -> int:
+    def agreement(self, questions: Sequence[Question], ending: float | None, unchanged: bool) -> int:
         """How many of an earlier walk's questions would get the same answers. It began with those asked so far.
 
         If the take ends on arrival, `ending` is the metres short of an onward route's end from which it may.
+        The planner need not be asked if it is known to be `unchanged`.
         """
         trial = PlanLog(self._footsteps, self._course)
         trial.routes, trial._numbers = self.routes.copy(), self._numbers.copy()
@@ -69,9 +70,8 @@ class PlanLog:
             arguments = [trial._routed(each) for each in numbered]
             if ending is not None and _may_end(arguments, ending):
                 return count
-            if count >= len(self.questions) and digest(trial.numbered(trial._ask(method, *arguments))) != digest(
-                answer
-            ):
+            doubtful = count >= len(self.questions) and not unchanged
+            if doubtful and digest(trial.numbered(trial._ask(method, *arguments))) != digest(answer):
                 return count
         return len(questions)
 
@@ -94,6 +94,11 @@ class LoggedWalker(Walker):
         super().__init__(*arguments)
         self.log = PlanLog(self._footsteps, self._course)
         self._footsteps, self._course = cast(Footsteps, self.log), getattr(self.log, _COURSE)
+
+    def brief(self) -> bytes | None:
+        """A digest of what the planner was told beyond the body, the gait and the ground; None if the route changes."""
+        course = self.log._course
+        return digest(course.route, self._pace, self.log._footsteps.deadline) if type(course) is FixedCourse else None
 
     def succeed(self, earlier: "LoggedWalker") -> "LoggedWalker":
         """A walker that is where an earlier one was, with this one's planner, which has caught up with it."""

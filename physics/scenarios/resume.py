@@ -1,6 +1,6 @@
 """Checkpoints along a walk, from which a later walk goes on if all that came before is provably the same.
 
-Every walk is saved and restored at its checkpoints, whether or not they are kept, and when they fall depends only on
+At each checkpoint, kept or not, the world forgets all that Bullet cannot restore, and when they fall depends only on
 the past. That is why a resumed walk equals one from scratch in every bit.
 """
 
@@ -11,17 +11,20 @@ import numpy as np
 
 from ..digest import digest, size_of
 from ..disturbances import Shove
+from ..ground import Floor
 from ..memory import Memory
 from ..segments import Array
 from .plan_log import LoggedWalker, Question
 from .rehearsal import Rehearsal
 from .simulation import Conditions, Moment, Simulation
 
-SPACING = 1.0  # s between checkpoints
-_THINNING = 1 / 32  # of the time so far, if that is longer: a long take has few more of them than a short one
+SPACING = 0.4  # s between checkpoints
+_ON_A_MESH = 2.5  # times that, as each loads the ground again
+_THINNING = 1 / 64  # of the time so far, if that is longer: a long take has few more of them than a short one
+_MOST_KEPT = 48  # beyond this, one of the earlier ones is dropped for each new one
 _ENDING = 3.0  # legs; more than those within which a walker looks whether it has passed its route's end
 _TIMED = ("pushes", "strength")  # the conditions that may change without changing the start
-_BOOKMARK_BYTES, _QUESTION_BYTES = 350_000, 2_000
+_BOOKMARK_BYTES, _QUESTION_BYTES = 300_000, 2_000
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,15 @@ class _Bookmark:
 class _History:
     bookmarks: tuple[_Bookmark, ...]
     questions: tuple[Question, ...]
+    brief: bytes | None
     rows: Array
     pushes: tuple[Shove, ...]
     strengths: Array  # at each tick
+
+
+def _least_missed(ticks: Array) -> int:
+    """The checkpoint without which the next bake would be longer by the smallest share."""
+    return 1 + int(np.argmin((ticks[2:] - ticks[:-2]) / (ticks[-1] - ticks[:-2] + ticks[-1] / 4)))
 
 
 class Checkpoints:
@@ -49,6 +58,7 @@ class Checkpoints:
         self._walker = cast(LoggedWalker, simulation.controller)
         self._bookmarks: list[_Bookmark] = []
         self._last, self._key, self._given = 0.0, b"", given
+        self._spacing = SPACING * (1 if isinstance(simulation.world.ground, Floor) else _ON_A_MESH)
         if memory is not None:
             steady = [
                 getattr(simulation.conditions, each.name) for each in fields(Conditions) if each.name not in _TIMED
@@ -65,7 +75,8 @@ class Checkpoints:
         usable = [mark for mark in history.bookmarks if (mark.furthest + 1) * simulation.world.tick < unchanged]
         if usable:
             ending = _ENDING * simulation.world.model.body.leg if until_arrival else None
-            agreed = log.agreement(history.questions[: usable[-1].questions], ending)
+            same = history.brief is not None and history.brief == self._walker.brief()
+            agreed = log.agreement(history.questions[: usable[-1].questions], ending, same)
             usable = [mark for mark in usable if mark.questions <= agreed]
         if not usable:
             return
@@ -92,7 +103,7 @@ class Checkpoints:
     def pass_by(self) -> None:
         """Call it before each tick."""
         simulation, rehearsal = self._simulation, self._rehearsal
-        if simulation.time < self._last + max(SPACING, _THINNING * self._last):
+        if simulation.time < self._last + max(self._spacing, _THINNING * self._last):
             return
         if simulation.story.lost is not None:
             return
@@ -106,6 +117,8 @@ class Checkpoints:
         rescued, hopeless = (rehearsal.rescued, rehearsal.hopeless) if rehearsal else (set(), set())
         asked = len(self._walker.log.questions)
         self._bookmarks.append(_Bookmark(moment, asked, frozenset(rescued), frozenset(hopeless), simulation.furthest))
+        if len(self._bookmarks) > _MOST_KEPT:
+            del self._bookmarks[_least_missed(np.array([mark.moment.count for mark in self._bookmarks]))]
 
     def keep(self) -> None:
         """Call it when the walk is over. One that is cancelled, or fails, leaves the memory as it was."""
@@ -113,9 +126,8 @@ class Checkpoints:
             return
         simulation, last, questions = self._simulation, self._bookmarks[-1], self._walker.log.questions
         rows, strengths = simulation.recorder.rows[: last.moment.count], simulation.strengths(last.furthest + 1)
-        history = _History(
-            tuple(self._bookmarks), tuple(questions), rows.copy(), simulation.conditions.pushes, strengths
-        )
+        brief, pushes = self._walker.brief(), simulation.conditions.pushes
+        history = _History(tuple(self._bookmarks), tuple(questions), brief, rows.copy(), pushes, strengths)
         size = size_of(rows, strengths, self._given, self._walker.log.routes)
         self._memory.keep(
             self._key, history, size + _BOOKMARK_BYTES * len(self._bookmarks) + _QUESTION_BYTES * len(questions)

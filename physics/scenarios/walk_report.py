@@ -1,5 +1,6 @@
 """What a walk measured about itself: its speed, its steps, and how it took each push."""
 
+import cmath
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ from ..body import Body
 from ..control.walker import Footfall
 from ..motion import Take
 from ..rotations import apply, from_quaternions
+from ..route import Route
 from ..segments import COUNT, Array
 
 _DETOUR_STEPS = 8
+_GLANCE = 6  # samples between first looks for the furthest
 _QUIET_STEPS = 2  # in a row, after which a recovery is over
 _LONGEST_RECOVERY = 6.0  # s
 
@@ -31,6 +34,23 @@ def walking_speed(take: Take, footfalls: tuple[Footfall, ...]) -> float:
     return float(np.median(strides / (samples[2:] - samples[:-2])) / take.interval)
 
 
+def _furthest(route: Route, distance: float, leg: float, places: Array) -> tuple[float, int]:
+    """How far to one side of the route a smooth path gets, and at which sample. It starts near `distance`."""
+
+    def beside(sample: int, near: float) -> tuple[float, int, float]:
+        place = complex(places[sample])
+        near = route.nearest(place, max(near - leg, 0), near + leg)
+        along = route.heading(max(near - leg / 4, 0), near + leg / 4)
+        return abs(((place - route.at(near)) * cmath.rect(1, -along)).imag), sample, near
+
+    glances = [beside(0, distance)]
+    for sample in (*range(_GLANCE, len(places), _GLANCE), len(places) - 1):
+        glances.append(beside(sample, glances[-1][2]))
+    _, middle, near = max(glances)
+    around = range(max(middle - _GLANCE, 0), min(middle + _GLANCE, len(places)))
+    return max(beside(sample, near) for sample in around)[:2]
+
+
 def push_report(body: Body, take: Take, footfalls: tuple[Footfall, ...], start: float, end: float) -> dict[str, Any]:
     """For a push at `start`, whose effects are followed until `end`, when the next one comes.
 
@@ -42,18 +62,15 @@ def push_report(body: Body, take: Take, footfalls: tuple[Footfall, ...], start: 
     fell = take.fall_time is not None and start <= take.fall_time < end
     last = min(end, after[_DETOUR_STEPS - 1].time if len(after) >= _DETOUR_STEPS else end, take.fall_time or end)
     first = min(round(start / take.interval), len(take.root) - 1)
-    route, distance, offsets = before.route, before.distance, []
-    for x, y, _ in centres_of_mass(body, take, slice(first, max(round(last / take.interval), first + 1))).tolist():
-        distance = route.nearest(complex(x, y), max(distance - body.leg, 0), distance + body.leg)
-        along = route.heading(max(distance - body.leg / 4, 0), distance + body.leg / 4)
-        offsets.append(abs(((complex(x, y) - route.at(distance)) * np.exp(-1j * along)).imag))
-    peak = start + int(np.argmax(offsets)) * take.interval
+    centres = centres_of_mass(body, take, slice(first, max(round(last / take.interval), first + 1)))
+    detour, sample = _furthest(before.route, before.distance, body.leg, centres[:, 0] + 1j * centres[:, 1])
+    peak = start + sample * take.interval
     wary = "".join("x" if footfall.wary else "." for footfall in after[1:]) + "." * _QUIET_STEPS
     steps = wary.index("." * _QUIET_STEPS)
     # A step is counted from its foot's landing to the next, since that is when it turns the body back.
     return {
         "time": start,
-        "detour": float(max(offsets)),
+        "detour": detour,
         "detour_step": max(sum(footfall.time <= peak for footfall in after), 1),
         "steps_to_recover": None if fell else steps + bool(after and (steps or after[0].wary)),
         "fell": fell,

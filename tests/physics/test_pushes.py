@@ -4,15 +4,20 @@ import itertools
 import numpy as np
 import pytest
 from outings import rotations, soles, strip, walk, walker
+from scipy.spatial.transform import Rotation
 
+from surefoot.physics.control.bracing import braced
+from surefoot.physics.control.dynamics import CENTRE, FREE, SPEEDS, Dynamics
+from surefoot.physics.control.gains import Gains
 from surefoot.physics.control.pace import Pace
 from surefoot.physics.disturbances import Collider, Shove
-from surefoot.physics.joints import local_rotations
+from surefoot.physics.joints import local_rotations, world_rotations
 from surefoot.physics.model import axis_distances, build_model
 from surefoot.physics.scenarios import drain
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.segments import CHEST, FOREARM, HEAD, SHIN, UPPER_ARM
+from surefoot.physics.segments import CHEST, COUNT, FOREARM, HEAD, SHIN, UPPER_ARM
 from surefoot.physics.terrain import Terrain
+from surefoot.physics.world import State
 
 AHEAD, BACK, LEFT, RIGHT = (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)
 CUBE = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -78,11 +83,38 @@ def test_a_fall_is_of_a_solid_body_that_comes_to_rest(direction, impulse):
 
 
 def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
-    take = fall(BACK, 3)
-    turned = rotations(take)[round(take.fall_time / take.interval) - 1]
+    takes = [attempt(2.5, Shove(0.6, BACK, impulse)) for impulse in (2.8, 3.1, 3.4)]  # any one fall is chaotic
+    turned = np.array([rotations(take)[round(take.fall_time / take.interval) - 1] for take in takes])
     joints = walker()[0].joints(np.zeros(3), turned)
-    assert local_rotations(turned)[HEAD, 0, 2] > 0.2
-    assert joints[list(FOREARM), 2].min() < joints[HEAD, 2]
+    assert np.median(local_rotations(turned)[:, HEAD, 0, 2]) > 0.2
+    assert np.median(joints[:, list(FOREARM), 2].min(axis=1) - joints[:, HEAD, 2]) < 0
+
+
+def test_bracing_loads_the_joints_as_the_push_does_virtual_work():
+    body, random = walker()[0], np.random.default_rng(0)
+    turned, (force, own), speeds = Rotation.random(COUNT, random_state=0), random.normal(size=(2, 3)), np.zeros(SPEEDS)
+    now = Dynamics(body).snapshot(State(np.zeros(3), np.zeros(3), turned.as_quat(), np.zeros((COUNT, 3))))
+    speeds[3:] = random.normal(size=SPEEDS - 3)
+
+    def from_centre(time):
+        turns = np.zeros((COUNT, 3))
+        turns.put(FREE, time * speeds[3:])
+        moved = world_rotations(local_rotations(now.rotations) @ Rotation.from_rotvec(turns).as_matrix())
+        joints = body.joints(np.zeros(3), moved)
+        centre = body.masses @ (joints + (moved @ body.centres[..., None])[..., 0]) / body.mass
+        return joints[CHEST] + moved[CHEST] @ own - centre
+
+    load = now.bias - braced(now, CHEST, force, now.positions[CENTRE] + from_centre(0)).bias
+    assert load @ speeds == pytest.approx(force @ (from_centre(1e-6) - from_centre(-1e-6)) / 2e-6)
+    assert np.allclose(load[:3], 0)
+
+
+def test_a_braced_spine_bends_less_under_a_push_high_on_the_chest():
+    def bend(**gains):
+        take = attempt(0.7, Shove(0.5, AHEAD, 0.6, point=(0, 0, 0.3)), gains=Gains(**gains))
+        return local_rotations(rotations(take))[:, CHEST, 0, 2].max()
+
+    assert bend() < 0.8 * bend(bracing=0)
 
 
 @pytest.mark.parametrize("impulse", [1e3, 1e9])

@@ -64,7 +64,7 @@ EDITS = {
     "push by phase": ({"pushes": (push(2.5, phase=0.2),)}, {"pushes": (push(2.5, phase=0.7),)}, 2),
     "push that fells": ({"pushes": (push(2.5, 4.0),)}, {"pushes": (push(2.5, 4.0), push(5.0))}, 2),
     "strength": ({}, {"strength": ramp(1, 0.3)}, 4),
-    "speed": ({"pace": Pace(speed=1.2)}, {"pace": Pace(speed=ramp(1.2, 0.8))}, 2),
+    "speed": ({"pace": Pace(speed=1.2)}, {"pace": Pace(speed=ramp(1.2, 0.8))}, 3),
     "stride": ({"pace": Pace(stride=1.0)}, {"pace": Pace(stride=ramp(1, 0.8))}, 2),
     "crouch": ({}, {"pace": Pace(crouch=ramp(0, 0.6))}, 2),
     "longer": ({"mid_stride": False}, {"mid_stride": False, "seconds": 6.5}, 1),
@@ -99,12 +99,18 @@ def test_it_resumes_on_a_mesh(run):
     assert skipped(run, before, after) > 2.9
 
 
+def test_a_long_walk_keeps_few_checkpoints_and_most_of_them_late(run, monkeypatch):
+    monkeypatch.setattr(resume, "_MOST_KEPT", 5)
+    assert skipped(run, PLAIN, replace(PLAIN, pushes=(push(5.0),))) > 4
+    assert 0 < skipped(run, PLAIN, replace(PLAIN, pushes=(push(1.7),))) < 1
+
+
 def test_it_resumes_after_a_rehearsed_push(run):
     before = replace(PLAIN, seconds=9, rehearse=True, pushes=(push(0.5),))
     assert skipped(run, before, replace(before, pushes=(push(0.5), push(8.2)))) > 6.4
 
 
-@pytest.mark.parametrize("change", [{"friction": 0.7}, {"pace": Pace(speed=1.0)}, {"pushes": (push(0.5),)}])
+@pytest.mark.parametrize("change", [{"friction": 0.7}, {"pace": Pace(speed=1.0)}, {"pushes": (push(0.3),)}])
 def test_an_edit_that_reaches_the_start_resumes_nothing(run, change):
     before = replace(PLAIN, seconds=2.2)
     assert skipped(run, before, replace(before, **change)) == 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from outings import rotations, walk, walker
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import lsq_linear
 from scipy.spatial.transform import Rotation
 
@@ -16,11 +17,14 @@ from surefoot.physics.control.repertoire import Repertoire, Situation
 from surefoot.physics.control.springs import Spring
 from surefoot.physics.control.steps import Stance, Step
 from surefoot.physics.control.whole_body import AIMED, WholeBody
-from surefoot.physics.disturbances import Shove
+from surefoot.physics.curves import blur
+from surefoot.physics.disturbances import Collider, Shove
 from surefoot.physics.ground import Floor
 from surefoot.physics.model import build_model
+from surefoot.physics.route import Route
 from surefoot.physics.scenarios import drain
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
+from surefoot.physics.scenarios.walk_report import _furthest
 from surefoot.physics.segments import COUNT, FOOT, GRAVITY, PARENTS
 from surefoot.physics.tables import quadratic_table
 from surefoot.physics.world import State
@@ -168,7 +172,7 @@ def counted(monkeypatch, owner, name):
 
 
 def test_a_steady_walk_takes_its_short_cuts_and_looks_the_same(monkeypatch):
-    (body, gait), request = walker(), WalkRequest(seconds=7, mid_stride=True)
+    (body, gait), request = walker(), WalkRequest(seconds=9, mid_stride=True)
     careful = drain(simulate_walk(body, replace(gait, delicate=True), request))
     solves, plans = counted(monkeypatch, WholeBody, "torques"), counted(monkeypatch, Choreographer, "track")
     quick = drain(simulate_walk(body, gait, request))
@@ -181,3 +185,26 @@ def test_every_tick_of_a_push_is_decided_afresh(monkeypatch):
     solves = counted(monkeypatch, WholeBody, "torques")
     take = walk(seconds=1.2, mid_stride=True, pushes=(Shove(0.7, (1, 0, 0), 0.01, duration=0.15),))
     assert sum(bool(now.expected) for _, now, *_ in solves) >= round(0.15 / take.interval)
+
+
+def test_lifting_the_soles_plates_off_a_bare_floor_changes_nothing_that_shows():
+    far = Collider("far", np.eye(3), np.array([[0, 1, 2]]), 1.0, np.array([[0.0, 9, 0]]), np.array([[0.0, 0, 0, 1]]))
+    bare, cluttered = (walk(seconds=2.5, mid_stride=True, colliders=each) for each in ((), (far,)))
+    assert np.abs(bare.root - cluttered.root).max() < 0.005
+
+
+def test_the_ground_bears_the_weight_however_a_tick_is_divided():
+    take = walk(seconds=4, mid_stride=True)
+    assert take.ground_force[:, 2].mean() == pytest.approx(walker()[0].mass * GRAVITY, rel=0.03)
+
+
+def test_a_blur_is_scipys():
+    values = np.random.default_rng(0).normal(size=(30, 2))
+    assert np.allclose(blur(values, 1.5), gaussian_filter1d(values, 1.5, axis=0, mode="nearest"))
+
+
+def test_the_detour_is_that_of_the_furthest_sample():
+    turns, aside = np.linspace(0, 2, 400), 0.3 * np.sin(np.linspace(0, 5, 400)) * np.linspace(1, 0.5, 400)
+    arc = 3 * np.exp(1j * np.linspace(0, 2.5, 2000))
+    found = _furthest(Route(np.column_stack([arc.real, arc.imag]), 0.85), 0, 0.85, (3 + aside) * np.exp(1j * turns))
+    assert found[0] == pytest.approx(aside.max(), abs=1e-4) and abs(found[1] - aside.argmax()) <= 1

@@ -1,3 +1,4 @@
+import bpy  # noqa: F401 (it provides mathutils)
 import numpy as np
 import pytest
 from mathutils import Euler, Matrix, Quaternion

@@ -52,6 +52,17 @@ def test_a_body_needs_no_cycle():
     assert resting.soles[0].depth == pytest.approx(walking.soles[0].depth, abs=0.003)
 
 
+def test_a_neck_bone_that_starts_under_the_shoulders_leaves_the_mass_where_it_is():
+    def masses(skeleton):
+        body = measure(skeleton, ROLES).body
+        return (body.joints(np.zeros(3), np.tile(np.eye(3), (14, 1, 1))) + body.centres)[: HEAD + 1, 2]
+
+    rest, poses, neck = SKELETON.rest.copy(), SKELETON.poses.copy(), SKELETON.names.index(ROLES["neck"])
+    rest[neck, 2, 3] -= 0.15
+    poses[:, neck, 2, 3] -= 0.15
+    assert np.abs(masses(replace(SKELETON, rest=rest, poses=poses)) - masses(SKELETON)).max() < 0.035
+
+
 def test_legs_alone_get_a_whole_body():
     legs = {role: name for role, name in ROLES.items() if role.startswith(("pelvis", "thigh", "shin", "foot"))}
     body = measure(SKELETON, legs).body
