@@ -14,9 +14,7 @@ _QUARTER_TURN = Rotation.from_euler("z", np.pi / 2)  # of the inertial frame, fo
 _STUD = 0.004  # m, the radius of the studs at a sole's corners
 _PLATE = 0.02  # m, the thickness of the plate between them, which meets edges and bumps
 _PLATE_RISE = 0.008  # m above the sole, so that on rolling ground only the corners touch
-_PLATE_CLEAR = (
-    0.1  # of the sole's length: a rise at which Bullet no longer foresees, and solves, a contact with a floor
-)
+_PLATE_CLEAR = 0.1  # of the sole's length: a rise at which Bullet foresees no contact with a floor, and solves none
 _STOP_IMPULSE = 1e4  # N·m·s that a joint's stop can give in one step: in effect, any
 
 FLOOR = """<robot name="floor"><link name="floor">
