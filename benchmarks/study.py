@@ -125,7 +125,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rig", default="cmu_02_01_walk")
     parser.add_argument("--trials", type=int, default=2000, help="0 leaves the study out")
-    parser.add_argument("--tune", action="store_true", help="also tune the gains: about 14 minutes")
+    parser.add_argument("--tune", action="store_true", help="also tune the gains: about 12 minutes")
     parser.add_argument("--out", type=Path, help="keep the study and the preset in this folder")
     parser.add_argument("--plots", type=Path, help="write the manual's plots to this folder")
     given, misses = parser.parse_args(), people()

@@ -29,6 +29,7 @@ _EVERYDAY = 1.1  # s, the period of an everyday walk
 _SETTING_OFF = 1.45  # time constants of the body as a pendulum, in which weight leaves the first foot
 _SETTLING = 2.2  # time constants from the last landing to standing still
 _FIRST_STEP, _GAIN = 0.6, 0.4  # of a full step: the longest from rest, and the most added to the one before
+_GENTLE_GAIN = 0.2  # for a gait that only just stays up, and may not if it is at full stride by its second step
 _ARRIVED, _DISLODGED = 0.04, 0.09  # m from the goal at which the walker stops, and at which it sets off again
 _MOST_TRIES = 3  # steps near the goal, after which the walker takes it that the ground allows no nearer stand
 _TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place in a stand
@@ -200,7 +201,8 @@ class Footsteps:
 
     def _longest(self, progress: Progress, side: int, full: float, duration: float) -> float:
         """The longest step that speeding up allows, and that still lets the walker stand by the deadline."""
-        length = min(full, max(progress.length + _GAIN * full, _FIRST_STEP * full))
+        gain = _GENTLE_GAIN if self._gait.delicate else _GAIN
+        length = min(full, max(progress.length + gain * full, _FIRST_STEP * full))
         # Time left once this step, the one that closes the feet, and the settling are over.
         closing = sum(step_times(self._gait, 1 - side, self._brisk))
         spare = self.deadline - progress.time - duration - closing - _SETTLING * self._lag

@@ -1,5 +1,7 @@
 """Simulated walks along paths, at other paces and over terrain."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from outings import field, rotations, soles, stairs, strays, strip, walk, walk_along, walker
@@ -9,6 +11,8 @@ from surefoot.physics.control.pace import Pace
 from surefoot.physics.course import target_course
 from surefoot.physics.joints import local_rotations
 from surefoot.physics.model import axis_distances
+from surefoot.physics.scenarios import drain
+from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.segments import PELVIS, SHIN, THIGH
 from surefoot.physics.terrain import Terrain
 
@@ -83,6 +87,16 @@ def test_speed_and_stride_are_as_asked(speed, stride):
     travel, duration = take.root[-1, 0] - take.root[first, 0], (len(take.root) - 1 - first) * take.interval
     assert travel / duration == pytest.approx(pace.speed, rel=0.05)
     assert travel / 2 == pytest.approx((stride or length) * gait.stride, rel=0.05)
+
+
+def test_a_gait_that_only_just_stays_up_takes_longer_to_reach_its_stride():
+    def second_step(delicate):
+        take = drain(simulate_walk(body, replace(gait, delicate=delicate), WalkRequest(seconds=5)))
+        left, right = soles(take)[take.phase < take.phase[0] + 1.3, :, 0, 0].T
+        return np.abs(left - right).max() / max(gait.steps)
+
+    body, gait = walker()
+    assert second_step(True) < 0.9 < second_step(False)
 
 
 def test_speed_zero_is_a_pause():
