@@ -15,7 +15,7 @@ _CHUNK = 40  # samples that share one level of the ground
 
 
 def with_toe_floors(body: Body, take: Take, ground: Ground) -> Take:
-    """Tip each foot's floor about its ball, up to where the ground rises ahead of it."""
+    """Raise each foot's floor to any bump that its ball swings over, and tip it up to where the ground rises ahead."""
     if isinstance(ground, Floor):
         return take
     rotations = from_quaternions(take.orientations.reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
@@ -26,6 +26,8 @@ def with_toe_floors(body: Body, take: Take, ground: Ground) -> Take:
             balls = ankles[:, side, None] + apply(foot[:, None], sole.corners[2:])
             ahead = np.cross(foot[:, :, 1], normal)
             ahead /= np.linalg.norm(ahead, axis=1, keepdims=True) + 1e-9
+            aloft = np.maximum(apply(balls, normal).min(axis=1) - offset, 0)
+            offset = offset + np.clip(np.nan_to_num(_above(ground, balls, normal, offset).max(axis=1)), 0, aloft)
             rise = _above(ground, balls + length * ahead[:, None], normal, offset).max(axis=1)
             tilt = np.arctan2(np.nan_to_num(rise), length)
             tilt = np.where((tilt > 0) & (tilt < _STEEPEST), tilt, 0)[:, None]
