@@ -1,5 +1,6 @@
 """Actions and their curves, alike on every Blender version."""
 
+import operator
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -64,7 +65,11 @@ def each_curve(rig: Any, action: Any) -> Iterator[Any]:
 def layered_addresses(rig: Any) -> list[Address]:
     """The path and index of all that the NLA animates. An imported library may have thousands of curves there."""
     played = {strip.action: None for strip in strips_of(rig)}
-    found = {(curve.data_path, curve.array_index): None for action in played for curve in _all_curves(rig, action)}
+    found: dict[Address, None] = {}
+    for curves in (each for action in played for each in _collections(rig, action)):
+        indices = [0] * len(curves)
+        curves.foreach_get("array_index", indices)
+        found |= dict.fromkeys(zip(map(operator.attrgetter("data_path"), curves.values()), indices, strict=True))
     return [address for address in found if not address[0].startswith(SETTINGS)]
 
 
@@ -74,11 +79,15 @@ def setting_curves(rig: Any, action: Any = None) -> list[Any]:
     return [curve for curve in _all_curves(rig, action) if curve.data_path.startswith(SETTINGS)] if action else []
 
 
-def _all_curves(rig: Any, action: Any) -> list[Any]:
+def _collections(rig: Any, action: Any) -> list[Any]:
     if not SLOTTED:
-        return list(action.fcurves)
+        return [action.fcurves]
     slot = slot_for(rig, action)
-    return [curve for bag in _bags(action) if bag.slot == slot for curve in bag.fcurves]
+    return [bag.fcurves for bag in _bags(action) if bag.slot == slot]
+
+
+def _all_curves(rig: Any, action: Any) -> list[Any]:
+    return [curve for curves in _collections(rig, action) for curve in curves.values()]
 
 
 def assign(rig: Any, action: Any, slot: Any = None) -> None:

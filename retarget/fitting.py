@@ -82,8 +82,8 @@ class _Channels(NamedTuple):
 
     def curves(self, bases: Array) -> Curves:
         curves = transform_curves(self.path + ".", bases, self.rotation_mode)
-        # Copies, as a column would keep a whole take of matrices in memory.
-        return {address: values[: key_count(values)].copy() for address, values in curves.items()}
+        # Copies as precise as Blender's keys, since a column would keep a whole take of matrices in memory.
+        return {address: values[: key_count(values)].astype(np.float32) for address, values in curves.items()}
 
 
 def _kept_motion(

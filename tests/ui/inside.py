@@ -59,6 +59,16 @@ def look_at(place, distance):
     region.view_location, region.view_distance = place, distance
 
 
+def show_alone(name):
+    """Blender has no call to open a panel, so it is registered again as one that starts open."""
+    panel = getattr(bpy.types, name)
+    for each in [getattr(bpy.types, other) for other in dir(bpy.types) if other.startswith("SUREFOOT_PT_")]:
+        if getattr(each, "bl_parent_id", "") == panel.bl_parent_id:
+            bpy.utils.unregister_class(each)
+    members = {"bl_idname": name + "_open", "bl_options": set()}
+    bpy.utils.register_class(type(name + "_open", (panel,), members))
+
+
 def children():
     return [pid for task in Path("/proc/self/task").iterdir() for pid in (task / "children").read_text().split()]
 

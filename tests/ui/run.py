@@ -16,6 +16,7 @@ GHOST = "module('physics.background').watched() and module('operators.job').Job.
 FILE = "[getattr(bpy.data, kind).keys() for kind in ('actions', 'objects', 'scenes', 'meshes')]"
 PLAYING = "rig().animation_data.action.name"
 MARKERS = "{marker.name: marker.frame for marker in bpy.context.scene.timeline_markers}"
+ROWS = "(p.read_text().count(chr(10)) - 1 if (p := Path.home() / 'study' / 'trials.csv').exists() else 0)"
 SCENARIOS = {"WALK": (0.45, 0), "PUSH": (0.85, 0), "JUMP": (0.45, 20), "SNOWBOARD": (0.85, 20)}
 
 
@@ -197,6 +198,25 @@ def mishaps(window):
             window.send("key", "ctrl+z")
 
 
+def study(window):
+    """Esc stops a study and keeps its rows, and the next click finishes it."""
+    window.ask("bpy.ops.surefoot.add_mannequin(), look_at((0, -2.0, 0.6), 7)")
+    window.wait(FRESH)
+    window.ask("setattr(s := rig().surefoot_study, 'out', str(Path.home() / 'study')), setattr(s, 'energy', False)")
+    window.ask("setattr(rig().surefoot_study, 'trials', 12), show_alone('SUREFOOT_PT_study')")
+    window.click("surefoot.push_study")
+    window.wait(f"{ROWS} > 0")
+    window.picture("14_study_running", settled=False)
+    window.send("key", "Escape")
+    window.wait("not busy() and children() == []")
+    assert 0 < window.ask(ROWS) < 12
+    press(window, "surefoot.push_study")
+    assert window.ask(ROWS) == 12
+    press(window, "surefoot.bake_trial", 0.85)
+    assert "Trial" in window.ask(PLAYING)
+    window.picture("15_study")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--zip", type=Path, help="the extension to install; by default, the Linux one in dist/")
@@ -206,7 +226,7 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, opened(archive, Path(folder), options.out) as window:
         print("Blender", window.ask("bpy.app.version_string"))
-        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps):
+        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps, study):
             started = time.monotonic()
             try:
                 part(window)
