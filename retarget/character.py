@@ -9,6 +9,7 @@ import numpy as np
 
 from ..physics.background import Steps, aside, drained, pause
 from ..physics.body import Body
+from ..physics.digest import remembered
 from ..physics.motion import Cycle, Placement
 from ..physics.segments import FOOT, PELVIS, Array
 from . import actions
@@ -101,7 +102,7 @@ def read_character_steps(
         links = read_links(rig, skeleton.names)
         yield from pause()
         wiring = read_wiring(rig, stage.evaluate(frames[0]), skeleton.names, skeleton.parents)
-        body = yield from aside(seat_body, measured, walk.measured if walk and not own else None)
+        body = yield from aside(remembered, seat_body, measured, walk.measured if walk and not own else None)
         binding = yield from _bind(stage, reading, body, own, links, wiring)
 
     cycle = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..body import Body
 from ..control.pace import Pace
 from ..control.walker import Walker
+from ..digest import remembered
 from ..gait.gait import Gait
 from ..ground import Floor, Ground
 from ..memory import Memory
@@ -47,7 +48,10 @@ def simulate_walk(
 ) -> Generator[float, None, Take]:
     """Yields the share that is done. With a `memory` it skips what it shares with an earlier walk."""
     body = shift_mass(body, gait.mass_shift)
-    model = model_for(body, gait.poses, request.jumps) if request.jumps else build_model(body, gait.poses)
+    if request.jumps:
+        model = model_for(body, gait.poses, request.jumps)
+    else:
+        model = build_model(body, gait.poses) if memory is None else remembered(build_model, body, gait.poses)
     x, y, z = request.placement.position
     ground, ahead = request.ground or Floor(z), Route.ahead_of(request.placement, body.leg)
     deadline = math.inf if request.mid_stride else request.seconds
