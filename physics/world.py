@@ -219,7 +219,7 @@ class World:
         bullet.applyExternalForce(self._character, segment - 1, force, point, bullet.WORLD_FRAME, self._client)
 
     def divide(self, calm: bool) -> None:
-        """Set how finely the next ticks are stepped. A `calm` one has no impact in it, unless a mesh holds a surprise."""
+        """Set how finely the next ticks are stepped. A `calm` one has no impact in it, though a mesh may surprise."""
         substeps = _CALM_SUBSTEPS if calm and isinstance(self.ground, Floor) else SUBSTEPS
         if substeps != self._substeps:
             self._substeps = substeps
