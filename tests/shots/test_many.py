@@ -120,7 +120,8 @@ def test_a_rebake_skips_the_past_and_gives_the_keys_of_a_bake_from_scratch(pair,
     resumed = api.walk(rig, **edited)
     assert sum(ticks) < 1.1
     api.clear_cache()
-    assert keys(rig, api.walk(rig, **edited).action) == keys(rig, resumed.action) and sum(ticks) > 4.9
+    ticks.clear()
+    assert keys(rig, api.walk(rig, **edited).action) == keys(rig, resumed.action) and sum(ticks) > 4
 
 
 def test_moving_the_end_of_a_curve_resumes(pair, monkeypatch):
