@@ -1,5 +1,6 @@
 """What one bake leaves for the next. Keys are digests of content, so an entry is never stale, only unused."""
 
+import sys
 import threading
 from collections import OrderedDict
 from typing import Any
@@ -49,6 +50,15 @@ class Memory:
 
 
 SHARED = Memory()
+
+
+def return_freed() -> None:
+    """The GNU C library keeps what numpy has freed, and Blender's own allocator cannot use that."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
 
 def clear_cache() -> None:

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..physics.background import Steps, aside, complete
+from ..physics.memory import return_freed
 from ..physics.motion import Take
 from ..physics.segments import COUNT, Array
 from . import actions
@@ -22,6 +23,7 @@ from .root_motion import carry, choose_carrier
 from .stage import staged
 
 FAITHFUL = 0.012  # legs: the most that is not worth a warning
+LONG = 5000  # frames, from which the keys need the room that fitting them took
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ def fit(character: Character, take: Take, name: str, root_motion: str, loop: boo
             "or its bones, and for drivers on the body's bones."
         )
     joints = playback.parts[:, :COUNT, :3, 3] / character.measured.scale
-    del playback, carrier  # a long take's keys need the room
+    if len(frames) > LONG:
+        del playback, carrier
+        return_freed()
     action = yield from write_action_steps(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
     if loop:
         repeat(rig, action)

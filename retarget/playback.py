@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.transform import Rotation
 
 from ..errors import SimulationError
+from ..physics.curves import look_up
 from ..physics.motion import Take
+from ..physics.rotations import from_quaternions
 from ..physics.segments import COUNT, FOOT, PELVIS, Array
 from .character import Character
 from .parts import TOE, all_parts, bend_toes, measure_tips
-from .transforms import Z, compose, dot, split, turn, yaw
+from .transforms import Z, compose, dot, split, turn, unit, yaw
 
 ROOT_EASE = 0.4  # s over which the root's heading and height are averaged; the body's own motion is not touched
 
@@ -35,17 +35,10 @@ def play(character: Character, take: Take, fps: float, loop: bool = False) -> Pl
     """The ground of a `loop` travels straight and evenly, so that what rides on it ends as it began."""
     if not all(np.isfinite(values).all() for values in (take.root, take.orientations, take.phase, take.floors)):
         raise SimulationError("The simulation gave positions that are not numbers. Try a lower Strength.")
-    times = np.arange(len(take.root)) * take.interval
-    moments = frame_times(len(times), take.interval, fps)
-
-    def resample(values: Array) -> Array:
-        return make_interp_spline(times, values, k=1)(moments)
-
-    agreement = dot(take.orientations[1:], take.orientations[:-1])
-    signs = np.cumprod(np.vstack([np.ones(COUNT), np.where(agreement < 0, -1.0, 1.0)]), axis=0)
-    quaternions = resample(take.orientations * signs[..., None])
-    rotations = Rotation.from_quat(quaternions.reshape(-1, 4)).as_matrix().reshape(-1, COUNT, 3, 3)
-    root, phase, floors = resample(take.root), resample(take.phase), resample(take.floors)
+    moments = frame_times(len(take.root), take.interval, fps)
+    places = np.minimum(moments / take.interval / max(len(take.root) - 1, 1), 1)
+    root, phase, floors = (look_up(values, places) for values in (take.root, take.phase, take.floors))
+    rotations = from_quaternions(_between(take.orientations, places).reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
     segments = compose(rotations, character.body.joints(root, rotations))
 
     tips = np.repeat(measure_tips(character.measured)[:1], len(moments), axis=0)
@@ -61,6 +54,14 @@ def play(character: Character, take: Take, fps: float, loop: bool = False) -> Pl
     else:
         travel = _travel(character, root, rotations[:, PELVIS], floors, fps)
     return Playback(phase, all_parts(segments, tips), travel)
+
+
+def _between(quaternions: Array, places: Array) -> Array:
+    """As `look_up`, but the short way round."""
+    before, share = np.divmod(places * (len(quaternions) - 1), 1)
+    first, second = (quaternions.take(before.astype(int) + step, 0, mode="clip") for step in (0, 1))
+    second *= np.where(dot(first, second) < 0, -1.0, 1.0)[..., None]
+    return unit(first + share[:, None, None] * (second - first))
 
 
 def _travel(character: Character, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:

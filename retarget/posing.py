@@ -32,35 +32,49 @@ def solve_bases(
     That is exact unless a constraint moves a target's parent. Such a parent is taken to be where it was last
     `seen`, carried along by the bone that it follows; so on a control rig, evaluate and solve again until it settles.
     """
-    solved: dict[int, Array] = {}
-    poses: dict[int, Array] = {-1: armature}
-    before = {**seen.poses, -1: seen.armature}
-
-    def pose(bone: int) -> Array:
-        if bone in poses:
-            return poses[bone]
-        link = links[bone]
-        poses[bone] = targets.get(bone, before[bone])  # what a dependency cycle finds
-        if bone in wiring.constrained:
-            anchor = wiring.anchors[bone]
-            carried = pose(anchor) @ invert(before[anchor]) @ before[bone]
-            if bone not in targets:
-                poses[bone] = carried
-            elif bone in wiring.adopted:
-                solved[bone] = seen.bases[bone] @ invert(carried) @ targets[bone]
-            else:
-                in_chain = {bone, link.parent} <= wiring.chained and link.parent in targets
-                solved[bone] = link.basis(
-                    targets[link.parent] if in_chain else pose(link.parent), armature, targets[bone]
-                )
-                if seen.aimed:
-                    poses[bone] = before[bone]  # its constraints have the last word
-        else:
-            if bone in targets:
-                solved[bone] = link.basis(pose(link.parent), armature, targets[bone])
-            poses[bone] = link.pose(pose(link.parent), armature, solved[bone] if bone in targets else bases[bone])
-        return poses[bone]
-
+    solver = _Solver(links, wiring, armature, targets, bases, seen)
     for bone in sorted(targets):
-        pose(bone)
-    return solved
+        solver.pose(bone)
+    return solver.solved
+
+
+@dataclass
+class _Solver:
+    """Not a closure: one that calls itself would keep a whole take's poses until the garbage is next collected."""
+
+    links: tuple[Link, ...]
+    wiring: Wiring
+    armature: Array
+    targets: Mapping[int, Array]
+    bases: Mapping[int, Array]
+    seen: Evaluation
+
+    def __post_init__(self) -> None:
+        self.solved: dict[int, Array] = {}
+        self._poses, self._before = {-1: self.armature}, {**self.seen.poses, -1: self.seen.armature}
+
+    def pose(self, bone: int) -> Array:
+        if bone not in self._poses:
+            self._poses[bone] = self.targets.get(bone, self._before[bone])  # what a dependency cycle finds
+            self._poses[bone] = self._constrained(bone) if bone in self.wiring.constrained else self._plain(bone)
+        return self._poses[bone]
+
+    def _plain(self, bone: int) -> Array:
+        link = self.links[bone]
+        parent = self.pose(link.parent)
+        if bone in self.targets:
+            self.solved[bone] = link.basis(parent, self.armature, self.targets[bone])
+        return link.pose(parent, self.armature, self.solved[bone] if bone in self.targets else self.bases[bone])
+
+    def _constrained(self, bone: int) -> Array:
+        link, anchor, targets, before = self.links[bone], self.wiring.anchors[bone], self.targets, self._before
+        carried: Array = self.pose(anchor) @ invert(before[anchor]) @ before[bone]
+        if bone not in targets:
+            return carried
+        if bone in self.wiring.adopted:
+            self.solved[bone] = self.seen.bases[bone] @ invert(carried) @ targets[bone]
+            return targets[bone]
+        in_chain = {bone, link.parent} <= self.wiring.chained and link.parent in targets
+        parent = targets[link.parent] if in_chain else self.pose(link.parent)
+        self.solved[bone] = link.basis(parent, self.armature, targets[bone])
+        return before[bone] if self.seen.aimed else targets[bone]  # once aimed, its constraints have the last word

@@ -48,7 +48,7 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
     if again["fell"] != row["fell"] or abs(again.get(columns.DETOUR, 0) - (row[columns.DETOUR] or 0)) > _SAME_DETOUR:
         warnings.append(
             f"Trial {number} came out differently from its row in {TRIALS_FILE}. The study was run on another machine "
-            "or version of Surefoot, or the rig has changed a little."
+            "or version of Surefoot, or the rig has been moved or changed a little."
         )
     take = placed(take, prepared.job[2].placement)
     take = replace(take, report=take.report | {"trial": {"trial": number} | again})

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 
+from surefoot.retarget.playback import _between
 from surefoot.retarget.transforms import compose, invert, split, to_quaternions
 
 
@@ -32,3 +33,10 @@ def test_quaternions_are_scipys_even_at_half_turns():
     turned = Rotation.concatenate([Rotation.random(200, random_state=0), Rotation.from_rotvec(np.pi * np.eye(3))])
     agreement = (to_quaternions(turned.as_matrix()) * np.roll(turned.as_quat(), 1, axis=1)).sum(axis=1)
     assert np.allclose(np.abs(agreement), 1)
+
+
+def test_frames_between_ticks_go_the_short_way_round():
+    turns = Rotation.from_rotvec(np.outer(np.arange(5) * 0.05, (0.6, 0, 0.8)))
+    places, flipped = np.linspace(0, 1, 11), turns.as_quat() * np.array([1, -1, -1, 1, -1])[:, None]
+    found = Rotation.from_quat(_between(flipped[:, None], places)[:, 0])
+    assert (found * Slerp(np.linspace(0, 1, 5), turns)(places).inv()).magnitude().max() < 1e-5
