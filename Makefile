@@ -6,8 +6,6 @@ JOBS ?= 2
 BENCH ?= walk any_rig variants directed pushes jump snowboard speed study panel
 PYTHON = $(VENV)/bin/python
 
-export OPENBLAS_NUM_THREADS = 1
-
 .PHONY: test test-install test-ui demo pictures zip lint bench setup
 
 test: setup

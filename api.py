@@ -1,6 +1,8 @@
 """Surefoot's public functions. They work in any mode, headless, and without the add-on being registered."""
 
 # ruff: noqa: E402
+import inspect
+
 from . import installation
 
 installation.require()  # before the imports that would fail with no advice
@@ -13,7 +15,8 @@ from .physics.single_leg.motion import LegMotion
 from .physics.study.preset import Preset, load_preset
 from .retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones
 from .retarget.walks import BUILT_IN_WALK
-from .scene.mannequin import add_mannequin
+from .runtime.blas import single_threaded
+from .scene.mannequin import Proportions, WalkStyle, add_mannequin
 from .shots.conditions import Collider, Push
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
@@ -34,7 +37,7 @@ from .takes.reducing import Reduction, reduce_keys, reduce_keys_steps
 from .takes.shelf import delete_take, drop_take, play_take, rename_take, takes
 
 __all__ = [
-    "BUILT_IN_WALK", "Collider", "Push", "Result", "add_mannequin",
+    "BUILT_IN_WALK", "Collider", "Push", "Result", "Proportions", "WalkStyle", "add_mannequin",
     "CycleError", "InstallError", "RigError", "SettingError", "SimulationError", "SurefootError", "TableError",
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
@@ -47,3 +50,5 @@ __all__ = [
     "Study", "push_study", "push_study_steps", "bake_trial", "bake_trial_steps", "study_report", "study_statistics",
     "Preset", "Tuning", "load_preset", "tune", "tune_steps",
 ]  # fmt: skip
+
+globals().update({name: single_threaded(each) for name in __all__ if inspect.isfunction(each := globals()[name])})

@@ -10,8 +10,8 @@ from .errors import SurefootError
 VERSION = "0.1.0"
 PLATFORMS = ("linux-x64", "windows-x64", "macos-arm64")
 PYTHONS = ((3, 11), (3, 13))
-NAMES = {"scipy": "SciPy", "pybullet": "PyBullet", "cmaes": "cmaes"}
-NEEDED = ("scipy", "pybullet")
+NAMES = {"scipy": "SciPy", "pybullet": "PyBullet", "threadpoolctl": "threadpoolctl", "cmaes": "cmaes"}
+NEEDED = ("scipy", "pybullet", "threadpoolctl")
 _COMPILED = {"scipy": "scipy.linalg"}  # importing the bare package does not load its linear algebra library
 _BLENDER_WORDS = {"darwin": "macos", "x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}
 

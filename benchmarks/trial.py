@@ -1,7 +1,6 @@
 """Bake one case through the public API and measure it. Run as a script, it does so in a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,8 +9,6 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import bpy
 import measures

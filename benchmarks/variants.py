@@ -2,15 +2,12 @@
 
 import argparse
 import math
-import os
 import sys
 import traceback
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import bpy
 import numpy as np

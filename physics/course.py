@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import SettingError
 from .detours import Obstacle, shortest_way
 from .ground import Ground, as_points, follow
+from .maths import stable
 from .motion import Placement
 from .route import Course, FixedCourse, Route
 from .segments import Array
@@ -65,7 +66,7 @@ class _Pursuit:
         self._times, self._places = positions[:, 0], positions[:, 1] + 1j * positions[:, 2]
         self._leg, self._onward, self._name = leg, onward, name
         self._obstacles = [[Obstacle.around(points, berth * leg) for points in outlines] for berth in _BERTHS]
-        away = np.flatnonzero(np.abs(self._places - self._places[-1]) > _MOVED * leg)
+        away = np.flatnonzero(stable.modulus(self._places - self._places[-1]) > _MOVED * leg)
         self._settled = float(self._times[away[-1] + 1]) if len(away) else -math.inf
         self._latest: tuple[complex, Route] | None = None
 

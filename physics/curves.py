@@ -5,6 +5,7 @@ import functools
 import numpy as np
 from scipy.ndimage import correlate1d
 
+from .maths import stable
 from .segments import Array
 
 
@@ -24,7 +25,7 @@ def take_up(x: Array) -> Array:
     As in people, most of it arrives early. That lets the hips be well over the landing foot.
     """
     rest = 1 - np.minimum(np.maximum(x, 0.0), 1.0)
-    return 1 - rest**5 * (6 - 5 * rest)
+    return 1 - stable.power(rest, 5) * (6 - 5 * rest)
 
 
 def soft_positive(x: Array, width: float) -> Array:
@@ -36,7 +37,7 @@ def soft_positive(x: Array, width: float) -> Array:
 @functools.lru_cache(maxsize=8)
 def _bell(width: float) -> Array:
     reach = round(4 * width)
-    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    bell = stable.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
     return np.asarray(bell / bell.sum())
 
 

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import ConvexHull
 
+from .maths import stable
 from .segments import Array
 
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_CIRCLE = np.column_stack([stable.cos(_ANGLES), stable.sin(_ANGLES)])
 _GRAZE = 1e-6  # m inside an outline that still counts as outside
 _MOST_CORNERS = 24  # of an outline; one with more is replaced by a slightly larger one
 

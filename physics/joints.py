@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .body import STANDARD_MASS, Body
+from .maths import stable
 from .segments import COUNT, HINGES, NAMES, PARENTS, THIGH, UPPER_ARM, Array
 
 # For the left side: least and greatest rotation about X, Y and Z in degrees, then the torque limit in N·m.
@@ -43,9 +44,12 @@ class Ranges:
         whole = Rotation.from_matrix(relative.reshape(-1, 3, 3))
         twist = Rotation.from_quat(whole.as_quat() * (0, 0, 1, 1) + (0, 0, 0, 1e-12))
         x, y, z = np.moveaxis((whole.inv() * twist).apply((0, 0, 1)).reshape(local.shape[:-1]).clip(-1, 1), -1, 0)
-        angles = np.stack([np.arctan2(y, z), np.arcsin(x), twist.as_rotvec()[:, 2].reshape(x.shape)], axis=-1)
+        angles = np.stack([stable.arctan2(y, z), stable.arcsin(x), twist.as_rotvec()[:, 2].reshape(x.shape)], axis=-1)
         turned = [*Y_FIRST, *HINGES]
-        angles[..., turned, 0], angles[..., turned, 1] = np.arcsin(y)[..., turned], np.arctan2(x, z)[..., turned]
+        angles[..., turned, 0], angles[..., turned, 1] = (
+            stable.arcsin(y)[..., turned],
+            stable.arctan2(x, z)[..., turned],
+        )
         excess = np.abs(angles) - self.spans
         # Towards the pole of the second angle, a large first one is only a small turn.
         across = np.stack([np.hypot(y, z), np.hypot(x, z)], axis=-1)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .maths import stable
 from .segments import Array
 
 # vector @ _SKEW is the vector's cross-product matrix, flattened.
@@ -48,13 +49,13 @@ def from_vectors(vectors: Array) -> Array:
     """Rotation vectors (..., 3) to matrices (..., 3, 3)."""
     flat = vectors.reshape(-1, 3)
     angle = np.sqrt(np.einsum("ij,ij->i", flat, flat))[:, None] + 1e-12
-    quaternions = np.concatenate([flat * (np.sin(angle / 2) / angle), np.cos(angle / 2)], axis=1)
+    quaternions = np.concatenate([flat * (stable.sin(angle / 2) / angle), stable.cos(angle / 2)], axis=1)
     return from_quaternions(quaternions).reshape(*vectors.shape, 3)
 
 
 def about(axis: int, angles: Array | float) -> Array:
     """Rotations (..., 3, 3) about the X, Y or Z axis."""
-    cos, sin = np.cos(angles), np.sin(angles)
+    cos, sin = stable.cos(angles), stable.sin(angles)
     i, j = (axis + 1) % 3, (axis + 2) % 3
     matrices = np.zeros((*np.shape(angles), 3, 3))
     matrices[..., axis, axis] = 1.0

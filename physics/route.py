@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .maths import stable
 from .motion import Placement
 from .segments import Array
 
@@ -22,12 +23,12 @@ class Route:
         move again.
         """
         places = points[:, 0] + 1j * points[:, 1]
-        places = places[np.concatenate([[True], np.abs(np.diff(places)) > 1e-9])]
+        places = places[np.concatenate([[True], stable.modulus(np.diff(places)) > 1e-9])]
         self.onward, self.final = onward, final
         if onward:
             places = np.append(places, places[-1] + cmath.rect(_ENDLESS, cmath.phase(places[-1] - places[-2])))
         self._places = places
-        self._distances = np.concatenate([[0], np.cumsum(np.abs(np.diff(self._places)))])
+        self._distances = np.concatenate([[0], np.cumsum(stable.modulus(np.diff(self._places)))])
         self.length = float(self._distances[-1])
         self.end = float(self._distances[-2]) if onward else self.length  # m to the last of the points
         self.stops = np.array([*self._corners(_CORNER_SPAN * leg), self.length])
@@ -35,11 +36,11 @@ class Route:
     @classmethod
     def ahead_of(cls, placement: Placement, leg: float) -> "Route":
         start = np.array(placement.position[:2])
-        direction = np.array([np.cos(placement.heading), np.sin(placement.heading)])
+        direction = np.array([stable.cos(placement.heading), stable.sin(placement.heading)])
         return cls(np.array([start, start + _ENDLESS * direction]), leg)
 
     def _corners(self, span: float) -> list[float]:
-        turns = np.angle(np.diff(self._places)[1:] / np.diff(self._places)[:-1])
+        turns = stable.angle(np.diff(self._places)[1:] / np.diff(self._places)[:-1])
         at, total = self._distances[1:-1], np.concatenate([[0], np.cumsum(turns)])
         near = np.abs(total[np.searchsorted(at, at + span / 2)] - total[np.searchsorted(at, at - span / 2)])
         sharp = np.flatnonzero(near > _CORNER)
@@ -69,7 +70,7 @@ class Route:
         directions = (places[1:] - places[:-1]) / (distances[1:] - distances[:-1])
         along = distances[:-1] + ((point - places[:-1]) / directions).real
         along = np.minimum(np.maximum(along, np.maximum(distances[:-1], low)), np.minimum(distances[1:], high))
-        return float(along[np.argmin(np.abs(places[:-1] + directions * (along - distances[:-1]) - point))])
+        return float(along[np.argmin(stable.modulus(places[:-1] + directions * (along - distances[:-1]) - point))])
 
 
 # The route to follow at a time, from a place. A new route is followed from its start.

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from ..errors import SettingError
+from .maths import stable
 from .segments import Array
 
 _PATCH = 2000  # triangles at most
@@ -86,10 +87,10 @@ class _Grid:
         self._origin = lows.min(axis=0)
         finest = _FINEST * float((highs.max(axis=0) - self._origin).max())
         sides = np.maximum(highs[members, 0] - lows[members, 0], highs[members, 1] - lows[members, 1])
-        levels = np.ceil(np.log2(np.maximum(sides / finest, 1))).astype(np.int64)
+        levels = np.ceil(stable.log2(np.maximum(sides / finest, 1))).astype(np.int64)
         self._levels = np.flatnonzero(np.bincount(levels))
-        self._cells = finest * 2.0**self._levels
-        keys = self._key(lows[members], levels, finest * 2.0**levels)
+        self._cells = np.ldexp(finest, self._levels)
+        keys = self._key(lows[members], levels, np.ldexp(finest, levels))
         order = np.argsort(keys, kind="stable")
         self._keys, self._members = keys[order], members[order].astype(np.int32)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .body import Body
 from .ground import Floor, Ground
+from .maths import stable
 from .motion import Take
 from .rotations import apply, from_quaternions
 from .segments import COUNT, FOOT, Array
@@ -29,11 +30,11 @@ def with_toe_floors(body: Body, take: Take, ground: Ground) -> Take:
             aloft = np.maximum(apply(balls, normal).min(axis=1) - offset, 0)
             offset = offset + np.clip(np.nan_to_num(_above(ground, balls, normal, offset).max(axis=1)), 0, aloft)
             rise = _above(ground, balls + length * ahead[:, None], normal, offset).max(axis=1)
-            tilt = np.arctan2(np.nan_to_num(rise), length)
+            tilt = stable.arctan2(np.nan_to_num(rise), length)
             tilt = np.where((tilt > 0) & (tilt < _STEEPEST), tilt, 0)[:, None]
             pivot = balls.mean(axis=1)
             pivot -= normal * ((pivot * normal).sum(axis=1) - offset)[:, None]
-            tipped = normal * np.cos(tilt) - ahead * np.sin(tilt)
+            tipped = normal * stable.cos(tilt) - ahead * stable.sin(tilt)
             floors[:, side] = np.column_stack([tipped, (tipped * pivot).sum(axis=1)])
     return replace(take, floors=floors)
 

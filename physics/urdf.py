@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from .body import Sole
 from .joints import Y_FIRST
+from .maths import stable
 from .model import Model
 from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, Array
 
@@ -48,10 +49,10 @@ def _capsule(ends: Array, radius: float) -> str:
     x, y, z = axis = ends[1] - ends[0]
     # Tipping Z about X and then Y never reaches the gimbal lock of URDF's angles, as a capsule has no front.
     roll, pitch = (
-        np.arctan2(-y, np.hypot(x, z)),
-        np.clip((np.arctan2(x, z) + np.pi / 2) % np.pi - np.pi / 2, -1.57, 1.57),
+        stable.arctan2(-y, np.hypot(x, z)),
+        np.clip((stable.arctan2(x, z) + np.pi / 2) % np.pi - np.pi / 2, -1.57, 1.57),
     )
-    if np.cos(pitch) * z + np.sin(pitch) * x < 0:
+    if stable.cos(pitch) * z + stable.sin(pitch) * x < 0:
         roll = -roll
     geometry = f'capsule radius="{radius:.12g}" length="{np.linalg.norm(axis):.12g}"'
     return _shape(geometry, ends.mean(axis=0), Rotation.from_euler("xyz", (roll, pitch, 0)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..physics.maths import stable
 from ..physics.segments import CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .controls import Control
 from .hierarchy import Link
@@ -51,7 +52,7 @@ def _crane_neck(measured: Measured, source: Measured, seats: Mapping[int, Seat])
     if any(each.anatomy.skull == each.anatomy.joints[HEAD] for each in (measured, source)):
         return {}
     own, wanted = (each.seat(each.anatomy.skull, HEAD)[:3, 3] for each in (measured, source))
-    pitch = np.arctan2(wanted[0], wanted[2]) - np.arctan2(own[0], own[2])
+    pitch = stable.arctan2(wanted[0], wanted[2]) - stable.arctan2(own[0], own[2])
     crane = turn(Y, np.clip(pitch - np.clip(pitch, -NECK_LATITUDE, NECK_LATITUDE), -MOST_CRANE, MOST_CRANE))
     neck, skull = compose(crane, np.zeros(3)), compose(np.eye(3), crane @ own - own)
     return {

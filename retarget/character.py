@@ -10,6 +10,7 @@ import numpy as np
 from ..physics.background import Steps, aside, drained, pause
 from ..physics.body import Body
 from ..physics.digest import remembered
+from ..physics.maths import stable
 from ..physics.motion import Cycle, Placement
 from ..physics.segments import FOOT, PELVIS, Array
 from . import actions
@@ -176,7 +177,7 @@ def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placem
         floor = min(poses[joints[foot], 2, 3] - s.depth for foot, s in zip(FOOT, measured.body.soles, strict=True))
         # A pose caught in mid-stride says less about the floor and the facing than the rest pose does.
         resting = float(yaw(measured.segments[0, PELVIS]))
-        heading = resting if np.cos(heading - resting) > np.cos(MID_STRIDE_TURN) else heading
+        heading = resting if stable.cos(heading - resting) > stable.cos(MID_STRIDE_TURN) else heading
         floor = measured.floor if abs(floor - measured.floor) < MID_STRIDE_RISE * measured.body.leg else floor
     for level in (standing.objects[0, 2, 3] * measured.scale, 0.0):
         if abs(level - floor) < NEAR_FLOOR * measured.body.leg:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..physics.background import Steps, aside
+from ..physics.maths import stable
 from ..physics.segments import FOOT, Array
 from . import actions
 from .binding import Seat, bind_bones
@@ -175,7 +176,7 @@ def _aim_poles(
         (root, middle, end), (top, got, _) = ([each[bone][:, :3, 3] for bone in limb] for each in (wanted, seen.poses))
         axis = unit(end - root)
         goal, got = across(middle - root, axis), across(got - top, axis)
-        swing = turn(axis, np.arctan2(dot(np.cross(got, goal), axis), dot(got, goal) + straight))
+        swing = turn(axis, stable.arctan2(dot(np.cross(got, goal), axis), dot(got, goal) + straight))
         aimed[pole] = compose(swing, root - rotate(swing, root)) @ targets[pole]
     return aimed
 

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..physics.background import Steps, drained, holding, pause
+from ..physics.maths import stable
 from ..physics.segments import Array
 from . import actions
 from .actions import Address
@@ -54,23 +55,23 @@ def _encode(matrices: Array, mode: str) -> Array:
     axes = unit(quaternions[turned[np.searchsorted(turned, np.arange(len(sines))).clip(max=len(turned) - 1)], 1:])
     # The axis reverses as a rotation passes through zero; a negative angle about the old axis is the same rotation.
     signs = np.cumprod(np.where(np.append(1.0, dot(axes[1:], axes[:-1])) < 0, -1.0, 1.0))
-    return np.column_stack([2 * np.unwrap(np.arctan2(sines * signs, quaternions[:, 0])), axes * signs[:, None]])
+    return np.column_stack([2 * np.unwrap(stable.arctan2(sines * signs, quaternions[:, 0])), axes * signs[:, None]])
 
 
 def _eulers(matrices: Array, mode: str) -> Array:
     i, j, k = order = ["XYZ".index(axis) for axis in mode]
     parity = 1.0 if mode in "XYZXY" else -1.0
-    middle = np.arctan2(-matrices[:, k, i], np.hypot(matrices[:, i, i], matrices[:, j, i]))
-    first = np.arctan2(matrices[:, k, j], matrices[:, k, k])
+    middle = stable.arctan2(-matrices[:, k, i], np.hypot(matrices[:, i, i], matrices[:, j, i]))
+    first = stable.arctan2(matrices[:, k, j], matrices[:, k, k])
     # The last angle follows from the first, so the pair is right even in gimbal lock, where each alone is noise.
-    sine, cosine = np.sin(first), np.cos(first)
-    last = np.arctan2(
+    sine, cosine = stable.sin(first), stable.cos(first)
+    last = stable.arctan2(
         sine * matrices[:, i, k] - cosine * matrices[:, i, j], cosine * matrices[:, j, j] - sine * matrices[:, j, k]
     )
     angles = parity * np.column_stack([first, middle, last])
     # Each rotation has two sets of angles. Swap between them whenever the other is nearer to the frame before.
     other = angles * (1, -1, 1) + np.pi
-    staying, swapping = (np.cos(each[1:] - angles[:-1]).sum(axis=1) for each in (angles, other))
+    staying, swapping = (stable.cos(each[1:] - angles[:-1]).sum(axis=1) for each in (angles, other))
     swapped = np.cumsum(np.append(False, swapping > staying)) % 2 == 1
     return np.unwrap(np.where(swapped[:, None], other, angles), axis=0)[:, np.argsort(order)]
 

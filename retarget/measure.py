@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import RigError
 from ..physics.anthropometry import HEAD_LENGTH, LEG_SHARE
 from ..physics.body import Body, Sole
+from ..physics.maths import stable
 from ..physics.motion import Clip
 from ..physics.segments import COUNT, FOOT, FOREARM, HEAD, HINGES, PARENTS, PELVIS, THIGH, Array
 from .anatomy import Anatomy
@@ -196,7 +197,7 @@ def _on_tips(foot: FootShape, frames: SegmentFrames, side: int, scale: float) ->
         return False
     rotations = frames.rotations[:, FOOT[side]]
     heights = frames.joints[:, FOOT[side], 2] * scale + rotations[:, 2] @ foot.toe
-    pitches = np.arctan2(-rotations[:, 2, 0], rotations[:, 2, 2])
+    pitches = stable.arctan2(-rotations[:, 2, 0], rotations[:, 2, 2])
     length = float(foot.points[:, 0].max() - foot.toe[0])
     return rolls_on_tips(heights - np.median(heights[frames.planted[:, side]]), pitches, length)
 

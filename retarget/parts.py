@@ -11,6 +11,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from ..physics.body import Sole
 from ..physics.gait.closing import close_loop, play_loop
+from ..physics.maths import stable
 from ..physics.motion import Cycle
 from ..physics.segments import COUNT, FOOT, FOREARM, SHIN, THIGH, UPPER_ARM, Array
 from .measure import Measured
@@ -101,7 +102,7 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Arra
 
     # Not past level with the floor while the ball is on it: a foot that sinks is the simulation's to answer for.
     along = toe[:, :3, :3] @ X
-    level = np.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
+    level = stable.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
     aloft = clearance / (TOE_CLEARANCE * (sole.tip - sole.heel))
     # Under a standing foot they lie flat, whatever the cycle had them doing at the phase where it paused.
     flat = (1 - aloft) * np.clip(1 - np.abs(normal[:, 0]) / STANDING_PITCH, 0, 1)

@@ -7,6 +7,7 @@ from types import MappingProxyType
 import numpy as np
 
 from ..errors import RigError
+from ..physics.maths import stable
 from ..physics.segments import Array
 from .bone_map import ARM, LEG, REQUIRED, ROLES, SIDES, BoneMap, check_choices, label
 from .recognise_figure import SAME_PLACE, Figure, dot, read_figure, unit
@@ -157,7 +158,7 @@ def _arms_above(figure: Figure, legs: Pair, picks: Mapping[str, int]) -> Pair | 
         sides = dot(shoulders - shoulders.mean(axis=1, keepdims=True), across[:, None]).mean(axis=0)
         side_by_side = 2 * abs(sides[0]) > 0.5 * figure.distance(*pair.bones[:, 0])
         # An arm much longer than a leg is no likelier for it: that is a wing, or hair.
-        score = pair.merit + LONG * np.log(min(pair.length, 1.5 * legs.length))
+        score = pair.merit + LONG * stable.log(min(pair.length, 1.5 * legs.length))
         fits = height > LOWEST_SHOULDER and side_by_side and pair.length > SHORTEST_LIMB and pair.merit > LEAST_MERIT
         if (fits or pair.merit > CHOSEN / 4) and score > best_score:
             best, best_score = pair, score
@@ -183,7 +184,7 @@ def _require_biped(figure: Figure, legs: Pair) -> None:
             continue
         shoulders, paws = girdle_and_paws(pair)
         up, back = unit(hips - feet + shoulders - paws), shoulders - hips
-        level = np.abs(dot(unit(back), up)) < np.cos(LEVEL_BACK)
+        level = np.abs(dot(unit(back), up)) < stable.cos(LEVEL_BACK)
         long = np.linalg.norm(np.cross(back, _frame(heads, legs)[2]), axis=-1) > leg / 2
         standing = (
             level & long & (np.abs(dot(paws - feet, up)) < ON_FLOOR * leg) & (dot(shoulders - paws, up) > leg / 2)

@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from ..physics.maths import stable
 from ..physics.segments import Array
 from .bone_map import ARM, LEG, SIDES
 from .recognise_figure import SAME_PLACE, TINY, Figure, dot, unit
@@ -52,7 +53,7 @@ class Pair:
 
     @property
     def score(self) -> float:
-        return self.merit + LONG * float(np.log(self.length))
+        return self.merit + LONG * float(stable.log(self.length))
 
 
 def joints_of(heads: Array, bones: Array) -> Array:
@@ -80,7 +81,7 @@ def find_pairs(figure: Figure, kind: tuple[str, ...], chosen: Mapping[str, int],
         return []
     limbs, lengths = limbs[sound], lengths[sound]
     merit = _shape(figure, limbs, lengths) + _labels(figure, limbs, kind) + CHOSEN * np.asarray(picked)[sound]
-    best = np.argsort(-(merit + LONG * np.log(lengths.sum(axis=1))), kind="stable")[:MOST_LIMBS]
+    best = np.argsort(-(merit + LONG * stable.log(lengths.sum(axis=1))), kind="stable")[:MOST_LIMBS]
     return _pair_up(figure, kind, limbs[best], lengths[best], merit[best])
 
 
@@ -131,7 +132,7 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
     bones = np.diff(joints_of(figure.heads, limbs), axis=-2)
     at_rest = np.diff(joints_of(figure.rest[None], limbs), axis=-2)
     directions = unit(np.concatenate([at_rest, bones]))
-    bends = np.arccos(np.clip(dot(directions[..., 0, :], directions[..., 1, :]), -1, 1))
+    bends = stable.arccos(np.clip(dot(directions[..., 0, :], directions[..., 1, :]), -1, 1))
     local = np.einsum("pnbij,pnbi->pnbj", figure.axes[:, limbs[:, :2]], bones)
     wander = np.linalg.norm(local.std(axis=0), axis=-1) / lengths
     # The middle bone's own turning shows a bend even where there is no bone after it.
@@ -139,7 +140,7 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
     flex = np.minimum(np.linalg.norm(np.ptp(lower, axis=0), axis=-1) / CLEAR_FLEX, 1)
     points = (
         FLEXES * flex
-        - UNEVEN * np.log(lengths[:, 0] / lengths[:, 1]) ** 2
+        - UNEVEN * stable.log(lengths[:, 0] / lengths[:, 1]) ** 2
         - CROOKED * bends.min(axis=0) ** 2
         - np.minimum(LOOSE * (wander[:, 0] + wander[:, 1] * has_end), 3 * NAMED)
     )
@@ -151,7 +152,7 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
             points[row] -= links[link]
         if end == NO_BONE and figure.parents[middle] != upper:
             # Or a whole arm would pass for the upper half of one twice as long.
-            points[row] -= LONG * np.log(2) * (1 - flex[row] / 2)
+            points[row] -= LONG * stable.log(2) * (1 - flex[row] / 2)
     return np.asarray(points)
 
 
@@ -204,7 +205,7 @@ def _labels(figure: Figure, limbs: Array, kind: tuple[str, ...]) -> Array:
 def _pair_up(figure: Figure, kind: tuple[str, ...], limbs: Array, lengths: Array, merit: Array) -> list[Pair]:
     first, second = np.triu_indices(len(limbs), 1)
     one, other = limbs[first], limbs[second]
-    lopsided = np.abs(np.log(lengths[first] / lengths[second])).mean(axis=1)
+    lopsided = np.abs(stable.log(lengths[first] / lengths[second])).mean(axis=1)
     length = (lengths[first] + lengths[second]).sum(axis=1) / 2
     width = figure.distance(one[:, 0], other[:, 0]) / length
     points = (
@@ -215,7 +216,7 @@ def _pair_up(figure: Figure, kind: tuple[str, ...], limbs: Array, lengths: Array
     # Twin chains of one side (IK and FK, say) are equally long too, but lie on top of each other.
     apart = np.linalg.norm(figure.rest[one[:, 1]] - figure.rest[other[:, 1]], axis=1) > SHORTEST_BONE / 2
     possible = np.flatnonzero(~shared & ~nested & apart & ((lopsided < MOST_LOPSIDED) | (points > CHOSEN / 4)))
-    ranked = possible[np.argsort(-(points + LONG * np.log(length))[possible], kind="stable")]
+    ranked = possible[np.argsort(-(points + LONG * stable.log(length))[possible], kind="stable")]
     rows, pairs = ranked[: 4 * MOST_PAIRS], []
     both = np.stack([one[rows], other[rows]], axis=1)
     for row, bones, before in zip(rows, both, _stems(figure, both), strict=True):

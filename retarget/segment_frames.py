@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import RigError
 from ..physics.anthropometry import FOREARM_LENGTH, SHOULDER_HALF_WIDTH, TRUNK_LENGTH, UPPER_ARM_LENGTH
+from ..physics.maths import stable
 from ..physics.segments import (
     ABDOMEN,
     CHEST,
@@ -171,16 +172,18 @@ def _hinged(top: Array, middle: Array, end: Array, carrier: Array, left: Array, 
     """
     upper, lower = unit(middle - top), unit(end - middle)
     normals = unrotate(carrier, sign * np.cross(upper, lower))
-    seen = (normals * np.linalg.norm(normals, axis=1, keepdims=True) ** 3).mean(axis=0)
+    seen = (normals * stable.power(np.linalg.norm(normals, axis=1, keepdims=True), 3)).mean(axis=0)
     expected = unit(unrotate(carrier, left).mean(axis=0))
     if sign > 0 and seen @ expected < 0:
         seen = -seen  # a knee that is locked backwards still has its hinge across the body
     frame = axes(carrier @ (seen + FAINT_BEND**4 * expected), -upper)
     # Twist the limb to hold its bend in the hinge's plane, but less as it straightens and that plane gets lost.
     back, aside, _ = unrotate(frame, lower).T * np.array([[-1.0], [1.0], [1.0]])
-    frame = frame @ turn(Z, -np.arctan2(aside * back, back**2 + CLEAR_BEND**2 * np.exp(-((back / CLEAR_BEND) ** 2))))
+    frame = frame @ turn(
+        Z, -stable.arctan2(aside * back, back**2 + CLEAR_BEND**2 * stable.exp(-((back / CLEAR_BEND) ** 2)))
+    )
     local = unrotate(frame, lower)
-    bent = frame @ turn(Y, np.arctan2(-local[:, 0], -local[:, 2]))
+    bent = frame @ turn(Y, stable.arctan2(-local[:, 0], -local[:, 2]))
     # What is left over is shared by both segments, so that the limb still points at its end.
     lengths = [np.linalg.norm(part, axis=1).mean() for part in (middle - top, end - middle)]
     aim = swing(-frame[:, :, 2] * lengths[0] - bent[:, :, 2] * lengths[1], end - top)

@@ -7,6 +7,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from ..physics import anthropometry as human
 from ..physics.body import Body, Sole
+from ..physics.maths import stable
 from ..physics.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 from .transforms import X, Y, Z
 
@@ -90,7 +91,7 @@ def _shares(trunk: Array, clouds: Sequence[Array]) -> Array:
     seen = volumes > 0
     shares = human.SHARES.copy()
     if seen.any():
-        bulk = np.log(volumes[seen] / shares[seen] * shares[seen].sum() / volumes.sum())
-        excess = np.clip(np.abs(bulk) - np.log(HUMAN_SPREAD), 0, np.log(MOST_STYLISED))
-        shares[seen] *= np.exp(np.sign(bulk) * excess)
+        bulk = stable.log(volumes[seen] / shares[seen] * shares[seen].sum() / volumes.sum())
+        excess = np.clip(np.abs(bulk) - stable.log(HUMAN_SPREAD), 0, stable.log(MOST_STYLISED))
+        shares[seen] *= stable.exp(np.sign(bulk) * excess)
     return shares / shares.sum()

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..physics.body import Sole
+from ..physics.maths import stable
 from ..physics.segments import Array
 from .transforms import Z, across, unit
 
@@ -19,8 +20,8 @@ GIVE = 0.0042  # legs that a loaded sole sinks, as flesh does; a rounded one the
 TOUCH, DEEPEST = 0.003, 0.0085  # legs over the ground that count as on it, and under it that show
 ROCKER = 0.08  # legs: the height up to which a mesh can meet the ground as it rocks
 TREAD = 0.03  # legs: the height up to which a mesh counts as sole
-UNDERSIDE = np.cos(np.radians(50))
-SAME_FLAT = np.cos(np.radians(5))
+UNDERSIDE = stable.cos(np.radians(50))
+SAME_FLAT = stable.cos(np.radians(5))
 OBLONG = 1.4  # length over width
 FLAT_CANDIDATES = 50  # of the hull's largest faces
 
@@ -98,12 +99,12 @@ def _best_edge(foot: FootShape, depth: float, angles: Array, leg: float) -> floa
     low = np.flatnonzero(places.imag < ROCKER * leg)
     low = low[np.argsort(places.imag[low], kind="stable")[:MOST_POINTS]]
     edges = np.linspace(places.real.min(), places.real.max(), CANDIDATES)[:, None, None]
-    turns = np.exp(-1j * angles)[:, None]
-    rocked = edges + (places[low] - edges) * turns
+    turns = stable.turn(-angles)[:, None]
+    rocked = edges + stable.product(places[low] - edges, turns)
     if foot.toe is not None and angles[-1] > 0:
         # The toes stay level, and ride on their joint.
         joint = complex(foot.toe[0], foot.toe[2] + depth)
-        rocked += foot.bends[low] * (edges + (joint - edges) * turns + places[low] - joint - rocked)
+        rocked += foot.bends[low] * (edges + stable.product(joint - edges, turns) + places[low] - joint - rocked)
     lowest = rocked.imag.min(axis=2, keepdims=True)
     down = rocked.imag <= np.maximum(lowest + TOUCH * leg / 4, TOUCH * leg)
     slide = np.where(down[:, 1:] & down[:, :-1], np.abs(np.diff(rocked.real, axis=1)), np.inf).min(axis=2)
@@ -119,4 +120,6 @@ def rolls_on_tips(toes: Array, pitches: Array, length: float) -> bool:
     `toes` are the heights of the toe joint over where it is on a flat foot, and `length` is the toes' own.
     """
     rising = (np.diff(pitches, append=pitches[-1]) > 0) & (pitches > PUSH_OFF[0]) & (pitches < PUSH_OFF[1])
-    return bool(rising.any() and length > 0 and np.quantile(toes[rising] / np.sin(pitches[rising]), 0.25) > length / 2)
+    return bool(
+        rising.any() and length > 0 and np.quantile(toes[rising] / stable.sin(pitches[rising]), 0.25) > length / 2
+    )

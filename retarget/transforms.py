@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..physics.maths import stable
 from ..physics.segments import Array
 
 X, Y, Z = np.eye(3)
@@ -51,7 +52,7 @@ def swing(start: Array, end: Array) -> Array:
     normal = np.cross(unit(start), unit(end))
     sine, cosine = np.linalg.norm(normal, axis=-1), dot(unit(start), unit(end))
     any_normal = np.cross(start, np.eye(3)[np.argmin(np.abs(start), axis=-1)])
-    return turn(unit(np.where(sine[..., None] > 1e-9, normal, any_normal)), np.arctan2(sine, cosine))
+    return turn(unit(np.where(sine[..., None] > 1e-9, normal, any_normal)), stable.arctan2(sine, cosine))
 
 
 def axes(left: Array, up: Array) -> Array:
@@ -132,4 +133,4 @@ def mean_transform(transforms: Array) -> Array:
 
 def yaw(rotations: Array) -> Array:
     """The heading of frames that are roughly upright, in radians about Z from +X."""
-    return np.arctan2(rotations[..., 1, 0] - rotations[..., 0, 1], rotations[..., 0, 0] + rotations[..., 1, 1])
+    return stable.arctan2(rotations[..., 1, 0] - rotations[..., 0, 1], rotations[..., 0, 0] + rotations[..., 1, 1])

@@ -13,6 +13,7 @@ from ..physics.background import Steps, aside
 from ..physics.body import Body
 from ..physics.digest import remembered
 from ..physics.gait.loop import find_cycle
+from ..physics.maths import stable
 from ..physics.motion import Cycle
 from ..physics.segments import ABDOMEN, CHEST, HEAD, Array
 from ..scene.mannequin import Proportions, WalkStyle
@@ -162,7 +163,7 @@ def fit_cycle(walk: Walk, body: Body, travel_scale: float) -> Cycle:
     cycle, rotations = walk.loop.cycle, walk.loop.cycle.rotations.copy()
     # Each trunk's zero is its own usual pose, so a stoop would otherwise be lost.
     wanted, own = (each.offsets[CHEST : HEAD + 1].sum(axis=0) for each in (walk.measured.body, body))
-    lean = np.clip(np.arctan2(wanted[0], wanted[2]) - np.arctan2(own[0], own[2]), -MOST_LEAN, MOST_LEAN)
+    lean = np.clip(stable.arctan2(wanted[0], wanted[2]) - stable.arctan2(own[0], own[2]), -MOST_LEAN, MOST_LEAN)
     rotations[:, [ABDOMEN, CHEST]] = rotations[:, [ABDOMEN, CHEST]] @ turn(Y, lean)
     travel = None if cycle.travel is None else cycle.travel * travel_scale
     return replace(cycle, travel=travel, root=cycle.root * travel_scale, rotations=rotations)

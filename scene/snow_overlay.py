@@ -5,6 +5,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..physics.maths import stable
+
 KEY = "surefoot_overlay"
 VERSION = 1
 RED, GREEN, YELLOW, CYAN = (1.0, 0.1, 0.1, 1.0), (0.1, 0.9, 0.1, 1.0), (1.0, 0.9, 0.0, 1.0), (0.0, 0.9, 1.0, 1.0)
@@ -53,7 +55,7 @@ def _arrow(tail: Any, tip: Any) -> Any:
 
 def _ball() -> Any:
     angles = np.linspace(0, 2 * np.pi, 17)
-    ring = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])
+    ring = np.column_stack([stable.cos(angles), stable.sin(angles), np.zeros_like(angles)])
     return np.concatenate([np.roll(np.stack([ring[:-1], ring[1:]], axis=1), axis, axis=2) for axis in range(3)])
 
 

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
 from ..errors import RigError, SettingError
+from ..physics.maths import stable
 from ..physics.segments import Array
 from ..physics.single_leg.leg import SingleLeg
 from ..physics.single_leg.motion import STEP, LegMotion, simulate
@@ -77,7 +78,7 @@ def bake_leg(rig: Any, *, motion: LegMotion, thigh: str, shank: str) -> Any:
     frames = np.arange(math.floor(motion.times[-1] * scene_fps() + 1e-6) + 1.0)
     height, *angles = interp1d(motion.times, motion.positions)(np.minimum(frames / scene_fps(), motion.times[-1]))
     heads = np.tile([*hip[:2], foot[2]], (len(frames), 1))
-    heads[:, 2] += height * lengths.sum() / (motion.leg.thigh + motion.leg.shank) + lengths @ np.cos(angles)
+    heads[:, 2] += height * lengths.sum() / (motion.leg.thigh + motion.leg.shank) + lengths @ stable.cos(angles)
     curves: Curves = {}
     carried: Array = np.eye(4)
     for bone, along, angle in zip((upper, lower), (knee - hip, foot - knee), angles, strict=True):

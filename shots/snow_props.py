@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ..errors import SettingError
 from ..physics.ground import Ground
+from ..physics.maths import stable
 from ..physics.scenarios.snowboard import Ride
 from ..physics.segments import Array
 from ..physics.snow.board import Board
@@ -83,10 +84,12 @@ def slope_for(rig: Any, ride: Ride, scale: float, ground: Ground) -> Any:
 
 def _board_shape(board: Board) -> Array:
     """(stations, 4, 3) rings around a plank with a waist, and round tips that curl up."""
-    along = np.sin(np.linspace(-np.pi / 2, np.pi / 2, STATIONS))
+    along = stable.sin(np.linspace(-np.pi / 2, np.pi / 2, STATIONS))
     x, corner = along * board.length / 2, board.corners[0, 0]
     tip = np.clip((np.abs(x) - corner) / (board.length / 2 - corner), 0, 1)
-    half = (board.width / 2 - np.maximum(corner**2 - x**2, 0) / (4 * board.sidecut)) * np.sqrt(1.001 - tip**2.5)
+    half = (board.width / 2 - np.maximum(corner**2 - x**2, 0) / (4 * board.sidecut)) * np.sqrt(
+        1.001 - stable.power(tip, 2.5)
+    )
     base = TIP_RISE * board.length * tip**2
     top = base + board.thickness * (1 - tip / 2)
     return np.stack(

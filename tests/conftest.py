@@ -3,8 +3,6 @@ import sys
 
 import pytest
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 
 def pytest_sessionfinish(session, exitstatus):
     session.config.status = int(exitstatus)

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from ..physics.maths import stable
 from ..physics.segments import Array
 
 AROUND, RINGS = 12, 4  # points around a capsule, and rings in each of its caps
@@ -17,7 +18,9 @@ def _ball() -> tuple[Array, Array]:
     quarter = np.linspace(0, np.pi / 2, RINGS)
     rise, turn = np.meshgrid(np.append(-quarter[::-1], quarter), np.linspace(0, 2 * np.pi, AROUND + 1), indexing="ij")
     upper = np.broadcast_to((np.arange(2 * RINGS) >= RINGS)[:, None], rise.shape)
-    grid = np.dstack([np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise), upper])
+    grid = np.dstack(
+        [stable.cos(rise) * stable.cos(turn), stable.cos(rise) * stable.sin(turn), stable.sin(rise), upper]
+    )
     quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2).reshape(-1, 4, 4)
     triangles = split_quads(quads)
     return triangles[..., :3], triangles[..., 3].astype(int)

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 from ..body import Body
 from ..gait.foot import hold_frames, rocker, sole_table
 from ..ground import Floor, Ground
+from ..maths import stable
 from ..rotations import about, apply
 from ..segments import Array
 from .timeline import Timeline
@@ -82,11 +83,11 @@ def _swerve(ground: Ground, size: float, points: Array, ends: Array, shares: Arr
     # Going up, the toes must wait to rise past the riser. Going down, the heel must be past it early.
     climbing = ends[1, 2] >= ends[0, 2]
     distance = max(float(np.linalg.norm(ends[1, :2] - ends[0, :2])), _RETREAT * size)
-    retreat = _RETREAT * size / distance * np.sin(np.pi * np.minimum(shares / (2 * _FADE), 1)) ** 2
+    retreat = _RETREAT * size / distance * stable.sin(np.pi * np.minimum(shares / (2 * _FADE), 1)) ** 2
     for power in _WAITS[1:]:
         if best[1][:, 2].max() < _CLEARANCE * size:
             break
-        option = attempt(progress**power - retreat if climbing else 1 - (1 - progress) ** power)
+        option = attempt(stable.power(progress, power) - retreat if climbing else 1 - stable.power(1 - progress, power))
         best = min(best, option, key=lambda each: each[0])
     return best[1]
 

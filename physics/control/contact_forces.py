@@ -5,6 +5,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.linalg.lapack import dposv
 from scipy.optimize import nnls
 
+from ..maths import stable
 from ..segments import Array
 
 _ROUNDS = 10
@@ -36,6 +37,6 @@ def solve_forces_plainly(compliance: Array, edges: Array, ease: Array, wanted: A
     if usable.any():
         lower = cholesky(compliance, lower=True)
         whitened = solve_triangular(lower, np.column_stack([edges[:, usable], wanted]), lower=True)
-        matrix = np.vstack([whitened[:, :-1], np.diag(ease[usable] ** -0.5)])
+        matrix = np.vstack([whitened[:, :-1], np.diag(stable.power(ease[usable], -0.5))])
         forces[usable] = nnls(matrix, np.concatenate([whitened[:, -1], np.zeros(usable.sum())]), maxiter=1000)[0]
     return forces, np.linalg.solve(compliance, wanted - edges @ forces)

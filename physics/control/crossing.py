@@ -4,6 +4,7 @@ import numpy as np
 
 from ..body import Body
 from ..curves import ease
+from ..maths import stable
 from ..segments import OUTWARD, Array
 from .gains import Gains
 from .timeline import Timeline
@@ -19,7 +20,7 @@ def passing_width(body: Body) -> float:
 
 def go_around(body: Body, gains: Gains, line: Timeline, holds: Array) -> Array:
     """Move the swinging `holds` (n, 2, 6) in place. Returns the radians (n, 2) by which each knee turns out."""
-    facing = np.exp(1j * line.heading)[:, None]
+    facing = stable.turn(line.heading)[:, None]
     standing = line.origins[:, ::-1, 0] + 1j * line.origins[:, ::-1, 1]
     start, end, now = ((h[..., 0] + 1j * h[..., 1] - standing) / facing for h in (line.origins, line.targets, holds))
     first, last, passing = start.imag * OUTWARD, end.imag * OUTWARD, passing_width(body)
@@ -37,7 +38,7 @@ def go_around(body: Body, gains: Gains, line: Timeline, holds: Array) -> Array:
     aside += (last - wide) * ease(1 - (1 - swings) / np.where(arriving, gains.detour_share, 1))
     delay = gains.detour_delay * (first < passing)
     ahead = start.real + (end.real - start.real) * ease((swings - delay) / (1 - delay))
-    moved = weight * (ahead + 1j * aside * OUTWARD - now) * facing
+    moved = stable.product(weight * (ahead + 1j * aside * OUTWARD - now), facing)
     holds[..., 0] += moved.real
     holds[..., 1] += moved.imag
-    return weight * gains.knee_out * np.sin(np.pi * swings) * OUTWARD
+    return weight * gains.knee_out * stable.sin(np.pi * swings) * OUTWARD

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..maths import stable
 from ..model import Model
 from ..rotations import from_vectors
 from ..segments import ABDOMEN, CHEST, COUNT, FOREARM, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
@@ -78,7 +79,7 @@ def _protective_pose(model: Model, now: Snapshot) -> Array:
         )
         reach /= np.linalg.norm(reach)
         axis = np.array([reach[1], -reach[0], 0])
-        pose[UPPER_ARM[side]] = axis / np.linalg.norm(axis) * np.arccos(-reach[2])
+        pose[UPPER_ARM[side]] = axis / np.linalg.norm(axis) * stable.arccos(-reach[2])
         pose[FOREARM[side], 1] = -0.55
         bend = 0.15 * outward  # no two legs do quite the same
         pose[THIGH[side]] = (0.1 * outward, -0.55 + 0.3 * ahead - bend, 0)

@@ -9,6 +9,7 @@ import numpy as np
 from ..body import Body
 from ..gait.foot import YAW
 from ..ground import Floor, Ground, as_points, follow
+from ..maths import stable
 from ..route import Route
 from ..segments import OUTWARD, Array
 
@@ -56,7 +57,7 @@ class Footholds:
             return np.array([place.real, place.imag, self._level, yaw, 0.0, 0.0])
         sole = self._soles[side]
         own = np.linspace(sole.heel, sole.ball, 3)[:, None] + 1j * (sole.middle + sole.half_width * np.array([-1, 1]))
-        heights = self._ground.heights(as_points(place + own.ravel() * cmath.rect(1, yaw)), near)
+        heights = self._ground.heights(as_points(place + stable.product(own.ravel(), cmath.rect(1, yaw))), near)
         basis = np.column_stack([np.ones(own.size), as_points(own.ravel())])
         corners = basis[_CORNERS]
         plane = np.linalg.solve(corners.T @ corners, corners.T @ heights[_CORNERS])
@@ -142,7 +143,7 @@ class Footholds:
         stations = np.arange(shifts[0] + heel - pad, shifts[-1] + tip + pad + 1)
         width = sole.half_width + _ASIDE * self._size
         own = stations * grain + 1j * (sole.middle + width * np.array([[-1], [1]]))
-        heights = self._ground.heights(as_points(place + own * cmath.rect(1, yaw)), near)
+        heights = self._ground.heights(as_points(place + stable.product(own, cmath.rect(1, yaw))), near)
 
         rises = np.diff(heights, axis=1)
         broken = ~(np.abs(rises) < _EDGE * grain).all(axis=0) | ~(np.abs(heights[0] - heights[1]) < _EDGE * width)[1:]

@@ -5,6 +5,7 @@ import numpy as np
 from ..body import Body
 from ..curves import blur, soft_positive
 from ..gait.foot import sole_table
+from ..maths import stable
 from ..rotations import about, cross
 from ..segments import FOOT, SHIN, Array
 
@@ -20,7 +21,7 @@ class Legs:
 
     def length(self, knees: Array) -> Array:
         """From hip to ankle, at these knee angles."""
-        return np.sqrt(self._thighs**2 + self._shins**2 + 2 * self._thighs * self._shins * np.cos(knees))
+        return np.sqrt(self._thighs**2 + self._shins**2 + 2 * self._thighs * self._shins * stable.cos(knees))
 
     def solve(
         self, hips: Array, ankles: Array, axes: Array, bent: Array, free: Array, unloaded: Array
@@ -34,15 +35,15 @@ class Legs:
         distance = np.sqrt((up * up).sum(axis=-1))
         up /= distance[..., None]
         bend = 1 - (distance**2 - self._thighs**2 - self._shins**2) / (2 * self._thighs * self._shins)
-        least = 1 - np.cos(STRAIGHTEST)
-        knees = np.arccos(np.maximum(1 - least - soft_positive(bend - least, _SOFTNESS), -0.85))
+        least = 1 - stable.cos(STRAIGHTEST)
+        knees = stable.arccos(np.maximum(1 - least - soft_positive(bend - least, _SOFTNESS), -0.85))
         knees += free * soft_positive(bent - knees, 0.05)
         # Near straight, a smooth path of the ankle makes the knee snap.
         knees += unloaded * (blur(knees, _KNEE_BLUR) - knees)
         forward = cross(axes, up)
         forward /= np.sqrt((forward * forward).sum(axis=-1, keepdims=True))
         frames = np.stack([forward, cross(up, forward), up], axis=-1)
-        raised = np.arctan2(self._shins * np.sin(knees), self._thighs + self._shins * np.cos(knees))
+        raised = stable.arctan2(self._shins * stable.sin(knees), self._thighs + self._shins * stable.cos(knees))
         return frames @ about(1, -raised), knees, hips - up * self.length(knees)[..., None]
 
     def heel_lift(self, hips: Array, lengths: Array) -> Array:
@@ -53,4 +54,4 @@ class Legs:
         cosine = (lever**2 + distance**2 + hips[..., 1] ** 2 - lengths**2) / (2 * lever * distance)
         # Near the end of its reach the heel gains little for much turning, so it is not sent all the way.
         cosine = 0.9 - soft_positive(0.9 - cosine, 0.1)
-        return np.arctan2(ahead, above) + np.arctan2(ball, depth) - np.arccos(np.maximum(cosine, -1))
+        return stable.arctan2(ahead, above) + stable.arctan2(ball, depth) - stable.arccos(np.maximum(cosine, -1))

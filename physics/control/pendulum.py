@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dgtsv, dpbsv
 
+from ..maths import stable
 from ..segments import GRAVITY, Array
 
 _SPREAD = 3.5  # of the smoothing's lag
@@ -54,7 +55,7 @@ def smooth_height(
         anchor[:, :3], anchor_pull[:3] = _ANCHOR, _FIXED * (_SLOPE * start[1] * interval + (start[0], 0, 0))
     # Whatever lowers the hips for a moment lowers them gently before and after it.
     lowered = deficits.nonzero()[0]
-    bells = np.exp(-0.5 * ((times - times[lowered, None]) / (_SPREAD * lag)) ** 2)
+    bells = stable.exp(-0.5 * ((times - times[lowered, None]) / (_SPREAD * lag)) ** 2)
     targets = wanted - (bells * deficits[lowered, None]).max(axis=0, initial=0.0) + anchor_pull
     anchor[0] += 1
 

@@ -15,6 +15,7 @@ from ..gait.foot import CAMBER, YAW, hold_frames, rocker
 from ..gait.gait import STANDING_KNEE, Gait
 from ..ground import Ground
 from ..joints import local_rotations, natural_strength, torque_limits, world_rotations
+from ..maths import stable
 from ..rotations import about, apply, cross, from_vectors, vee
 from ..segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, Array
 from ..world import tick_of
@@ -154,10 +155,10 @@ class Choreographer:
         progress = plain + style * (swing[..., columns.PROGRESS] - plain)
         holds = line.origins + progress[..., None] * (line.targets - line.origins)
         sway = style * swing[..., columns.SWAY]
-        holds[..., 0] -= sway * np.sin(holds[..., YAW])
-        holds[..., 1] += sway * np.cos(holds[..., YAW])
+        holds[..., 0] -= sway * stable.sin(holds[..., YAW])
+        holds[..., 1] += sway * stable.cos(holds[..., YAW])
         knees_out = go_around(self._body, self._gains, line, holds)
-        march = _MARCH_RISE * self._body.size * np.sin(np.pi * swings)
+        march = _MARCH_RISE * self._body.size * stable.sin(np.pi * swings)
         holds[..., 2] += march + style * (swing[..., columns.RISE] - march)
         pitch = legs[..., columns.PITCH] * vigour
         holds[..., :3] += swerves(self._ground, self._body, line, holds, pitch, progress)
@@ -173,7 +174,7 @@ class Choreographer:
             lowered = (crouch**2 - middle**2) * np.where(crouch > middle, 1, ease(crouch / _FULL_CROUCH))
             knees = np.sqrt(np.maximum(knees**2 + lowered, np.minimum(knees, crouch) ** 2))
         axes = legs[..., columns.KNEE_AXIS] * style[..., None]
-        axes[..., 0] -= (1 - style) * np.sin(gait.toe_out)
+        axes[..., 0] -= (1 - style) * stable.sin(gait.toe_out)
         axes[..., 1] += 1 - style
         pressure = 0.5 + _SOLE_USED * style * (legs[..., columns.PRESSURE] - 0.5)
         heel, ball, _ = self._legs.soles
@@ -197,8 +198,8 @@ class Choreographer:
         posture[:, HEAD, 1] -= 0.7 * lean
         # The trunk banks with the turn, and the head looks into it.
         speed = line.vigour * self._gait.stride / 2 / steps[0].duration
-        posture[:, PELVIS, 0] -= np.arctan(speed * line.turning / GRAVITY)
-        posture[:, (CHEST, HEAD), 2] += np.tanh(line.turning * self._time_scale)[:, None] * (0.08, 0.25)
+        posture[:, PELVIS, 0] -= stable.arctan(speed * line.turning / GRAVITY)
+        posture[:, (CHEST, HEAD), 2] += stable.tanh(line.turning * self._time_scale)[:, None] * (0.08, 0.25)
         local, rotations = from_vectors(posture), np.empty((len(posture), COUNT, 3, 3))
         local[:, PELVIS] = about(2, line.heading) @ local[:, PELVIS]
         rotations[:, _UPPER] = world_rotations(local)
@@ -250,14 +251,14 @@ class Choreographer:
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.
         seen = np.einsum("nsij,nsi->nsj", feet.frames, hips - feet.holds[..., :3])
         short = soft_positive(self._legs.heel_lift(seen, reach.lengths) - feet.pitch - 0.05, 0.05)
-        pitch = feet.pitch + _MOST_HEEL_LIFT * np.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
+        pitch = feet.pitch + _MOST_HEEL_LIFT * stable.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
         wanted = self._ankles(line, feet, pitch)
         thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, reach.free, reach.unloaded)
         shins = thighs @ about(1, knees)
         # Going downhill, it is the ankle that runs out first.
         along = np.einsum("nsij,nsi->nsj", feet.frames, shins[..., 2])
         flex = self._flex + _FLAT_FLEX * (1 - feet.push_off)
-        excess = soft_positive(np.arctan2(along[..., 0], along[..., 2]) - pitch - flex, _FLEX_EASE)
+        excess = soft_positive(stable.arctan2(along[..., 0], along[..., 2]) - pitch - flex, _FLEX_EASE)
         if excess.any():
             pitch = pitch + excess
             wanted = self._ankles(line, feet, pitch)

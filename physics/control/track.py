@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..curves import clamp
+from ..maths import stable
 from ..segments import COUNT, PELVIS, Array
 from .whole_body import TURNS
 
@@ -99,7 +100,7 @@ class Track:
     def moved(self, turn: float, shift: complex, cycles: float, stretch: float) -> "Track":
         """The same step turned about the world's Z axis, then shifted, some cycles later, and a trifle longer."""
         table = self.table.copy()
-        vectors = (table.take(_XS, 1) + 1j * table.take(_YS, 1)) * np.exp(1j * turn)
+        vectors = stable.product(table.take(_XS, 1) + 1j * table.take(_YS, 1), stable.turn(turn))
         vectors[:, : len(_PLACES)] += shift
         table[:, _XS], table[:, _YS] = vectors.real, vectors.imag
         table[:, _PHASE : _HEADING + 1] += cycles, turn

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
 
+from ..maths import stable
 from ..segments import Array
 
 SEAM = 0.08  # of a cycle, on each side of the seam: where a kink in velocity is rounded off
@@ -39,7 +40,7 @@ def close(path: Array) -> Array:
     leaving = (4 * loop[1] - 3 * loop[0] - loop[2]) * samples / 2
     arriving = (3 * loop[-1] - 4 * loop[-2] + loop[-3]) * samples / 2
     distance = np.minimum(np.minimum(phase, 1 - phase) / SEAM, 1)
-    return np.asarray(loop - (arriving - leaving) * SEAM / 6 * (1 - distance) ** 3)[:-1]
+    return np.asarray(loop - (arriving - leaving) * SEAM / 6 * stable.power(1 - distance, 3))[:-1]
 
 
 def play_loop(closed: Array, phase: Array) -> Array:

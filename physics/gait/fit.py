@@ -18,6 +18,7 @@ from ..control.steps import Stance, Step
 from ..curves import blur, ease, look_up
 from ..ground import Floor
 from ..joints import world_rotations
+from ..maths import stable
 from ..model import shift_mass
 from ..rotations import from_vectors
 from ..segments import FOOT, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
@@ -168,7 +169,7 @@ def _retouched(body: Body, gait: Gait, shown: Array) -> Gait:
         ahead, _, above = (blur(gap, len(shares) / 16) * free).T
         swings[:, side, PROGRESS] += ahead / gait.stride
         spare = swings[:, side, RISE] - swings[:, side, LEAST_RISE]
-        swings[:, side, RISE] += np.where(above > 0, above, spare * np.expm1(np.minimum(above, 0) / (spare + 1e-6)))
+        swings[:, side, RISE] += np.where(above > 0, above, spare * stable.expm1(np.minimum(above, 0) / (spare + 1e-6)))
     return replace(gait, swings=swings)
 
 

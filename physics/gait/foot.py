@@ -8,6 +8,7 @@ toes up, when it rocks on the heel. A planted foot changes only its pitch, so it
 import numpy as np
 
 from ..body import Sole
+from ..maths import stable
 from ..rotations import about
 from ..segments import Array
 
@@ -30,8 +31,8 @@ def sole_table(soles: tuple[Sole, Sole]) -> Array:
 def rocker(soles: Array, pitch: Array, swing: Array) -> Array:
     """The ankles (n, 2, 3) in their holds' frames. `swing` (n, 2) runs from 0 to 1 in the air, and is 0 otherwise."""
     heel, ball, depth = soles
-    pivot = (ball + heel) / 2 + (ball - heel) / 2 * np.tanh(pitch / (4 * _ROUNDING * swing * (1 - swing) + 1e-6))
-    cos, sin = np.cos(pitch), np.sin(pitch)
+    pivot = (ball + heel) / 2 + (ball - heel) / 2 * stable.tanh(pitch / (4 * _ROUNDING * swing * (1 - swing) + 1e-6))
+    cos, sin = stable.cos(pitch), stable.sin(pitch)
     ankles = np.zeros((*pitch.shape, 3))
     ankles[..., 0], ankles[..., 2] = pivot * (1 - cos) + depth * sin, pivot * sin + depth * cos
     return ankles
@@ -40,5 +41,5 @@ def rocker(soles: Array, pitch: Array, swing: Array) -> Array:
 def lowest_edge(soles: Array, pitch: Array) -> Array:
     """How far (n, 2) the lower of heel and ball lies under the ankle."""
     heel, ball, depth = soles
-    sin = np.sin(pitch)
-    return np.maximum(heel * sin, ball * sin) + depth * np.cos(pitch)
+    sin = stable.sin(pitch)
+    return np.maximum(heel * sin, ball * sin) + depth * stable.cos(pitch)

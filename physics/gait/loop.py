@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from ...errors import CycleError
 from ..body import Body
+from ..maths import stable
 from ..motion import Clip, Cycle
 from ..segments import COUNT, FOOT, HINGES, PARENTS, SHIN, THIGH, Array
 from .closing import close, cut, nearest_rotations
@@ -32,10 +33,10 @@ def find_cycle(body: Body, clip: Clip, samples: int = 64) -> Cycle:
     ankles = body.joints(root, rotations)[:, FOOT]
     faces = float(facing(rotations).mean())
     heading, excursion = _stepping_direction(ankles, faces, body.leg)
-    _require_turns(ankles[..., :2] @ (np.cos(heading), np.sin(heading)))
+    _require_turns(ankles[..., :2] @ (stable.cos(heading), stable.sin(heading)))
     travel = None
     if np.linalg.norm(advance[:2]) > LEAST_TRAVEL * excursion:
-        heading, travel = float(np.arctan2(advance[1], advance[0])), float(np.linalg.norm(advance))
+        heading, travel = float(stable.arctan2(advance[1], advance[0])), float(np.linalg.norm(advance))
     _require_forwards(heading - faces)
 
     to_forward = about_z(np.array(-heading))
@@ -45,7 +46,7 @@ def find_cycle(body: Body, clip: Clip, samples: int = 64) -> Cycle:
         # On a slope the legs follow the floor, while the trunk stays over the feet: so only the legs are levelled.
         legs = [*THIGH, *SHIN, *FOOT]
         rotations[:, legs] = (
-            Rotation.from_rotvec([0, np.arcsin(advance[2] / travel), 0]).as_matrix() @ rotations[:, legs]
+            Rotation.from_rotvec([0, stable.arcsin(advance[2] / travel), 0]).as_matrix() @ rotations[:, legs]
         )
     return Cycle(start, period, heading, travel, root, rotations)
 
@@ -76,7 +77,7 @@ def _stepping_direction(ankles: Array, faces: float, leg: float) -> tuple[float,
     """The way that feet stepping on the spot (n, 2, 3) would carry the body, and how far they move to and fro."""
     level = (ankles - ankles.mean(axis=0))[..., :2]
     axis = np.linalg.eigh(np.einsum("nsi,nsj->ij", level, level))[1][:, -1]
-    if axis @ (np.cos(faces), np.sin(faces)) < 0:
+    if axis @ (stable.cos(faces), stable.sin(faces)) < 0:
         axis = -axis
     along = level @ axis
     excursion = float(np.ptp(along, axis=0).mean())
@@ -84,7 +85,7 @@ def _stepping_direction(ankles: Array, faces: float, leg: float) -> tuple[float,
     area = (ankles[..., 2] * (np.roll(along, -1, axis=0) - np.roll(along, 1, axis=0))).sum() / 4
     if area < -CLEAR_LIFT * leg * excursion:
         axis = -axis
-    return float(np.arctan2(axis[1], axis[0])), excursion
+    return float(stable.arctan2(axis[1], axis[0])), excursion
 
 
 def _require_turns(along: Array) -> None:

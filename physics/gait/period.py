@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import CycleError
 from ..body import Body
+from ..maths import stable
 from ..motion import Clip
 from ..segments import CHEST, FOOT, FOREARM, PELVIS, SHIN, THIGH, Array
 
@@ -40,12 +41,12 @@ class Window:
 def facing(rotations: Array) -> Array:
     """The unwrapped angle about Z at which the body faces, from the side-to-side axes that walking hardly tilts."""
     left = rotations[..., 1][:, [PELVIS, CHEST, *THIGH]].sum(axis=1)
-    return np.unwrap(np.arctan2(-left[:, 0], left[:, 1]))
+    return np.unwrap(stable.arctan2(-left[:, 0], left[:, 1]))
 
 
 def about_z(angles: Array) -> Array:
     """Rotation matrices (..., 3, 3)."""
-    cos, sin, zero = np.cos(angles), np.sin(angles), np.zeros_like(angles)
+    cos, sin, zero = stable.cos(angles), stable.sin(angles), np.zeros_like(angles)
     return np.stack([cos, -sin, zero, sin, cos, zero, zero, zero, zero + 1], axis=-1).reshape(*np.shape(angles), 3, 3)
 
 

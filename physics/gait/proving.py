@@ -7,6 +7,7 @@ import numpy as np
 
 from ..body import Body
 from ..curves import look_up
+from ..maths import stable
 from ..motion import Cycle
 from ..rotations import from_quaternions
 from ..scenarios import drain
@@ -35,7 +36,7 @@ def trial_cost(body: Body, cycle: Cycle, gait: Gait) -> float:
     walked = from_quaternions(take.orientations[steady][:, _LEGS].reshape(-1, 4))[:, :, 2]
     shown = cycle.rotations[..., 2][:, _LEGS]
     wanted = look_up(np.concatenate([shown, shown[:1]]), take.phase[steady] % 1).reshape(-1, 3)
-    error = 2 * np.arcsin(np.minimum(np.linalg.norm(walked - wanted, axis=1) / 2, 1)).mean()
+    error = 2 * stable.arcsin(np.minimum(np.linalg.norm(walked - wanted, axis=1) / 2, 1)).mean()
     return float(error + _STUMBLING * len(take.report["stumbles"]) / take.report["steps"])
 
 

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from ..body import Body
 from ..curves import ease, look_up, soft_positive
 from ..joints import local_rotations
+from ..maths import stable
 from ..motion import Cycle
 from ..segments import FOOT, MIRROR, OUTWARD, SHIN, THIGH, Array
 from .contacts import Timing
@@ -78,10 +79,10 @@ def take_apart(
     # Where a flat foot would have to be for the ankle to be where the user put it.
     soles, aloft = sole_table(body.soles), ((ages - duties) / (1 - duties)).clip(0)
     rocked = rocker(soles, legs[..., PITCH], aloft)
-    places = ankles - rocked[..., :1] * np.stack([np.cos(yaws), np.sin(yaws), 0 * yaws], axis=2)
+    places = ankles - rocked[..., :1] * np.stack([stable.cos(yaws), stable.sin(yaws), 0 * yaws], axis=2)
     places[..., 2] -= rocked[..., 2]
     wanted = np.concatenate([places, yaws[..., None], rolls[..., None]], axis=2)
-    planted = np.sin(np.pi * (ages / duties).clip(0, 1))[..., None] ** 2
+    planted = stable.sin(np.pi * (ages / duties).clip(0, 1))[..., None] ** 2
     holds = (wanted * planted).sum(axis=0) / planted.sum(axis=0)
 
     holds[:, 0] += travel * duties / 2
@@ -159,10 +160,10 @@ def _swing(
     progress = ease(_PHASES) + beyond[:, 0] / max(path[-1, 0] - path[0, 0], 0.1 * size)
     progress = np.interp((_PHASES - _POISE[0]) / (1 - sum(_POISE)), _PHASES, progress)
     # The sole leaves and meets the ground steeply, so that it never scuffs.
-    arch = 1 - np.abs(1 - 2 * _PHASES) ** 5
+    arch = 1 - stable.power(np.abs(1 - 2 * _PHASES), 5)
     least = sunk + _CLEARANCE * size * arch
     rise = least + soft_positive(beyond[:, 2] - least, 0.01 * size) * ease(4 * arch)
-    bump = np.sin(np.pi * _PHASES) ** 2
+    bump = stable.sin(np.pi * _PHASES) ** 2
     inward = (narrowest - outward * beyond[:, 1])[_ROWS // 4 : -_ROWS // 4]
     sway = beyond[:, 1] + outward * max(inward.max(), 0) * bump
     return np.column_stack([progress.clip(-0.1, 1.1), rise, sway, beyond[:, 3], beyond[:, 4], least])

@@ -8,6 +8,7 @@ from ..body import Body
 from ..control.legs import Legs
 from ..curves import soft_positive
 from ..joints import world_rotations
+from ..maths import stable
 from ..rotations import about, apply, cross, vee
 from ..segments import FOOT, PELVIS, SHIN, THIGH, Array
 
@@ -66,7 +67,7 @@ class Figure:
             miss = centre - self.centre(joints, rotations)
             root = root + miss / _CARRIED
             shins = apply(soles.frames.swapaxes(-1, -2), rotations[:, SHIN][..., 2])
-            lean = np.arctan2(shins[..., 0], shins[..., 2])
+            lean = stable.arctan2(shins[..., 0], shins[..., 2])
             pitches = soles.pitches + soft_positive(lean - _ANKLE - soles.pitches, _EASING)
         joints += miss[:, None]
         return Poses(joints, rotations, joints + apply(rotations, body.centres), used, ankles)

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ...errors import SettingError
 from ..joints import local_rotations, world_rotations
+from ..maths import stable
 from ..rotations import about, from_vectors
 from ..segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM, Array
 
@@ -71,7 +72,7 @@ def with_poses(graph: Graph, poses: Mapping[str, Array]) -> Graph:
 
 def heading_of(rotations: Array) -> float:
     """The way that the hips of a pose (14, 3, 3) face, however far they lean."""
-    return float(np.arctan2(-rotations[PELVIS, 0, 1], rotations[PELVIS, 1, 1]))
+    return float(stable.arctan2(-rotations[PELVIS, 0, 1], rotations[PELVIS, 1, 1]))
 
 
 def pose_of(rotations: Array, heading: float | None = None) -> Array:

@@ -9,6 +9,7 @@ from scipy.interpolate import CubicHermiteSpline, PchipInterpolator
 from ..curves import ease
 from ..gait.foot import hold_frames
 from ..ground import Ground
+from ..maths import stable
 from ..rotations import about, apply, from_vectors
 from ..segments import FOREARM, GRAVITY, PELVIS, THIGH, UPPER_ARM, Array
 from .balance import FREEDOMS, Motion, correction
@@ -108,7 +109,9 @@ class _Planner:
                 scale[_ARMS] = min(technique.swing * self._vigour, 1.1)
                 keys[index] = keys[STAND] + scale * (keys[index] - keys[STAND])
         # The whole body leans into a long jump, and the trunk with it.
-        lean = math.atan(_LEAN * self._far / self._size) * math.cos(np.angle(complex(*self._way)) - self._start.heading)
+        lean = math.atan(_LEAN * self._far / self._size) * math.cos(
+            stable.angle(complex(*self._way)) - self._start.heading
+        )
         for index, share in ((THRUST, 1.0), (FLIGHT, 0.5)):
             keys[index, PELVIS, 1] += 0.0 if graph[index].own else share * lean
         keys[STAND], keys[RECOVER] = self._start.pose, self._end.pose
@@ -193,10 +196,10 @@ class _Planner:
             # A leg can swing for as long as it likes, but it soon runs out of length.
             along = leg * (speed @ leg) / (leg @ leg)
             for part, lag in ((along, min(_FOLLOW_THROUGH * self._size**0.5, flight)), (speed - along, flight)):
-                path += part * (since * np.maximum(1 - since / lag, 0) ** 3)[:, None]
+                path += part * (since * stable.power(np.maximum(1 - since / lag, 0), 3))[:, None]
         posed = max(self._shapes[THRUST, 2] - self._shapes[FLIGHT, 2], 0) - _STRETCH * self._size
         drawn = self._tuck + posed * min(flight / (_FULL_FLIGHT * self._size**0.5), 1) ** 2
-        path[:, 2] += drawn * np.sin(np.pi * shares) ** 2
+        path[:, 2] += drawn * stable.sin(np.pi * shares) ** 2
         turn = self._end.heading - self._start.heading
         apart, wanted = self._balls - middles[:, None]
         apart = apart + onward[..., None] * (wanted @ about(2, turn) - apart)
@@ -207,7 +210,7 @@ class _Planner:
     def _heels(self, times: Array, feet: Array) -> Array:
         """The feet's pitch (n,). `feet` (2, 3) are from the centre of mass, at lift-off and touchdown."""
         at, headings = times[list(STARTS)], np.array([self._start.heading, self._end.heading])
-        leans = np.arctan2(-feet[:, 0] * np.cos(headings) - feet[:, 1] * np.sin(headings), -feet[:, 2])
+        leans = stable.arctan2(-feet[:, 0] * stable.cos(headings) - feet[:, 1] * stable.sin(headings), -feet[:, 2])
         usual = np.array([_HEEL_OFF, _HEEL_DOWN]) * (0.3 + 0.7 * self._vigour)
         off, down = np.maximum(usual + leans * (0.8, 0.3), 0.1)
         rise, fall = _HEEL_TIME * (at[FLIGHT] - at[THRUST]), 0.7 * (at[RECOVER] - at[LAND])
@@ -226,7 +229,7 @@ class _Planner:
     def _clear_ground(self, soles: Soles) -> None:
         """Draw the feet up as far as the ground under their flight needs, and jump higher if that is not enough."""
         body, size, shares = self._figure.body, self._size, np.linspace(0, 1, _COUNTS[FLIGHT] + 1)
-        bump, margin = np.sin(np.pi * shares)[:, None] ** 2, _CLEARANCE * size
+        bump, margin = stable.sin(np.pi * shares)[:, None] ** 2, _CLEARANCE * size
         along = np.array([(s.heel - s.ball - margin, 0, s.tip - s.ball + margin) for s in body.soles])
         points = soles.balls[_AIR, :, None] + along[..., None] * soles.frames[_AIR, :, None, :, 0]
         under = self._ground.heights(points[..., :2], float(self._holds[..., 2].max()))

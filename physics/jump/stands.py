@@ -9,6 +9,7 @@ from ..control.dynamics import CENTRE, Snapshot
 from ..control.footholds import Footholds
 from ..gait.foot import YAW, hold_frames
 from ..ground import Ground
+from ..maths import stable
 from ..motion import Placement
 from ..rotations import about, apply, from_vectors
 from ..segments import COUNT, FOOT, OUTWARD, PELVIS, SHIN, THIGH, Array
@@ -38,7 +39,7 @@ def holds_at(figure: Figure, footholds: Footholds, placement: Placement) -> Arra
 def holds_after(footholds: Footholds, start: Stand, place: Array, turn: float) -> Array:
     """The same stance (2, 6), turned, with its middle at a place (3,)."""
     feet = start.holds[:, 0] + 1j * start.holds[:, 1]
-    feet = complex(*place[:2]) + (feet - feet.mean()) * cmath.rect(1, turn)
+    feet = complex(*place[:2]) + stable.product(feet - feet.mean(), cmath.rect(1, turn))
     return np.array([footholds.at(side, feet[side], start.holds[side, YAW] + turn, place[2]) for side in (0, 1)])
 
 
@@ -62,7 +63,7 @@ def stand_on(figure: Figure, holds: Array, heading: float, pose: Array) -> Stand
 
 def stand_now(now: Snapshot, holds: Array) -> Stand:
     """The stand that the body is in."""
-    heading = holds[0, YAW] + np.angle(np.exp(1j * (holds[1, YAW] - holds[0, YAW]))) / 2
+    heading = holds[0, YAW] + stable.angle(stable.turn(holds[1, YAW] - holds[0, YAW])) / 2
     return Stand(holds, float(heading), pose_of(now.rotations, heading), now.positions[CENTRE].copy())
 
 

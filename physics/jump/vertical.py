@@ -7,6 +7,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy.optimize import brentq
 
+from ..maths import stable
 from ..segments import GRAVITY, Array
 
 _SHARE = Polynomial([0, 1])
@@ -44,8 +45,9 @@ class Push:
 
     def sinking(self, depth: float, seconds: float, shares: Array) -> Array:
         """The heights above the bottom on a way down from rest that runs smoothly into this push."""
-        eased = shares**3 * (10 - 15 * shares + 6 * shares**2)
-        return depth * (1 - eased) + self.first * seconds**2 * shares**3 * (1 - shares) ** 2 / 2
+        cubes = stable.power(shares, 3)
+        eased = cubes * (10 - 15 * shares + 6 * shares**2)
+        return depth * (1 - eased) + self.first * seconds**2 * cubes * (1 - shares) ** 2 / 2
 
     def time_to_sink(self, depth: float) -> float:
         return max(math.sqrt(_BRISK * depth / self.first), _SOONEST * math.sqrt(depth))

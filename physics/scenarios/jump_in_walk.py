@@ -13,6 +13,7 @@ from ..course import Namer, in_metres
 from ..ground import Ground, as_points
 from ..jump.leaps import Leap, Log, leap_from
 from ..jump.stands import stand_now
+from ..maths import stable
 from ..model import Model
 from ..motion import Take
 from ..route import Course, Route
@@ -47,8 +48,10 @@ def _part(route: Route, start: float, end: float | None, leg: float) -> Route:
     last = max(route.end if end is None else end, start + _SHORTEST * leg)
     distances = np.linspace(start, last, min(math.ceil((last - start) / (_GRAIN * leg)) + 1, _MOST_POINTS))
     places = route.along(distances)
-    if abs(places[-1] - places[0]) + np.abs(np.diff(places)).sum() < _SHORTEST * leg:  # all of it lies past the end
-        places = route.at(route.end) + np.array([0, _SHORTEST * leg]) * np.exp(1j * route.heading(0, route.end))
+    if (
+        abs(places[-1] - places[0]) + stable.modulus(np.diff(places)).sum() < _SHORTEST * leg
+    ):  # all of it lies past the end
+        places = route.at(route.end) + np.array([0, _SHORTEST * leg]) * stable.turn(route.heading(0, route.end))
     return Route(as_points(places), leg, route.onward and end is None, route.final or end is not None)
 
 

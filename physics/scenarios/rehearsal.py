@@ -13,6 +13,7 @@ from ..control.balance import Nudge
 from ..control.gains import Gains
 from ..control.walker import Walker
 from ..control.whole_body import WholeBody
+from ..maths import stable
 from ..segments import Array
 from .simulation import Moment, Simulation
 
@@ -50,10 +51,10 @@ class _Attempt:
 
 def _tactics(gains: Gains, unknowns: Array) -> tuple[Gains, tuple[Nudge | None, ...]]:
     """From standard normal numbers: varied gains, and for each of the first steps perhaps a place and a time."""
-    factors = np.exp(unknowns[: len(_VARIED)] * list(_VARIED.values()))
+    factors = stable.exp(unknowns[: len(_VARIED)] * list(_VARIED.values()))
     varied = {name: getattr(gains, name) * float(factor) for name, factor in zip(_VARIED, factors, strict=True)}
     nudges = tuple(
-        Nudge(_SHIFT * complex(x, y), float(np.clip(_USUAL_RATE * np.exp(_RATE_SPREAD * haste), 0.8, 2.6)))
+        Nudge(_SHIFT * complex(x, y), float(np.clip(_USUAL_RATE * stable.exp(_RATE_SPREAD * haste), 0.8, 2.6)))
         if used > 0.4 * (step - 1)
         else None
         for step, (used, x, y, haste) in enumerate(unknowns[len(_VARIED) :].reshape(-1, 4).tolist())

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import SettingError
 from ..body import Body
+from ..maths import stable
 from ..segments import FOOT, GRAVITY, SHIN, THIGH, Array
 
 CONTACTS = ("foot", "knee", "hip")
@@ -85,8 +86,8 @@ class SingleLeg:
 
     def heights(self, positions: Array) -> Array:
         """Of foot, knee and hip (3, ...), from q (3, ...)."""
-        knee = positions[0] + self.shank * np.cos(positions[2])
-        return np.array([positions[0], knee, knee + self.thigh * np.cos(positions[1])])
+        knee = positions[0] + self.shank * stable.cos(positions[2])
+        return np.array([positions[0], knee, knee + self.thigh * stable.cos(positions[1])])
 
     def jacobian(self, sin: Array) -> Array:
         """J (3, 3, legs): the rates of `heights` for a unit of each rate of q."""
@@ -96,17 +97,17 @@ class SingleLeg:
 
     def centre_height(self, positions: Array) -> Array:
         """Of the centre of mass (...), from q (3, ...)."""
-        height: Array = positions[0] + np.tensordot(self._moments[0], np.cos(positions[1:]), 1) / self.mass
+        height: Array = positions[0] + np.tensordot(self._moments[0], stable.cos(positions[1:]), 1) / self.mass
         return height
 
     def energy(self, positions: Array, rates: Array) -> Array:
         """Kinetic and potential (legs,), in joules."""
-        matrix = self.mass_matrix(np.sin(positions[1:]), np.cos(positions[1:]))
+        matrix = self.mass_matrix(stable.sin(positions[1:]), stable.cos(positions[1:]))
         kinetic = np.einsum("in,ijn,jn->n", rates, matrix, rates) / 2
         energy: Array = kinetic + self.mass * GRAVITY * self.centre_height(positions)
         return energy
 
     def bent(self, knee: Array) -> Array:
         """q (3, legs) with the foot on the ground under the hip, and the knee bent by these angles."""
-        thigh = np.arctan2(self.shank * np.sin(knee), self.thigh + self.shank * np.cos(knee))
+        thigh = stable.arctan2(self.shank * stable.sin(knee), self.thigh + self.shank * stable.cos(knee))
         return np.array([np.zeros_like(thigh), thigh, thigh - knee])

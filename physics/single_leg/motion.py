@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import SimulationError
+from ..maths import stable
 from ..segments import Array
 from .leg import SingleLeg
 
@@ -98,7 +99,7 @@ def simulate(
     impulses, gained = np.zeros_like(positions), np.zeros_like(positions)
     for index, time in enumerate(times):
         middle = positions + step / 2 * rates
-        sin, cos = np.sin(middle[1:]), np.cos(middle[1:])
+        sin, cos = stable.sin(middle[1:]), stable.cos(middle[1:])
         torques = np.zeros_like(sin) if drive is None else drive(time + step / 2, middle, rates)
         inverse, jacobian = _inverse(leg.mass_matrix(sin, cos)), leg.jacobian(sin)
         response = np.einsum("ijn,kjn->ikn", inverse, jacobian)

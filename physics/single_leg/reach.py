@@ -6,6 +6,7 @@ import numpy as np
 
 from ..body import Body
 from ..joints import MOST_STRENGTH, torque_limits
+from ..maths import stable
 from ..segments import FOOT, GRAVITY, SHIN, THIGH, Array
 from .leg import SingleLeg
 from .motion import simulate
@@ -50,8 +51,11 @@ def predict_reach(body: Body, strength: float) -> Reach:
 
     def push(time: float, positions: Array, rates: Array) -> Array:
         links = np.array([[leg.thigh], [leg.shank]])
-        ahead, speed = (links * np.sin(positions[1:])).sum(0), (links * np.cos(positions[1:]) * rates[1:]).sum(0)
-        stiffness, lever = _RAIL / body.size, leg.thigh * np.abs(np.sin(positions[1]))
+        ahead, speed = (
+            (links * stable.sin(positions[1:])).sum(0),
+            (links * stable.cos(positions[1:]) * rates[1:]).sum(0),
+        )
+        stiffness, lever = _RAIL / body.size, leg.thigh * np.abs(stable.sin(positions[1]))
         steer = -leg.shank_mass * body.leg * (stiffness * ahead + 2 * stiffness**0.5 * speed)
         pushing = (positions[1] - positions[2] > _LIFT_OFF) & (positions[0] < 1e-3 * body.leg)
         return np.array([steer.clip(-hip, hip), np.minimum(knee, most * lever)]) * pushing

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from ..ground import Ground
+from ..maths import stable
 from ..segments import GRAVITY, Array
 from .pendulum import HEADING, LEAN, Build, Outlook, X, Y
 from .planner import KNOTS, MIDDLES, TIMES
@@ -41,8 +42,8 @@ def look_ahead(
     along the snow's `normal` at `rise`, both for the standard body."""
     if isinstance(ground, Slope) and abs(rise) < _REACH * _RATE:
         return Outlook(normal[:, None].repeat(KNOTS, axis=1), np.zeros((2, KNOTS)), np.ones(KNOTS))
-    offsets = build.height_at(plan[LEAN]) * np.tan(np.clip(plan[LEAN], -1, 1))
-    places = scale * (plan[X] + 1j * plan[Y] - 1j * offsets * np.exp(1j * plan[HEADING]))
+    offsets = build.height_at(plan[LEAN]) * stable.tan(np.clip(plan[LEAN], -1, 1))
+    places = scale * (plan[X] + 1j * plan[Y] - 1j * offsets * stable.turn(plan[HEADING]))
     points = np.interp(_TIMES, TIMES, places - places[0]).view(float).reshape(-1, 2) + foot[:2]
     reaches = scale * _REACHES
     around = points[_SURVEYED, None] + reaches[:, None] * PROBES[1:]

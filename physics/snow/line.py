@@ -11,6 +11,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ..ground import Ground, as_points
+from ..maths import stable
 from ..segments import Array
 from .surface import SURVEY, tangent_planes
 
@@ -51,12 +52,12 @@ class Line:
 
     def locate(self, place: complex, last: int) -> int:
         """The nearest sample, from `last` on."""
-        return last + int(np.abs(self.points[last : last + 12] - place).argmin())
+        return last + int(stable.modulus(self.points[last : last + 12] - place).argmin())
 
     def follow(self, places: Array, first: int) -> Array:
         """The nearest sample to each of a row of places that goes on from the sample `first`."""
         near = self.points[first : first + _FOLLOWED : 2]
-        return first + 2 * np.maximum.accumulate(np.abs(near - places[:, None]).argmin(axis=1))
+        return first + 2 * np.maximum.accumulate(stable.modulus(near - places[:, None]).argmin(axis=1))
 
     def ahead(self, sample: int, metres: float) -> int:
         return min(sample + round(metres / _SPACING), len(self.points) - 1)
@@ -104,24 +105,27 @@ def plan_line(
     knots, owners = _weave(start, down, list(aims.values()), TURN / math.sqrt(agility))
     ends = _run_out(hill, knots, down, length, speed, TURN / math.sqrt(agility))
     places = np.array(knots)
-    chords = np.diff(places) / np.abs(np.diff(places))
-    bends = np.angle(chords[1:] / chords[:-1])
-    inside = _INSIDE * np.clip(bends / _FULL_TURN, -1, 1) * 1j * chords[:-1] * np.exp(0.5j * bends)
+    chords = np.diff(places) / stable.modulus(np.diff(places))
+    bends = stable.angle(chords[1:] / chords[:-1])
+    inside = stable.product(_INSIDE * np.clip(bends / _FULL_TURN, -1, 1) * 1j * chords[:-1], stable.turn(bends / 2))
     places[owners] += inside[np.array(owners, dtype=int) - 1]
 
-    along = np.concatenate([[0], np.cumsum(np.abs(np.diff(places)))])
+    along = np.concatenate([[0], np.cumsum(stable.modulus(np.diff(places)))])
     # A slow board turns poorly, so on a gentle slope the rider sets off aimed wide of the first turn.
     aside = np.clip(_WIDE * cmath.phase(chords[0] / down), -_AWAY, _AWAY) * np.interp(steepness, _GENTLE, (1, 0))
     away = down * cmath.rect(1, aside)
     spline = CubicSpline(along, as_points(places), bc_type=((1, (away.real, away.imag)), "natural"))
     samples = np.arange(0, along[-1], _SPACING)
     points, speeds, turns = (spline(samples, order) @ (1, 1j) for order in range(3))
-    headings = speeds / np.abs(speeds)
+    headings = speeds / stable.modulus(speeds)
     gradients = np.nan_to_num(hill.survey(points)[1])
-    normals = np.array([gradients.real, gradients.imag, np.ones(len(points))]) / np.sqrt(1 + np.abs(gradients) ** 2)
+    normals = np.array([gradients.real, gradients.imag, np.ones(len(points))]) / np.sqrt(
+        1 + stable.modulus(gradients) ** 2
+    )
     # From the map to the slope: a bend about the vertical is a gentler one about the snow's normal.
-    bends = (turns / headings).imag / np.abs(speeds) ** 2 / normals[2] / (1 + (gradients / headings).real ** 2) ** 1.5
-    nearness = sum((np.exp(-(((samples - at) / _NEAR) ** 2)) for at in along[owners]), np.zeros(len(samples)))
+    bends = (turns / headings).imag / stable.modulus(speeds) ** 2 / normals[2]
+    bends /= stable.power(1 + (gradients / headings).real ** 2, 1.5)
+    nearness = sum((stable.exp(-(((samples - at) / _NEAR) ** 2)) for at in along[owners]), np.zeros(len(samples)))
     passed = dict(zip(aims, np.searchsorted(samples, along[owners]).tolist(), strict=True))
     order = tuple(passed.get(index) for index in range(len(gates)))
     return Line(points, headings, bends, normals, np.minimum(nearness, 1), order, ends), faults
@@ -184,7 +188,7 @@ def _weave(start: complex, down: complex, aims: list[complex], turn: float) -> t
         count = min(counts, key=lambda each: abs(math.log(each / wanted)))
         if count < _CRAMPED * wanted:
             swing = _SWING * min(2 * abs(chord) / count / TURN, _LONGEST) ** 2
-            sides = np.sin(np.pi / 2 * (phase + np.arange(count + 1)))
+            sides = stable.sin(np.pi / 2 * (phase + np.arange(count + 1)))
             offsets = swing * (np.linspace(sides[0], sides[-1], count + 1) - sides)
             for step in (step for step in range(1, count) if (phase + step) % 2):
                 knots.append(places[index] + chord * (step / count + 1j * offsets[step] / abs(chord)))
@@ -202,7 +206,7 @@ def _run_out(hill: Hill, knots: list[complex], down: complex, length: float, spe
     down = hill.fall(knots[-1]) or down
     side = -math.copysign(1, ((knots[-1] - knots[-2]) / down).imag) if len(knots) > 1 else 1.0
     middle = knots[-1] + (1j * down * side * swing if len(knots) > 1 else 0)
-    for _ in range(max(math.ceil((length - np.abs(np.diff(knots)).sum()) / turn), 3)):
+    for _ in range(max(math.ceil((length - stable.modulus(np.diff(knots)).sum()) / turn), 3)):
         steps = middle + down * np.linspace(0, turn, 13)[1:]
         if (missing := np.isnan(hill.survey(steps)[0])).any():
             knots.append(complex(steps[missing.argmax()]))

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..maths import stable
 from ..segments import GRAVITY, Array
 from .board import BENDING
 from .surface import YIELD, Snow
@@ -60,8 +61,10 @@ class Build:
 
     def lean_for(self, ratios: Array) -> Array:
         """The steady lean against a force to the left, given for each newton of load."""
-        leans = np.arctan(ratios)
-        lean: Array = np.arctan(ratios + self.edge * np.tanh(4 * ratios) * np.cos(leans) / self.height_at(leans))
+        leans = stable.arctan(ratios)
+        lean: Array = stable.arctan(
+            ratios + self.edge * stable.tanh(4 * ratios) * stable.cos(leans) / self.height_at(leans)
+        )
         return lean
 
 
@@ -101,7 +104,7 @@ def move(build: Build, snow: Snow, state: Array, rate: Array, outlook: Outlook, 
     (nx, ny, nz), (tx, ty) = outlook.normals, outlook.tilts
     (a, b, c, d), within = build.inertias[..., None, None], np.minimum(np.maximum(lean, build.leans[0]), build.leans[1])
     rolling, yawing, skewed = ((a * within + b) * within + c) * within + d
-    ahead, aside, upright, tilt = np.cos(heading), np.sin(heading), np.cos(lean), np.tan(lean)
+    ahead, aside, upright, tilt = stable.cos(heading), stable.sin(heading), stable.cos(lean), stable.tan(lean)
     height, dropping = build.height_at(lean), build.height * build.vault
     offset = height * tilt
     turning = (spin - build.twisting * upright * rate[TWIST] + build.trailing * offset * rate[SHIFT]) / yawing
@@ -114,9 +117,9 @@ def move(build: Build, snow: Snow, state: Array, rate: Array, outlook: Outlook, 
     squared = over * over
     over = over / np.sqrt(np.sqrt(1 + squared * squared))
     roll = edge - FLAT * over
-    roll = roll - EASING * np.tanh(roll / EASING)
+    roll = roll - EASING * stable.tanh(roll / EASING)
     held = np.minimum(np.maximum(roll, -_STEEPEST), _STEEPEST)
-    level = np.cos(held)
+    level = stable.cos(held)
     lever = offset - build.edge * over * level
     bend = roll / np.sqrt(roll * roll + BENDING**2) * (build.reach / build.sidecut) / level
 
@@ -124,7 +127,7 @@ def move(build: Build, snow: Snow, state: Array, rate: Array, outlook: Outlook, 
     slip = vy * ahead - vx * aside - (height / (upright * upright) - dropping * lean * tilt) * tipping - turning * shift
     apart = turning * build.reach - run * bend
     slips = np.array([apart, -apart]) + (slip * (1 - np.abs(sliding)) + sliding * SLIDING)
-    pace, edged = run * run + _CRAWL**2, snow.edged(np.tan(held))
+    pace, edged = run * run + _CRAWL**2, snow.edged(stable.tan(held))
     squares, soft = slips * slips, YIELD**2 * pace
     # Only an edge that leans against the slip bites.
     sizes, against = np.sqrt(squares + soft), slips / np.sqrt(squares + _ROUNDED**2 * soft)

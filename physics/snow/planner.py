@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpbsv
 
+from ..maths import stable
 from ..segments import GRAVITY, Array
 from .pendulum import CONTROLS, EDGE, FLAT, SLIDING, STATES, VX, VY, Build, Motion, Outlook, X, Y, move
 from .surface import Snow
 from .technique import Technique
 
 KNOTS = 24
-_STEPS = np.minimum(0.05 * 1.14 ** np.arange(KNOTS), 0.135)  # s
+_STEPS = np.minimum(0.05 * stable.power(1.14, np.arange(KNOTS)), 0.135)  # s
 TIMES = np.concatenate([[0], np.cumsum(_STEPS)])
 _LATE = 0.6  # of the way through a step at which its forces are taken; at a half, a carving edge would ring
 MIDDLES = TIMES[:-1] + _LATE * _STEPS
@@ -27,7 +28,7 @@ _TRUST = np.array([3, 3, 1.5, 1.5, 0.15, 0.1, 0.12, 1.0, 0.12, 0.06, 0.3])
 _DAMPING, _WARINESS, _LONGEST = 0.3, 2.0, 2.5
 _MOST_BIAS = np.array([0, 0, 0, 0, 0, 0.25, 0, 4])  # that is learned, in each equation
 _FORGETTING = 0.2  # times the rate at which it is learned
-_LASTING = np.exp(-MIDDLES / 0.8)  # the share of it that is expected in each step
+_LASTING = stable.exp(-MIDDLES / 0.8)  # the share of it that is expected in each step
 # For each limit: the share of it that is free, and its weight.
 _FREE = np.array([0.75, 0.4, 0.4, 0.4, 0.5, 0.4, 0.52])[:, None, None]
 _FIRMNESS = np.array([1.5, 0.5, 0.5, 0.5, 1, 1, 1])[:, None, None]
@@ -164,12 +165,12 @@ class Planner:
         build, how, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._build, self._how, state
         # A slow rider who leans further than the board can carve or skid has no way back up.
         side, (x, y, z) = np.copysign(1, lean[0]), aims.outlook.normals
-        ahead, aside = side * np.cos(heading[0]), side * np.sin(heading[0])
+        ahead, aside = side * stable.cos(heading[0]), side * stable.sin(heading[0])
         carving = how.carving * speed * speed / (build.sidecut * GRAVITY) + x * aside - y * ahead
         skidding = np.maximum(vx[0] * aside - vy[0] * ahead, SLIDING * np.abs(aims.sliding)) / _SKIDDING
         held = np.maximum(carving / z + skidding * skidding, 0)
         clear = np.where(side > 0, build.leans[1], -build.leans[0])
-        furthest = np.minimum(np.arctan(held + how.standing * build.edge / build.height), clear)
+        furthest = np.minimum(stable.arctan(held + how.standing * build.edge / build.height), clear)
         shares = [
             lean / furthest,
             (motion.roll - lean) / how.most_angulation,

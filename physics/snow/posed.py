@@ -10,6 +10,7 @@ import numpy as np
 from ..body import Body
 from ..control.dynamics import CENTRE, Snapshot
 from ..joints import local_rotations
+from ..maths import stable
 from ..motion import Clip
 from ..rotations import about, apply
 from ..segments import CHEST, COUNT, FOOT, PELVIS, SHIN, THIGH, Array
@@ -42,12 +43,12 @@ class Keys:
     def of(cls, body: Body, clip: Clip, goofy: bool) -> "Keys":
         places = body.joints(clip.root, clip.rotations)
         apart = (places[:, FOOT[0]] - places[:, FOOT[1]]) * (-1 if goofy else 1)
-        level = about(2, -np.arctan2(apart[:, 1], apart[:, 0]))
+        level = about(2, -stable.arctan2(apart[:, 1], apart[:, 0]))
         middles = np.array([((sole.heel + sole.tip) / 2, sole.middle, -sole.depth) for sole in body.soles])
         soles = (places[:, FOOT] + apply(clip.rotations[:, FOOT], middles)).mean(axis=1)
         centres = apply(level, body.masses @ (places + apply(clip.rotations, body.centres)) / body.mass - soles)
         joints = local_rotations(clip.rotations)
-        joints[:, PELVIS] = about(0, np.arctan2(centres[:, 1], centres[:, 2])) @ level @ joints[:, PELVIS]
+        joints[:, PELVIS] = about(0, stable.arctan2(centres[:, 1], centres[:, 2])) @ level @ joints[:, PELVIS]
         return cls(clip.interval, joints, centres)
 
     @property
@@ -63,7 +64,7 @@ class Keys:
 
     def leans(self, times: Array) -> Array:
         """rad to the left."""
-        leans = np.arctan2(self.centres[:, 1], self.centres[:, 2])
+        leans = stable.arctan2(self.centres[:, 1], self.centres[:, 2])
         return np.interp(times / self.interval, np.arange(len(leans)), leans)
 
 

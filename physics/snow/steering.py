@@ -12,6 +12,7 @@ from enum import Enum
 
 import numpy as np
 
+from ..maths import stable
 from ..segments import GRAVITY, Array
 from .aims import Route, compose, stop
 from .line import Line
@@ -196,6 +197,6 @@ class Steering:
         if not flying.any() and self._time - self._flown > 2 * composing:
             return None
         times = np.append(MIDDLES[flying], self._flown - self._time)
-        calm: Array = np.exp(-((np.abs(MIDDLES[:, None] - times).min(axis=1) / composing) ** 4))
+        calm: Array = stable.exp(-stable.power(np.abs(MIDDLES[:, None] - times).min(axis=1) / composing, 4))
         self.poised = calm[MIDDLES < composing].max() * flying.any()
         return calm

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..ground import Ground
+from ..maths import stable
 from ..segments import Array
 
 _TILE = 16.0  # m, the side of each piece of an even slope that the simulator is given
@@ -32,7 +33,7 @@ class Snow:
     def edged(self, tangent: Any) -> Any:
         """The grip that an edge adds to the base's, at the tangent of its angle."""
         most = self.hold - self.base
-        return most * np.tanh(self.bite / most * tangent)
+        return most * stable.tanh(self.bite / most * tangent)
 
     def grip(self, edge: float) -> float:
         """The most that the snow pushes towards the side that the board leans to, at an edge angle in radians."""

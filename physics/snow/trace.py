@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..maths import stable
 from ..rotations import apply, from_quaternions
 from ..segments import Array
 from .board import Board
@@ -49,7 +50,7 @@ class Trace:
         """(n,) rad between the board's heading and its travel."""
         noses = self.rotations[:, :, 0]
         across = (np.cross(noses, self.velocities) * self.normals).sum(axis=1)
-        return np.abs(np.arctan2(across, (noses * self.velocities).sum(axis=1)))
+        return np.abs(stable.arctan2(across, (noses * self.velocities).sum(axis=1)))
 
     def nearest(self, gate: Array) -> tuple[int, float]:
         """The sample at which the board came nearest to a gate (2,), seen from above, and how near."""

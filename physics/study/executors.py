@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...errors import SettingError, SimulationError, SurefootError
+from ...runtime.blas import on_one_thread
 from ..workers import WorkerPool
 
 Job = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -61,7 +62,7 @@ def finishing(executor: Executor, jobs: Iterable[Job]) -> Generator[list[tuple[i
     try:
         while True:
             for index, (function, arguments) in itertools.islice(waiting, min(ahead - len(running), _BURST)):
-                running[future := executor.submit(function, *arguments)] = index
+                running[future := executor.submit(on_one_thread, function, *arguments)] = index
                 future.add_done_callback(done.put)
             if not running:
                 return

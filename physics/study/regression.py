@@ -10,6 +10,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 from ...errors import TableError
+from ..maths import stable
 from ..segments import Array
 
 LEVEL = 0.05  # of significance, two-tailed
@@ -80,11 +81,11 @@ def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fi
 
     def solve(ratio: float) -> tuple[Array, Array, float, float]:
         """Generalised least squares, given the variance between subjects over that within them."""
-        whitened = table - (1 - (1 + sizes * ratio) ** -0.5)[groups, None] * means
+        whitened = table - (1 - stable.power(1 + sizes * ratio, -0.5))[groups, None] * means
         inverse = np.linalg.inv(whitened[:, :-1].T @ whitened[:, :-1])
         coefficients = inverse @ (whitened[:, :-1].T @ whitened[:, -1])
         squares = float(np.sum((whitened[:, -1] - whitened[:, :-1] @ coefficients) ** 2))
-        deviance = count * (np.log(2 * np.pi * squares / count) + 1) + np.log1p(sizes * ratio).sum()
+        deviance = count * (stable.log(2 * np.pi * squares / count) + 1) + stable.log1p(sizes * ratio).sum()
         return coefficients, inverse, squares, float(deviance)
 
     ratio, mixed = 0.0, len(members) > 1
@@ -92,7 +93,7 @@ def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fi
         ratio = _reml_ratio(outcome, scaled, groups)
     elif mixed:
         # Model choice needs dozens of fits, and this is far quicker than one by statsmodels.
-        ratio = np.exp(optimize.minimize_scalar(lambda log: solve(np.exp(log))[3], bounds=_LOG_RATIOS).x)
+        ratio = stable.exp(optimize.minimize_scalar(lambda log: solve(stable.exp(log))[3], bounds=_LOG_RATIOS).x)
     # This is the covariance that the paper tested with. That of statsmodels also counts the doubt in the variances.
     coefficients, inverse, squares, deviance = solve(ratio)
     within, free = squares / (count - width * reml), width + 1 + mixed
@@ -104,7 +105,7 @@ def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fi
         float(ratio * within) ** 0.5,
         within**0.5,
         deviance + 2 * free,
-        deviance + float(np.log(count)) * free,
+        deviance + float(stable.log(count)) * free,
     )
 
 

@@ -21,6 +21,7 @@ from ...errors import SimulationError
 from ..control.gains import Gains
 from ..control.pace import Pace
 from ..joints import world_rotations
+from ..maths import stable
 from ..rotations import from_quaternions
 from ..segments import COUNT, Array
 from .design import scale_for
@@ -79,7 +80,7 @@ class Tuned:
 
 def gains_at(start: Gains, theta: Array) -> Gains:
     values: dict[str, Any] = {}
-    for name, factor in zip(TUNED, np.exp(theta).tolist(), strict=True):
+    for name, factor in zip(TUNED, stable.exp(theta).tolist(), strict=True):
         usual = getattr(Gains(), name)
         values[name] = min(max(getattr(start, name) * factor, usual / WIDEST), usual * WIDEST)
     return replace(start, **values)
@@ -117,7 +118,7 @@ def tracking_error(walk: Walk, reference: Array) -> float:
     take = walk.simulation.take([], {})
     rotations = from_quaternions(take.orientations.reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
     wanted = reference[np.round(take.phase * len(reference)).astype(int) % len(reference)]
-    angles = np.arccos(np.clip(((rotations * wanted).sum(axis=(-1, -2)) - 1) / 2, -1, 1))
+    angles = stable.arccos(np.clip(((rotations * wanted).sum(axis=(-1, -2)) - 1) / 2, -1, 1))
     aside = np.abs(take.root[:, 1]) / walk.simulation.world.model.body.leg
     return float((angles.mean(axis=1) + aside).sum() * take.interval * _FRAME_RATE)
 

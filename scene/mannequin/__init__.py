@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ...runtime.blas import one_thread
 from .figure import Proportions
 from .walk import WalkStyle
 
@@ -21,4 +22,5 @@ def add_mannequin(
     """Add a skinned character that faces -Y and walks on the spot. Returns its armature, selected and active."""
     from .build import build
 
-    return build(proportions or Proportions(), style or WalkStyle(), location, name)
+    with one_thread():
+        return build(proportions or Proportions(), style or WalkStyle(), location, name)

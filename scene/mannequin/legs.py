@@ -12,6 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
 from scipy.optimize import least_squares
 
+from ...physics.maths import stable
 from ...physics.segments import Array
 from .figure import Proportions, X, Y, Z, turn
 
@@ -52,12 +53,12 @@ class Legs:
         """Positions (n, 3) and rotations (n, 3, 3)."""
         fit = self.fit if fit is None else fit
         style, angle = self.style, 2 * np.pi * phase
-        waves = np.column_stack([f(k * angle) for k in (2, 4) for f in (np.cos, np.sin)])
-        sway = style.sway * np.cos(angle - 2 * np.pi * 0.3)
+        waves = np.column_stack([f(k * angle) for k in (2, 4) for f in (stable.cos, stable.sin)])
+        sway = style.sway * stable.cos(angle - 2 * np.pi * 0.3)
         position = np.column_stack([waves[:, :2] @ fit[5:7], sway, fit[0] + waves @ fit[1:5]]) * self.figure.leg
         # The swing side drops just after its foot leaves the ground.
-        drop = style.pelvis_list * np.cos(angle - 2 * np.pi * 0.17)
-        return position, turn(Z, -style.pelvis_turn * np.cos(angle)) @ turn(X, drop) @ turn(Y, style.lean / 2)
+        drop = style.pelvis_list * stable.cos(angle - 2 * np.pi * 0.17)
+        return position, turn(Z, -style.pelvis_turn * stable.cos(angle)) @ turn(X, drop) @ turn(Y, style.lean / 2)
 
     def poses(self, phase: Array) -> LegPoses:
         phase = phase % 1
@@ -78,21 +79,21 @@ class Legs:
         return position + rotation @ (self.figure.hip_width / 2 * self.figure.unit * Y)
 
     def _reach(self, knee: Array) -> Array:
-        return np.sqrt(self.thigh**2 + self.shin**2 + 2 * self.thigh * self.shin * np.cos(knee))
+        return np.sqrt(self.thigh**2 + self.shin**2 + 2 * self.thigh * self.shin * stable.cos(knee))
 
     def _knee(self, reach: Array) -> Array:
-        return np.arccos(np.clip((reach**2 - self.thigh**2 - self.shin**2) / (2 * self.thigh * self.shin), -1, 1))
+        return stable.arccos(np.clip((reach**2 - self.thigh**2 - self.shin**2) / (2 * self.thigh * self.shin), -1, 1))
 
     def _lead(self, knee: Array) -> Array:
         """The angle by which the thigh is ahead of the line from hip to ankle."""
-        return np.arctan2(self.shin * np.sin(knee), self.thigh + self.shin * np.cos(knee))
+        return stable.arctan2(self.shin * stable.sin(knee), self.thigh + self.shin * stable.cos(knee))
 
     def _stance(self, phase: Array, fit: Array) -> tuple[Array, Array, Array]:
         """Ankle position, foot pitch (toes down is positive) and toe bend, rocking on heel, ball and tip in turn."""
         figure, style = self.figure, self.style
         share = phase / style.duty
         falling = np.clip(1 - share / FOOT_FLAT, 0, None)
-        rising = np.clip((share - HEEL_OFF) / (1 - HEEL_OFF), 0, None) ** fit[9]
+        rising = stable.power(np.clip((share - HEEL_OFF) / (1 - HEEL_OFF), 0, None), fit[9])
         rise = fit[8] * rising * (1 + RISE_EASING * (1 - rising))
         pitch = rise - style.heel_strike * falling**2
         pivot = np.where((pitch < 0)[:, None], figure.sole[0], figure.toe_joint)
@@ -119,7 +120,7 @@ class Legs:
 
         def misfit(fit: Array) -> Array:
             # An error in reach over its slope is an error in knee angle, and stays smooth where the leg is too short.
-            knee = (reach(fit) - self._reach(wanted)) / (figure.leg / 2 * np.sin(wanted / 2))
+            knee = (reach(fit) - self._reach(wanted)) / (figure.leg / 2 * stable.sin(wanted / 2))
             knee[[0, -1]] *= 3  # the swing starts and ends on these
             return np.concatenate([knee, firmness * (fit - usual)])
 
@@ -133,14 +134,18 @@ class Legs:
         ankle, pitch, toe = self._stance(phase, self.fit)
         line = ankle - self._hip(phase, self.fit)
         knee = self._knee(np.linalg.norm(line, axis=1))
-        return np.column_stack([np.arctan2(line[:, 0], -line[:, 2]) + self._lead(knee), knee, pitch, toe, ankle[:, 1]])
+        return np.column_stack(
+            [stable.arctan2(line[:, 0], -line[:, 2]) + self._lead(knee), knee, pitch, toe, ankle[:, 1]]
+        )
 
     def _airborne(self, phase: Array, swing: CubicSpline) -> tuple[Array, Array, Array]:
         thigh, knee, pitch, toe, sideways = swing(phase).T
         hip = self._hip(phase, self.fit)
         reach = np.sqrt(self._reach(knee) ** 2 - (sideways - hip[:, 1]) ** 2)
         angle = thigh - self._lead(knee)
-        ankle = np.column_stack([hip[:, 0] + reach * np.sin(angle), sideways, hip[:, 2] - reach * np.cos(angle)])
+        ankle = np.column_stack(
+            [hip[:, 0] + reach * stable.sin(angle), sideways, hip[:, 2] - reach * stable.cos(angle)]
+        )
         return ankle, pitch, np.clip(toe, 0, None)
 
     def _fit_swing(self) -> CubicSpline:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
+from ...physics.maths import stable
 from ...physics.segments import OUTWARD, Array
 from .figure import BALL, FINGERS, HEEL, SIDES, Bone, Proportions, X, Y, Z
 
@@ -93,7 +94,9 @@ def _loft(start: Array, end: Array, columns: Array, around: int = 16, squareness
     sideways /= np.linalg.norm(sideways)
     forward = np.cross(sideways, end - start) / np.linalg.norm(end - start)
     angle = 2 * np.pi * np.arange(around)[:, None] / around
-    cos, sin = (np.sign(wave) * np.abs(wave) ** (2 / squareness) for wave in (np.cos(angle), np.sin(angle)))
+    cos, sin = (
+        np.sign(wave) * stable.power(np.abs(wave), 2 / squareness) for wave in (stable.cos(angle), stable.sin(angle))
+    )
     return start + place * (end - start) + (shift + deep * cos) * forward + wide * sin * sideways
 
 
@@ -111,7 +114,7 @@ def _limb(bone: Bone, profile: Profile, thickness: float, colour: int) -> Part:
 
 def _ball(bone: Bone, radius: float) -> Part:
     angle = np.linspace(0.1, np.pi - 0.1, 9)
-    columns = np.array([np.cos(angle), radius * np.sin(angle), radius * np.sin(angle), 0 * angle])
+    columns = np.array([stable.cos(angle), radius * stable.sin(angle), radius * stable.sin(angle), 0 * angle])
     return _rigid(bone, _loft(bone.head, bone.head + radius * Z, columns), JOINT)
 
 
@@ -140,7 +143,7 @@ def _head(bone: Bone) -> Part:
     size = float(np.linalg.norm(bone.tail - bone.head)) / 1000
     columns, around = _sized(HEAD, size, size, 3), 28
     level = (columns[0, :-1] > 0.3) & (columns[0, :-1] < 0.55)
-    front = np.cos(2 * np.pi * (np.arange(around) + 0.5) / around) > 0.3
+    front = stable.cos(2 * np.pi * (np.arange(around) + 0.5) / around) > 0.3
     return _rigid(bone, _loft(bone.head, bone.tail, columns, around), np.where(np.outer(level, front), JOINT, SHELL))
 
 
@@ -148,8 +151,8 @@ def _foot(p: Proportions, side: int) -> Part:
     """A shoe with a flat sole. It creases just behind the ball, so that the toes lie still as the heel rises."""
     place, height, width, _ = _sample(FOOT)[:, :, None, None]
     arch = np.linspace(0, np.pi, 11)
-    across = np.concatenate([[0.94], np.cos(arch), [-0.94, -0.4, 0.4]])[:, None]
-    up = np.concatenate([[0], 0.16 + 0.84 * np.sin(arch) ** 0.8, [0, 0, 0]])[:, None]
+    across = np.concatenate([[0.94], stable.cos(arch), [-0.94, -0.4, 0.4]])[:, None]
+    up = np.concatenate([[0], 0.16 + 0.84 * stable.power(stable.sin(arch), 0.8), [0, 0, 0]])[:, None]
     rings = (place - HEEL) * p.foot * X + OUTWARD[side] * across * width * p.foot_width / 2 * Y
     rings = p.bones["foot" + SIDES[side]].head + (rings + (up * height - 1) * p.ankle * Z) * p.unit
     toe = np.interp(place.ravel(), [HEEL + BALL - 0.09, HEEL + BALL], [0, 1])

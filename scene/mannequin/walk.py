@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...physics.maths import stable
 from ...physics.motion import Cycle
 from ...physics.segments import NAMES, OUTWARD, Array
 from ...retarget.skeleton import Skeleton
@@ -80,7 +81,7 @@ def walk_skeleton(proportions: Proportions, style: WalkStyle, phase: Array) -> S
 
 
 def _wave(phase: Array, peak: float, beats: int = 1) -> Array:
-    return np.cos(2 * np.pi * beats * (phase - peak))
+    return stable.cos(2 * np.pi * beats * (phase - peak))
 
 
 def _trunk(style: WalkStyle, phase: Array) -> dict[str, Array]:

@@ -115,7 +115,11 @@ def test_each_zip_holds_the_source_and_whole_wheels_for_its_platform(platform, t
 
     bundled = {name: wheels.Wheel(Path(name).name) for name in map(os.path.normpath, manifest["wheels"])}
     compiled = {(package, python) for package in ("pybullet", "scipy") for python in ("cp311", "cp313")}
-    assert {(wheel.package, wheel.python) for wheel in bundled.values()} == {*compiled, ("cmaes", "py3")}
+    assert {(wheel.package, wheel.python) for wheel in bundled.values()} == {
+        *compiled,
+        ("cmaes", "py3"),
+        ("threadpoolctl", "py3"),
+    }
     for name, wheel in bundled.items():
         assert any(each.startswith(f"licenses/{wheel.release}/LICENSE") for each in archive.namelist())
         with WheelFile(archive.extract(name, tmp_path)) as contents:

@@ -12,7 +12,7 @@ from pathlib import Path
 import bpy
 
 ADDON = "bl_ext.user_default.surefoot"
-HEAVY = ("scipy", "pybullet", "cmaes")
+HEAVY = ("scipy", "pybullet", "cmaes", "threadpoolctl")
 PROFILE = Path(os.environ["BLENDER_USER_RESOURCES"])
 DONE = {"FINISHED"}
 
