@@ -9,14 +9,13 @@ installation.require()  # before the imports that would fail with no advice
 
 from .errors import CycleError, RigError, SettingError, SimulationError, SurefootError, TableError
 from .installation import InstallError
-from .physics.memory import clear_cache
-from .physics.single_leg.leg import SingleLeg
-from .physics.single_leg.motion import LegMotion
-from .physics.study.preset import Preset, load_preset
-from .retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones
-from .retarget.walks import BUILT_IN_WALK
+from .mannequin import Proportions, WalkStyle, add_mannequin
+from .physics.behaviours.jump.single_leg.leg import SingleLeg
+from .physics.behaviours.jump.single_leg.motion import LegMotion
+from .retarget.measure.walks import BUILT_IN_WALK
+from .retarget.recognise.choices import bone_map, load_bone_map, save_bone_map, set_bones
 from .runtime.blas import single_threaded
-from .scene.mannequin import Proportions, WalkStyle, add_mannequin
+from .runtime.memory import clear_cache
 from .shots.conditions import Collider, Push
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
@@ -30,6 +29,7 @@ from .shots.study import Study, push_study, push_study_steps, study_report, stud
 from .shots.study_trial import bake_trial, bake_trial_steps
 from .shots.tune import Tuning, tune, tune_steps
 from .shots.walk import walk, walk_steps
+from .study.preset import Preset, load_preset
 from .takes.comparing import Comparison, compare_takes, simulated
 from .takes.nla import take_to_nla
 from .takes.record import Simulated

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from .errors import RigError, SettingError
-from .physics.segments import Array
+from .physics.maths import Array
 
 MOST_BONES = 10_000
 

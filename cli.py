@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import SettingError, SurefootError
-from .physics.study import extra
+from .study import extra
 
 _EVERY = 5.0  # s between lines of progress
 _INTERRUPTED = 130
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _report(studies: list[Path], human: Path | None = None, out: Path | None = None) -> int:
     extra.require()
-    from .physics.study.report import make_report
+    from .study.report import make_report
 
     report = make_report(studies, human, out)
     _tell(f"{report.summary()}\nWrote {report.path}", report.notes)

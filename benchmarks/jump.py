@@ -71,7 +71,7 @@ def flight_of(result: Any) -> tuple[float, float]:
     """How far the centre of mass strays from a parabola, and angular momentum from its first value, in the air."""
     from scipy.spatial.transform import Rotation
 
-    from surefoot.physics.jump.graph import STANDING_JUMP
+    from surefoot.physics.behaviours.jump.graph import STANDING_JUMP
     from surefoot.physics.scenarios.jump import jumping_model
 
     take, jump, body = result.take, result.report["jumps"][0], jumping_model(result.body, [STANDING_JUMP]).body
@@ -224,8 +224,8 @@ OPEN_ROWS = [
 
 def leg_speed() -> Figures:
     """Legs dropped in every posture, so that they pass through all the contact modes."""
-    from surefoot.physics.single_leg.leg import SingleLeg
-    from surefoot.physics.single_leg.motion import simulate
+    from surefoot.physics.behaviours.jump.single_leg.leg import SingleLeg
+    from surefoot.physics.behaviours.jump.single_leg.motion import simulate
 
     leg, figures = SingleLeg(), {}
     for key, count in (("one", 1), ("batch", 2000)):

@@ -13,14 +13,14 @@ from command import quiet, run
 from recording import record_cycle
 from table import Row
 
-from surefoot.physics.body import Body
-from surefoot.physics.disturbances import Shove
-from surefoot.physics.gait.gait import Gait
-from surefoot.physics.gait.repair import build_gait
-from surefoot.physics.scenarios import drain
+from surefoot.physics.behaviours.walk.gait import Gait
+from surefoot.physics.body.body import Body
+from surefoot.physics.scenarios.gait_fitting import build_gait
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.retarget.character import read_character
-from surefoot.retarget.provenance import Origin
+from surefoot.physics.simulation.disturbances import Shove
+from surefoot.retarget.bake.character import read_character_steps
+from surefoot.retarget.blender.provenance import Origin
+from surefoot.runtime.background import complete
 
 CASES = [trial.Case(name) for name in ("mannequin", "quaternius_mannequin", "cmu_02_01_walk")]
 DIRECTIONS = {"ahead": (1, 0, 0), "back": (-1, 0, 0), "left": (0, 1, 0), "right": (0, -1, 0)}
@@ -50,7 +50,7 @@ def walker(case: trial.Case) -> tuple[Body, Gait]:
     """The body and gait that `api.walk` would simulate. A limit needs hundreds of takes, and none of them baked."""
     with quiet():
         loaded = rigs.load(case.rig)
-    character = read_character(loaded.rig, Origin(loaded.action, loaded.frames, None, loaded.fps))
+    character = complete(read_character_steps(loaded.rig, Origin(loaded.action, loaded.frames, None, loaded.fps)))
     assert character.cycle
     return character.body, build_gait(character.body, character.cycle)
 
@@ -61,7 +61,7 @@ def survives(body: Body, gait: Gait, way: str, phase: float, impulse: float, reh
     push = Shove(start, DIRECTIONS[way], impulse)
     seconds = start + push.duration + WALKS_ON
     request = WalkRequest(seconds=seconds, pushes=(push,), mid_stride=True, rehearse=rehearse)
-    take = drain(simulate_walk(body, gait, request))
+    take = complete(simulate_walk(body, gait, request))
     last = take.root[-1, :2] - take.root[-1 - round(gait.period / take.interval), :2]
     return take.fall_time is None and bool(np.linalg.norm(last) > gait.stride / 2)
 

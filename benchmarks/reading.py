@@ -37,11 +37,12 @@ def main() -> int:
     rig: Any = next(each for each in bpy.data.objects if each.type == "ARMATURE")
     before = resident_mb()
     from surefoot import api
-    from surefoot.retarget.character import read_character
-    from surefoot.retarget.provenance import Origin
+    from surefoot.retarget.bake.character import read_character_steps
+    from surefoot.retarget.blender.provenance import Origin
+    from surefoot.runtime.background import complete
 
     started = time.process_time()
-    read_character(rig, Origin(rig.animation_data.action, CYCLE))
+    complete(read_character_steps(rig, Origin(rig.animation_data.action, CYCLE)))
     read = time.process_time()
     figures = {"bones": len(rig.data.bones), "cpu": read - started, "memory": peak_mb() - before}
     next(api.walk_steps(rig, frames=CYCLE))

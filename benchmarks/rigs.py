@@ -122,7 +122,7 @@ def load(name: str, *, fresh: bool = True) -> Character:
     if fresh:
         bpy.ops.wm.read_factory_settings(use_empty=True)
     if name == "mannequin":
-        from surefoot.scene.mannequin import add_mannequin
+        from surefoot.mannequin import add_mannequin
 
         rig: Any = add_mannequin()
         action = rig.animation_data.action

@@ -17,10 +17,10 @@ from recording import go_to
 from table import Row, finish, show
 
 from surefoot import api
-from surefoot.physics.scenarios import drain
+from surefoot.physics.behaviours.snowboard.surface import SNOWS, Slope
 from surefoot.physics.scenarios.snowboard import RunRequest, simulate_run
-from surefoot.physics.snow.surface import SNOWS, Slope
-from surefoot.shots.jump import read_standing
+from surefoot.runtime.background import complete
+from surefoot.shots.characters import read_standing
 
 MAIN = ("mannequin", "quaternius_mannequin")
 SLOPES = (12, 20, 28)  # degrees
@@ -101,7 +101,7 @@ def courses(name: str, count: int) -> int:
     for seed in range(count):
         slope = SLOPES[seed % len(SLOPES)]
         request = RunRequest(ground=Slope(math.radians(slope)), gates=tuple(map(tuple, random_course(seed).tolist())))
-        take = drain(simulate_run(body, request)).take
+        take = complete(simulate_run(body, request)).take
         seconds += len(take.root) * take.interval
         if not take.report["stopped"] or not all(gate["passed"] for gate in take.report["gates"]):
             failed.append(f"{seed} ({slope}°)")

@@ -22,9 +22,9 @@ from table import Row, finish, show
 from trial import Figures, peak_mb, resident_mb
 
 from surefoot import api
-from surefoot.physics.background import complete
-from surefoot.physics.workers import usable_cores
-from surefoot.physics.world import World
+from surefoot.physics.world.bullet import World
+from surefoot.runtime.background import complete
+from surefoot.runtime.workers import usable_cores
 from surefoot.shots import walk as shot
 
 PEER = rigs.FOLDER.parent / "peers" / "deepmimic_baseline.py"
@@ -131,7 +131,7 @@ def breakdown() -> Iterator[dict[str, float]]:
 
     with ExitStack() as stack:
         for owner, name, part, clock in (
-            (shot, "read_character_steps", "reading", timed_steps),
+            (shot, "read_walking_steps", "reading", timed_steps),
             (shot, "remembered", "gait", timed),
             (World, "step", "bullet", timed),
             (shot.PreparedWalk, "fitted", "baking", timed_steps),

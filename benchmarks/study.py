@@ -18,7 +18,7 @@ from command import quiet, run
 from table import Row
 
 from surefoot import api
-from surefoot.physics.workers import WorkerPool
+from surefoot.runtime.workers import WorkerPool
 
 HUMAN = Path(
     os.environ.get("SUREFOOT_HUMAN_DATA", rigs.FOLDER.parent / "reference" / "lee2015_human_push_recovery.csv")
@@ -101,7 +101,7 @@ def study(subject: dict[str, Any], trials: int, out: Path, plots: Path | None) -
 def draw(report: Any, folder: Path) -> None:
     from PIL import Image
 
-    from surefoot.physics.study import figures
+    from surefoot.study import figures
 
     sources = {"Character": report.analysis} | ({"People": report.people} if report.people else {})
     folder.mkdir(parents=True, exist_ok=True)

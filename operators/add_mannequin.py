@@ -21,7 +21,7 @@ class SUREFOOT_OT_add_mannequin(bpy.types.Operator):
         except SurefootError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        from ..scene.mannequin import add_mannequin
+        from ..mannequin import add_mannequin
 
         add_mannequin(location=context.scene.cursor.location[:])
         return {"FINISHED"}

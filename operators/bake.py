@@ -5,21 +5,21 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..physics.background import Steps
+from ..runtime.background import Steps
 from ..scene.pushes import arrows_of
 from .baking import Baking
 from .base import OnRig, given, load_api, select
 
 
 def bake_steps(rig: Any) -> Steps[Any]:
-    from ..scene import direction
+    from . import keywords
 
     api, scenario = load_api(), rig.surefoot.scenario
     if scenario == "JUMP":
-        return (yield from api.jump_steps(rig, **direction.for_jump(rig)))
+        return (yield from api.jump_steps(rig, **keywords.for_jump(rig)))
     if scenario == "SNOWBOARD":
-        return (yield from api.snowboard_steps(rig, **direction.for_run(rig)))
-    return (yield from api.walk_steps(rig, **direction.for_scenario(rig)))
+        return (yield from api.snowboard_steps(rig, **keywords.for_run(rig)))
+    return (yield from api.walk_steps(rig, **keywords.for_scenario(rig)))
 
 
 class SUREFOOT_OT_bake(Baking, bpy.types.Operator):

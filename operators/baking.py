@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import SurefootError
-from ..physics.background import Steps, complete, is_holding, watched
+from ..runtime.background import Steps, complete, is_holding, watched
 from ..scene import previews
 from ..scene.settings import active_rig, remember
 from .base import OnRig, load_api, redraw

@@ -7,9 +7,9 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import SurefootError
-from ..physics.background import Steps
-from ..retarget.bone_map import REQUIRED, ROLES, label
-from ..retarget.presets import Record, write_record
+from ..retarget.recognise.bone_map import REQUIRED, ROLES, label
+from ..retarget.recognise.presets import Record, write_record
+from ..runtime.background import Steps
 from ..scene.settings import active_rig
 from .baking import Stepped
 from .base import OnRig, load_api
@@ -24,7 +24,7 @@ class _OnBoneMap(OnRig):
 
     def show(self, rig: Any) -> None:
         """Bring the panel up to date. A map that is still being corrected may not yet describe a body."""
-        from ..retarget.bone_choices import refresh
+        from ..retarget.recognise.choices import refresh
 
         try:
             warnings = refresh(rig)
@@ -41,7 +41,7 @@ class SUREFOOT_OT_find_bones(Stepped, _OnBoneMap, bpy.types.Operator):
     bl_label = "Find Bones"
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..retarget.bone_choices import refresh_steps
+        from ..retarget.recognise.choices import refresh_steps
 
         return refresh_steps(rig)
 

@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from .. import installation
-from ..physics.background import Steps, aside, pause, time_slice
+from ..runtime.background import Steps, aside, pause, time_slice
 
 CLASSES = ()
 SWITCH = 0.0005  # s after which a thread hands Python over; at the usual 0.005, each panel waits that long to draw
@@ -83,13 +83,13 @@ def after_loading(steps: Callable[[], Steps[Any]]) -> Steps[Any]:
 
 def _import_physics() -> None:
     installation.require()
-    for name in (*LIBRARIES, *_modules("physics"), *_modules("physics.scenarios"), *_modules("physics.gait")):
+    for name in (*LIBRARIES, *_modules("physics")):
         importlib.import_module(name)
 
 
 def _modules(package: str) -> list[str]:
     found = importlib.import_module(f"{ROOT}.{package}")
-    return [each.name for each in pkgutil.iter_modules(found.__path__, found.__name__ + ".") if not each.ispkg]
+    return [each.name for each in pkgutil.walk_packages(found.__path__, found.__name__ + ".") if not each.ispkg]
 
 
 @bpy.app.handlers.persistent

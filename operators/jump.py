@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty
 
-from ..physics.background import Steps
+from ..runtime.background import Steps
 from ..scene.jump_settings import STATES, jump_properties, stamp, strength_of
 from ..scene.settings import keywords
 from .baking import Baking, Stepped
@@ -26,7 +26,7 @@ class SUREFOOT_OT_jump(Baking, bpy.types.Operator):
     __annotations__ = jump_properties(options={"SKIP_SAVE"}) | object_names(*PLACES)
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..scene.direction import for_jump
+        from .keywords import for_jump
 
         asked = given(self, (*PLAIN, *PLACES))
         unaimed = {"distance": 0.0, "target": None} if asked.keys() & {"distance", "target"} else {}

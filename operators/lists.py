@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..retarget.installing import unbake
+from ..retarget.blender.installing import unbake
 from ..scene.settings import stamp
 from .base import OnRig
 

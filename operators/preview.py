@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..errors import SurefootError
-from ..physics.background import Steps
+from ..runtime.background import Steps
 from ..scene import previews
 from ..scene.settings import active_rig
 from .baking import Stepped, is_dragging
@@ -27,10 +27,10 @@ class SUREFOOT_OT_preview(Stepped, bpy.types.Operator):
     gives_way = True
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..scene import direction
+        from . import keywords
 
         self._signature = previews.signature(rig)
-        return (yield from load_api().preview_steps(rig, **direction.for_preview(rig)))
+        return (yield from load_api().preview_steps(rig, **keywords.for_preview(rig)))
 
     def tell(self, rig: Any, result: Any) -> None:
         previews.keep(rig, previews.Seen(self._signature, result))

@@ -7,7 +7,7 @@ from bpy.props import FloatVectorProperty, StringProperty
 
 from .. import arguments
 from ..errors import SettingError
-from ..physics.background import Steps
+from ..runtime.background import Steps
 from ..scene.pushes import add_arrow, push_properties
 from .baking import Stepped
 from .base import OnRig, select
@@ -41,7 +41,7 @@ class SUREFOOT_OT_add_push(Stepped, bpy.types.Operator):
     }  # fmt: skip
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..retarget.bone_choices import recognised
+        from ..retarget.recognise.choices import recognised
 
         given = self.properties
         direction = arguments.direction("The push's direction", given.direction[:])
@@ -50,7 +50,7 @@ class SUREFOOT_OT_add_push(Stepped, bpy.types.Operator):
         return (yield from recognised(rig))[0], direction
 
     def tell(self, rig: Any, result: Any) -> None:
-        from ..retarget.reading import scene_fps
+        from ..retarget.measure.reading import scene_fps
 
         given, scene = self.properties, bpy.context.scene
         if not given.is_property_set("frame"):

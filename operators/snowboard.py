@@ -7,7 +7,7 @@ import bpy
 from bpy.props import IntProperty
 from mathutils import Vector
 
-from ..physics.background import Steps
+from ..runtime.background import Steps
 from ..scene.settings import keywords, present
 from ..scene.snow_settings import gates_of, run_properties, stamp
 from .baking import Baking
@@ -27,7 +27,7 @@ class SUREFOOT_OT_snowboard(Baking, bpy.types.Operator):
     __annotations__ = run_properties(options={"SKIP_SAVE"})
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..scene.direction import for_run
+        from .keywords import for_run
 
         asked = given(self, run_properties())
         plane = {"ground": None} if "slope" in asked else {}

@@ -98,7 +98,7 @@ class SUREFOOT_OT_copy_report_command(bpy.types.Operator):
         return (rig := active_rig(context)) is not None and os.path.isfile(report_of(rig).with_name("trials.csv"))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..physics.study.extra import report_commands
+        from ..study.extra import report_commands
 
         rig = active_rig(context)
         human = Path(bpy.path.abspath(rig.surefoot_study.human)).absolute() if rig.surefoot_study.human else None

@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from ..physics.background import Steps
-from ..retarget.provenance import current_bake
+from ..retarget.blender.provenance import current_bake
+from ..runtime.background import Steps
 from ..scene.settings import active_rig, stamp
 from ..takes import shelf
 from ..takes.comparing import compare_takes

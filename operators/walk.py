@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..physics.background import Steps
+from ..runtime.background import Steps
 from ..scene.walk_properties import walk_properties
 from .baking import Baking
 from .base import given, load_api, object_names
@@ -37,7 +37,7 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
         return "Bake a walk with Surefoot's own cycle. The character needs no animation" if properties.built_in else ""
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..scene.direction import ABOUT_THE_CYCLE, for_walk
+        from .keywords import ABOUT_THE_CYCLE, for_walk
 
         built_in = self.properties.built_in
         names = [name for name in ("cycle", "source", *PLAIN, *PLACES) if not (built_in and name in ABOUT_THE_CYCLE)]
@@ -59,7 +59,7 @@ class SUREFOOT_OT_walk_selected(Baking, bpy.types.Operator):
         super().act(context, rig)
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from ..scene.direction import for_scenario
+        from .keywords import for_scenario
 
         return (yield from load_api().walk_many_steps([(each, for_scenario(each)) for each in self._rigs]))
 

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..errors import RigError
-from ..retarget.bone_map import ARM, LEG, SIDES, TRUNK, label
-from ..retarget.presets import Record, read_record
+from ..retarget.recognise.bone_map import ARM, LEG, SIDES, TRUNK, label
+from ..retarget.recognise.presets import Record, read_record
 from ..scene import previews
 from ..scene.settings import active_rig
 from .widgets import UnderMain, paragraph

@@ -9,7 +9,7 @@ from ..errors import SurefootError
 from ..operators.bake import SUREFOOT_OT_bake
 from ..operators.job import Job
 from ..operators.walk import selected_rigs
-from ..retarget.provenance import current_bake
+from ..retarget.blender.provenance import current_bake
 from ..scene import previews
 from ..scene.cycle import BUILT_IN, cycle_name, suggested_cycle
 from ..scene.pushes import arrows_of

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..errors import SurefootError
-from ..retarget.provenance import current_bake
+from ..retarget.blender.provenance import current_bake
 from ..scene.settings import active_rig
 from ..takes import record
 from ..takes.comparing import compare_takes

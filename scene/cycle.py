@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 
 from ..errors import SurefootError
-from ..retarget import actions
-from ..retarget.provenance import KEY, active_action, current_bake, recall
-from ..retarget.walk_names import named_as_walks
+from ..retarget.blender import actions
+from ..retarget.blender.provenance import KEY, active_action, current_bake, recall
+from ..retarget.measure.walk_names import named_as_walks
 
 BUILT_IN = "Built-in Walk"
 

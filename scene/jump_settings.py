@@ -118,22 +118,6 @@ def leap_keywords(rig: Any) -> dict[str, Any]:
     }
 
 
-def walk_keywords(rig: Any) -> dict[str, Any]:
-    """The keyword `jumps` of `api.walk`."""
-    from ..retarget.reading import scene_fps
-    from ..shots.leaps import Jump
-
-    settings = rig.surefoot_jump
-    if settings.in_walk == "OFF":
-        return {}
-    if settings.in_walk == "FRAME":
-        time = (settings.frame - bpy.context.scene.frame_start) / scene_fps()
-        return {"jumps": [Jump(time=time, **leap_keywords(rig))]}
-    if not present(settings.at):
-        raise SettingError("The walk has a jump at an object, but none is picked. Pick one under Jump > From.")
-    return {"jumps": [Jump(at=settings.at, **leap_keywords(rig))]}
-
-
 def strength_of(rig: Any) -> float:
     """Negative if it is automatic."""
     return float(rig.surefoot.strength) if rig.surefoot.use_strength else -1.0

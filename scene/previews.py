@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 
 from ..errors import CycleError, SurefootError
-from ..retarget import actions
-from ..retarget.presets import PROPERTY as BONE_MAP
+from ..retarget.blender import actions
+from ..retarget.recognise.presets import PROPERTY as BONE_MAP
 from .cycle import cycle_name
 from .settings import KEYABLE, WALKING, plain, present
 from .walk_properties import walk_properties

@@ -95,7 +95,7 @@ def arrows_of(rig: Any) -> list[Any]:
 
 def push_keywords(arrow: Any, fps: float) -> dict[str, Any]:
     """The arguments of `api.Push`."""
-    from .objects import viewed
+    from ..retarget.blender.objects import viewed
 
     push = arrow.surefoot_push
     if push.version > VERSION:

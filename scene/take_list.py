@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ..errors import SurefootError
-from ..retarget.provenance import current_bake
+from ..retarget.blender.provenance import current_bake
 from ..takes.shelf import play_take
 from .settings import active_rig
 

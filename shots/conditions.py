@@ -11,15 +11,16 @@ from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics import disturbances
-from ..physics.scenarios.simulation import Conditions
-from ..physics.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
-from ..retarget.character import Character
-from ..retarget.parts import LIMBS, TIP_SEGMENTS
-from ..retarget.props import unbaked
-from ..retarget.reading import scene_fps
-from ..retarget.transforms import split
-from ..scene.objects import viewed
+from ..physics.body.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
+from ..physics.maths.transforms import split
+from ..physics.simulation.disturbances import Shove
+from ..physics.simulation.simulation import Conditions
+from ..physics.world.props import Collider as Prop
+from ..retarget.bake.character import Character
+from ..retarget.bake.props import unbaked
+from ..retarget.blender.objects import viewed
+from ..retarget.measure.parts import LIMBS, TIP_SEGMENTS
+from ..retarget.measure.reading import scene_fps
 from .places import require_scenery, surface
 from .preset import preset_gains
 from .result import frame_at
@@ -116,10 +117,10 @@ def _title(push: Push, number: int) -> str:
     return f"Push {number}" + (f" ('{push.name}')" if push.name else "")
 
 
-def _shove(character: Character, push: Push, number: int) -> disturbances.Shove:
+def _shove(character: Character, push: Push, number: int) -> Shove:
     title = _title(push, number)
     phase = check.optional(f"{title}: phase", push.phase, 0, 1)
-    return disturbances.Shove(
+    return Shove(
         float(push.time),
         check.direction(f"{title}: direction", push.direction),
         check.number(f"{title}: impulse", push.impulse, 0, MOST_IMPULSE, "N·s/kg"),
@@ -175,7 +176,7 @@ def _mass(collider: Collider) -> float | None:
     return check.optional(f"The mass of the collider '{subject.name}'", mass, 0.001, 1e6, "kg")
 
 
-def _solid(collider: Collider, scale: float, seconds: float, warnings: list[str]) -> disturbances.Collider:
+def _solid(collider: Collider, scale: float, seconds: float, warnings: list[str]) -> Prop:
     subject, mass, fps = collider.object, _mass(collider), scene_fps()
     with nullcontext() if mass is None else unbaked(subject), viewed(subject) as view:
         vertices, triangles = surface(view, f"The collider '{subject.name}'")
@@ -185,4 +186,4 @@ def _solid(collider: Collider, scale: float, seconds: float, warnings: list[str]
         warnings.append(f"The collider '{subject.name}' changes size. It collides at its size on the first frame.")
     places, turns = track[:, :3, 3], Rotation.from_matrix(rotations).as_quat()
     own = (vertices - places[0]) @ rotations[0] * scale
-    return disturbances.Collider(subject.name_full, own, triangles, 1 / fps, places * scale, turns, mass)
+    return Prop(subject.name_full, own, triangles, 1 / fps, places * scale, turns, mass)

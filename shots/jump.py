@@ -4,15 +4,14 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
 from .. import arguments as check
-from ..physics.background import Steps, aside, drained
-from ..physics.course import place_on
-from ..physics.joints import MOST_STRENGTH
+from ..physics.body.joints import MOST_STRENGTH
+from ..physics.navigation.course import place_on
 from ..physics.scenarios.jump import JumpRequest, reach_of, simulate_jump
-from ..physics.scenarios.simulation import Conditions
-from ..retarget.bake import fit
-from ..retarget.character import Character, read_character_steps
-from ..retarget.provenance import Origin
-from ..retarget.root_motion import MODES
+from ..physics.simulation.simulation import Conditions
+from ..retarget.bake.bake import fit
+from ..retarget.bake.root_motion import MODES
+from ..runtime.background import Steps, aside, drained
+from .characters import read_standing_steps
 from .conditions import Push, read_conditions
 from .leaps import Jump, read_leap, read_scenery
 from .places import namer
@@ -101,12 +100,3 @@ def jump_reach_steps(
 
 
 jump_reach = drained(jump_reach_steps)
-
-
-def read_standing_steps(rig: Any, stature: float | None, bones: Mapping[str, str] | None) -> Steps[Character]:
-    check.require_armature(rig)
-    stature = check.optional("stature", stature, 0.1, 20, "metres")
-    return read_character_steps(rig, Origin(), stature=stature, bones=check.bone_choices("bones", bones))
-
-
-read_standing = drained(read_standing_steps)

@@ -7,18 +7,19 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
-from ..physics.background import Steps, aside
-from ..physics.jump.clip import jump_poses
-from ..physics.jump.graph import STANDING_JUMP, Graph, with_poses
-from ..physics.motion import Clip
-from ..physics.segments import COUNT, HEAD, PARENTS, PELVIS, Array
-from ..retarget import actions
-from ..retarget.character import Character, read_character_steps
-from ..retarget.provenance import Origin, active_action
-from ..retarget.reading import sample_times, scene_fps, uncover
-from ..retarget.sample import sample_frames
-from ..retarget.stage import staged
-from ..retarget.transforms import invert, split
+from ..physics.behaviours.jump.clip import jump_poses
+from ..physics.behaviours.jump.graph import STANDING_JUMP, Graph, with_poses
+from ..physics.body.segments import COUNT, HEAD, PARENTS, PELVIS
+from ..physics.maths import Array
+from ..physics.maths.transforms import invert, split
+from ..physics.motion.clips import Clip
+from ..retarget.bake.character import Character, read_character_steps
+from ..retarget.blender import actions
+from ..retarget.blender.provenance import Origin, active_action
+from ..retarget.blender.sample import sample_frames
+from ..retarget.blender.stage import staged
+from ..retarget.measure.reading import sample_times, scene_fps, uncover
+from ..runtime.background import Steps, aside
 
 
 def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Steps[Graph]:

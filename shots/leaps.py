@@ -10,13 +10,13 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.background import Steps, aside
-from ..physics.jump.leaps import Leap
+from ..physics.behaviours.jump.leaps import Leap
+from ..physics.maths import Array
 from ..physics.scenarios.jump_in_walk import Stop
-from ..physics.segments import Array
-from ..physics.terrain import Terrain
-from ..retarget.character import Character
-from ..scene.objects import viewed
+from ..physics.world.terrain import Terrain
+from ..retarget.bake.character import Character
+from ..retarget.blender.objects import viewed
+from ..runtime.background import Steps, aside
 from .jump_poses import read_graph
 from .places import HEADROOM, Way, namer, require_scenery, surface
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..physics.body import Body
-from ..physics.control.pace import Pace
-from ..physics.gait.gait import Gait
-from ..physics.motion import Take
+from ..physics.behaviours.walk.gait import Gait
+from ..physics.behaviours.walk.pace import Pace
+from ..physics.body.body import Body
+from ..physics.motion.take import Take
 from .places import Way
 from .result import longest_take
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from .. import arguments as check
 from ..errors import SettingError, SurefootError
-from ..physics.background import drained
-from ..physics.memory import SHARED
-from ..physics.motion import Take
+from ..physics.motion.take import Take
 from ..physics.scenarios.walk import simulate_walk
-from ..physics.workers import Outcome, Workers, usable_cores
-from ..retarget.bake import Fitted
-from ..retarget.keys import draft
+from ..retarget.bake.bake import Fitted
+from ..retarget.blender.keys import draft
+from ..runtime.background import drained
+from ..runtime.memory import SHARED
+from ..runtime.workers import Outcome, Workers, usable_cores
 from .result import Result, simulate
 from .walk import PreparedWalk, prepare_walk_steps
 

@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..physics.body import Body
-from ..physics.motion import Take, capsules_of
-from ..physics.rotations import apply, from_quaternions
-from ..physics.segments import COUNT, GRAVITY
-from ..retarget.playback import frame_times
+from ..physics.body.body import Body
+from ..physics.body.segments import COUNT, GRAVITY
+from ..physics.maths.rotations import apply, from_quaternions
+from ..physics.motion.take import Take, capsules_of
+from ..retarget.bake.playback import frame_times
 from ..takes.record import Outcome, Simulated
 
 LEAST_SUPPORT = 0.2  # body weights, below which a force's direction says little about where it acts

@@ -10,18 +10,19 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
-from ..physics.background import Steps, aside
-from ..physics.course import Namer, in_units, path_course, place_on, target_course
-from ..physics.motion import Placement
-from ..physics.route import Course
-from ..physics.segments import Array
-from ..physics.terrain import Terrain
-from ..retarget.character import Character, read_character_steps
-from ..retarget.provenance import Origin
-from ..retarget.reading import scene_fps
-from ..retarget.transforms import Z, turn
-from ..retarget.walks import resolve
-from ..scene.objects import View, centre_lines, viewed
+from ..physics.maths import Array
+from ..physics.maths.transforms import Z, turn
+from ..physics.motion.clips import Placement
+from ..physics.navigation.course import Namer, in_units, path_course, place_on, target_course
+from ..physics.navigation.route import Course
+from ..physics.world.terrain import Terrain
+from ..retarget.bake.character import Character, read_character_steps
+from ..retarget.blender.objects import View, centre_lines, viewed
+from ..retarget.blender.provenance import Origin
+from ..retarget.measure.reading import scene_fps
+from ..retarget.measure.walks import resolve
+from ..runtime.background import Steps, aside
+from .characters import read_walking_steps
 
 HEADROOM = 1.2  # legs above the feet, beyond which a surface is an overhang
 LEVEL = 0.1  # legs by which a path may rise and fall over a level floor, without a warning
@@ -145,7 +146,7 @@ def _towards(character: Character, target: Any, obstacles: list[Any], seconds: f
 def starting_place(rig: Any) -> Steps[tuple[Array, Array, Array]]:
     """In the scene: the floor under the character as a walk starts, and one leg's length ahead and to its left."""
     try:
-        character = yield from read_character_steps(rig, resolve(rig, Origin()))
+        character = yield from read_walking_steps(rig, resolve(rig, Origin()))
     except CycleError:
         character = yield from read_character_steps(rig, Origin())
     scale, placement = character.measured.scale, character.placement

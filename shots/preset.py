@@ -7,7 +7,7 @@ import bpy
 
 from ..errors import SettingError
 from ..physics.control.gains import Gains
-from ..physics.study.preset import Preset, load_preset, parse_preset
+from ..study.preset import Preset, load_preset, parse_preset
 
 
 def read_preset(preset: Any) -> Preset:

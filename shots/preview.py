@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import SettingError
-from ..physics.background import Steps, aside, drained
+from ..physics.body.segments import COUNT, HEAD, PARENTS
+from ..physics.maths import Array
+from ..physics.maths.transforms import invert, move
 from ..physics.scenarios.footprints import plan_footprints
-from ..physics.segments import COUNT, HEAD, PARENTS, Array
-from ..retarget.character import Character
-from ..retarget.transforms import invert, move
-from .jump import read_standing_steps
+from ..retarget.bake.character import Character
+from ..runtime.background import Steps, aside, drained
+from .characters import read_standing_steps
 from .walk import prepare_walk_steps
 
 

@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 import bpy
 
 from .. import arguments as check
-from ..physics.background import Steps, steps_aside
-from ..physics.body import Body
-from ..physics.disturbances import Shove
-from ..physics.motion import Take
-from ..physics.segments import Array
-from ..retarget.bake import Fitted, put_on
-from ..retarget.character import Character
-from ..retarget.props import bake_prop
-from ..retarget.provenance import active_action, current_bake
-from ..retarget.reading import scene_fps
+from ..physics.body.body import Body
+from ..physics.maths import Array
+from ..physics.motion.take import Take
+from ..physics.simulation.disturbances import Shove
+from ..retarget.bake.bake import Fitted, put_on
+from ..retarget.bake.character import Character
+from ..retarget.bake.props import bake_prop
+from ..retarget.blender.provenance import active_action, current_bake
+from ..retarget.measure.reading import scene_fps
+from ..runtime.background import Steps, steps_aside
 from ..takes import record
 from ..takes.markers import mark
 from ..takes.shelf import hide_scenery

@@ -11,16 +11,15 @@ from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
 from ..errors import RigError, SettingError
-from ..physics.maths import stable
-from ..physics.segments import Array
-from ..physics.single_leg.leg import SingleLeg
-from ..physics.single_leg.motion import STEP, LegMotion, simulate
-from ..retarget import actions
-from ..retarget.installing import install
-from ..retarget.keys import Curves, transform_curves, write_action
-from ..retarget.reading import scene_fps
-from ..retarget.transforms import compose
-from .jump import read_standing
+from ..physics.behaviours.jump.single_leg.leg import SingleLeg
+from ..physics.behaviours.jump.single_leg.motion import STEP, LegMotion, simulate
+from ..physics.maths import Array, stable
+from ..physics.maths.transforms import compose
+from ..retarget.blender import actions
+from ..retarget.blender.installing import install
+from ..retarget.blender.keys import Curves, transform_curves, write_action
+from ..retarget.measure.reading import scene_fps
+from .characters import read_standing
 
 LONGEST = 600.0  # s
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ..physics.body.segments import GRAVITY
+from ..physics.maths import Array
+from ..physics.maths.transforms import dot, unit
 from ..physics.scenarios.snowboard import Ride
-from ..physics.segments import GRAVITY, Array
-from ..retarget.character import Character
-from ..retarget.playback import frame_times
-from ..retarget.transforms import dot, unit
+from ..retarget.bake.character import Character
+from ..retarget.bake.playback import frame_times
 
 FORCE = 2.0  # legs of arrow for a force of one body weight
 VELOCITY = 0.3  # s of travel that an arrow shows

@@ -8,16 +8,16 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
-from ..physics.motion import Take
-from ..physics.rotations import about
-from ..physics.snow.board import Board
-from ..physics.snow.stance import Carriage, Stance
-from ..retarget import actions
-from ..retarget.bake import bake
-from ..retarget.installing import unbake
-from ..retarget.provenance import KEY, Origin, Provenance, active_action, recall, remember
-from ..retarget.reading import scene_fps
-from .jump import read_standing
+from ..physics.behaviours.snowboard.board import Board
+from ..physics.behaviours.snowboard.stance import Carriage, Stance
+from ..physics.maths.rotations import about
+from ..physics.motion.take import Take
+from ..retarget.bake.bake import bake
+from ..retarget.blender import actions
+from ..retarget.blender.installing import unbake
+from ..retarget.blender.provenance import KEY, Origin, Provenance, active_action, recall, remember
+from ..retarget.measure.reading import scene_fps
+from .characters import read_standing
 from .snowboard import STANCES
 
 # Seconds for the standard body, then in degrees: the lean to the left, the knees, and where the head looks.

@@ -8,16 +8,15 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import SettingError
-from ..physics.ground import Ground
-from ..physics.maths import stable
+from ..physics.behaviours.snowboard.board import Board
+from ..physics.behaviours.snowboard.surface import Slope
+from ..physics.maths import Array, stable
+from ..physics.maths.transforms import split
 from ..physics.scenarios.snowboard import Ride
-from ..physics.segments import Array
-from ..physics.snow.board import Board
-from ..physics.snow.surface import Slope
-from ..retarget.character import Character
-from ..retarget.props import unbaked
-from ..retarget.transforms import split
-from ..scene.objects import viewed
+from ..physics.world.ground import Ground
+from ..retarget.bake.character import Character
+from ..retarget.bake.props import unbaked
+from ..retarget.blender.objects import viewed
 from .places import require_scenery, surface
 
 KEY = "surefoot_snow"

@@ -10,20 +10,20 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.background import Steps, aside, drained
-from ..physics.motion import Clip
+from ..physics.behaviours.snowboard.surface import SNOWS, Slope
+from ..physics.behaviours.snowboard.trace import Trace
+from ..physics.motion.clips import Clip
 from ..physics.scenarios.snowboard import BALANCES, BOARD, GENTLEST, STEEPEST, RunRequest, simulate_run
-from ..physics.snow.surface import SNOWS, Slope
-from ..physics.snow.trace import Trace
-from ..retarget.bake import fit
-from ..retarget.character import Character
-from ..retarget.reading import scene_fps
-from ..retarget.root_motion import MODES
+from ..retarget.bake.bake import fit
+from ..retarget.bake.character import Character
+from ..retarget.bake.root_motion import MODES
+from ..retarget.blender.objects import viewed
+from ..retarget.measure.reading import scene_fps
+from ..runtime.background import Steps, aside, drained
 from ..scene import snow_overlay
-from ..scene.objects import viewed
 from . import snow_props
+from .characters import read_standing_steps
 from .conditions import Push, read_conditions
-from .jump import read_standing_steps
 from .jump_poses import played, require_bones
 from .places import read_ground, require_scenery
 from .result import Result, duration, finish, frame_at, longest_take, simulate

@@ -12,20 +12,20 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError, SurefootError, TableError
-from ..physics.background import aside, drained
-from ..physics.study import columns, extra
-from ..physics.study.folder import TRIALS_FILE, read_rows, trials_file
-from ..physics.study.running import described, run_study
-from ..physics.study.sample import joined, read_sample
-from ..physics.study.table import as_text
-from ..physics.workers import WorkerPool
+from ..runtime.background import aside, drained
+from ..runtime.workers import WorkerPool
+from ..study import columns, extra
+from ..study.folder import TRIALS_FILE, read_rows, trials_file
+from ..study.running import described, run_study
+from ..study.sample import joined, read_sample
+from ..study.table import as_text
 from .many import with_keywords
 from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, workers
 from .walk import PreparedWalk
 
 if TYPE_CHECKING:
-    from ..physics.study.report import Report
-    from ..physics.study.statistics import Analysis
+    from ..study.report import Report
+    from ..study.statistics import Analysis
 
 MOST_TRIALS = 10_000_000
 NO_WORKERS = "No worker process could be started, so everything ran in this one, which is slower."
@@ -102,7 +102,7 @@ def _concluded(folder: Path, trials: int, human: Path | None, warnings: list[str
     if len(rows) > trials:
         warnings.append(f"The folder already held {len(rows)} trials of this study. All of them are kept and used.")
     if extra.available():
-        from ..physics.study.report import make_report
+        from ..study.report import make_report
 
         report = make_report([folder], human)
         warnings += report.notes
@@ -134,7 +134,7 @@ def _studies(studies: Any) -> list[Path]:
 def study_statistics(studies: Any) -> "Analysis":
     """The paper's statistics for one or more studies or files of trials, simulated or human."""
     paths = _studies(studies)
-    from ..physics.study.statistics import analyse
+    from ..study.statistics import analyse
 
     analysis = analyse(joined([read_sample(trials_file(path)) for path in paths]))
     if analysis.groups[2].model is None:
@@ -145,6 +145,6 @@ def study_statistics(studies: Any) -> "Analysis":
 def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "Report":
     """Write report.html for one or more studies or files of trials."""
     paths = _studies(studies)
-    from ..physics.study.report import make_report
+    from ..study.report import make_report
 
     return make_report(paths, human and place("human", human), out and place("out", out))

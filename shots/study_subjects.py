@@ -11,10 +11,10 @@ import bpy
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.joints import natural_strength
-from ..physics.study.executors import executing
-from ..physics.study.walking import Subject
+from ..physics.body.joints import natural_strength
 from ..scene.study_settings import OF_THE_SUBJECT
+from ..study.executors import executing
+from ..study.walking import Subject
 from .walk import PreparedWalk, prepare_walk_steps
 
 KEYWORDS = (*OF_THE_SUBJECT, "bones", "source_bones", "preset")

@@ -9,17 +9,17 @@ import bpy
 
 from ..arguments import require_armature
 from ..errors import SettingError
-from ..physics.background import aside, drained, steps_aside
 from ..physics.control.gains import Gains
-from ..physics.study import columns
-from ..physics.study.design import draw
-from ..physics.study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
-from ..physics.study.preset import Preset
-from ..physics.study.running import described
-from ..physics.study.trial import simulate_trial
-from ..physics.study.walking import placed, unpacked
-from ..retarget.bake import fit
-from ..retarget.walks import BUILT_IN_WALK
+from ..retarget.bake.bake import fit
+from ..retarget.measure.walks import BUILT_IN_WALK
+from ..runtime.background import aside, drained, steps_aside
+from ..study import columns
+from ..study.design import draw
+from ..study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
+from ..study.preset import Preset
+from ..study.running import described
+from ..study.trial import simulate_trial
+from ..study.walking import placed, unpacked
 from .result import Result, finish
 from .study import MOST_TRIALS, Study
 from .study_subjects import place, read_subject, whole

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import installation
-from ..physics.background import aside, drained
-from ..physics.study.preset import Preset, require_replaceable
-from ..physics.study.tuning import Tuned, tune_gains
+from ..runtime.background import aside, drained
+from ..study.preset import Preset, require_replaceable
+from ..study.tuning import Tuned, tune_gains
 from .preset import read_preset
 from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, workers
 

@@ -11,23 +11,24 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.background import Arguments, Steps, aside, drained, pause
-from ..physics.body import Body
-from ..physics.control.pace import Pace
-from ..physics.digest import remembered
-from ..physics.gait.gait import Gait
-from ..physics.gait.repair import build_gait
-from ..physics.memory import SHARED
-from ..physics.motion import Take
+from ..physics.behaviours.walk.gait import Gait
+from ..physics.behaviours.walk.pace import Pace
+from ..physics.body.body import Body
+from ..physics.body.segments import GRAVITY
+from ..physics.motion.take import Take
+from ..physics.scenarios.gait_fitting import build_gait
 from ..physics.scenarios.seamless import seamless_loop, seconds_for_loop
 from ..physics.scenarios.walk import WalkRequest, simulate_walk
-from ..physics.segments import GRAVITY
-from ..retarget.bake import Fitted, fit
-from ..retarget.character import Character, read_character_steps
-from ..retarget.provenance import Origin
-from ..retarget.reading import scene_fps
-from ..retarget.root_motion import MODES
-from ..retarget.walks import BUILT_IN_WALK, resolve, suggesting_walks
+from ..retarget.bake.bake import Fitted, fit
+from ..retarget.bake.character import Character
+from ..retarget.bake.root_motion import MODES
+from ..retarget.blender.provenance import Origin
+from ..retarget.measure.reading import scene_fps
+from ..retarget.measure.walks import BUILT_IN_WALK, resolve, suggesting_walks
+from ..runtime.background import Arguments, Steps, aside, drained, pause
+from ..runtime.digest import remembered
+from ..runtime.memory import SHARED
+from .characters import read_walking_steps
 from .conditions import Push, checked_pushes, read_conditions
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
@@ -132,7 +133,7 @@ def prepare_walk_steps(
     ]
     origin = resolve(rig, asked)
     with suggesting_walks(rig, origin):
-        character = yield from read_character_steps(
+        character = yield from read_walking_steps(
             rig,
             origin,
             stature=check.optional("stature", stature, 0.1, 20, "metres"),

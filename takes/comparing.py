@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import SettingError
-from ..physics.segments import Array
+from ..physics.maths import Array
 from . import record
 from .shelf import chosen
 

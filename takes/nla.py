@@ -9,10 +9,10 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..retarget import actions
-from ..retarget.actions import Address
-from ..retarget.keys import write_action
-from ..retarget.provenance import Provenance, recall
+from ..retarget.blender import actions
+from ..retarget.blender.actions import Address
+from ..retarget.blender.keys import write_action
+from ..retarget.blender.provenance import Provenance, recall
 from . import record
 from .shelf import chosen, play_take, usual_blend
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import SettingError
-from ..physics.segments import COUNT, Array
-from ..retarget.provenance import recall
+from ..physics.body.segments import COUNT
+from ..physics.maths import Array
+from ..retarget.blender.provenance import recall
 
 KEY = "surefoot_take"
 VERSION = 1

@@ -10,14 +10,14 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.background import Steps, aside, drained, pause
-from ..physics.segments import Array
-from ..retarget import actions
-from ..retarget.keys import draft
-from ..retarget.reading import uncover
-from ..retarget.sample import ordered_bones, sample_frames
-from ..retarget.stage import CHANNELS, staged
-from ..retarget.transforms import split
+from ..physics.maths import Array
+from ..physics.maths.transforms import split
+from ..retarget.blender import actions
+from ..retarget.blender.keys import draft
+from ..retarget.blender.sample import ordered_bones, sample_frames
+from ..retarget.blender.stage import CHANNELS, staged
+from ..retarget.measure.reading import uncover
+from ..runtime.background import Steps, aside, drained, pause
 from . import record
 from .hermite import fewest_knots, slopes_of
 from .shelf import chosen, play_take

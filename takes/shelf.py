@@ -8,9 +8,9 @@ import bpy
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..retarget import actions, provenance
-from ..retarget.installing import install, lift, unbake
-from ..retarget.provenance import active_action, current_bake
+from ..retarget.blender import actions, provenance
+from ..retarget.blender.installing import install, lift, unbake
+from ..retarget.blender.provenance import active_action, current_bake
 from . import record
 from .markers import mark
 

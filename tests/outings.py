@@ -5,15 +5,15 @@ import functools
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from surefoot.physics.course import path_course
-from surefoot.physics.gait.repair import build_gait
-from surefoot.physics.scenarios import drain
+from surefoot.mannequin import Proportions, WalkStyle
+from surefoot.mannequin.walk import walk_cycle, walk_skeleton
+from surefoot.physics.body.segments import COUNT, FOOT
+from surefoot.physics.navigation.course import path_course
+from surefoot.physics.scenarios.gait_fitting import build_gait
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.segments import COUNT, FOOT
-from surefoot.physics.terrain import Terrain
-from surefoot.retarget.measure import measure
-from surefoot.scene.mannequin import Proportions, WalkStyle
-from surefoot.scene.mannequin.walk import walk_cycle, walk_skeleton
+from surefoot.physics.world.terrain import Terrain
+from surefoot.retarget.measure.measure import measure
+from surefoot.runtime.background import complete
 
 
 @functools.cache
@@ -26,7 +26,7 @@ def walker():
 
 
 def walk(**request):
-    take = drain(simulate_walk(*walker(), WalkRequest(**request)))
+    take = complete(simulate_walk(*walker(), WalkRequest(**request)))
     assert take.fall_time is None
     return take
 

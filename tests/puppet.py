@@ -5,14 +5,15 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import surefoot
-from surefoot.physics.motion import Take
-from surefoot.physics.segments import FOOT
-from surefoot.retarget.actions import curves_of
-from surefoot.retarget.bake import bake
-from surefoot.retarget.character import read_character
-from surefoot.retarget.provenance import Origin
-from surefoot.retarget.transforms import Z, turn
-from surefoot.retarget.walks import resolve
+from surefoot.physics.body.segments import FOOT
+from surefoot.physics.maths.transforms import Z, turn
+from surefoot.physics.motion.take import Take
+from surefoot.retarget.bake.bake import bake
+from surefoot.retarget.blender.actions import curves_of
+from surefoot.retarget.blender.provenance import Origin
+from surefoot.retarget.measure.walks import resolve
+from surefoot.runtime.background import complete
+from surefoot.shots.characters import read_walking_steps
 
 
 def empty_scene(fps=24):
@@ -21,7 +22,7 @@ def empty_scene(fps=24):
 
 
 def read(rig, cycle=None, frames=None, source=None, source_fps=None, **options):
-    return read_character(rig, resolve(rig, Origin(cycle, frames, source, source_fps)), **options)
+    return complete(read_walking_steps(rig, resolve(rig, Origin(cycle, frames, source, source_fps)), **options))
 
 
 def puppet_take(character, seconds=1.5, turning=0.3, speed=1.0):

@@ -7,7 +7,7 @@ import numpy as np
 import sets
 
 from surefoot import api
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
 
 
 def beside(x):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from surefoot.physics.study import columns
-from surefoot.physics.study.table import lines
+from surefoot.study import columns
+from surefoot.study.table import lines
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference" / "lee2015_human_push_recovery.csv"
 HUMAN = Path(os.environ.get("SUREFOOT_HUMAN_DATA", REFERENCE))

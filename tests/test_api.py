@@ -10,8 +10,8 @@ import rigs
 from puppet import empty_scene, keys_of, miss, puppet, scene_state
 
 from surefoot import api, arguments
-from surefoot.retarget import actions
-from surefoot.scene.mannequin import WalkStyle, add_mannequin
+from surefoot.mannequin import WalkStyle, add_mannequin
+from surefoot.retarget.blender import actions
 
 
 @pytest.fixture

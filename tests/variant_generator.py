@@ -9,10 +9,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from variant_names import FAMILIES, family_name
 
-from surefoot.retarget.skeleton import Skeleton
-from surefoot.scene.mannequin import Proportions, WalkStyle
-from surefoot.scene.mannequin.figure import SIDES, X, Y, Z, rest_pose, turn
-from surefoot.scene.mannequin.walk import FACE_MINUS_Y, walk_poses
+from surefoot.mannequin import Proportions, WalkStyle
+from surefoot.mannequin.figure import SIDES, X, Y, Z, rest_pose, turn
+from surefoot.mannequin.walk import FACE_MINUS_Y, walk_poses
+from surefoot.retarget.blender.skeleton import Skeleton
 
 # Factors on the mannequin's proportions.
 BUILDS = {

@@ -5,8 +5,8 @@ import numpy as np
 from mathutils import Matrix, Vector
 from variant_generator import make_variant
 
-from surefoot.retarget.actions import assign, bone_path, new_curves
-from surefoot.scene.mannequin.shape import parts
+from surefoot.mannequin.shape import parts
+from surefoot.retarget.blender.actions import assign, bone_path, new_curves
 
 # Armature units in a metre, the object's turn about X, and scene units in a metre.
 SPACES = {"centimetres": (100, np.pi / 2, 1), "Y up": (1, np.pi / 2, 1), "giant": (1, 0, 40), "parented": (0.2, 0, 1)}

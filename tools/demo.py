@@ -13,7 +13,7 @@ from recording import go_to
 from scipy.ndimage import gaussian_filter1d
 from shot import Shot
 
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
 
 STEADY = 0.4  # s over which the camera averages where the character is, so that it does not bob with each step
 TILE = 0.5  # m

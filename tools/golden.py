@@ -20,7 +20,7 @@ from command import quiet, run
 from demo import SHOTS
 
 from surefoot import api
-from surefoot.scene.mannequin import Proportions
+from surefoot.mannequin import Proportions
 
 SIDEWAYS, FORWARDS = (1, 0, 0), (0, -1, 0)
 GATES = [(2.5, -12), (-3, -24)]

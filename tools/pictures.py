@@ -15,7 +15,7 @@ from mathutils import Matrix, Vector
 from PIL import Image
 from recording import go_to
 
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
 
 SIZE = (1200, 520)  # pixels
 LENS = 85  # mm

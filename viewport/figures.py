@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..physics.background import watched
-from ..physics.segments import PELVIS, Array
-from ..retarget.provenance import current_bake
+from ..physics.body.segments import PELVIS
+from ..physics.maths import Array
+from ..retarget.blender.provenance import current_bake
+from ..runtime.background import watched
 from ..scene import previews
 from ..scene.snow_settings import gates_of
 from ..takes import record

@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..physics.maths import stable
-from ..physics.segments import Array
+from ..physics.maths import Array, stable
 
 AROUND, RINGS = 12, 4  # points around a capsule, and rings in each of its caps
 BARB = 0.12  # of an arrow's length

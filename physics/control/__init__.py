@@ -1,1 +1,1 @@
-"""Footsteps, the reference motion through them, balance, and joint torques."""
+"""What every behaviour builds on: the equations of motion, tasks, supports and the whole-body solver."""

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from ..rotations import skew
-from ..segments import Array
+from ..maths import Array
+from ..maths.rotations import skew
 from .dynamics import CENTRE, Snapshot
 
 

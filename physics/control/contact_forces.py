@@ -5,8 +5,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.linalg.lapack import dposv
 from scipy.optimize import nnls
 
-from ..maths import stable
-from ..segments import Array
+from ..maths import Array, stable
 
 _ROUNDS = 10
 

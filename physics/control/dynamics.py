@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body import Body
-from ..rotations import from_quaternions, skew
-from ..segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, Array
-from ..tables import linear_table, quadratic_table
-from ..world import State
+from ..body.body import Body
+from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS
+from ..maths import Array
+from ..maths.rotations import from_quaternions, skew
+from ..maths.tables import linear_table, quadratic_table
+from ..world.bullet import State
 
 # Of each segment's three axes, those that it is free to turn about.
 FREE = np.array([3 * segment + axis for segment in range(COUNT) for axis in ((1,) if segment in HINGES else range(3))])

@@ -5,11 +5,12 @@ import functools
 import math
 from collections.abc import Sequence
 
-from ..body import Body
-from ..gait.foot import YAW
-from ..rotations import wrap
-from ..segments import FOOT, Array
-from ..world import tick_of
+from ..body.body import Body
+from ..body.foot import YAW
+from ..body.segments import FOOT
+from ..maths import Array
+from ..maths.rotations import wrap
+from ..world.bullet import tick_of
 from .dynamics import CORNERS, JOINTS, Snapshot
 from .gains import Gains
 from .springs import Spring

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body import Body
-from ..gait.foot import YAW
-from ..ground import Floor, Ground, as_points, follow
-from ..maths import stable
-from ..route import Route
-from ..segments import OUTWARD, Array
+from ..body.body import Body
+from ..body.foot import YAW
+from ..body.segments import OUTWARD
+from ..maths import Array, stable
+from ..navigation.route import Route
+from ..world.ground import Floor, Ground, as_points, follow
 
 _GRAIN = 0.006  # m between the samples of a survey
 _EDGE = 1.3  # the gradient between two samples at which the ground has an edge

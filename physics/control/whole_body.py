@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrs
 
-from ..body import Sole
-from ..model import Model
-from ..rotations import vee
-from ..segments import CHEST, COUNT, FOOT, FOREARM, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM, Array
-from ..world import tick_of
+from ..body.body import Sole
+from ..body.model import Model
+from ..body.segments import CHEST, COUNT, FOOT, FOREARM, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
+from ..maths import Array
+from ..maths.rotations import vee
+from ..world.bullet import tick_of
 from .contact_forces import solve_forces
 from .dynamics import CENTRE, CORNERS, FREE, JOINTS, MOTIONS, OWNERS, SPEEDS, Snapshot
 from .gains import Gains

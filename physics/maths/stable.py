@@ -14,7 +14,7 @@ import numpy as np
 from . import Array
 
 
-def _isolated(ufunc: np.ufunc, given: type = float, result: type = float) -> Callable[..., Any]:
+def _isolated(ufunc: Any, given: type = float, result: type = float) -> Callable[..., Any]:
     """A strided input seems to reach past its own end, so it is copied. The output gets a gap on either side."""
 
     def call(*operands: Any) -> Any:

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body import Body
+from ..behaviours.walk.footsteps import Footsteps
+from ..behaviours.walk.gait import Gait
+from ..behaviours.walk.steps import Stance
+from ..behaviours.walk.walker import Walker
+from ..body.body import Body
+from ..body.foot import hold_frames
 from ..control.footholds import Footholds
-from ..control.footsteps import Footsteps
-from ..control.steps import Stance
-from ..control.walker import Walker
-from ..gait.foot import hold_frames
-from ..gait.gait import Gait
-from ..ground import Floor
-from ..route import FixedCourse, Route
-from ..segments import Array
+from ..maths import Array
+from ..navigation.route import FixedCourse, Route
+from ..world.ground import Floor
 from .walk import WalkRequest
 
 _MOST_STEPS = 500

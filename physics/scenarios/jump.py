@@ -6,27 +6,28 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...errors import SettingError
-from ..body import Body
+from ...runtime.progress import portion
+from ..behaviours.jump import open_loop
+from ..behaviours.jump.figure import Figure
+from ..behaviours.jump.graph import STAND, Graph, pose_of, poses_along, rotations_of
+from ..behaviours.jump.leaps import Leap, Log, goal_of, leap_from, record
+from ..behaviours.jump.plan import Stand
+from ..behaviours.jump.search import USUAL_HEIGHT, Found
+from ..behaviours.jump.single_leg.reach import Reach, predict_reach
+from ..behaviours.jump.stands import firm, holds_at, stand_on, state_of
+from ..body.body import Body
+from ..body.joints import joint_ranges, natural_strength
+from ..body.model import Model, build_model
 from ..control.footholds import Footholds
-from ..control.pace import value_at
-from ..course import Namer, in_metres
-from ..ground import Floor, Ground
-from ..joints import joint_ranges, natural_strength
-from ..jump import open_loop
-from ..jump.figure import Figure
-from ..jump.graph import STAND, Graph, pose_of, poses_along, rotations_of
-from ..jump.leaps import Leap, Log, goal_of, leap_from, record
-from ..jump.plan import Stand
-from ..jump.progress import portion
-from ..jump.search import USUAL_HEIGHT, Found
-from ..jump.stands import firm, holds_at, stand_on, state_of
-from ..model import Model, build_model
-from ..motion import Placement, Take
-from ..rotations import from_quaternions
-from ..segments import Array
-from ..single_leg.reach import Reach, predict_reach
-from ..world import World
-from .simulation import Conditions, Simulation
+from ..maths import Array
+from ..maths.curves import value_at
+from ..maths.rotations import from_quaternions
+from ..motion.clips import Placement
+from ..motion.take import Take
+from ..navigation.course import Namer, in_metres
+from ..simulation.simulation import Conditions, Simulation
+from ..world.bullet import World
+from ..world.ground import Floor, Ground
 
 FINENESS = 2  # ticks for each of a walk's: a thrust lasts a fifth of a second, and cannot be put right afterwards
 _STILL, _FALLING = 0.4, 2.0  # s that the take goes on after a landing, and after a fall

@@ -6,20 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body import Body
+from ..behaviours.jump.leaps import Leap, Log, leap_from
+from ..behaviours.jump.stands import stand_now
+from ..behaviours.walk.walker import Walker
+from ..body.body import Body
+from ..body.model import Model
 from ..control.dynamics import CENTRE, Snapshot
-from ..control.walker import Walker
-from ..course import Namer, in_metres
-from ..ground import Ground, as_points
-from ..jump.leaps import Leap, Log, leap_from
-from ..jump.stands import stand_now
-from ..maths import stable
-from ..model import Model
-from ..motion import Take
-from ..route import Course, Route
-from ..segments import Array
+from ..maths import Array, stable
+from ..motion.take import Take
+from ..navigation.course import Namer, in_metres
+from ..navigation.route import Course, Route
+from ..simulation.simulation import Simulation
+from ..world.ground import Ground, as_points
 from .jump import jumping_model, reach_of
-from .simulation import Simulation
 
 _STILL = 0.05  # m/s of the centre of mass
 _GRAIN, _MOST_POINTS = 0.03, 20_000  # legs between the points of a part of a route, and their number

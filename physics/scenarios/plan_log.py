@@ -10,10 +10,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
-from ..control.footsteps import Footsteps, Progress
-from ..control.walker import Walker
-from ..digest import digest
-from ..route import Course, FixedCourse, Route
+from ...runtime.digest import digest
+from ..behaviours.walk.footsteps import Footsteps, Progress
+from ..behaviours.walk.walker import Walker
+from ..navigation.route import Course, FixedCourse, Route
 
 _COURSE = "course"
 

@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..control.balance import Nudge
+from ..behaviours.walk.balance import Nudge
+from ..behaviours.walk.walker import Walker
 from ..control.gains import Gains
-from ..control.walker import Walker
 from ..control.whole_body import WholeBody
-from ..maths import stable
-from ..segments import Array
-from .simulation import Moment, Simulation
+from ..maths import Array, stable
+from ..simulation.simulation import Moment, Simulation
 
 _BUDGET = 110.0  # simulated seconds for each push; a count, not a time limit, so that the result is repeatable
 _HORIZON = 3.5  # s after a push by which an attempt must be calm

@@ -9,14 +9,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..digest import digest, size_of
-from ..disturbances import Shove
-from ..ground import Floor
-from ..memory import Memory
-from ..segments import Array
+from ...runtime.digest import digest, size_of
+from ...runtime.memory import Memory
+from ..maths import Array
+from ..simulation.disturbances import Shove
+from ..simulation.simulation import Conditions, Moment, Simulation
+from ..world.ground import Floor
 from .plan_log import LoggedWalker, Question
 from .rehearsal import Rehearsal
-from .simulation import Conditions, Moment, Simulation
 
 SPACING = 0.4  # s between checkpoints
 _ON_A_MESH = 2.5  # times that, as each loads the ground again

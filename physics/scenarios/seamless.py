@@ -7,13 +7,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...errors import SettingError
-from ..body import Body
-from ..control.pace import Pace
-from ..gait.closing import close_loop, close_rotations, cut
-from ..gait.gait import Gait
-from ..joints import local_rotations, world_rotations
-from ..motion import Take
-from ..segments import COUNT, Array
+from ..behaviours.walk.gait import Gait
+from ..behaviours.walk.pace import Pace
+from ..body.body import Body
+from ..body.joints import local_rotations, world_rotations
+from ..body.segments import COUNT
+from ..maths import Array
+from ..motion.closing import close_loop, close_rotations, cut
+from ..motion.take import Take
 
 _SETTLING, _CHOICE = 2, 4  # cycles that are left out at the start, and that are then simulated to choose from
 _TRIES = 16  # starts in each cycle

@@ -8,27 +8,28 @@ from typing import Any, cast
 import numpy as np
 
 from ...errors import SettingError
-from ..body import Body
+from ..behaviours.snowboard.board import ANKLES, Board
+from ..behaviours.snowboard.build import measure_build
+from ..behaviours.snowboard.line import CRUISE, TURN, Hill, Line, plan_line
+from ..behaviours.snowboard.mount import SnowWorld
+from ..behaviours.snowboard.piste import Piste
+from ..behaviours.snowboard.posed import HelpedRider, Keys, PosedRider
+from ..behaviours.snowboard.rider import Form, Rider
+from ..behaviours.snowboard.solver import BoardBody
+from ..behaviours.snowboard.stance import Carriage, Stance
+from ..behaviours.snowboard.steering import Move, Steering
+from ..behaviours.snowboard.surface import SNOWS, Slope, Snow, tangent_planes
+from ..behaviours.snowboard.technique import Technique
+from ..behaviours.snowboard.trace import Trace, figures, planes
+from ..body.body import Body
+from ..body.model import Model, build_model
 from ..control.dynamics import CENTRE, Snapshot
-from ..ground import Ground
-from ..model import Model, build_model
-from ..motion import Clip, Take
-from ..segments import Array
-from ..snow.board import ANKLES, Board
-from ..snow.build import measure_build
-from ..snow.line import CRUISE, TURN, Hill, Line, plan_line
-from ..snow.mount import SnowWorld
-from ..snow.piste import Piste
-from ..snow.posed import HelpedRider, Keys, PosedRider
-from ..snow.rider import Form, Rider
-from ..snow.solver import BoardBody
-from ..snow.stance import Carriage, Stance
-from ..snow.steering import Move, Steering
-from ..snow.surface import SNOWS, Slope, Snow, tangent_planes
-from ..snow.technique import Technique
-from ..snow.trace import Trace, figures, planes
-from ..world import Contacts
-from .simulation import Conditions, Controller, Simulation
+from ..maths import Array
+from ..motion.clips import Clip
+from ..motion.take import Take
+from ..simulation.simulation import Conditions, Controller, Simulation
+from ..world.bullet import Contacts
+from ..world.ground import Ground
 
 BALANCES = ("EDGE", "LEGS", "OFF")
 BOARD = "board"  # its name among the take's props

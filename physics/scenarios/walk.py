@@ -4,24 +4,25 @@ import math
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
-from ..body import Body
-from ..control.pace import Pace
-from ..control.walker import Walker
-from ..digest import remembered
-from ..gait.gait import Gait
-from ..ground import Floor, Ground
-from ..memory import Memory
-from ..model import build_model, shift_mass
-from ..motion import Placement, Take
-from ..route import Course, FixedCourse, Route
-from ..toes import with_toe_floors
-from ..world import World
+from ...runtime.digest import remembered
+from ...runtime.memory import Memory
+from ..behaviours.walk.gait import Gait
+from ..behaviours.walk.pace import Pace
+from ..behaviours.walk.walker import Walker
+from ..body.body import Body
+from ..body.model import build_model, shift_mass
+from ..motion.clips import Placement
+from ..motion.take import Take
+from ..navigation.route import Course, FixedCourse, Route
+from ..simulation.simulation import Conditions, Simulation
+from ..world.bullet import World
+from ..world.ground import Floor, Ground
+from ..world.toes import with_toe_floors
 from .jump import FINENESS
 from .jump_in_walk import Interludes, Stop, model_for
 from .plan_log import LoggedWalker
 from .rehearsal import Rehearsal
 from .resume import Checkpoints
-from .simulation import Conditions, Simulation
 from .walk_report import push_report, walking_speed
 
 _YIELD_EVERY = 8  # ticks

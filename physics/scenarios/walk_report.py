@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..body import Body
-from ..control.walker import Footfall
-from ..motion import Take
-from ..rotations import apply, from_quaternions
-from ..route import Route
-from ..segments import COUNT, Array
+from ..behaviours.walk.walker import Footfall
+from ..body.body import Body
+from ..body.segments import COUNT
+from ..maths import Array
+from ..maths.rotations import apply, from_quaternions
+from ..motion.take import Take
+from ..navigation.route import Route
 
 _DETOUR_STEPS = 8
 _GLANCE = 6  # samples between first looks for the furthest

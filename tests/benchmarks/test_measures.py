@@ -10,9 +10,9 @@ import recording
 import rigs
 from measures import Recording
 
-from surefoot.scene.mannequin import Proportions, WalkStyle
-from surefoot.scene.mannequin.figure import Y, Z, turn
-from surefoot.scene.mannequin.walk import walk_poses
+from surefoot.mannequin import Proportions, WalkStyle
+from surefoot.mannequin.figure import Y, Z, turn
+from surefoot.mannequin.walk import walk_poses
 
 FIGURE, STYLE = Proportions(), WalkStyle(period=1.2)
 SPEED = STYLE.speed(FIGURE)

@@ -11,7 +11,7 @@ from snippet_props import PROPS
 
 import surefoot
 from surefoot import api
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
 
 
 def compiled(page, line, note, code):

@@ -74,7 +74,7 @@ def workers():
     bpy.ops.surefoot.add_mannequin()
     rigs.append(bpy.context.object)
     # With `claim` gone, this process takes no job, so the results can only be a worker's.
-    pool = importlib.import_module(f"{ADDON}.physics.workers").Workers
+    pool = importlib.import_module(f"{ADDON}.runtime.workers").Workers
     claim, pool.claim = pool.claim, lambda self: None
     results = api.walk_many(rigs, seconds=2, cores=2)
     pool.claim = claim
@@ -92,7 +92,7 @@ def study():
 
 
 def tuning():
-    api, search = (importlib.import_module(f"{ADDON}.{name}") for name in ("api", "physics.study.tuning"))
+    api, search = (importlib.import_module(f"{ADDON}.{name}") for name in ("api", "study.tuning"))
     search.POPULATION, search._DIRECTIONS, search._TESTING = 4, 1, 2  # the smallest search there can be
     tuned = api.tune(new_mannequin(), generations=1, cores=2, out="gains.json")
     assert api.load_preset("gains.json").values == tuned.preset.values != {}

@@ -8,9 +8,9 @@ import pytest
 import sets
 from puppet import keys_of
 
+from surefoot.operators.keywords import condition_keywords, way_keywords, with_keys
 from surefoot.panels.direct import draw_colliders, draw_pushes, draw_route
-from surefoot.retarget import actions
-from surefoot.scene.direction import condition_keywords, way_keywords, with_keys
+from surefoot.retarget.blender import actions
 from surefoot.scene.settings import active_rig
 
 

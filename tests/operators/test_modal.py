@@ -9,12 +9,12 @@ from clicking import RUNNING, Click
 from puppet import keys_of
 
 from surefoot import api
+from surefoot.mannequin import add_mannequin
 from surefoot.operators import baking
 from surefoot.operators.job import Job
-from surefoot.physics import background
-from surefoot.physics.workers import Workers
+from surefoot.runtime import background
+from surefoot.runtime.workers import Workers
 from surefoot.scene import previews
-from surefoot.scene.mannequin import add_mannequin
 from surefoot.viewport import figures
 
 

@@ -9,18 +9,18 @@ import pytest
 from outings import rotations, walk, walker
 
 from surefoot.errors import SimulationError
-from surefoot.physics.disturbances import Shove
-from surefoot.physics.joints import torque_limits
-from surefoot.physics.scenarios import drain
+from surefoot.physics.body.joints import torque_limits
+from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.segments import GRAVITY
-from surefoot.physics.world import World
+from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.world.bullet import World
+from surefoot.runtime.background import complete
 
 MEDDLING = ("reset", "applyExternal", "createConstraint", "changeConstraint", "restoreState", "setGravity")
 
 
 def attempt(**request):
-    return drain(simulate_walk(*walker(), WalkRequest(**request)))
+    return complete(simulate_walk(*walker(), WalkRequest(**request)))
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_torques_stay_within_their_limits_even_when_they_are_all_needed(monkeypa
 def test_the_same_request_gives_the_same_take_even_beside_another():
     first, second = (simulate_walk(*walker(), WalkRequest(seconds=1.5)) for _ in range(2))
     next(first)
-    assert np.array_equal(rotations(drain(second)), rotations(drain(first)))
+    assert np.array_equal(rotations(complete(second)), rotations(complete(first)))
 
 
 def test_numbers_that_are_no_numbers_are_an_error(monkeypatch):

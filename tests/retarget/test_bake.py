@@ -10,10 +10,10 @@ from puppet import empty_scene, evaluated, miss, puppet, puppet_take, read
 from variant_rigs import load_variant
 
 from surefoot.errors import SimulationError
-from surefoot.retarget import actions
-from surefoot.retarget.bake import bake
-from surefoot.retarget.walks import BUILT_IN_WALK
-from surefoot.scene.mannequin import Proportions, add_mannequin
+from surefoot.mannequin import Proportions, add_mannequin
+from surefoot.retarget.bake.bake import bake
+from surefoot.retarget.blender import actions
+from surefoot.retarget.measure.walks import BUILT_IN_WALK
 
 CLOSE = 0.002  # m
 

@@ -8,11 +8,11 @@ from mathutils import Vector
 from puppet import empty_scene, evaluated, keys_of, miss, puppet, puppet_take, read, scene_state
 from variant_rigs import load_variant
 
-from surefoot.retarget import actions
-from surefoot.retarget.bake import bake
-from surefoot.retarget.transforms import unit
-from surefoot.retarget.walks import BUILT_IN_WALK
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
+from surefoot.physics.maths.transforms import unit
+from surefoot.retarget.bake.bake import bake
+from surefoot.retarget.blender import actions
+from surefoot.retarget.measure.walks import BUILT_IN_WALK
 
 CLOSE = 0.005  # m
 

@@ -7,10 +7,10 @@ from puppet import empty_scene, evaluated, keys_of, miss, puppet, read, scene_st
 
 from surefoot.arguments import require_editable
 from surefoot.errors import CycleError, RigError, SettingError
-from surefoot.retarget import actions
-from surefoot.retarget.provenance import recall
-from surefoot.retarget.walks import BUILT_IN_WALK
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
+from surefoot.retarget.blender import actions
+from surefoot.retarget.blender.provenance import recall
+from surefoot.retarget.measure.walks import BUILT_IN_WALK
 
 CLOSE = 0.002  # m
 

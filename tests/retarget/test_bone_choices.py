@@ -10,9 +10,9 @@ from variant_rigs import load_variant
 import surefoot
 from surefoot.errors import RigError, SettingError
 from surefoot.panels.bones import draw_bones
-from surefoot.retarget.bone_choices import bone_map, load_bone_map, save_bone_map, set_bones, stored_choices
-from surefoot.retarget.bone_map import ROLES
-from surefoot.retarget.presets import KIND, PROPERTY, read_record
+from surefoot.retarget.recognise.bone_map import ROLES
+from surefoot.retarget.recognise.choices import bone_map, load_bone_map, save_bone_map, set_bones, stored_choices
+from surefoot.retarget.recognise.presets import KIND, PROPERTY, read_record
 
 HEAD, NECK = "mixamorig:Head", "mixamorig:Neck"
 SIDEBAR = MagicMock(**{"region.width": 300, "preferences.system.ui_scale": 1.0})

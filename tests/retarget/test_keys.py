@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from mathutils import Euler, Matrix, Quaternion
 
-from surefoot.retarget.keys import transform_curves
-from surefoot.retarget.transforms import X, Y, Z, compose, turn, unit
+from surefoot.physics.maths.transforms import X, Y, Z, compose, turn, unit
+from surefoot.retarget.blender.keys import transform_curves
 
 
 def decode(values, mode):

@@ -6,14 +6,14 @@ from puppet import empty_scene, read
 from variant_rigs import load_variant
 
 from surefoot.errors import RigError
-from surefoot.physics.anthropometry import SHARES
-from surefoot.physics.segments import FOOT, HEAD, HINGES, PARENTS, SHIN
-from surefoot.retarget.measure import measure
-from surefoot.retarget.soles import GIVE, FootShape, rolls_on_tips, sole_from_mesh
-from surefoot.retarget.transforms import Y, compose, transpose, turn, unit
-from surefoot.retarget.walks import BUILT_IN_WALK
-from surefoot.scene.mannequin import Proportions, WalkStyle, add_mannequin
-from surefoot.scene.mannequin.walk import walk_cycle, walk_skeleton
+from surefoot.mannequin import Proportions, WalkStyle, add_mannequin
+from surefoot.mannequin.walk import walk_cycle, walk_skeleton
+from surefoot.physics.body.anthropometry import SHARES
+from surefoot.physics.body.segments import FOOT, HEAD, HINGES, PARENTS, SHIN
+from surefoot.physics.maths.transforms import Y, compose, transpose, turn, unit
+from surefoot.retarget.measure.measure import measure
+from surefoot.retarget.measure.soles import GIVE, FootShape, rolls_on_tips, sole_from_mesh
+from surefoot.retarget.measure.walks import BUILT_IN_WALK
 
 PROPORTIONS = Proportions()
 ROLES = {bone.role: name for name, bone in PROPORTIONS.bones.items() if bone.role}

@@ -5,7 +5,7 @@ import sets
 from puppet import empty_scene
 
 from surefoot import api
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
 
 
 def with_animated_shape(subject):

@@ -9,9 +9,9 @@ from variant_generator import CHANCES, make_variant
 from variant_names import FAMILIES, PARTS, family_name
 
 from surefoot.errors import RigError
-from surefoot.retarget.recognise import recognise
-from surefoot.retarget.recognise_names import read_name
-from surefoot.retarget.skeleton import Skeleton
+from surefoot.retarget.blender.skeleton import Skeleton
+from surefoot.retarget.recognise.humanoid import recognise
+from surefoot.retarget.recognise.names import read_name
 
 PLAIN = dict.fromkeys(CHANCES, False) | {"twists": None, "rest": "T", "axes": "along", "fps": 24, "build": "adult"}
 

@@ -8,8 +8,8 @@ import pytest
 import rigs
 
 from surefoot.errors import RigError
-from surefoot.retarget.recognise import recognise
-from surefoot.retarget.sample import read_skeleton
+from surefoot.retarget.blender.sample import read_skeleton
+from surefoot.retarget.recognise.humanoid import recognise
 
 JOINTS = [part + side for part in ("thigh", "shin", "foot", "toe", "upper_arm", "forearm") for side in ("_l", "_r")]
 

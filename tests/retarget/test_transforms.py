@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation, Slerp
 
-from surefoot.retarget.playback import _between
-from surefoot.retarget.transforms import compose, invert, split, to_quaternions
+from surefoot.physics.maths.transforms import compose, invert, split, to_quaternions
+from surefoot.retarget.bake.playback import _between
 
 
 @pytest.mark.parametrize("shape", [(), (5,), (2, 3)])

@@ -7,8 +7,8 @@ import sets
 from puppet import empty_scene, keys_of, read, scene_state
 
 from surefoot import api
-from surefoot.physics.segments import CHEST, FOREARM, HEAD, PELVIS, SHIN
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
+from surefoot.physics.body.segments import CHEST, FOREARM, HEAD, PELVIS, SHIN
 from surefoot.shots.conditions import read_conditions
 
 NAN = float("nan")

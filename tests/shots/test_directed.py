@@ -9,7 +9,7 @@ import sets
 from puppet import empty_scene, evaluated, miss, scene_state
 
 from surefoot import api
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
 
 NAN = float("nan")
 

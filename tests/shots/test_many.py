@@ -7,11 +7,11 @@ import sets
 
 import surefoot
 from surefoot import api
-from surefoot.physics.memory import SHARED
-from surefoot.physics.workers import Workers
-from surefoot.physics.world import World
-from surefoot.retarget.actions import curves_of
-from surefoot.scene.mannequin import Proportions, add_mannequin
+from surefoot.mannequin import Proportions, add_mannequin
+from surefoot.physics.world.bullet import World
+from surefoot.retarget.blender.actions import curves_of
+from surefoot.runtime.memory import SHARED
+from surefoot.runtime.workers import Workers
 from surefoot.shots import many
 
 

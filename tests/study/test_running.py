@@ -11,14 +11,14 @@ from outings import walker
 
 from surefoot.errors import SettingError, SimulationError, TableError
 from surefoot.physics.control.gains import Gains
-from surefoot.physics.scenarios import drain
-from surefoot.physics.study import columns
-from surefoot.physics.study.executors import executing
-from surefoot.physics.study.running import described, run_study
-from surefoot.physics.study.table import lines
-from surefoot.physics.study.trial import run_trial
-from surefoot.physics.study.walking import Subject
-from surefoot.physics.workers import WorkerPool
+from surefoot.runtime.background import complete
+from surefoot.runtime.workers import WorkerPool
+from surefoot.study import columns
+from surefoot.study.executors import executing
+from surefoot.study.running import described, run_study
+from surefoot.study.table import lines
+from surefoot.study.trial import run_trial
+from surefoot.study.walking import Subject
 
 TRIALS, SEED = 3, 5
 
@@ -49,7 +49,7 @@ def test_a_killed_worker_and_a_torn_row_lose_and_double_nothing(tmp_path):
         next(share for share in steps if share > 0)
         assert len(written(tmp_path).splitlines()) == 2
         with pytest.raises(SettingError, match="is running"):
-            drain(study(tmp_path, pool))
+            complete(study(tmp_path, pool))
         pool.processes[0].kill()
         next(share for share in steps if share > 0.6)
         steps.close()
@@ -57,7 +57,7 @@ def test_a_killed_worker_and_a_torn_row_lose_and_double_nothing(tmp_path):
     assert all(process.poll() is not None for process in processes)
     (tmp_path / "trials.csv").write_text(written(tmp_path)[:-9], encoding="utf-8")
     with ThreadPoolExecutor(2) as threads:
-        drain(study(tmp_path, threads))
+        complete(study(tmp_path, threads))
     assert written(tmp_path) == expected()
 
 
@@ -77,7 +77,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
                 busy = next(address for address, tasks in client.processing().items() if tasks)
                 victim = client.run(os.getpid, workers=[busy])[busy]
                 next(worker for worker in workers if worker.pid == victim).kill()
-                drain(steps)
+                complete(steps)
             assert len(client.nthreads()) == 1
         finally:
             for worker in workers:
@@ -88,7 +88,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
 
 def test_a_folder_with_anything_else_is_left_alone(tmp_path):
     with executing(cores=1) as pool:
-        drain(study(tmp_path, pool, trials=0))
+        complete(study(tmp_path, pool, trials=0))
         (tmp_path / "trials.csv").write_text(expected(), encoding="utf-8")
         others = {
             "the seed 5": {"seed": 6},
@@ -97,20 +97,20 @@ def test_a_folder_with_anything_else_is_left_alone(tmp_path):
         }
         for message, keywords in others.items():
             with pytest.raises(SettingError, match=message):
-                drain(study(tmp_path, pool, **keywords))
+                complete(study(tmp_path, pool, **keywords))
         assert written(tmp_path) == expected()
 
         annotated = expected().replace("\n", ",mine\n", 1)
         (tmp_path / "trials.csv").write_text(annotated, encoding="utf-8")
         with pytest.raises(TableError, match="column of your own"):
-            drain(study(tmp_path, pool))
+            complete(study(tmp_path, pool))
         (tmp_path / "trials.csv").write_text(expected().replace(",", ";").replace(".", ","), encoding="cp1252")
-        drain(study(tmp_path, pool))
+        complete(study(tmp_path, pool))
         assert written(tmp_path) == expected() and not pool.processes
 
         (tmp_path / "study.json").unlink()
         with pytest.raises(SettingError, match="already holds a trials.csv"):
-            drain(study(tmp_path, pool))
+            complete(study(tmp_path, pool))
 
 
 def test_a_job_that_keeps_killing_its_worker_is_an_error():

@@ -15,12 +15,12 @@ from statsmodels.regression.mixed_linear_model import MixedLM
 import surefoot
 from surefoot import cli
 from surefoot.errors import SettingError
-from surefoot.physics.study import columns, findings
-from surefoot.physics.study.costs import costs_of
-from surefoot.physics.study.regression import fit
-from surefoot.physics.study.report import make_report
-from surefoot.physics.study.sample import read_sample
-from surefoot.physics.study.statistics import analyse, by_sex
+from surefoot.study import columns, findings
+from surefoot.study.costs import costs_of
+from surefoot.study.regression import fit
+from surefoot.study.report import make_report
+from surefoot.study.sample import read_sample
+from surefoot.study.statistics import analyse, by_sex
 
 
 def balanced(subjects=8, seed=1):

@@ -11,10 +11,10 @@ from clicking import RUNNING, Click
 
 import surefoot
 from surefoot import api
+from surefoot.mannequin import add_mannequin
 from surefoot.physics.control.gains import Gains
-from surefoot.physics.study import energy, extra, running, tuning
-from surefoot.scene.mannequin import add_mannequin
 from surefoot.shots import tune
+from surefoot.study import energy, extra, running, tuning
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 from studies import as_csv, made_up, saved
 
 from surefoot.errors import TableError
-from surefoot.physics.study import columns
-from surefoot.physics.study.sample import joined, read_sample
+from surefoot.study import columns
+from surefoot.study.sample import joined, read_sample
 
 ROWS = made_up(40)
 CLEAN = as_csv(ROWS)

@@ -7,15 +7,15 @@ from outings import rotations, walker
 from scipy.spatial.transform import Rotation
 from studies import HUMAN, needs_people
 
-from surefoot.physics.control.pace import Pace
-from surefoot.physics.scenarios import drain
+from surefoot.physics.behaviours.walk.pace import Pace
+from surefoot.physics.body.segments import COUNT, FOOT, SHIN
 from surefoot.physics.scenarios.walk_report import centres_of_mass
-from surefoot.physics.segments import COUNT, FOOT, SHIN
-from surefoot.physics.study import columns, design
-from surefoot.physics.study.design import Design, draw
-from surefoot.physics.study.energy import joint_work, measure
-from surefoot.physics.study.trial import simulate_trial
-from surefoot.physics.study.walking import Subject
+from surefoot.runtime.background import complete
+from surefoot.study import columns, design
+from surefoot.study.design import Design, draw
+from surefoot.study.energy import joint_work, measure
+from surefoot.study.trial import simulate_trial
+from surefoot.study.walking import Subject
 
 PLAIN = Design(crouch=0, stride=1.1, speed=1.0, impulse=0.5, timing=40)
 
@@ -51,7 +51,7 @@ def test_the_design_summarises_the_peoples_file():
 @pytest.mark.parametrize("timing", [40, 5])
 def test_a_trial_is_pushed_when_and_as_hard_as_its_row_says(timing):
     subject, asked = Subject("A", *walker()), replace(PLAIN, timing=timing)
-    (row, take), (_, calm) = (drain(simulate_trial(subject, each)) for each in (asked, replace(asked, impulse=0)))
+    (row, take), (_, calm) = (complete(simulate_trial(subject, each)) for each in (asked, replace(asked, impulse=0)))
     count = min(len(take.root), len(calm.root))
     start = np.argmax(np.abs(take.root[:count] - calm.root[:count]).max(axis=1) > 1e-7) - 1
     assert (len(take.root) - start) * take.interval == pytest.approx(5.2, abs=0.04)
@@ -73,9 +73,9 @@ def test_a_trial_is_pushed_when_and_as_hard_as_its_row_says(timing):
 
 
 def test_a_fall_is_a_row_with_no_detour():
-    row, take = drain(simulate_trial(Subject("A", *walker()), replace(PLAIN, impulse=4)))
+    row, take = complete(simulate_trial(Subject("A", *walker()), replace(PLAIN, impulse=4)))
     assert row["fell"] == 1 and columns.DETOUR not in row and take.fall_time is not None
-    limp, _ = drain(simulate_trial(Subject("A", *walker(), strength=0.0), PLAIN))
+    limp, _ = complete(simulate_trial(Subject("A", *walker(), strength=0.0), PLAIN))
     assert (limp["fell"], limp["note"]) == (1, "Fell before the push")
 
 

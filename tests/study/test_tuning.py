@@ -8,10 +8,10 @@ from outings import walker
 
 from surefoot.errors import SettingError
 from surefoot.physics.control.gains import Gains
-from surefoot.physics.scenarios import drain
-from surefoot.physics.study import tuning
-from surefoot.physics.study.preset import Preset, load_preset, parse_preset
-from surefoot.physics.study.walking import Subject
+from surefoot.runtime.background import complete
+from surefoot.study import tuning
+from surefoot.study.preset import Preset, load_preset, parse_preset
+from surefoot.study.walking import Subject
 
 
 def test_the_objective_is_the_papers():
@@ -57,7 +57,7 @@ def test_the_search_returns_to_pushes_that_fell_but_the_test_does_not(monkeypatc
     monkeypatch.setattr(tuning, "run_pushes", weak_spot)
     monkeypatch.setattr(tuning, "reference_poses", lambda *_: None)
     with ThreadPoolExecutor(1) as executor:
-        drain(tuning.tune_gains(Subject("A", *walker()), 0, 20, executor))
+        complete(tuning.tune_gains(Subject("A", *walker()), 0, 20, executor))
     assert np.mean(seen[True]) > 0.4 and np.mean(seen[False]) == pytest.approx(0.2, abs=0.06)
 
 
@@ -72,7 +72,7 @@ def test_the_search_finds_a_known_optimum_and_is_tested_on_other_pushes(factor, 
     monkeypatch.setattr(tuning, "run_pushes", bowl)
     monkeypatch.setattr(tuning, "reference_poses", lambda *_: None)
     with ThreadPoolExecutor(1) as executor:
-        tuned = drain(tuning.tune_gains(Subject("A", *walker()), 0, 16, executor))
+        tuned = complete(tuning.tune_gains(Subject("A", *walker()), 0, 16, executor))
     assert tuned.values["lunge"] == pytest.approx(factor * Gains().lunge, rel=0.1)
     assert tuned.objective[1] < tuned.objective[0] / 10
     tested = tuned.pushes // len(seen[-1]) * 2

@@ -8,8 +8,8 @@ from puppet import empty_scene, keys_of
 
 import surefoot
 from surefoot import api
-from surefoot.retarget import actions
-from surefoot.scene.mannequin import add_mannequin
+from surefoot.mannequin import add_mannequin
+from surefoot.retarget.blender import actions
 from surefoot.takes import record
 from surefoot.takes.hermite import fewest_knots, slopes_of
 

@@ -12,7 +12,7 @@ from window import HEIGHT, ROW, opened
 
 PREVIEW = "module('scene.previews').of(rig()).preview"
 FRESH = f"not busy() and {PREVIEW} and (p := module('scene.previews')).of(rig()).signature == p.signature(rig())"
-GHOST = "module('physics.background').watched() and module('operators.job').Job.running.share > {}"
+GHOST = "module('runtime.background').watched() and module('operators.job').Job.running.share > {}"
 FILE = "[getattr(bpy.data, kind).keys() for kind in ('actions', 'objects', 'scenes', 'meshes')]"
 PLAYING = "rig().animation_data.action.name"
 MARKERS = "{marker.name: marker.frame for marker in bpy.context.scene.timeline_markers}"

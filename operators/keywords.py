@@ -1,0 +1,111 @@
+"""The panel's objects, lists and keyframes as API keywords. Operators import this late, as it needs the API."""
+
+import math
+from typing import Any
+
+import bpy
+
+from ..errors import SettingError
+from ..retarget.blender import actions
+from ..retarget.blender.objects import viewed
+from ..retarget.measure.reading import scene_fps
+from ..retarget.measure.walks import BUILT_IN_WALK
+from ..scene.cycle import is_unanimated
+from ..scene.jump_settings import leap_keywords
+from ..scene.pushes import arrows_of, push_keywords
+from ..scene.settings import KEYABLE, WALKING, keywords, present
+from ..scene.snow_settings import run_keywords
+from ..scene.study_settings import preset_keywords
+from ..scene.walk_properties import walk_properties
+from ..shots.conditions import Collider, Push
+from ..shots.leaps import Jump
+from ..shots.result import MOST_BAKED_FRAMES
+
+DIGITS = 6  # that Blender's curves are good to; rounding keeps a key at a limit from straying past it
+# These describe the cycle in the rig's settings, and would be wrong for the built-in one.
+ABOUT_THE_CYCLE = {
+    "cycle", "source", "frames", "source_fps", "source_scale", "left_contact", "right_contact", "fade_in", "fade_out",
+}  # fmt: skip
+
+
+def with_keys(rig: Any, chosen: dict[str, Any]) -> dict[str, Any]:
+    """The keywords, with (seconds, value) pairs in place of each that is keyframed or driven."""
+    return chosen | {name: pairs for name in KEYABLE if name in chosen and (pairs := _pairs(rig, name))}
+
+
+def _pairs(rig: Any, name: str) -> list[tuple[float, float]]:
+    path, scene = actions.SETTINGS + name, bpy.context.scene
+    if not rig.animation_data:
+        return []
+    keyed = [curve for curve in actions.setting_curves(rig) if curve.data_path == path and not curve.mute]
+    keyed = [curve for curve in keyed if not curve.is_empty]
+    last = max([scene.frame_end, *(math.ceil(curve.range()[1]) for curve in keyed)])
+    frames = range(min(last - scene.frame_start, MOST_BAKED_FRAMES) + 1)
+    in_strips = (curve for strip in actions.strips_of(rig) for curve in actions.setting_curves(rig, strip.action))
+    if rig.animation_data.drivers.find(path) or (not keyed and any(curve.data_path == path for curve in in_strips)):
+        with viewed(rig) as view:
+            values = [getattr(view.at(frame).surefoot, name) for frame in frames]
+    else:
+        values = [curve.evaluate(scene.frame_start + frame) for curve in keyed for frame in frames]
+    return [(frame / scene_fps(), round(value, DIGITS)) for frame, value in enumerate(values)]
+
+
+def condition_keywords(rig: Any) -> dict[str, Any]:
+    """The keywords of `shots.conditions.read_conditions`."""
+    arrows = [arrow for arrow in arrows_of(rig) if arrow.surefoot_push.enabled]
+    colliders = [each for each in rig.surefoot.colliders if present(each.object)]
+    return with_keys(rig, keywords(rig, ("friction", "strength", "reaction", "assist"))) | {
+        **preset_keywords(rig),
+        "pushes": [Push(**push_keywords(arrow, scene_fps())) for arrow in arrows],
+        "colliders": [Collider(each.object, mass=each.mass if each.use_mass else None) for each in colliders],
+    }
+
+
+def way_keywords(rig: Any) -> dict[str, Any]:
+    """The keywords of `shots.places.read_way`, less `mid_stride`."""
+    settings = rig.surefoot
+    places = {name: present(getattr(settings, name)) for name in ("path", "target", "ground")}
+    obstacles = [each.object for each in settings.obstacles if present(each.object)]
+    return places | {"obstacles": obstacles if places["target"] else []}
+
+
+def walk_keywords(rig: Any) -> dict[str, Any]:
+    """The keyword `jumps` of `api.walk`."""
+    settings = rig.surefoot_jump
+    if settings.in_walk == "OFF":
+        return {}
+    if settings.in_walk == "FRAME":
+        time = (settings.frame - bpy.context.scene.frame_start) / scene_fps()
+        return {"jumps": [Jump(time=time, **leap_keywords(rig))]}
+    if not present(settings.at):
+        raise SettingError("The walk has a jump at an object, but none is picked. Pick one under Jump > From.")
+    return {"jumps": [Jump(at=settings.at, **leap_keywords(rig))]}
+
+
+def for_walk(rig: Any, built_in: bool = False) -> dict[str, Any]:
+    """All the keywords of `api.walk`."""
+    names = [name for name in ("cycle", "source", *walk_properties()) if not (built_in and name in ABOUT_THE_CYCLE)]
+    chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig) | walk_keywords(rig)
+    return chosen | ({"source": BUILT_IN_WALK} if built_in else {})
+
+
+def for_scenario(rig: Any) -> dict[str, Any]:
+    """Those of `api.walk` as the panel bakes it: a rig with no animation takes the built-in walk."""
+    return for_walk(rig, is_unanimated(rig)) | ({"pushes": []} if rig.surefoot.scenario == "WALK" else {})
+
+
+def for_preview(rig: Any) -> dict[str, Any]:
+    if rig.surefoot.scenario in WALKING:
+        return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": []}
+    return keywords(rig, ["stature"]) | {"walking": False}
+
+
+def for_jump(rig: Any) -> dict[str, Any]:
+    shared = with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion"))) | preset_keywords(rig)
+    return leap_keywords(rig) | shared | {"balance": rig.surefoot_jump.balance, "ground": present(rig.surefoot.ground)}
+
+
+def for_run(rig: Any) -> dict[str, Any]:
+    conditions = condition_keywords(rig)
+    shared = {name: conditions[name] for name in ("pushes", "strength", "preset") if name in conditions}
+    return run_keywords(rig) | keywords(rig, ("stature", "root_motion")) | shared

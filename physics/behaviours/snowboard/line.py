@@ -1,0 +1,216 @@
+"""The line that the board aims for: a smooth curve through the gates, with turns wherever it is long.
+
+Places are complex numbers, seen from above. Lengths are for the standard body.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from ...maths import Array, stable
+from ...world.ground import Ground, as_points
+from .surface import SURVEY, tangent_planes
+
+TURN = 12.0  # m from one turn's apex to the next, where no gate says otherwise
+CRUISE = 6.5  # m/s that such turns suit
+_SLOWEST, _FASTEST = 0.6, 2.5  # times their force
+_SWING = 1.9  # m to either side in such turns
+_SPACING = 0.25  # m between samples
+_LEAST_DROP = 2.0  # m down the fall line from one gate to the next
+_WIDEST = math.tan(math.radians(55))  # of a traverse, from the fall line
+_TIGHTEST = 19.0  # m: over a drop of d, a rider can get d² / this to one side
+_SHORTEST = 14.5  # m from one turn to the next, times the root of the gradient
+_STEEP = 0.5  # the gradient beyond which that grows no more
+_CRAMPED = 1.45  # times too many turns for a stretch, that are better left out
+_LONGEST = 1.4  # turns, beyond which a turn is made no wider
+_WIDE = 1.4  # times the first turn's bearing from the fall line
+_AWAY = 0.35  # rad, at most
+_GENTLE = (0.23, 0.4)  # gradients between which that is given up
+_FOLLOWED = 200  # samples
+_NEAR = 1.5  # m along the line within which a gate counts
+_INSIDE = 0.15  # m that the board passes inside a full turn's gate
+_FULL_TURN = math.radians(40)
+_STRAIGHT = math.radians(16)  # a gate that bends the course less than this makes no turn
+_LEVEL = 0.02  # the gradient under which ground has no fall line
+
+
+@dataclass(frozen=True)
+class Line:
+    """One entry for each sample."""
+
+    points: Array  # complex
+    headings: Array  # complex, of length 1
+    bends: Array  # 1/m along the snow, positive to the left
+    normals: Array  # (3, samples) of the snow, with its bumps left out
+    nearness: Array  # 1 at a gate, and 0 away from any
+    gates: tuple[int | None, ...]  # the sample at which each gate is passed; None for one that is not ridden to
+    ends: bool  # whether it stops because the slope does
+
+    def locate(self, place: complex, last: int) -> int:
+        """The nearest sample, from `last` on."""
+        return last + int(stable.modulus(self.points[last : last + 12] - place).argmin())
+
+    def follow(self, places: Array, first: int) -> Array:
+        """The nearest sample to each of a row of places that goes on from the sample `first`."""
+        near = self.points[first : first + _FOLLOWED : 2]
+        return first + 2 * np.maximum.accumulate(stable.modulus(near - places[:, None]).argmin(axis=1))
+
+    def ahead(self, sample: int, metres: float) -> int:
+        return min(sample + round(metres / _SPACING), len(self.points) - 1)
+
+    def left(self, sample: int) -> float:
+        """Metres to the end."""
+        return (len(self.points) - 1 - sample) * _SPACING
+
+
+class Hill:
+    """The ground at the standard body's scale."""
+
+    def __init__(self, ground: Ground, size: float, level: float) -> None:
+        self._ground, self._size, self._level = ground, size, level
+
+    def survey(self, places: Array) -> tuple[Array, Array]:
+        """Heights, and gradients as complex numbers that point downhill. Both are NaN off the ground."""
+        points = as_points(places) * self._size
+        heights, normals = tangent_planes(self._ground, points, self._level, SURVEY * self._size)
+        if (rim := np.isnan(normals[:, 2]) & ~np.isnan(heights)).any():
+            normals[rim] = tangent_planes(self._ground, points[rim], self._level)[1]
+        return heights / self._size, (normals[:, :2] / normals[:, 2:]) @ (1, 1j)
+
+    def fall(self, place: complex) -> complex | None:
+        """The direction of the fall line, or None where there is none."""
+        gradient = complex(self.survey(np.array([place]))[1][0])
+        return gradient / abs(gradient) if abs(gradient) > _LEVEL else None
+
+    def height(self, place: complex) -> float:
+        return float(self.survey(np.array([place]))[0][0])
+
+
+def plan_line(
+    hill: Hill, start: complex, down: complex, gates: list[complex], length: float, speed: float, agility: float = 1.0
+) -> tuple[Line, list[str]]:
+    """A line of at least `length`, if the slope lasts, and for each gate what is wrong with it, or ""."""
+    left_out: set[int] = set()
+    aims, faults = _aims(hill, start, down, gates, left_out)
+    steepness = abs(hill.survey(np.array([start]))[1][0])
+    while (
+        hasty := _hasty(start, down, aims, left_out, _SHORTEST * math.sqrt(min(steepness, _STEEP)) / agility)
+    ) is not None:
+        left_out.add(hasty)
+        aims, faults = _aims(hill, start, down, gates, left_out)
+    knots, owners = _weave(start, down, list(aims.values()), TURN / math.sqrt(agility))
+    ends = _run_out(hill, knots, down, length, speed, TURN / math.sqrt(agility))
+    places = np.array(knots)
+    chords = np.diff(places) / stable.modulus(np.diff(places))
+    bends = stable.angle(chords[1:] / chords[:-1])
+    inside = stable.product(_INSIDE * np.clip(bends / _FULL_TURN, -1, 1) * 1j * chords[:-1], stable.turn(bends / 2))
+    places[owners] += inside[np.array(owners, dtype=int) - 1]
+
+    along = np.concatenate([[0], np.cumsum(stable.modulus(np.diff(places)))])
+    # A slow board turns poorly, so on a gentle slope the rider sets off aimed wide of the first turn.
+    aside = np.clip(_WIDE * cmath.phase(chords[0] / down), -_AWAY, _AWAY) * np.interp(steepness, _GENTLE, (1, 0))
+    away = down * cmath.rect(1, aside)
+    spline = CubicSpline(along, as_points(places), bc_type=((1, (away.real, away.imag)), "natural"))
+    samples = np.arange(0, along[-1], _SPACING)
+    points, speeds, turns = (spline(samples, order) @ (1, 1j) for order in range(3))
+    headings = speeds / stable.modulus(speeds)
+    gradients = np.nan_to_num(hill.survey(points)[1])
+    normals = np.array([gradients.real, gradients.imag, np.ones(len(points))]) / np.sqrt(
+        1 + stable.modulus(gradients) ** 2
+    )
+    # From the map to the slope: a bend about the vertical is a gentler one about the snow's normal.
+    bends = (turns / headings).imag / stable.modulus(speeds) ** 2 / normals[2]
+    bends /= stable.power(1 + (gradients / headings).real ** 2, 1.5)
+    nearness = sum((stable.exp(-(((samples - at) / _NEAR) ** 2)) for at in along[owners]), np.zeros(len(samples)))
+    passed = dict(zip(aims, np.searchsorted(samples, along[owners]).tolist(), strict=True))
+    order = tuple(passed.get(index) for index in range(len(gates)))
+    return Line(points, headings, bends, normals, np.minimum(nearness, 1), order, ends), faults
+
+
+def _aims(
+    hill: Hill, start: complex, down: complex, gates: list[complex], left_out: set[int]
+) -> tuple[dict[int, complex], list[str]]:
+    """As near to each gate as a rider can get, by its index."""
+    aims: dict[int, complex] = {}
+    faults, last = [], start
+    for index, gate in enumerate(gates):
+        down = hill.fall((last + gate) / 2) or down
+        step, height = (gate - last) / down, hill.height(gate)
+        room = min(_WIDEST * step.real, step.real**2 / _TIGHTEST)
+        if math.isnan(height):
+            faults.append("it is off the ground")
+        elif step.real <= 0 or height > hill.height(last) + _LEVEL * abs(step):
+            faults.append("it is uphill of the gate before it" if aims else "it is uphill of the start")
+        elif index in left_out:
+            faults.append("the turn to it is too sharp")
+        elif step.real < _LEAST_DROP:
+            faults.append("it is hardly any further down the slope")
+        else:
+            faults.append("the turn to it is too sharp" if abs(step.imag) > room else "")
+            last = aims[index] = last + down * complex(step.real, max(min(step.imag, room), -room))
+    return aims, faults
+
+
+def _hasty(start: complex, down: complex, aims: dict[int, complex], left_out: set[int], shortest: float) -> int | None:
+    """The first gate that turns the other way too soon after the last turn: short turns shed no speed."""
+    places = [start, *aims.values()]
+    chords = [*(b - a for a, b in zip(places, places[1:], strict=False)), down]
+    side, since = 0.0, 0.0
+    for index, before, after in zip(aims, chords, chords[1:], strict=False):
+        since += abs(before)
+        if index - 1 in left_out and since < shortest:
+            return index
+        if abs(bend := cmath.phase(after / before)) > _STRAIGHT:
+            if bend * side < 0 and since < shortest:
+                return index
+            side, since = bend, 0.0
+    return None
+
+
+def _weave(start: complex, down: complex, aims: list[complex], turn: float) -> tuple[list[complex], list[int]]:
+    """The aims with turns between them, since only a turning board can shed speed; and which of these are the aims.
+
+    A gate where the course bends is a turn's apex. Any other is passed between two turns.
+    """
+    places = [start, *aims]
+    chords = [*(b - a for a, b in zip(places, aims, strict=False)), down]
+    bends = [cmath.phase(b / a) for a, b in zip(chords, chords[1:], strict=False)]
+    apexes = [math.copysign(1, bend) * (abs(bend) > _STRAIGHT) for bend in bends]
+    # The wave's phase in quarters: 1 at the apex of a turn to the left, and 3 at that of one to the right.
+    knots, owners, phase = [start], [], 3 if apexes and apexes[0] > 0 else 1
+    for index, (chord, apex) in enumerate(zip(chords, apexes, strict=False)):
+        ends, wanted = ((2 - apex,) if apex else (0, 2)), 2 * abs(chord) / turn
+        counts = [count for count in range(1, math.ceil(wanted) + 5) if (phase + count) % 4 in ends]
+        count = min(counts, key=lambda each: abs(math.log(each / wanted)))
+        if count < _CRAMPED * wanted:
+            swing = _SWING * min(2 * abs(chord) / count / TURN, _LONGEST) ** 2
+            sides = stable.sin(np.pi / 2 * (phase + np.arange(count + 1)))
+            offsets = swing * (np.linspace(sides[0], sides[-1], count + 1) - sides)
+            for step in (step for step in range(1, count) if (phase + step) % 2):
+                knots.append(places[index] + chord * (step / count + 1j * offsets[step] / abs(chord)))
+        phase = (phase + count) % 4
+        owners.append(len(knots))
+        knots.append(aims[index])
+    return knots, owners
+
+
+def _run_out(hill: Hill, knots: list[complex], down: complex, length: float, speed: float, turn: float) -> bool:
+    """Add turns down the fall line. Returns whether the slope ended first."""
+    # Long turns let a rider go fast, and wide ones hold a rider back.
+    haste = min(max((speed / CRUISE) ** 2, _SLOWEST), _FASTEST)
+    turn, swing = turn * max(haste, 1), _SWING * (turn / TURN) ** 2 / min(haste, 1)
+    down = hill.fall(knots[-1]) or down
+    side = -math.copysign(1, ((knots[-1] - knots[-2]) / down).imag) if len(knots) > 1 else 1.0
+    middle = knots[-1] + (1j * down * side * swing if len(knots) > 1 else 0)
+    for _ in range(max(math.ceil((length - stable.modulus(np.diff(knots)).sum()) / turn), 3)):
+        steps = middle + down * np.linspace(0, turn, 13)[1:]
+        if (missing := np.isnan(hill.survey(steps)[0])).any():
+            knots.append(complex(steps[missing.argmax()]))
+            return True
+        middle += down * turn
+        knots.append(middle + 1j * down * side * swing)
+        down, side = hill.fall(middle) or down, -side
+    return False

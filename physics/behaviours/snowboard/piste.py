@@ -1,0 +1,130 @@
+"""The board on the ground: it finds the snow under each corner, and works out the snow's forces there."""
+
+import math
+
+import numpy as np
+
+from ...body.segments import GRAVITY
+from ...control.dynamics import FREE, Snapshot
+from ...maths import Array
+from ...maths.rotations import skew
+from ...world.ground import Ground
+from .board import Board, Lie, link
+from .grip import NO_GRIP, law_of, limp_grip, solve_grip
+from .mount import SnowWorld
+from .surface import PROBE, PROBES, SURVEY, Slope, Snow, normals_of
+
+_SETTLING = 0.12  # s over which the rider's sense of the slope follows the snow, for the standard body
+_STEEPEST = 0.5  # the cosine of the slope beyond which a face is a wall or a drop, and bears no board
+_DEEPEST = 0.03  # m that snow may rise over a corner in one tick, as it rides up a step
+_AIRBORNE = 0.05  # m under either end
+_SINKING = 0.003  # m that a corner may be in the snow without that
+_BEDDING = 0.04  # s in which a still board settles in
+_STILL = 0.12  # m/s at which it does so half as fast
+_BED = 0.12  # m in which it slides out again
+_SHARPEST = 0.3  # rad by which the snow may tip away under a corner in one tick, short of a brink
+_DOUBT = 0.4  # m/s by which a corner's slip may be other than forecast
+_DRIVEN = FREE[3:]
+
+
+def _frame(nose: list[float], normal: list[float]) -> list[tuple[float, float, float]]:
+    """The heading in the plane with this normal, its left, and the normal, all of length 1."""
+    size = math.hypot(*normal)
+    (nx, ny, nz), (x, y, z) = (each / size for each in normal), nose
+    x, y, z = ny * z - nz * y, nz * x - nx * z, nx * y - ny * x
+    size = math.hypot(x, y, z) + 1e-12
+    x, y, z = x / size, y / size, z / size
+    return [(y * nz - z * ny, z * nx - x * nz, x * ny - y * nx), (x, y, z), (nx, ny, nz)]
+
+
+class Piste:
+    def __init__(self, world: SnowWorld, board: Board, snow: Snow, ground: Ground) -> None:
+        self.board, self.snow, self.ground, self._world = board, snow, ground, world
+        self._normal = world.rotation[:, 2]
+        self._normals = np.tile(self._normal, (4, 1))
+        self._points = world.pose[:3] + board.corners @ world.rotation.T
+        self._reaches = np.array([PROBE] * 4 + [SURVEY * board.scale])[:, None]
+        self.grip, self.bed = NO_GRIP, 1.0
+        self.airborne = self.off_ground = False
+        world.lay_snow(self._points, self._normals)
+        self.sense()
+
+    def sense(self) -> None:
+        """Read where the board is, and lay the ground under it."""
+        world = self._world
+        position, rotation, studs = world.pose[:3], world.rotation, world.studs.dot(world.rotation.T)
+        places = position + studs
+        self.loads = world.loads()
+        if not isinstance(self.ground, Slope):
+            self._survey(places)
+        gaps = ((places - self._points) * self._normals).sum(axis=1) - world.radius
+
+        nose, _, up = rotation.T.tolist()
+        frame = np.array(_frame(nose, self._normal.tolist())).T
+        _, left, normal = _frame(nose, self._normals.sum(axis=0).tolist())
+        roll = math.atan2(*(up[0] * x + up[1] * y + up[2] * z for x, y, z in (left, normal)))
+        arms = studs - world.radius * self._normals
+        speeds = world.velocity - arms.dot(skew(world.spin))
+        # One end cannot bear a rider.
+        a, b, c, d = (gaps + world.tick * np.minimum((speeds * self._normals).sum(axis=1), 0)).tolist()
+        self.airborne = max(min(a, c), min(b, d)) > _AIRBORNE * self.board.scale
+        low = 0 if roll > 0 else 2
+        run, slip, _ = (speeds[low] + speeds[low + 1]).dot(frame).tolist()
+        self._settle(math.hypot(slip, run / 2) / 2)
+        self.lie = Lie(position, rotation, world.velocity, world.spin, frame, arms, speeds, self._normals, gaps, roll)
+
+    def _settle(self, speed: float) -> None:
+        """A board sinks into a bed while its lower edge is still, and leaves that behind as it slides."""
+        pace = math.sqrt(self.board.scale)
+        tick, speed = self._world.tick / pace, speed / pace
+        sinking = tick / _BEDDING / (1 + (speed / _STILL) ** 4)
+        self.bed = (self.bed + sinking) / (1 + sinking + tick * speed / _BED)
+
+    def _survey(self, places: Array) -> None:
+        scale = self.board.scale
+        # The plane that a corner runs on for the coming tick is the snow's at the middle of that run.
+        travel = self._world.velocity
+        ahead = places + travel * (self._world.tick / 2)
+        points, reaches = np.concatenate([ahead, self._world.pose[None, :3]])[:, None, :2], self._reaches
+        found = self.ground.heights(points + reaches[:, None] * PROBES, self._world.pose[2])
+        heights, tilts = found[:4, 0], normals_of(found[:, 1:], reaches)
+        normals = tilts[:4]
+        self.off_ground = bool(np.isnan(heights).all())
+        points = np.column_stack([ahead[:, :2], heights])
+        risen = ((points - self._points) * self._normals).sum(axis=1)
+        # A board bridges a brink until its middle is past it, so the snow that a corner was on goes on until then.
+        borne = self._world.pose[2] - found[4, 0] < self.board.width / 2
+        fallen = ~(risen > -_AIRBORNE * scale)
+        crest = (normals - self._normals).dot(travel) > _SHARPEST * math.sqrt(travel.dot(travel))
+        sound = (normals[:, 2] > _STEEPEST) & ~((fallen | crest) & borne)
+        # The plane may be over the corner only as far as the snow has really risen.
+        over = ((points - places) * normals).sum(axis=1) + self._world.radius - _SINKING * scale
+        over -= np.clip(risen, 0, _DEEPEST * scale)
+        self._points[sound] = (points - normals * np.maximum(over, 0)[:, None])[sound]
+        self._normals = np.where(sound[:, None], normals, self._normals)
+        lower = ~sound & fallen & ~borne
+        self._points[lower] = places[lower] - (0, 0, scale)
+        self._world.lay_snow(self._points, self._normals)
+        broad = tilts[4] if tilts[4, 2] > _STEEPEST else self._normal
+        normal = self._normal + (broad - self._normal) * (self._world.tick / _SETTLING / math.sqrt(scale))
+        self._normal = normal / math.sqrt(normal.dot(normal))
+
+    def meet(self, now: Snapshot) -> None:
+        """Join the board to the body, as both now are."""
+        self.linkage = link(self.board, self.lie, now, GRAVITY)
+        self.law = law_of(self.snow, self.board, self.lie, self.bed)
+
+    def act(self, torques: Array | None, strained: bool) -> None:
+        """Set the snow's forces for the next tick. `torques` are the joints' for that tick, or None after a fall."""
+        tick = self._world.tick
+        if torques is None:
+            law = law_of(self.snow, self.board, self.lie, self.bed)
+            self.grip = limp_grip(law, self.board, self.loads, tick)
+        else:
+            drive = np.concatenate([np.zeros(6), torques.take(_DRIVEN)])
+            self.grip = solve_grip(self.law, self.board, self.lie, self.linkage, drive, tick, self.grip)
+        forces = self.grip.forces
+        margin = -float(np.vdot(forces, self.lie.speeds)) - _DOUBT * math.sqrt(
+            self.board.scale * np.vdot(forces, forces)
+        )
+        self._world.resist(forces, self.lie.arms, bool(forces.any() and (margin < 0 or torques is None or strained)))

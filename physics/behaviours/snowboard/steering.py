@@ -1,0 +1,202 @@
+"""The gate controller: a state machine that says what the rider's plan is for, and so what the controls do.
+
+Units are the pendulum's. Balance runs in every state: each plan obeys the pendulum's equations and its limits of lean,
+whatever else it aims at.
+"""
+
+import cmath
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from ...body.segments import GRAVITY
+from ...maths import Array, stable
+from .aims import Route, compose, stop
+from .line import Line
+from .pendulum import CONTROLS, EDGE, FLAT, HEADING, LEAN, SLIDING, TIPPING, VX, VY, Build, Outlook, X, Y
+from .planner import KNOTS, MIDDLES, Aims, Planner
+from .standing import BEDDED, Footing, capture, caught, stand
+from .surface import Snow
+from .technique import Technique
+
+_FIRST_UPDATES = 30  # of a new plan, before it is followed
+_HARD_THOUGHT = 4  # updates at a time, when off balance
+_RESTRAINT = 20.0  # 1/s at which a control may near its utmost
+_FLYING = 0.15  # of the weight, under which the snow steers nothing
+_WELL_EDGED = 0.5  # rad
+_UNMOVED = np.array([1, 1, 0, 0, 1, 1, 1, 1])  # a state as seen from a board that slides along with it
+
+Survey = Callable[[Array], Outlook]  # of the snow along a plan
+Leans = Callable[[Array], Array]  # at times from the start
+
+
+class Move(Enum):
+    LEAN = "lean"  # a carved turn: the edge does the steering
+    TWIST = "twist"  # a skidded one: the trunk twists the board across its path
+    CHANGE = "change"  # from one edge to the other
+    RECOVER = "recover"  # off balance, so the line must wait
+    AIR = "air"
+    BRAKE = "brake"
+    REST = "rest"
+
+
+@dataclass(frozen=True)
+class Command:
+    """The pendulum's controls (3,): edge, shift and twist."""
+
+    values: Array
+    rates: Array
+    accelerations: Array
+
+
+class Steering:
+    """Follows a line, or else `keyed` leans; and then stops."""
+
+    def __init__(
+        self, line: Line, build: Build, snow: Snow, limit: float, how: Technique, keyed: Leans | None = None
+    ) -> None:
+        self.line, self.build, self._snow, self._how, self._keyed = line, build, snow, how, keyed
+        self.move, self.sample, self.balanced, self.braking, self.standing = Move.LEAN, 0, True, False, True
+        self.poised = 0.0  # how near a flight is, from 0 to 1
+        self._route, self._hardest = Route(line, build, snow, limit, how), np.array(how.hardest)
+        utmost = how.utmost * np.array([how.most_angulation + 2 * FLAT, build.shift, how.most_twist])
+        self._room = _RESTRAINT**2 * utmost
+        self._planner: Planner | None = None
+        self._command = Command(np.zeros(3), np.zeros(3), np.zeros(3))
+        self._turn, self._cares = Move.LEAN, np.array(how.leaning)
+        self._time = self._since = self._surprise = self._side = 0.0
+        self._flown = -math.inf
+
+    @property
+    def turning(self) -> bool:
+        """Whether the board is well into a turn, from which a stop is short."""
+        return self.move in (Move.LEAN, Move.TWIST) and abs(self._command.values.item(0)) > _WELL_EDGED
+
+    def brake(self) -> None:
+        """Carry the present turn on, until the board is across the slope and at rest."""
+        self.braking = True
+
+    def watch(self, sensed: Array, footing: Footing) -> None:
+        """Keep track of a rider who does not steer."""
+        self.sample = self.line.locate(complex(sensed[X], sensed[Y]), self.sample)
+        self.balanced = abs(capture(self.build, sensed * _UNMOVED, footing.normal)) < 2 * self.build.edge
+        self.move = Move.AIR if footing.airborne else Move.LEAN
+
+    def command(self, sensed: Array, footing: Footing, tick: float, survey: Survey) -> Command:
+        """`sensed` is the pendulum's state, less its controls."""
+        last, how = self._command, self._how
+        state = np.concatenate([sensed, last.values + tick * (last.rates + tick / 2 * last.accelerations)])
+        rates, accelerations = last.rates + tick * last.accelerations, last.accelerations
+        self._time, self._since = self._time + tick, self._since + tick
+        speed = math.hypot(state[VX], state[VY])
+        self.standing = self._stands(state, speed, footing)
+        if self.standing:
+            self.watch(sensed, footing)
+            if self.braking:
+                self.move = Move.REST if speed < how.rest else Move.BRAKE
+            self._planner, self.poised = None, 0.0
+            accelerations = stand(self.build, how, state, rates, footing, self.braking)
+        elif self._planner is None:
+            self._planner, self._since = Planner(self.build, self._snow, how, state), 0.0
+            outlook = survey(self._planner.plan)
+            for _ in range(_FIRST_UPDATES):
+                accelerations = self._planner.improve(state, rates, self._aims(self._planner.middles, outlook))
+        elif self._since >= how.interval or 0 < self._time - self._flown < how.landing:
+            accelerations = self._update(self._planner, state, rates, footing, survey)
+        if not self.standing:
+            accelerations = self._restrained(state, rates, accelerations)
+        self._command = Command(state[CONTROLS], rates, accelerations)
+        return self._command
+
+    def _update(self, planner: Planner, state: Array, rates: Array, footing: Footing, survey: Survey) -> Array:
+        elapsed, self._since = self._since, 0.0
+        planner.advance(elapsed)
+        state[HEADING] += math.tau * round((planner.plan.item(HEADING, 0) - state[HEADING]) / math.tau)
+        self.sample = self.line.locate(complex(state[X], state[Y]), self.sample)
+        error = state - planner.plan[:, 0]
+        self._check_balance(error, elapsed)
+        self._choose(state, footing, elapsed)
+        planner.learn(error * (self.balanced and not footing.airborne), elapsed)
+        outlook = survey(planner.plan)
+        # A plan that has been upset takes more thought.
+        for _ in range(1 if self.balanced else _HARD_THOUGHT):
+            accelerations = planner.improve(state, rates, self._aims(planner.middles, outlook))
+        return accelerations
+
+    def _restrained(self, state: Array, rates: Array, accelerations: Array) -> Array:
+        """Whatever the plan says, no control goes faster or further than the body can."""
+        stiff, middle = _RESTRAINT, np.array([state[LEAN], 0, 0])
+        resting = stiff * (stiff * (middle - state[CONTROLS]) - 2 * (rates - (state[TIPPING], 0, 0)))
+        accelerations = np.minimum(np.maximum(accelerations, resting - self._room), resting + self._room)
+        restrained: Array = np.minimum(np.maximum(accelerations, -self._hardest), self._hardest)
+        return restrained
+
+    def _stands(self, state: Array, speed: float, footing: Footing) -> bool:
+        """A stop ends when the rider would come upright over a board that stuck."""
+        how = self._how
+        if footing.airborne or speed > (SLIDING if self.braking else how.setting_off):
+            return False
+        if self.standing or not self.braking:
+            return self.standing or speed < how.stalling
+        return footing.bed > BEDDED or caught(self.build, how, state, footing.normal, self._side)
+
+    def _check_balance(self, error: Array, elapsed: float) -> None:
+        toppling = error[LEAN] + error[TIPPING] * math.sqrt(self.build.rolling / GRAVITY / self.build.height)
+        self._surprise += toppling - self._surprise * elapsed / self._how.memory
+        self.balanced = bool(abs(self._surprise) < self._how.off_balance * (1 if self.balanced else 0.5))
+
+    def _choose(self, state: Array, footing: Footing, elapsed: float) -> None:
+        how = self._how
+        if footing.airborne:
+            self.move = Move.AIR
+        elif self.braking:
+            self.move = Move.BRAKE
+        elif not self.balanced:
+            self.move = Move.RECOVER
+        elif abs(state[EDGE]) < 2 * FLAT:
+            # The kind of the next turn is chosen between edges, and then kept.
+            self.move, self._turn = Move.CHANGE, self._next_turn(complex(state[VX], state[VY]), footing.normal)
+        else:
+            self.move = self._turn
+        cares = how.leaning if self._turn == Move.LEAN else how.twisting
+        if self.move in (Move.RECOVER, Move.AIR, Move.BRAKE):
+            cares = how.recovering
+        self._cares += (np.array(cares) - self._cares) * min(how.switching * elapsed, 1.0)
+
+    def _next_turn(self, velocity: complex, normal: list[float]) -> Move:
+        """A lean will do, unless the board must come far round or shed much speed."""
+        how, way, (x, y, z) = self._how, self.line.headings.item(self.sample), normal
+        pull = GRAVITY * (x * way.real + y * way.imag - self._snow.drag * z)
+        shedding = pull + (abs(velocity) - self._route.limits[self.sample]) / how.patience
+        bearing = abs(cmath.phase(velocity / way + 1))
+        return Move.TWIST if shedding > how.shedding or bearing > how.bearing else Move.LEAN
+
+    def _aims(self, states: Array, outlook: Outlook) -> Aims:
+        how, line, (earnest, skid, twist) = self._how, self.line, self._cares.tolist()
+        samples = line.follow(states[X] + 1j * states[Y], self.sample)
+        aims = Aims(outlook, line.points[samples], line.headings[samples], self._route.limits[samples], skid, twist)
+        if self.braking:
+            self._side = self._side or math.copysign(1, states[LEAN, : KNOTS // 2].sum())
+            aims = stop(aims, states, self._side, self.build, how)
+        elif self._keyed:
+            leans = np.clip(self._keyed(self._time + MIDDLES), *self.build.leans)
+            aims = replace(aims, leans=leans, lean_care=earnest * how.keyed_care, fast_care=how.fast_care / 2)
+        else:
+            aims = self._route.follow(aims, states, samples, earnest)
+        calm = self._calm(outlook.presses < _FLYING)
+        return aims if calm is None else compose(aims, states, calm, how)
+
+    def _calm(self, flying: Array) -> Array | None:
+        """How near each step of the plan is to a flight, or None if there is none ahead or just past."""
+        composing, self.poised = self._how.composing, 0.0
+        if flying[0]:
+            self._flown = self._time
+        if not flying.any() and self._time - self._flown > 2 * composing:
+            return None
+        times = np.append(MIDDLES[flying], self._flown - self._time)
+        calm: Array = stable.exp(-stable.power(np.abs(MIDDLES[:, None] - times).min(axis=1) / composing, 4))
+        self.poised = calm[MIDDLES < composing].max() * flying.any()
+        return calm

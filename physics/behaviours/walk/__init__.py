@@ -1,0 +1,1 @@
+"""Walking and standing: a gait, footsteps, the reference motion through them, and balance."""

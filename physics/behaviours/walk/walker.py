@@ -1,0 +1,259 @@
+"""Walking and standing: at each landing plan the next steps, and in between follow them."""
+
+import cmath
+import copy
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...body.body import Body
+from ...body.foot import YAW
+from ...body.joints import world_rotations
+from ...body.segments import COUNT, PARENTS, PELVIS
+from ...control.dynamics import CENTRE, JOINTS, Snapshot
+from ...control.feet import Feet
+from ...control.footholds import Footholds
+from ...control.gains import Gains
+from ...control.whole_body import Tasks
+from ...maths import Array
+from ...maths.curves import clamp, value_at
+from ...maths.rotations import apply
+from ...navigation.route import Course, Route
+from ...world.bullet import State
+from ...world.ground import Floor, Ground
+from .balance import Nudge
+from .footsteps import Footsteps, Progress
+from .gait import Gait
+from .pace import Pace
+from .reference import Choreographer
+from .reference_cache import Repertoire, Situation
+from .reflex import Reflex
+from .steps import Stance, Step
+from .stride import HURRIED, Stride
+from .track import Cue, Track
+
+_REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
+_LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
+_HASTY_TRANSFER = 0.08  # s
+_TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
+
+
+class Footfall(NamedTuple):
+    """The moment between two steps."""
+
+    time: float
+    landed: bool  # false at the start, and after a rest
+    wary: bool  # whether the step was one of recovery
+    route: Route
+    distance: float  # m along it
+
+
+class Walker:
+    def __init__(
+        self,
+        body: Body,
+        gait: Gait,
+        ground: Ground,
+        course: Course,
+        pace: Pace,
+        gains: Gains,
+        deadline: float = math.inf,
+    ) -> None:
+        self._body, self._gait, self._course, self._pace, self._gains = body, gait, course, pace, gains
+        self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
+        self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
+        self._choreographer = Choreographer(body, gait, ground, gains)
+        self._ground, self._reflex, self._repertoire = ground, Reflex(), Repertoire()
+        self._nudges: tuple[Nudge | None, ...] = ()
+        self._last_wary, self._habit, self._lasting = -math.inf, 0.0, False
+        self.footfalls: tuple[Footfall, ...] = ()
+        self.stride: Stride
+
+    def start(self, place: complex, height: float, heading: float, moving: bool) -> State:
+        """Plan from a place, standing or in mid-stride, and give the state that the body must start in."""
+        gait, footsteps = self._gait, self._footsteps
+        self.route = self._course(0.0, place)
+        vigour = self._pace.stride_and_time(self._body, gait, 0.0)[0] if moving else 0.0
+        length = gait.steps[0] * vigour
+        holds = np.empty((2, 6))
+        for side, ahead in enumerate((length / 2, -length / 2)):
+            foot = place + cmath.rect(ahead, heading) + footsteps.beside(side, heading, vigour)
+            holds[side] = self._footholds.first(side, foot, heading + gait.toe_out[side], height)
+        crouch, phase = value_at(self._pace.crouch, 0.0), gait.timing.strikes[0 if vigour else 1]
+        # The ground may have moved the feet from where they were asked to be.
+        middle = (footsteps.walker(holds, 0, vigour)[0] + footsteps.walker(holds, 1, vigour)[0]) / 2
+        centre = np.array([middle.real, middle.imag])
+        stance = Stance(holds, 0.0 if vigour else 0.5, heading, 0.0, min(vigour, 1.15), crouch, phase, centre, None)
+        self.progress = Progress(0.0, 1 if vigour else None, length, length / 2)
+        # A moment's rest comes first, so that the weight can start to shift from a true standstill.
+        first = None if vigour else Step(None, holds, 0.15 * self._body.size**0.5, 0.0, 0.0, crouch)
+        self.stride = self._stride(stance, first)
+        self.footfalls = (Footfall(0.0, False, False, self.route, self.progress.distance),)
+        return self._state_of(self.stride.cue, moving=bool(vigour))
+
+    def _state_of(self, cue: Cue, moving: bool) -> State:
+        rotations = world_rotations(cue.rotations[:COUNT])
+        spins = apply(rotations, cue.spins[:COUNT]) * moving
+        for segment in range(1, COUNT):
+            spins[segment] += spins[PARENTS[segment]]
+        arm = rotations[PELVIS] @ self._body.centres[PELVIS]
+        velocity = np.array(cue.hips[1]) * moving + np.cross(spins[PELVIS], arm)
+        return State(cue.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), spins)
+
+    @property
+    def resting(self) -> bool:
+        return self.stride.step.side is None
+
+    @property
+    def arrived(self) -> bool:
+        """Whether it stands at the end of its route, or as far along it as the ground goes."""
+        return self.resting and self.progress.arrived
+
+    @property
+    def passed(self) -> bool:
+        """Whether it has walked past the end of a route that carries on."""
+        route, distance, reach = self.route, self.progress.distance, 2 * self._body.leg
+        if not route.onward or distance + reach < route.end:
+            return False
+        return route.nearest(self.stride.cue.centre[0], max(distance - reach, 0), distance + reach) >= route.end
+
+    @property
+    def last_landing(self) -> float:
+        return next((footfall.time for footfall in reversed(self.footfalls) if footfall.landed), 0.0)
+
+    def calm_for(self, time: float) -> float:
+        """Seconds since it was last taking a recovery step."""
+        return time - self._last_wary
+
+    def adopt(self, gains: Gains, nudges: tuple[Nudge | None, ...]) -> None:
+        """Go on with other gains, and with a nudge for this step and each of the next few."""
+        self._gains, self._choreographer = gains, Choreographer(self._body, self._gait, self._ground, gains)
+        self._nudges, self._repertoire = nudges, Repertoire()
+        self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
+
+    def _next_nudge(self) -> Nudge | None:
+        nudge, self._nudges = self._nudges[0] if self._nudges else None, self._nudges[1:]
+        return nudge
+
+    @property
+    def holds(self) -> Array:
+        return self.stride.nearest_holds
+
+    @property
+    def phase(self) -> float:
+        return self.stride.phase
+
+    @property
+    def astray(self) -> Array:
+        return np.array(self.stride.astray)
+
+    def time_to(self, share: float) -> float:
+        step, gait = self.stride.step, self._gait
+        if step.side is None:
+            return 0.0
+        period = step.duration / (gait.timing.transfer(step.side) + gait.timing.swing(step.side))
+        return (gait.timing.strikes[0] + share - self.phase) % 1 * period
+
+    def copy(self) -> "Walker":
+        twin = copy.copy(self)
+        twin.stride = self.stride.copy()
+        return twin
+
+    def advance(self, tick: float, touching: tuple[bool, bool]) -> bool:
+        self.stride.advance(tick, touching)
+        self._lasting = not self._gait.delicate and self.stride.uneventful and self.stride.calm
+        return self._lasting
+
+    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
+        stride = self.stride
+        if stride.over:
+            self._carry_on(now, time, alert)
+        elif alert and self.resting and stride.toppling(now):
+            self._catch(now, time)
+        if self.stride.stumbling:
+            self._last_wary = time
+        tasks = self.stride.tasks(now, tick, alert, self._lasting and self.stride is stride)
+        self._reflex = self._reflex.after(self.stride.astray, tick, self._body.size)
+        return self._reflex.shown(tasks, self.stride.cue.heading)
+
+    def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
+        steps = self._footsteps.plan(self.route, stance, self.progress, first)
+        return Stride(self._body, self._gains, self._footholds, stance, steps, self._track(stance, steps))
+
+    def _track(self, stance: Stance, steps: list[Step]) -> Track:
+        if stance.height is None or self._gait.delicate or not isinstance(self._ground, Floor):
+            return self._choreographer.track(stance, steps)
+        situation = Situation.of(stance, steps, self._body.size)
+        if (track := self._repertoire.recall(situation)) is None:
+            track = self._choreographer.track(stance, steps)
+            self._repertoire = self._repertoire.having(situation, track)
+        return track
+
+    def _take_stock(self, now: Snapshot, time: float) -> Stance:
+        """The stance as it really is, and the progress made."""
+        stride, step, size = self.stride, self.stride.step, self._body.size
+        cue, phase = (stride.end, stride.track.phase(step.duration)) if stride.over else (stride.cue, stride.phase)
+        holds = step.holds.copy()
+        for side in (0, 1):
+            place, yaw = self._feet.place(now, side, holds[side])
+            if side == step.side or abs(place - complex(*holds[side, :2])) > _REPLAN * size:
+                holds[side] = self._footholds.at(side, place, yaw, holds[side, 2])
+            else:
+                holds[side, :2], holds[side, YAW] = (place.real, place.imag), yaw
+        centre, load = now.positions[CENTRE, :2], 0.5 if step.side is None else float(step.side)
+        route = self._course(time, complex(*centre))
+        if route is not self.route:
+            self.route, self.progress = route, replace(self.progress, distance=0.0, stop=0)
+        self.progress = replace(self._footsteps.advance(route, replace(step, holds=holds), self.progress), time=time)
+        real = (now.positions[JOINTS.start, 2], now.velocities[JOINTS.start, 2])
+        height, climb = (
+            clamp(cue.hips[n][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size)
+            for n, slack in enumerate(_TRUSTED)
+        )
+        return Stance(holds, load, cue.heading, cue.turning, step.vigour, step.crouch, phase, centre, (height, climb))
+
+    def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
+        late = self.stride.clock - self.stride.step.duration
+        stance = self._take_stock(now, time)
+        self.footfalls += (Footfall(time, not self.resting, self.stride.stumbling, self.route, self.progress.distance),)
+        # A model's small errors recur at every step, and would lengthen or shorten them all.
+        if not self.stride.stumbling:
+            most = _MOST_HABIT * self._body.size
+            self._habit = clamp(self._habit + _LEARNING * self.stride.lengthening, -most, most)
+        centre = stance.centre - late * now.velocities[CENTRE, :2]
+        stance = replace(stance, centre=centre, habit=self._habit * min(stance.vigour, 1) ** 2)
+        stride = self._stride(stance)
+        stride.clock, stride.cue = late, stride.track.at(late)
+        if alert and stride.landing:
+            stride = self._adapted(now, stance, stride, self._next_nudge())[1]
+        self.stride = stride
+
+    def _adapted(self, now: Snapshot, stance: Stance, stride: Stride, nudge: Nudge | None) -> tuple[float, Stride]:
+        """The stride with its step moved and hurried as balance needs, and what that costs."""
+        stride.nudge = nudge
+        choice, step = stride.choose(now), stride.step
+        if abs(choice.shift) < _REPLAN * self._body.size and abs(choice.rate - 1) < HURRIED:
+            return choice.cost, stride
+        assert stride.landing is not None
+        side, holds = stride.landing.side, step.holds.copy()
+        place = self._footholds.secure(side, holds[side], stride.landing.place + choice.shift)
+        holds[side] = self._footholds.at(side, place, holds[side, YAW], holds[side, 2])
+        length = ((place - stride.landing.standing) / stride.landing.facing).real
+        vigour = clamp(length / self._gait.steps[side], 0, 1)
+        first = Step(side, holds, step.transfer / choice.rate, step.swing / choice.rate, vigour, step.crouch)
+        stride = self._stride(stance, first)
+        stride.wary, stride.replanned, stride.nudge = 1.0, True, nudge and nudge._replace(rate=1.0)
+        return choice.cost, stride
+
+    def _catch(self, now: Snapshot, time: float) -> None:
+        """Step out of a stand with whichever foot does it more cheaply."""
+        stance = self._take_stock(now, time)
+        options, nudge = [], self._next_nudge()
+        for side in (0, 1):
+            step = self._footsteps.in_place(stance.holds, side, time)
+            step = replace(step, transfer=_HASTY_TRANSFER * self._body.size**0.5)
+            options.append(self._adapted(now, stance, self._stride(stance, step), nudge))
+        self.stride = min(options, key=lambda option: option[0])[1]

@@ -1,0 +1,1 @@
+"""A character's physical counterpart: its segments, masses, joints and feet."""

@@ -1,0 +1,91 @@
+"""The body as it is simulated: its inertias made safe to integrate, with joint ranges and self-collision."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..maths import Array
+from ..maths.rotations import apply
+from .body import STANDARD_MASS, Body
+from .joints import Ranges, joint_ranges, torque_limits
+from .segments import ABDOMEN, CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
+
+# A true foot is so light that an ankle torque meant for the ground flings it when contact is lost for one step.
+_LEAST_FOOT_INERTIA = 0.02  # kg·m²
+_LEAST_INERTIA = 0.006  # kg·m²
+_GAP = 0.012  # m left between capsules in the character's own poses, so that small errors make no contact
+_GROUND_GAP = 0.04  # m
+_SLIMMEST = 0.6  # of a capsule's radius; a pair that needs more than this does not collide
+_SLIMMEST_LEG = 0.25  # legs must always stop each other
+# Joint ranges keep these apart, or they share flesh.
+_NEVER = {(PELVIS, CHEST), (PELVIS, HEAD), (ABDOMEN, HEAD), *((ABDOMEN, thigh) for thigh in THIGH)} | {
+    *zip(THIGH, FOOT, strict=True),
+    UPPER_ARM,
+}
+_TRUNK = [PELVIS, ABDOMEN, CHEST, HEAD]
+_TRUNK_DEPTH = 0.08  # m from its middle to its back, at least
+_LEGS = set(THIGH + SHIN + FOOT)
+
+
+@dataclass(frozen=True)
+class Model:
+    body: Body
+    ranges: Ranges
+    torque_limits: Array  # (14,) N·m at strength 1
+    colliding: frozenset[tuple[int, int]]  # pairs of segments, the lower index first
+
+
+def shift_mass(body: Body, share: float) -> Body:
+    """Where the mass of trunk and head lies between back (−1) and front (1) is a guess, which a gait can correct."""
+    centres = body.centres.copy()
+    centres[_TRUNK, 0] += share * np.maximum(_TRUNK_DEPTH * body.size, 0.7 * body.radii[_TRUNK])
+    return replace(body, centres=centres)
+
+
+def build_model(body: Body, poses: Array) -> Model:
+    """Fit the model around the character's own poses (n, 14, 3, 3), so that it is free to take each of them."""
+    floors = np.full((COUNT, 1), _LEAST_INERTIA)
+    floors[list(FOOT)] = _LEAST_FOOT_INERTIA
+    inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
+    body = replace(body, capsules=_off_the_ground(body, poses))
+    radii, colliding = _fit_capsules(body, poses)
+    return Model(replace(body, inertias=inertias, radii=radii), joint_ranges(poses), torque_limits(body), colliding)
+
+
+def _off_the_ground(body: Body, poses: Array) -> Array:
+    """Capsules drawn back from the ground: an ankle may lie at sole level, and long arms may brush the floor."""
+    joints = body.joints(np.zeros(3), poses)[..., 2]
+    soles = np.array([sole.corners for sole in body.soles])
+    floor = (joints[:, FOOT, None] + apply(poses[:, FOOT, None], soles)[..., 2]).min(axis=(1, 2))
+    ends = joints[:, :, None] + apply(poses[:, :, None], body.capsules)[..., 2] - floor[:, None, None]
+    spare = ends - body.radii[:, None] - _GROUND_GAP * body.size
+    # The share of the way to its other end that each end must go.
+    shares = (np.maximum(-spare, 0) / np.maximum(spare[..., ::-1] - spare, 0.1 * body.size)).max(axis=0)
+    return body.capsules + np.minimum(shares, 0.9)[..., None] * (body.capsules[:, ::-1] - body.capsules)
+
+
+def axis_distances(body: Body, poses: Array, pairs: Array) -> Array:
+    """The distance (n, pairs) between the axes of each pair of capsules, in each pose (n, 14, 3, 3)."""
+    ends = body.joints(np.zeros(3), poses)[:, :, None] + apply(poses[:, :, None], body.capsules)
+    a, b = ends[:, pairs[:, 0]], ends[:, pairs[:, 1]]
+    u, v, w = a[:, :, 1] - a[:, :, 0], b[:, :, 1] - b[:, :, 0], a[:, :, 0] - b[:, :, 0]
+    uu, uv, vv, uw, vw = ((x * y).sum(axis=-1) for x, y in ((u, u), (u, v), (v, v), (u, w), (v, w)))
+    tiny = 1e-12
+    s = np.clip((uv * vw - vv * uw) / (uu * vv - uv * uv + tiny), 0, 1)
+    t = np.clip((uv * s + vw) / (vv + tiny), 0, 1)
+    s = np.clip((uv * t - uw) / (uu + tiny), 0, 1)
+    return np.linalg.norm(w + s[..., None] * u - t[..., None] * v, axis=-1)
+
+
+def _fit_capsules(body: Body, poses: Array) -> tuple[Array, frozenset[tuple[int, int]]]:
+    """Slim the capsules that would touch in the poses, and give up only the pairs that overlap deeply."""
+    pairs = [(a, b) for a, b in itertools.combinations(range(COUNT), 2) if PARENTS[b] != a and (a, b) not in _NEVER]
+    room = axis_distances(body, poses, np.array(pairs)).min(axis=0) - _GAP * body.size
+    factors, colliding = np.ones(COUNT), set()
+    for (a, b), distance in zip(pairs, room, strict=True):
+        factor = distance / (body.radii[a] + body.radii[b])
+        if factor >= (_SLIMMEST_LEG if {a, b} <= _LEGS else _SLIMMEST):
+            colliding.add((a, b))
+            factors[[a, b]] = np.minimum(factors[[a, b]], factor)
+    return body.radii * factors, frozenset(colliding)

@@ -1,0 +1,34 @@
+"""Motion of the simulated segments: a clip, the cycle that is cut from it, and where it starts."""
+
+from dataclasses import dataclass
+
+from ..maths import Array
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The user's animation, evenly sampled, in metres with Z up. It may face any way and its floor is anywhere."""
+
+    interval: float  # s between samples
+    root: Array  # (n, 3) the pelvis's origin
+    rotations: Array  # (n, 14, 3, 3) segment to world
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One closed period of a clip, walking on the spot and facing +X. Sample i is at phase i / n."""
+
+    start: float  # s into the clip at which phase 0 lies
+    period: float  # s
+    heading: float  # rad about Z from +X: the way that the clip walks
+    travel: float | None  # m that the clip advances in one period; None if it walks on the spot
+    root: Array  # (n, 3) with steady travel taken out, and a mean X and Y of zero
+    rotations: Array  # (n, 14, 3, 3) segment to world
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a character starts."""
+
+    position: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m, the point of the floor under the pelvis
+    heading: float = 0.0  # rad about Z from +X

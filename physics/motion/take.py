@@ -1,0 +1,32 @@
+"""What a simulation gives: a take."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..body.body import Body
+from ..maths import Array
+
+
+@dataclass(frozen=True)
+class Take:
+    """One continuous simulation, evenly sampled from time zero, in the world's axes and the character's metres."""
+
+    interval: float  # s between samples
+    root: Array  # (n, 3) the pelvis's origin
+    orientations: Array  # (n, 14, 4) segment to world, as x, y, z, w
+    phase: Array  # (n,) the cycle's phase, unwrapped; it pauses while the character stands
+    floors: Array  # (n, 2, 4) the ground under each foot's toes, as a plane: normal · point = the fourth number
+    ground_force: Array  # (n, 3) N, summed over the body
+    fall_time: float | None = None  # s
+    warnings: tuple[str, ...] = ()
+    events: tuple[tuple[float, str], ...] = ()  # warnings about one moment, with its time in s
+    report: dict[str, Any] = field(default_factory=dict)
+    props: dict[str, Array] = field(
+        default_factory=dict
+    )  # by name, (n, 7): each simulated object's position and x, y, z, w
+
+
+def capsules_of(body: Body, root: Array, rotations: Array) -> Array:
+    """The ends (..., 14, 2, 3) of each segment's capsule in the world, for the arguments of `Body.joints`."""
+    ends: Array = body.joints(root, rotations)[..., None, :] + body.capsules @ rotations.swapaxes(-1, -2)
+    return ends

@@ -1,0 +1,1 @@
+"""Where a character goes: routes, targets and detours."""

@@ -1,0 +1,132 @@
+"""From the user's cycle to a gait that a body can walk, with a warning for each thing that had to change."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import CycleError
+from ..behaviours.walk.fit import Fit, fit_gait
+from ..behaviours.walk.gait import Gait
+from ..behaviours.walk.take_apart import Tables
+from ..body.body import Body
+from ..body.joints import natural_strength
+from ..body.segments import GRAVITY, MIRROR
+from ..maths.curves import clamp
+from ..motion.clips import Cycle
+from ..motion.contacts import (
+    Plant,
+    find_plants,
+    flight_share,
+    ground_travel,
+    refuse_run,
+    shortest_transfer,
+    walkable_timing,
+)
+from .gait_trials import best_proven
+
+FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
+
+_EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.38
+_QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
+_TAMING = ((0.88, 1.0, 1.3), (0.78, 1.05, 1.6), (0.66, 1.12, 1.9), (0.5, 1.15, 2.2))  # on stride, period and calm
+_FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
+_LONGEST_STEP = 1.1  # legs, besides what the foot adds
+_SHORTEST_STRIDE = 0.1  # legs
+_NOTICEABLE = 0.05  # of a stride, a speed or a cycle
+_NOTICEABLE_LEAN = np.radians(3)
+
+
+def build_gait(
+    body: Body,
+    cycle: Cycle,
+    contacts: tuple[Plant | None, Plant | None] | None = None,
+    fade_in: float | None = None,
+    fade_out: float | None = None,
+    speed_gain: float = 1.0,
+    mirror: bool = False,
+) -> Gait:
+    """`contacts` and the fades, all in shares of the cycle, override what would be found or assumed."""
+    given = contacts or (None, None)
+    if mirror:
+        cycle, given = _mirrored(cycle), given[::-1]
+    loose, firm = (
+        (given[0] or found[0], given[1] or found[1])
+        for found in (find_plants(body, cycle, firm) for firm in (False, True))
+    )
+    travel = ground_travel(body, cycle, loose)
+    refuse_run(body, cycle, loose, travel)
+    if travel < _SHORTEST_STRIDE * body.leg:
+        raise CycleError(
+            "The planted feet of this cycle do not move back under the body, so it marks time and goes nowhere. "
+            "Pick a forward walk, or correct the contact frames."
+        )
+    warnings = []
+    if (flight := flight_share(loose)) > _NOTICEABLE:
+        warnings.append(
+            f"The cycle has no foot planted for {flight:.0%} of the time, and a walk needs one. "
+            "Each foot stays down until the other has landed."
+        )
+    period = _walkable_period(body, travel, cycle.period / speed_gain, warnings)
+    fades = (_FADE if fade_in is None else fade_in, _FADE if fade_out is None else fade_out)
+    tables, timing = Tables.of(body, cycle), walkable_timing(firm, shortest_transfer(body, period))
+    quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
+    span = 2 * (_LONGEST_STEP * body.leg + min(sole.ball - sole.heel for sole in body.soles) / 3)
+
+    def fitted(shorter: float, slower: float, calm: float) -> Fit:
+        cut = min(span / travel, 1.0)
+        hurry = max(cut, 1 / quickening)
+        sized = (travel * cut * shorter, period * hurry * slower, fades, quickening * hurry)
+        return fit_gait(body, tables, timing, *sized, retime=not any(given), calm=calm)
+
+    fit = fitted(1.0, 1.0, 1.0)
+    if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
+        fits = itertools.chain([fit], itertools.starmap(fitted, _TAMING))
+        fit = best_proven(body, cycle, (replace(each, gait=replace(each.gait, delicate=True)) for each in fits))
+    return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
+
+
+def _mirrored(cycle: Cycle) -> Cycle:
+    flip = np.array([1.0, -1.0, 1.0])
+    return replace(cycle, root=cycle.root * flip, rotations=cycle.rotations[:, MIRROR] * np.outer(flip, flip))
+
+
+def _walkable_period(body: Body, travel: float, period: float, warnings: list[str]) -> float:
+    slowest, fastest, easy = np.sqrt(np.array([*FROUDE_RANGE, _EASY_FROUDE]) * GRAVITY * body.leg).tolist()
+    if slowest <= travel / period <= fastest:
+        return period
+    # A clip at the wrong frame rate is far too slow; the least change would leave it crawling.
+    speed: float = fastest if travel / period > fastest else easy
+    warnings.append(
+        f"The cycle moves at {travel / period:.2f} m/s, and this body walks between {slowest:.2f} and {fastest:.2f} "
+        f"m/s. It is retimed to {speed:.2f} m/s. If it was made at another frame rate, give that as the source rate."
+    )
+    return travel / speed
+
+
+def _quickening(body: Body, cycle: Cycle, speed: float) -> float:
+    """The most that the cadence may rise to keep the speed when the stride is shortened.
+
+    A clip that travels has a true speed. One that walks on the spot has a true cadence, and its speed is a reading of
+    feet that may skate; that speed is worth some cadence only if it is brisk.
+    """
+    if cycle.travel is not None:
+        return 2.0
+    return 1 + 0.4 * clamp(speed**2 / (GRAVITY * body.leg) / _EASY_FROUDE - 1.3, 0, 1)
+
+
+def _changes(fit: Fit, travel: float, period: float) -> list[str]:
+    gait, changes = fit.gait, []
+    if gait.stride < (1 - _NOTICEABLE) * travel:
+        changes.append(
+            f"The cycle's stride of {travel:.2f} m cannot be walked with its own leg poses and a foot always down. "
+            f"It is shortened to {gait.stride:.2f} m: the cycle lasts {gait.period:.2f} s instead of {period:.2f} s, "
+            f"at {gait.speed:.2f} m/s instead of {travel / period:.2f} m/s."
+        )
+    if abs(fit.lean) > _NOTICEABLE_LEAN:
+        weight, way = ("ahead of", "back") if fit.lean < 0 else ("behind", "forward")
+        changes.append(
+            f"The cycle carries its weight {weight} its feet, and would topple. "
+            f"The trunk leans {abs(np.degrees(fit.lean)):.0f}° further {way}."
+        )
+    return changes

@@ -1,0 +1,1 @@
+"""A world holds characters, each runs one behaviour at a time, and one loop ticks them all."""

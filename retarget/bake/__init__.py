@@ -1,0 +1,1 @@
+"""From a take back to keys on the rig."""

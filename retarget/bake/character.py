@@ -1,0 +1,182 @@
+"""A rig read and made ready for any scenario: its body, where it stands, and what a bake must key."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...physics.body.body import Body
+from ...physics.body.segments import FOOT, PELVIS
+from ...physics.maths import Array, stable
+from ...physics.maths.transforms import invert, yaw
+from ...physics.motion.clips import Cycle, Placement
+from ...runtime.background import Steps, aside, pause
+from ...runtime.digest import remembered
+from ..blender import actions
+from ..blender.actions import Address
+from ..blender.hierarchy import Link, read_links
+from ..blender.keys import Curves, rotation_channel
+from ..blender.provenance import Origin, walk_of
+from ..blender.sample import Samples, ordered_bones, sample_frames
+from ..blender.stage import CHANNELS, Stage, staged
+from ..blender.understudy import understudy
+from ..blender.values import get_value
+from ..blender.wiring import Wiring, read_wiring
+from ..measure.measure import Measured
+from ..measure.reading import Reading, read, sample_times, uncover
+from ..measure.walks import Walk, cut_walk, fit_cycle
+from .binding import Binding, Seat, bind_bones, bind_controls, seat_body
+from .controls import probe
+
+NEAR_FLOOR = 0.12  # legs: soles this near to the object's origin, or to the world's, are meant to stand there
+MID_STRIDE_TURN = np.radians(20)
+MID_STRIDE_RISE = 0.3  # legs
+
+
+@dataclass(frozen=True)
+class Character:
+    rig: Any
+    origin: Origin  # with no walk, that of the walk that the rig had, which its bake remembers for a later one
+    reading: Reading
+    walk: Walk | None  # on this rig's body or on its source's
+    cycle: Cycle | None  # on this rig's body
+    placement: Placement
+    standing: Samples  # one sample: the pose in which the character was found, or in which its cycle begins
+    links: tuple[Link, ...]
+    wiring: Wiring
+    binding: Binding
+    found: Mapping[Address, float]  # the value of everything that a bake may key
+    layered: tuple[Address, ...]  # what the NLA animates
+    warnings: tuple[str, ...]
+
+    @property
+    def measured(self) -> Measured:
+        return self.reading.measured
+
+    @property
+    def body(self) -> Body:
+        return self.measured.body
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.reading.skeleton.names
+
+    @property
+    def own_cycle(self) -> Any:
+        """The action, if it is this rig's own: only then do its fingers and props have motion to keep."""
+        return self.origin.cycle if self.walk and self.origin.source is None else None
+
+
+def read_character_steps(
+    rig: Any,
+    origin: Origin,
+    walk: Walk | None = None,
+    *,
+    stature: float | None = None,
+    bones: Mapping[str, str] | None = None,
+    source_scale: float | None = None,
+    mirror: bool = False,
+) -> Steps[Character]:
+    """`walk` is that of the origin's source. With neither it nor a cycle, the character has no walk."""
+    own = origin.cycle if walk is None else None
+    origin = origin if own or walk else walk_of(rig)
+    frames, warnings = np.array([float(bpy.context.scene.frame_start)]), list[str]()
+    with staged(rig) as stage:
+        if own:
+            frames, warnings = sample_times(rig, own, origin.frames)
+        covered = uncover(stage)
+        layered = tuple(actions.layered_addresses(rig))
+        found = _found_values(rig, own, layered) | covered
+        yield from pause()
+        stage.play(own)
+        standing = yield from sample_frames(stage, frames[:1], [bone.name for bone in ordered_bones(rig)])
+        if not own:
+            for bone in stage.rig.pose.bones:
+                bone.matrix_basis = np.eye(4)
+        reading = yield from read(stage, frames, bones or {}, stature)
+        if own:
+            walk = yield from cut_walk(reading, origin.source_fps, warnings)
+        skeleton, measured = reading.skeleton, reading.measured
+        links = read_links(rig, skeleton.names)
+        yield from pause()
+        wiring = read_wiring(rig, stage.evaluate(frames[0]), skeleton.names, skeleton.parents)
+        body = yield from aside(remembered, seat_body, measured, walk.measured if walk and not own else None)
+        binding = yield from _bind(stage, reading, body, own, links, wiring)
+
+    cycle = None
+    if walk:
+        walk = replace(walk, mirrored=mirror)
+        ratio = measured.body.leg / walk.measured.body.leg
+        if source_scale is not None:
+            ratio = source_scale * measured.scale / walk.measured.scale
+        cycle = fit_cycle(walk, measured.body, ratio)
+    placement = _place(measured, standing, cycle if own else None)
+    all_warnings = (*reading.warnings, *(walk.warnings if walk else ()))
+    return Character(
+        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, all_warnings
+    )
+
+
+def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Address, float]:
+    owners = {"": rig} | {actions.bone_path(bone.name) + ".": bone for bone in rig.pose.bones}
+    found = {
+        (prefix + name, index): value
+        for prefix, owner in owners.items()
+        for name in ("location", rotation_channel(owner.rotation_mode), "scale")
+        for index, value in enumerate(getattr(owner, name))
+    }
+    cycled = [(curve.data_path, curve.array_index) for curve in actions.curves_of(rig, cycle)] if cycle else []
+    for address in (*cycled, *layered):
+        if address not in found and (value := get_value(rig, *address)) is not None:
+            found[address] = float(value)
+    return found
+
+
+def _bind(
+    stage: Stage, reading: Reading, body: Mapping[int, Seat], cycle: Any, links: tuple[Link, ...], wiring: Wiring
+) -> Steps[Binding]:
+    rig, skeleton, measured, bases = stage.rig, reading.skeleton, reading.measured, reading.samples.bases
+    upstream = wiring.upstream(body)
+    if not upstream & wiring.constrained:
+        shown = (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4)
+        return (yield from aside(bind_bones, measured, body, links, shown))
+
+    sample = int(measured.planted[:, 0].argmax())
+    curves = actions.curves_of(rig, cycle) if cycle else []
+    held: Curves = {(c.data_path, c.array_index): np.array([c.evaluate(reading.frames[sample])]) for c in curves}
+    keyed = {actions.owner_path(path) for path, _ in held if path.rpartition(".")[2] in CHANNELS}
+    shaped = {bone for bone in upstream if rig.pose.bones[skeleton.names[bone]].custom_shape}
+    copied = {wiring.anchors[bone] for bone in body} & upstream - wiring.constrained
+    overridden = {bone for bone in upstream if wiring.anchors[bone] != skeleton.parents[bone]} - wiring.adopted
+    animated = {bone for bone in upstream if actions.bone_path(skeleton.names[bone]) in keyed}
+    # Riggers give shapes to the bones that they mean to be animated.
+    candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled - overridden)
+    leg = measured.body.leg / measured.scale
+    yield from pause()
+    with understudy(stage, {skeleton.names[bone] for bone in upstream}) as lean:
+        controls = yield from probe(
+            lean, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg
+        )
+    return bind_controls(measured, body, controls)
+
+
+def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placement:
+    """Where the character stands, or where its own cycle begins."""
+    poses, joints = measured.from_scene @ standing.poses[0], measured.anatomy.joints
+    pelvis: Array = poses[joints[PELVIS]] @ invert(measured.seat(joints[PELVIS], PELVIS))
+    heading, floor = float(yaw(pelvis)), measured.floor
+    if cycle:
+        heading = cycle.heading
+    else:
+        floor = min(poses[joints[foot], 2, 3] - s.depth for foot, s in zip(FOOT, measured.body.soles, strict=True))
+        # A pose caught in mid-stride says less about the floor and the facing than the rest pose does.
+        resting = float(yaw(measured.segments[0, PELVIS]))
+        heading = resting if stable.cos(heading - resting) > stable.cos(MID_STRIDE_TURN) else heading
+        floor = measured.floor if abs(floor - measured.floor) < MID_STRIDE_RISE * measured.body.leg else floor
+    for level in (standing.objects[0, 2, 3] * measured.scale, 0.0):
+        if abs(level - floor) < NEAR_FLOOR * measured.body.leg:
+            floor = level
+            break
+    return Placement((float(pelvis[0, 3]), float(pelvis[1, 3]), float(floor)), heading)

@@ -1,0 +1,74 @@
+"""A take at the scene's frames: the world frames of the body's parts, and of the ground that it travels over."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ...errors import SimulationError
+from ...physics.body.segments import COUNT, FOOT, PELVIS
+from ...physics.maths import Array
+from ...physics.maths.curves import look_up
+from ...physics.maths.rotations import from_quaternions
+from ...physics.maths.transforms import Z, compose, dot, split, turn, unit, yaw
+from ...physics.motion.take import Take
+from ..measure.parts import TOE, all_parts, bend_toes, measure_tips
+from .character import Character
+
+ROOT_EASE = 0.4  # s over which the root's heading and height are averaged; the body's own motion is not touched
+
+
+@dataclass(frozen=True)
+class Playback:
+    """In the character's metres."""
+
+    phase: Array  # (n,)
+    parts: Array  # (n, 24, 4, 4)
+    travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
+
+
+def frame_times(samples: int, interval: float, fps: float) -> Array:
+    """The time of each frame that a take covers."""
+    return np.arange(int((samples - 1) * interval * fps + 1e-6) + 1) / fps
+
+
+def play(character: Character, take: Take, fps: float, loop: bool = False) -> Playback:
+    """The ground of a `loop` travels straight and evenly, so that what rides on it ends as it began."""
+    if not all(np.isfinite(values).all() for values in (take.root, take.orientations, take.phase, take.floors)):
+        raise SimulationError("The simulation gave positions that are not numbers. Try a lower Strength.")
+    moments = frame_times(len(take.root), take.interval, fps)
+    places = np.minimum(moments / take.interval / max(len(take.root) - 1, 1), 1)
+    root, phase, floors = (look_up(values, places) for values in (take.root, take.phase, take.floors))
+    rotations = from_quaternions(_between(take.orientations, places).reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
+    segments = compose(rotations, character.body.joints(root, rotations))
+
+    tips = np.repeat(measure_tips(character.measured)[:1], len(moments), axis=0)
+    if walk := character.walk:
+        for tip, frames in enumerate(walk.tips.swapaxes(0, 1)):
+            tips[:, tip, :3, :3] = split(walk.loop.play_transforms(frames, phase))[0]
+    for side, foot in enumerate(FOOT):
+        toe = TOE[side] - COUNT
+        shape, sole = character.measured.feet[side], character.body.soles[side]
+        tips[:, toe] = bend_toes(segments[:, foot], tips[:, toe], shape, sole, floors[:, side])
+    if loop:
+        travel = compose(np.eye(3), np.linspace(0, root[-1] - root[0], len(root)))
+    else:
+        travel = _travel(character, root, rotations[:, PELVIS], floors, fps)
+    return Playback(phase, all_parts(segments, tips), travel)
+
+
+def _between(quaternions: Array, places: Array) -> Array:
+    """As `look_up`, but the short way round."""
+    before, share = np.divmod(places * (len(quaternions) - 1), 1)
+    first, second = (quaternions.take(before.astype(int) + step, 0, mode="clip") for step in (0, 1))
+    second *= np.where(dot(first, second) < 0, -1.0, 1.0)[..., None]
+    return unit(first + share[:, None, None] * (second - first))
+
+
+def _travel(character: Character, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:
+    plane = floors.mean(axis=1)
+    height = (plane[:, 3] - dot(plane[:, :2], root[:, :2])) / np.maximum(plane[:, 2], 0.1)
+    heading, height = (gaussian_filter1d(v, ROOT_EASE * fps, mode="nearest") for v in (np.unwrap(yaw(pelvis)), height))
+    start = character.placement
+    ground = compose(turn(Z, heading), np.column_stack([root[:, :2], height]))
+    return ground @ np.linalg.inv(compose(turn(Z, start.heading), np.array(start.position)))

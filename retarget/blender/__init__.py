@@ -1,0 +1,1 @@
+"""Blender's own data: actions, keys, rigs and objects, read into arrays and written back."""

@@ -1,0 +1,90 @@
+"""Read an armature, its meshes and its evaluated motion into plain arrays."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...physics.maths import Array
+from ...runtime.background import Steps, drained, pause
+from .keys import Curves, write_action_steps
+from .meshes import read_skin
+from .skeleton import Skeleton
+from .skin import Skin
+from .stage import Stage, read_matrices, staged
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Evaluated frames, with bones in the skeleton's order."""
+
+    objects: Array  # (samples, 4, 4) the armature object to the world
+    poses: Array  # (samples, bones, 4, 4) bone to world
+    bases: Array  # (samples, bones, 4, 4) each bone's own location, rotation and scale
+
+
+def ordered_bones(rig: Any) -> list[Any]:
+    """Parents before their children."""
+    bones = [bone for bone in rig.data.bones if bone.parent is None]
+    for bone in bones:
+        bones.extend(bone.children)
+    return bones
+
+
+def sample_frames(stage: Stage, frames: Sequence[float] | Array, names: Sequence[str]) -> Steps[Samples]:
+    """The named bones, in whatever the stage is playing."""
+    index = {bone.name: i for i, bone in enumerate(stage.rig.pose.bones)}
+    order = [index[name] for name in names]
+    objects = np.empty((len(frames), 4, 4))
+    poses, bases = np.empty((2, len(frames), len(order), 4, 4))
+    for i, frame in enumerate(frames):
+        yield from pause()
+        rig = stage.evaluate(frame)
+        objects[i] = rig.matrix_world
+        poses[i] = objects[i] @ read_matrices(rig.pose.bones, "matrix")[order]
+        bases[i] = read_matrices(rig.pose.bones, "matrix_basis")[order]
+    return Samples(objects, poses, bases)
+
+
+def sample_curves(stage: Stage, keyed: Array, curves: Curves, frames: Array, names: Sequence[str]) -> Steps[Samples]:
+    """The named bones at some frames, under curves that have a value for each of the `keyed` frames."""
+    action = yield from write_action_steps("Surefoot trial", stage.rig, keyed, curves)
+    with ExitStack() as undo:
+        undo.callback(bpy.data.actions.remove, action)
+        undo.callback(stage.play, None)
+        stage.play(action)
+        return (yield from sample_frames(stage, frames, names))
+
+
+def read_rig(stage: Stage, frames: Sequence[float] | Array) -> Steps[tuple[Skeleton, Skin, Samples]]:
+    rig = stage.rig
+    index = {bone.name: i for i, bone in enumerate(ordered_bones(rig))}
+    samples = yield from sample_frames(stage, frames, list(index))
+    first = frames[0] if len(frames) else bpy.context.scene.frame_current
+    world = np.array(stage.evaluate(first).matrix_world)
+    skin = yield from read_skin(stage, index, first)
+    bones = ordered_bones(rig)
+    rest = world @ np.array([bone.matrix_local for bone in bones]).reshape(-1, 4, 4)
+    skeleton = Skeleton(
+        names=tuple(index),
+        parents=tuple(index[bone.parent.name] if bone.parent else -1 for bone in bones),
+        rest=rest,
+        lengths=np.array([bone.length for bone in bones]) * np.linalg.norm(rest[:, :3, 1], axis=1),
+        deforms=np.array([bone.use_deform for bone in bones], bool),
+        skin=np.asarray(skin.weights.sum(axis=0)).ravel(),
+        poses=samples.poses,
+    )
+    return skeleton, skin, samples
+
+
+def read_skeleton_steps(rig: Any, action: Any = None, frames: Sequence[float] | Array = ()) -> Steps[Skeleton]:
+    """The rig, and its poses at the given frames of an action. The scene is left as found."""
+    with staged(rig) as stage:
+        stage.play(action)
+        return (yield from read_rig(stage, frames if action else ()))[0]
+
+
+read_skeleton = drained(read_skeleton_steps)

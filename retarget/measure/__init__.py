@@ -1,0 +1,1 @@
+"""From recognised bones to a physical body and its walk cycle."""

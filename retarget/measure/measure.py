@@ -1,0 +1,215 @@
+"""Measure a rig: its physical body, its motion as that body's, and how its bones sit on the body's segments."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...errors import RigError
+from ...physics.body.anthropometry import HEAD_LENGTH, LEG_SHARE
+from ...physics.body.body import Body, Sole
+from ...physics.body.segments import COUNT, FOOT, FOREARM, HEAD, HINGES, PARENTS, PELVIS, THIGH
+from ...physics.maths import Array, stable
+from ...physics.maths.transforms import Z, compose, dot, invert, mean_transform, move, split, swing, unit, unrotate
+from ...physics.motion.clips import Clip
+from ..blender.skeleton import Skeleton
+from ..blender.skin import Skin
+from .anatomy import Anatomy
+from .segment_frames import SegmentFrames, find_frames
+from .shapes import FEWEST_POINTS, build_body
+from .soles import FootShape, rolls_on_tips, sole_from_bones, sole_from_mesh, tread_axes
+
+BELIEVABLE_STATURE = (0.5, 3.0)  # m
+USUAL_STATURE = 1.75  # m
+LYING = math.cos(math.radians(50))  # legs further from vertical than this are not standing
+NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
+
+
+@dataclass(frozen=True)
+class Measured:
+    """All in the character's metres, standing along Z."""
+
+    body: Body
+    anatomy: Anatomy
+    scale: float  # m in a scene unit
+    upright: Array  # (4, 4) stands the rig up, in scene units; the identity unless it lies down
+    poses: Array  # (samples, bones, 4, 4) bone to world
+    segments: Array  # (samples, 14, 4, 4) segment to world
+    planted: Array  # (samples, 2) bool: the foot lies flat
+    feet: tuple[FootShape, ...]
+    floor: float  # the height at which the soles stand
+    warnings: tuple[str, ...]
+
+    def clip(self, interval: float) -> Clip:
+        return Clip(interval, self.segments[:, PELVIS, :3, 3], self.segments[..., :3, :3])
+
+    @property
+    def from_scene(self) -> Array:
+        """(4, 4) from the scene's world to this one."""
+        return np.diag([self.scale, self.scale, self.scale, 1.0]) @ self.upright
+
+    def seat(self, bone: int, segment: int) -> Array:
+        """(4, 4) the bone's mean place in the segment's frame."""
+        return mean_transform(invert(self.segments[:, segment]) @ self.poses[:, bone])
+
+
+def measure(
+    skeleton: Skeleton,
+    roles: Mapping[str, str],
+    skin: Skin | None = None,
+    *,
+    unit_length: float = 1.0,
+    stature: float | None = None,
+    origin: Array | None = None,
+) -> Measured:
+    """Several poses are taken as a walk, one as standing, and a skeleton with none is measured at rest.
+
+    `unit_length` is the metres that the scene says a unit has. A rig that lies down is stood up about `origin`.
+    """
+    anatomy = Anatomy.of(skeleton, roles)
+    skin = skin or Skin.empty(len(skeleton.names))
+    poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
+    if not np.isfinite(poses).all():
+        raise RigError("Some bones have no valid position. Check the rig's keys, drivers and constraints.")
+    warnings = []
+    standing = _stand_up(anatomy, poses)
+    upright = compose(standing, np.zeros(3) if origin is None else origin - standing @ origin)
+    if not np.array_equal(standing, np.eye(3)):
+        warnings.append("The character was not standing along Z, so it was stood up.")
+    poses = upright @ poses
+    rest_standing = _stand_up(anatomy, skeleton.rest[None])
+    rest = compose(rest_standing, np.zeros(3)) @ skeleton.rest
+    shoes = [skin.points[_foot_vertices(anatomy, side, skin)] @ rest_standing.T for side in (0, 1)]
+    treads = np.array([tread_axes(shoe) for shoe in shoes]) if min(map(len, shoes)) >= FEWEST_POINTS else None
+    frames = find_frames(anatomy, poses, rest, treads)
+    seats = _seats(anatomy, frames, poses)
+    clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
+    offsets = _offsets(frames)
+
+    height = _height(frames, offsets, clouds)
+    if stature is None:
+        stature = height * unit_length
+        if not BELIEVABLE_STATURE[0] <= stature <= BELIEVABLE_STATURE[1]:
+            warnings.append(
+                f"The character is {stature:.3g} m tall in the scene's units, so it was taken as a "
+                f"{USUAL_STATURE} m person. Set Stature if it is not."
+            )
+            stature = USUAL_STATURE
+    scale = stature / height
+    metres = np.diag([scale, scale, scale, 1.0])
+
+    leg = frames.leg * scale
+    feet = [_foot(anatomy, side, skeleton, skin, metres @ seats) for side in (0, 1)]
+    if all(_on_tips(foot, frames, side, scale) for side, foot in enumerate(feet)):
+        feet = [replace(foot, bends=0 * foot.bends, stiff=True) for foot in feet]
+    ankles = np.array([np.median(frames.joints[frames.planted[:, s], FOOT[s], 2]) for s in (0, 1)]) * scale
+    soles = _soles(feet, leg)
+    feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
+    forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
+    return Measured(
+        body=build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature),
+        anatomy=anatomy,
+        scale=scale,
+        upright=upright,
+        poses=metres @ poses,
+        segments=compose(frames.rotations, frames.joints * scale),
+        planted=frames.planted,
+        feet=tuple(feet),
+        floor=float(np.mean(ankles - [sole.depth for sole in soles])),
+        warnings=tuple(warnings),
+    )
+
+
+def _stand_up(anatomy: Anatomy, poses: Array) -> Array:
+    """A file in other axes is off by quarter turns."""
+    joints = poses[..., :3, 3][:, list(anatomy.joints)]
+    up = unit((joints[:, THIGH] - joints[:, FOOT]).mean(axis=(0, 1)))
+    if up[2] > LYING or not up.any():
+        return np.eye(3)
+    nearest = np.abs(up).argmax()
+    axis = np.eye(3)[nearest] * np.sign(up[nearest])
+    return swing(axis if axis @ up > math.cos(math.radians(20)) else up, Z)
+
+
+def _offsets(frames: SegmentFrames) -> Array:
+    offsets = np.zeros((COUNT, 3))
+    for segment in range(1, COUNT):
+        reach = frames.joints[:, segment] - frames.joints[:, PARENTS[segment]]
+        offsets[segment] = unrotate(frames.rotations[:, PARENTS[segment]], reach).mean(axis=0)
+        if segment in HINGES + FOOT:
+            offsets[segment] = -Z * np.linalg.norm(reach, axis=1).mean()
+    return offsets
+
+
+def _seats(anatomy: Anatomy, frames: SegmentFrames, poses: Array) -> Array:
+    """(bones, 4, 4) each bone's mean place in the frame of the segment that it hangs from."""
+    some = slice(None, None, 1 + len(poses) // 32)
+    to_segments = invert(compose(frames.rotations[some], frames.joints[some]))
+    return mean_transform(to_segments[:, np.maximum(anatomy.segments, 0)] @ poses[some])
+
+
+def _clouds(anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, unrest: Array) -> list[Array]:
+    """Each segment's vertices in its frame, less props, tails and capes."""
+    if not len(skin.points):
+        return [np.empty((0, 3))] * COUNT
+    bones = skin.strongest()
+    points = move((seats @ unrest)[bones], skin.points)
+    segments, simulated, offsets = anatomy.segments, anatomy.simulated, _offsets(frames)
+    simulated[[bone for bone in anatomy.hands + anatomy.toes if bone >= 0]] = True
+    clouds = []
+    for segment in range(COUNT):
+        end = offsets[segment + 1] if segment + 1 < COUNT and PARENTS[segment + 1] == segment else np.zeros(3)
+        heads = seats[:, :3, 3]
+        nearest = np.clip(dot(heads, end) / max(end @ end, 1e-12), 0, 1)[:, None] * end
+        near = (np.linalg.norm(heads - nearest, axis=1) < NEAR_SEGMENT * frames.leg) | (segment == HEAD)
+        own = (segments == segment)[bones]
+        flesh = own & (simulated | near)[bones] & ~skin.rigid
+        clouds.append(points[flesh if flesh.sum() >= FEWEST_POINTS else own & simulated[bones]])
+    return clouds
+
+
+def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float:
+    """From sole to crown with straight legs."""
+    if min(len(clouds[foot]) for foot in FOOT) < FEWEST_POINTS:
+        return frames.leg / LEG_SHARE
+    depth = -np.mean([clouds[foot][:, 2].min() for foot in FOOT])
+    origins = np.cumsum(offsets[: HEAD + 1, 2])
+    tops = [origins[part] + clouds[part][:, 2].max() for part in range(HEAD + 1) if len(clouds[part])]
+    return float(depth + frames.leg + max(tops, default=origins[HEAD] + HEAD_LENGTH * frames.leg))
+
+
+def _foot_vertices(anatomy: Anatomy, side: int, skin: Skin) -> Array:
+    return skin.share(anatomy.below(anatomy.joints[FOOT[side]]) | anatomy.below(anatomy.toes[side])) > 0.5
+
+
+def _foot(anatomy: Anatomy, side: int, skeleton: Skeleton, skin: Skin, seats: Array) -> FootShape:
+    bone, toe = anatomy.joints[FOOT[side]], anatomy.toes[side]
+    bends = skin.share(anatomy.below(toe))
+    own = _foot_vertices(anatomy, side, skin)
+    from_rest = seats[bone] @ invert(skeleton.rest[bone])
+    joint, straight = (seats[toe, :3, 3], split(from_rest @ skeleton.rest[toe])[0]) if toe >= 0 else (None, None)
+    return FootShape(move(from_rest, skin.points[own]), bends[own], joint, straight)
+
+
+def _on_tips(foot: FootShape, frames: SegmentFrames, side: int, scale: float) -> bool:
+    if foot.toe is None or len(foot.points) < FEWEST_POINTS:
+        return False
+    rotations = frames.rotations[:, FOOT[side]]
+    heights = frames.joints[:, FOOT[side], 2] * scale + rotations[:, 2] @ foot.toe
+    pitches = stable.arctan2(-rotations[:, 2, 0], rotations[:, 2, 2])
+    length = float(foot.points[:, 0].max() - foot.toe[0])
+    return rolls_on_tips(heights - np.median(heights[frames.planted[:, side]]), pitches, length)
+
+
+def _soles(feet: list[FootShape], leg: float) -> tuple[Sole, Sole]:
+    if min(len(foot.points) for foot in feet) >= FEWEST_POINTS:
+        return sole_from_mesh(feet[0], leg), sole_from_mesh(feet[1], leg)
+    return sole_from_bones(feet[0].toe, leg), sole_from_bones(feet[1].toe, leg)
+
+
+def _with_points(foot: FootShape, sole: Sole) -> FootShape:
+    """A foot with no mesh has one point to keep out of the ground: the tip of its toes."""
+    if len(foot.points) >= FEWEST_POINTS:
+        return foot
+    return replace(foot, points=np.array([(sole.tip, sole.middle, -sole.depth)]), bends=np.ones(1), straight=None)

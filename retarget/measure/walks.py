@@ -1,0 +1,156 @@
+"""Find a walk cycle: choose the action, cut the cycle from it, and fit it to another body."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...errors import CycleError, SettingError
+from ...physics.body.body import Body
+from ...physics.body.segments import ABDOMEN, CHEST, HEAD
+from ...physics.maths import Array, stable
+from ...physics.maths.transforms import Y, turn
+from ...physics.motion.clips import Cycle
+from ...physics.motion.cycle import find_cycle
+from ...runtime.background import Steps, aside
+from ...runtime.digest import remembered
+from ..blender import actions
+from ..blender.provenance import Origin, active_action, current_bake, recall
+from ..blender.stage import staged
+from .measure import Measured
+from .parts import Loop, measure_tips
+from .reading import Reading, read, sample_times, scene_fps, uncover
+from .walk_names import named_as_walks
+
+BUILT_IN_WALK = "BUILT_IN_WALK"
+REFLECTION = np.diag([1.0, -1.0, 1.0, 1.0])
+MOST_LISTED = 8
+MOST_LEAN = np.radians(35)  # that a fitted trunk is tilted to match its source's
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A cycle on the body that it was read from."""
+
+    measured: Measured
+    loop: Loop
+    frames: Array  # of the source action, for each sample of the clip
+    warnings: tuple[str, ...] = ()
+    mirrored: bool = False
+
+    @property
+    def tips(self) -> Array:
+        """(samples, 6, 4, 4), of which only the rotations carry over to another body."""
+        tips = measure_tips(self.measured)
+        return REFLECTION @ tips[:, np.arange(tips.shape[1]) ^ 1] @ REFLECTION if self.mirrored else tips
+
+    @property
+    def period(self) -> float:
+        """In frames of the source action."""
+        return float(self.loop.cycle.period / self.loop.interval * (self.frames[1] - self.frames[0]))
+
+    @property
+    def first_frame(self) -> float:
+        """Where phase 0 lies."""
+        return float(self.frames[0] + self.period * self.loop.cycle.start / self.loop.cycle.period)
+
+    def phases(self, contact: tuple[float, float] | None) -> tuple[float, float] | None:
+        """A foot's strike and lift, from frames of the action. The lift may wrap round to an earlier frame."""
+        if contact is None:
+            return None
+        strike, lift = contact
+        if not 0 < (lift - strike) % self.period or lift - strike >= self.period:
+            raise SettingError(
+                f"A foot cannot be down from frame {strike:g} to {lift:g}: the whole cycle is {self.period:.3g} "
+                "frames. Give the frame on which it lands, and the next on which it lifts."
+            )
+        start = (strike - self.first_frame) / self.period % 1
+        return start, start + (lift - strike) / self.period % 1
+
+    def share(self, frames: float | None) -> float | None:
+        """A number of frames as a share of the cycle."""
+        return None if frames is None else frames / self.period
+
+
+def resolve(rig: Any, asked: Origin) -> Origin:
+    """Fill in what was not asked for from the rig's active action, looking through any bake to its own origin."""
+    owner = rig if asked.source is None else asked.source
+    if owner == BUILT_IN_WALK:
+        return Origin(source=owner)
+    action = asked.cycle or current_bake(owner) or active_action(owner)
+    if not asked.cycle and action and actions.setting_curves(owner) and not actions.curves_of(owner, action):
+        action = None  # Blender made it to hold the keys of a setting
+    provenance = recall(action)
+    if provenance and not (asked.source and provenance.origin.source):
+        old = provenance.origin
+        asked = Origin(
+            old.cycle, asked.frames or old.frames, asked.source or old.source, asked.source_fps or old.source_fps
+        )
+        action = old.cycle
+        if old.source == BUILT_IN_WALK:
+            return old
+    if action is None:
+        playing = {strip.action for strip in actions.strips_of(owner)}
+        action = playing.pop() if len(playing) == 1 else None
+    if action is None:
+        likely = _likely_walks(owner, None)
+        raise CycleError(
+            f"'{owner.name}' has no action to take a walk from. Pick one under Surefoot > Cycle, take one from "
+            f"another armature under Surefoot > Source, or use the built-in walk.{likely}"
+        )
+    return replace(asked, cycle=action, source=None if asked.source == rig else asked.source)
+
+
+@contextmanager
+def suggesting_walks(rig: Any, origin: Origin) -> Iterator[None]:
+    """Add the action's name, and those of likelier ones, to a refusal of the cycle."""
+    try:
+        yield
+    except CycleError as error:
+        if origin.cycle is None:
+            raise
+        likely = _likely_walks(origin.source or rig, origin.cycle)
+        raise type(error)(f"Cannot walk with '{origin.cycle.name}'. {error}{likely}") from error
+
+
+def _likely_walks(rig: Any, tried: Any) -> str:
+    names = [
+        action.name
+        for action in bpy.data.actions
+        if action != tried and not recall(action) and actions.count_bone_curves(rig, actions.curves_of(rig, action))
+    ]
+    walks = named_as_walks(names)
+    listed = ", ".join(f"'{name}'" for name in (walks or names)[:MOST_LISTED])
+    return f" {'Likely walks' if walks else 'Other actions'}: {listed}." if names else ""
+
+
+def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[Walk]:
+    interval = float(reading.frames[1] - reading.frames[0]) / (source_fps or scene_fps())
+    cycle = yield from aside(lambda: remembered(find_cycle, reading.measured.body, reading.measured.clip(interval)))
+    return Walk(reading.measured, Loop(interval, cycle), reading.frames, tuple(warnings))
+
+
+def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Steps[Walk]:
+    """The walk of an origin whose source is an armature."""
+    frames, warnings = sample_times(origin.source, origin.cycle, origin.frames)
+    with staged(origin.source) as stage:
+        uncover(stage)
+        stage.play(origin.cycle)
+        reading = yield from read(stage, frames, bones, None)
+    # Its size is of no account: only its proportions carry over.
+    warnings += [f"Source: {warning}" for warning in reading.warnings if warning not in reading.measured.warnings]
+    return (yield from cut_walk(reading, origin.source_fps, warnings))
+
+
+def fit_cycle(walk: Walk, body: Body, travel_scale: float) -> Cycle:
+    """The same directions of limbs and trunk on another body, with the same timing."""
+    cycle, rotations = walk.loop.cycle, walk.loop.cycle.rotations.copy()
+    # Each trunk's zero is its own usual pose, so a stoop would otherwise be lost.
+    wanted, own = (each.offsets[CHEST : HEAD + 1].sum(axis=0) for each in (walk.measured.body, body))
+    lean = np.clip(stable.arctan2(wanted[0], wanted[2]) - stable.arctan2(own[0], own[2]), -MOST_LEAN, MOST_LEAN)
+    rotations[:, [ABDOMEN, CHEST]] = rotations[:, [ABDOMEN, CHEST]] @ turn(Y, lean)
+    travel = None if cycle.travel is None else cycle.travel * travel_scale
+    return replace(cycle, travel=travel, root=cycle.root * travel_scale, rotations=rotations)

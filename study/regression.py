@@ -1,0 +1,116 @@
+"""Linear models with a random intercept for each subject, and tests on their coefficients."""
+
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.mixed_linear_model import MixedLM
+
+from ..errors import TableError
+from ..physics.maths import Array, stable
+
+LEVEL = 0.05  # of significance, two-tailed
+SPARE = 5  # degrees of freedom that a fit must leave
+
+_LOG_RATIOS = (-15.0, 15.0)
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float  # the 95% interval
+    high: float
+    t: float
+    p: float
+
+
+class Test(NamedTuple):
+    f: float
+    df: int
+    residual_df: int
+    p: float
+
+
+def estimate(value: float, error: float, df: float, comparisons: int = 1) -> Estimate:
+    """The interval and p are widened by Bonferroni's rule for a number of `comparisons`."""
+    margin = float(stats.t.isf(LEVEL / 2 / comparisons, df)) * error
+    t = value / max(error, 1e-12)
+    return Estimate(value, value - margin, value + margin, t, min(2 * comparisons * float(stats.t.sf(abs(t), df)), 1.0))
+
+
+@dataclass(frozen=True)
+class Fit:
+    coefficients: Array
+    covariance: Array
+    df: int  # within subjects
+    subjects: int  # with one, this is the plain linear model
+    subject_deviation: float
+    residual_deviation: float
+    aic: float  # these two are comparable between models only if the fit is not by REML
+    bic: float
+
+    def estimate(self, weights: Array, comparisons: int = 1) -> Estimate:
+        error = float(weights @ self.covariance @ weights) ** 0.5
+        return estimate(float(weights @ self.coefficients), error, self.df, comparisons)
+
+    def test(self, weights: Array, between: bool = False) -> Test:
+        """That all these rows of weights give zero. An effect `between` subjects has only them to go by."""
+        values, df = weights @ self.coefficients, max(self.subjects - 1 - len(weights), 1) if between else self.df
+        f = float(values @ np.linalg.solve(weights @ self.covariance @ weights.T, values)) / len(weights)
+        return Test(f, len(weights), df, float(stats.f.sf(f, len(weights), df)))
+
+
+def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fit:
+    """`design` (n, p) includes the intercept."""
+    groups = np.unique(subjects, return_inverse=True)[1]
+    (count, width), members = design.shape, groups == np.arange(groups.max(initial=0) + 1)[:, None]
+    if count < (needed := width + len(members) - 1 + SPARE):
+        raise TableError(f"{count} trials are too few to fit this model, which needs {needed}. Run more trials.")
+    # Columns in millimetres and in codes differ by orders of magnitude.
+    scales = np.maximum(np.abs(design).max(axis=0), 1e-12)
+    scaled = design / scales
+    if np.linalg.matrix_rank(scaled, tol=1e-7) < width:
+        raise TableError("Some of the factors never vary, or always vary together. Add trials in which they differ.")
+    if OLS(outcome, scaled).fit().ssr <= 1e-12 * float(outcome @ outcome):
+        raise TableError("The detours have no scatter, so nothing can be tested. Check that column.")
+    sizes, table = members.sum(axis=1), np.column_stack([scaled, outcome])
+    means = (members @ table / sizes[:, None])[groups]
+
+    def solve(ratio: float) -> tuple[Array, Array, float, float]:
+        """Generalised least squares, given the variance between subjects over that within them."""
+        whitened = table - (1 - stable.power(1 + sizes * ratio, -0.5))[groups, None] * means
+        inverse = np.linalg.inv(whitened[:, :-1].T @ whitened[:, :-1])
+        coefficients = inverse @ (whitened[:, :-1].T @ whitened[:, -1])
+        squares = float(np.sum((whitened[:, -1] - whitened[:, :-1] @ coefficients) ** 2))
+        deviance = count * (stable.log(2 * np.pi * squares / count) + 1) + stable.log1p(sizes * ratio).sum()
+        return coefficients, inverse, squares, float(deviance)
+
+    ratio, mixed = 0.0, len(members) > 1
+    if mixed and reml:
+        ratio = _reml_ratio(outcome, scaled, groups)
+    elif mixed:
+        # Model choice needs dozens of fits, and this is far quicker than one by statsmodels.
+        ratio = stable.exp(optimize.minimize_scalar(lambda log: solve(stable.exp(log))[3], bounds=_LOG_RATIOS).x)
+    # This is the covariance that the paper tested with. That of statsmodels also counts the doubt in the variances.
+    coefficients, inverse, squares, deviance = solve(ratio)
+    within, free = squares / (count - width * reml), width + 1 + mixed
+    return Fit(
+        coefficients / scales,
+        within * inverse / np.outer(scales, scales),
+        count - len(members) - int(np.linalg.matrix_rank(scaled - means[:, :-1], tol=1e-7)),
+        len(members),
+        float(ratio * within) ** 0.5,
+        within**0.5,
+        deviance + 2 * free,
+        deviance + float(stable.log(count)) * free,
+    )
+
+
+def _reml_ratio(outcome: Array, design: Array, groups: Array) -> float:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that the subjects' variance is near zero, which is a fair answer
+        # With one parameter to find, a search without gradients is quick, and safe at that boundary.
+        result = MixedLM(outcome, design, groups).fit(reml=True, method="powell", ftol=1e-9, xtol=1e-6)
+    return float(np.asarray(result.cov_re)[0, 0] / result.scale)
