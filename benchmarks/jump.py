@@ -83,8 +83,8 @@ def flight_of(result: Any) -> tuple[float, float]:
     straight = centre + np.outer(times**2 / 2, (0, 0, GRAVITY))
     line = np.polynomial.polynomial.polyval(times, np.polynomial.polynomial.polyfit(times, straight, 1)).T
     arms = points - centre[:, None]
-    spins = Rotation.from_matrix((turns[:-1].swapaxes(2, 3) @ turns[1:]).reshape(-1, 3, 3)).as_rotvec()
-    own = np.einsum("nsij,nsj->ni", turns[1:], body.inertias * spins.reshape(len(turns) - 1, -1, 3))
+    angular_velocities = Rotation.from_matrix((turns[:-1].swapaxes(2, 3) @ turns[1:]).reshape(-1, 3, 3)).as_rotvec()
+    own = np.einsum("nsij,nsj->ni", turns[1:], body.inertias * angular_velocities.reshape(len(turns) - 1, -1, 3))
     momentum = (body.masses @ np.cross(arms[:-1], arms[1:]) + own) / take.interval
     drift = np.linalg.norm(momentum - momentum[0], axis=1).max() / (body.mass * body.leg * (GRAVITY * body.leg) ** 0.5)
     return float(np.linalg.norm(straight - line, axis=1).max()), float(drift)

@@ -17,7 +17,7 @@ from surefoot.physics.behaviours.walk.gait import Gait
 from surefoot.physics.body.body import Body
 from surefoot.physics.scenarios.gait_fitting import build_gait
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.retarget.bake.character import read_character_steps
 from surefoot.retarget.blender.provenance import Origin
 from surefoot.runtime.background import complete
@@ -58,7 +58,7 @@ def walker(case: trial.Case) -> tuple[Body, Gait]:
 def survives(body: Body, gait: Gait, way: str, phase: float, impulse: float, rehearse: bool) -> bool:
     """Whether it walks on, and regains at least half its speed."""
     start = (1 + phase) * gait.period
-    push = Shove(start, DIRECTIONS[way], impulse)
+    push = PushForce(start, DIRECTIONS[way], impulse)
     seconds = start + push.duration + WALKS_ON
     request = WalkRequest(seconds=seconds, pushes=(push,), mid_stride=True, rehearse=rehearse)
     take = complete(simulate_walk(body, gait, request))

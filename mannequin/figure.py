@@ -101,7 +101,7 @@ class Bone:
 
 
 @dataclass(frozen=True)
-class Poses:
+class BonePoses:
     """A series of poses. A bone with no entry in `rotations` turns with its parent."""
 
     root: Array  # (n, 3) the pelvis's head, midway between the hips
@@ -124,11 +124,11 @@ class Poses:
         return matrices
 
 
-def rest_pose(proportions: Proportions) -> Poses:
+def rest_pose(proportions: Proportions) -> BonePoses:
     """The pose that the mesh is bound in: the zero pose with the arms spread."""
     spread = np.array([proportions.arm_spread])
     arms = {"upper_arm" + suffix: turn(X, sign * spread) for suffix, sign in zip(SIDES, OUTWARD, strict=True)}
-    return Poses(proportions.bones["pelvis"].head[None], arms)
+    return BonePoses(proportions.bones["pelvis"].head[None], arms)
 
 
 def _chain(parent: str, points: list[Array], roles: list[str], side: int | None = None) -> list[Bone]:

@@ -40,7 +40,7 @@ FOOT: Profile = [(0, 0.55, 0.36, 0), (0.03, 0.78, 0.58, 0), (0.13, 0.98, 0.72, 0
 
 
 @dataclass(frozen=True)
-class Part:
+class MeshPart:
     """A tube of rings, closed at both ends."""
 
     rings: Array  # (rings, around, 3)
@@ -61,7 +61,7 @@ class Part:
         return faces, [*colours, colours[0], colours[-1]]
 
 
-def parts(p: Proportions) -> list[Part]:
+def parts(p: Proportions) -> list[MeshPart]:
     bones, thickness = p.bones, p.unit * p.girth / 1000
     found = [*_trunk(p), _limb(bones["neck"], NECK, thickness, JOINT), _head(bones["head"])]
     for side, suffix in enumerate(SIDES):
@@ -104,28 +104,28 @@ def _sized(profile: Profile, deep: float, wide: float, between: int = 2) -> Arra
     return _sample(profile, between) * np.array([1, deep, wide, deep])[:, None]
 
 
-def _rigid(bone: Bone, rings: Array, colours: Array | int) -> Part:
-    return Part(rings, {bone.name: np.ones(len(rings))}, colours)
+def _rigid(bone: Bone, rings: Array, colours: Array | int) -> MeshPart:
+    return MeshPart(rings, {bone.name: np.ones(len(rings))}, colours)
 
 
-def _limb(bone: Bone, profile: Profile, thickness: float, colour: int) -> Part:
+def _limb(bone: Bone, profile: Profile, thickness: float, colour: int) -> MeshPart:
     return _rigid(bone, _loft(bone.head, bone.tail, _sized(profile, thickness, thickness)), colour)
 
 
-def _ball(bone: Bone, radius: float) -> Part:
+def _ball(bone: Bone, radius: float) -> MeshPart:
     angle = np.linspace(0.1, np.pi - 0.1, 9)
     columns = np.array([stable.cos(angle), radius * stable.sin(angle), radius * stable.sin(angle), 0 * angle])
     return _rigid(bone, _loft(bone.head, bone.head + radius * Z, columns), JOINT)
 
 
-def _finger(first: Bone, second: Bone, radius: float) -> Part:
+def _finger(first: Bone, second: Bone, radius: float) -> MeshPart:
     profile: Profile = [(-0.12, 0.9, 0.9, 0), (0.1, 1.05, 1.05, 0), (0.5, 1, 1, 0), (0.9, 0.85, 0.8, 0)]
     columns = _sized([*profile, (1, 0.3, 0.3, 0)], radius, radius)
     outer = np.interp(columns[0], [0.35, 0.65], [0, 1])
-    return Part(_loft(first.head, second.tail, columns, 8), {first.name: 1 - outer, second.name: outer}, SHELL)
+    return MeshPart(_loft(first.head, second.tail, columns, 8), {first.name: 1 - outer, second.name: outer}, SHELL)
 
 
-def _trunk(p: Proportions) -> list[Part]:
+def _trunk(p: Proportions) -> list[MeshPart]:
     bones, deep = p.bones, p.unit * p.girth / 1000
     hips, shoulders = p.hip_width / Proportions.hip_width, p.shoulder_width / Proportions.shoulder_width
     found = []
@@ -134,11 +134,11 @@ def _trunk(p: Proportions) -> list[Part]:
         columns[2] *= np.interp(columns[0], [0.1, 0.36, 0.8], [hips, p.girth * (hips + shoulders) / 2, shoulders])
         pelvis, chest = np.interp(columns[0], [0.15, 0.36], [1, 0]), np.interp(columns[0], [0.36, 0.6], [0, 1])
         weights = {"pelvis": pelvis, "abdomen": 1 - pelvis - chest, "chest": chest}
-        found.append(Part(_loft(bones["pelvis"].head, bones["neck"].head, columns, 28, 2.4), weights, colour))
+        found.append(MeshPart(_loft(bones["pelvis"].head, bones["neck"].head, columns, 28, 2.4), weights, colour))
     return found
 
 
-def _head(bone: Bone) -> Part:
+def _head(bone: Bone) -> MeshPart:
     """With a visor, which shows where it looks."""
     size = float(np.linalg.norm(bone.tail - bone.head)) / 1000
     columns, around = _sized(HEAD, size, size, 3), 28
@@ -147,7 +147,7 @@ def _head(bone: Bone) -> Part:
     return _rigid(bone, _loft(bone.head, bone.tail, columns, around), np.where(np.outer(level, front), JOINT, SHELL))
 
 
-def _foot(p: Proportions, side: int) -> Part:
+def _foot(p: Proportions, side: int) -> MeshPart:
     """A shoe with a flat sole. It creases just behind the ball, so that the toes lie still as the heel rises."""
     place, height, width, _ = _sample(FOOT)[:, :, None, None]
     arch = np.linspace(0, np.pi, 11)
@@ -157,4 +157,4 @@ def _foot(p: Proportions, side: int) -> Part:
     rings = p.bones["foot" + SIDES[side]].head + (rings + (up * height - 1) * p.ankle * Z) * p.unit
     toe = np.interp(place.ravel(), [HEEL + BALL - 0.09, HEEL + BALL], [0, 1])
     colours = np.where((up * np.roll(up, -1)).ravel() > 0, ACCENT, JOINT)
-    return Part(rings, {"foot" + SIDES[side]: 1 - toe, "toe" + SIDES[side]: toe}, colours)
+    return MeshPart(rings, {"foot" + SIDES[side]: 1 - toe, "toe" + SIDES[side]: toe}, colours)

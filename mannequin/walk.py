@@ -9,7 +9,7 @@ from ..physics.body.segments import NAMES, OUTWARD
 from ..physics.maths import Array, stable
 from ..physics.motion.clips import Cycle
 from ..retarget.blender.skeleton import Skeleton
-from .figure import FINGERS, SIDES, Poses, Proportions, X, Y, Z, rest_pose, turn
+from .figure import FINGERS, SIDES, BonePoses, Proportions, X, Y, Z, rest_pose, turn
 from .legs import Legs
 
 REFLECT = np.outer([1, -1, 1], [1, -1, 1])  # times a rotation matrix, element by element: its mirror image
@@ -46,7 +46,7 @@ class WalkStyle:
 _legs = lru_cache(maxsize=8)(Legs)
 
 
-def walk_poses(proportions: Proportions, style: WalkStyle, phase: Array) -> Poses:
+def walk_poses(proportions: Proportions, style: WalkStyle, phase: Array) -> BonePoses:
     """The poses at each phase. The left heel strikes at phase 0, and the right at 0.5."""
     legs = _legs(proportions, style)
     root, pelvis = legs.pelvis(phase)
@@ -55,7 +55,7 @@ def walk_poses(proportions: Proportions, style: WalkStyle, phase: Array) -> Pose
         own = phase + side / 2
         for name, rotation in (vars(legs.poses(own)) | _arm(style, own)).items():
             rotations[name + suffix] = rotation if OUTWARD[side] > 0 else rotation * REFLECT
-    return Poses(root, rotations)
+    return BonePoses(root, rotations)
 
 
 def walk_cycle(proportions: Proportions, style: WalkStyle, samples: int = 64) -> Cycle:

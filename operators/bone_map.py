@@ -8,7 +8,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import SurefootError
 from ..retarget.recognise.bone_map import REQUIRED, ROLES, label
-from ..retarget.recognise.presets import Record, write_record
+from ..retarget.recognise.presets import StoredBones, write_record
 from ..runtime.background import Steps
 from ..scene.settings import active_rig
 from .baking import Stepped
@@ -91,7 +91,7 @@ class SUREFOOT_OT_reset_bones(_OnBoneMap, bpy.types.Operator):
     bl_label = "Reset Bones"
 
     def act(self, context: Any, rig: Any) -> None:
-        write_record(rig, Record())
+        write_record(rig, StoredBones())
 
 
 class SUREFOOT_OT_save_bone_map(_OnBoneMap, bpy.types.Operator, ExportHelper):

@@ -6,7 +6,7 @@ import bpy
 
 from ..errors import RigError
 from ..retarget.recognise.bone_map import ARM, LEG, SIDES, TRUNK, label
-from ..retarget.recognise.presets import Record, read_record
+from ..retarget.recognise.presets import StoredBones, read_record
 from ..scene import previews
 from ..scene.settings import active_rig
 from .widgets import UnderMain, paragraph
@@ -33,14 +33,14 @@ def draw_bones(layout: Any, context: Any, rig: Any) -> None:
         paragraph(layout, context, str(error), "ERROR")
         return
     if rig.surefoot.show_preview and (preview := previews.of(rig).preview):
-        record = Record(record.bones, preview.bones)
+        record = StoredBones(record.bones, preview.bones)
     for roles in GROUPS:
         column = layout.column(align=True)
         for role in roles:
             _draw_role(column.split(factor=0.45, align=True), rig, record, role)
 
 
-def _draw_role(row: Any, rig: Any, record: Record, role: str) -> None:
+def _draw_role(row: Any, rig: Any, record: StoredBones, role: str) -> None:
     row.label(text=label(role))
     if role in record.bones:
         name = record.bones[role]

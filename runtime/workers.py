@@ -46,7 +46,7 @@ importlib.import_module(name).serve(sys.stdin.buffer, answers)
 """
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     number: int
     result: Any
     error: SurefootError | None = None
@@ -123,7 +123,7 @@ class Workers:
     def __init__(self, steps: Steps, count: int) -> None:
         self._steps, self._count = steps, count
         self._jobs: queue.SimpleQueue[tuple[int, tuple[Any, ...]] | None] = queue.SimpleQueue()
-        self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        self._outcomes: queue.SimpleQueue[JobResult] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._links: list[_Link] = []
         self.shares: dict[int, float] = {}  # done of each job that a worker has taken
@@ -163,7 +163,7 @@ class Workers:
                 return job[0]
         return None
 
-    def outcome(self, wait: float = 0.0) -> Outcome | None:
+    def outcome(self, wait: float = 0.0) -> JobResult | None:
         with contextlib.suppress(queue.Empty):
             return self._outcomes.get(timeout=wait)
         return None
@@ -176,13 +176,13 @@ class Workers:
                 number, arguments = job
                 self.shares[job[0]] = 0.0
                 answer = link.run(arguments, functools.partial(self.shares.__setitem__, job[0]))
-                self._outcomes.put(Outcome(job[0], *answer))
+                self._outcomes.put(JobResult(job[0], *answer))
         except Exception as error:
             if number is None:
                 self.failed_to_start = True
                 return
             cause = f"Its worker process stopped ({error!r}). Free some memory, or bake the characters one at a time."
-            self._outcomes.put(Outcome(number, None, SimulationError(cause)))
+            self._outcomes.put(JobResult(number, None, SimulationError(cause)))
 
 
 def _call(pickled: bytes) -> Generator[float, None, Any]:

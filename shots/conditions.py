@@ -13,9 +13,9 @@ from .. import arguments as check
 from ..errors import SettingError
 from ..physics.body.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
 from ..physics.maths.transforms import split
-from ..physics.simulation.disturbances import Shove
+from ..physics.simulation.disturbances import PushForce
 from ..physics.simulation.simulation import Conditions
-from ..physics.world.props import Collider as Prop
+from ..physics.world.props import Prop
 from ..retarget.bake.character import Character
 from ..retarget.bake.props import unbaked
 from ..retarget.blender.objects import viewed
@@ -117,10 +117,10 @@ def _title(push: Push, number: int) -> str:
     return f"Push {number}" + (f" ('{push.name}')" if push.name else "")
 
 
-def _shove(character: Character, push: Push, number: int) -> Shove:
+def _shove(character: Character, push: Push, number: int) -> PushForce:
     title = _title(push, number)
     phase = check.optional(f"{title}: phase", push.phase, 0, 1)
-    return Shove(
+    return PushForce(
         float(push.time),
         check.direction(f"{title}: direction", push.direction),
         check.number(f"{title}: impulse", push.impulse, 0, MOST_IMPULSE, "N·s/kg"),

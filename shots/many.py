@@ -12,7 +12,7 @@ from ..retarget.bake.bake import Fitted
 from ..retarget.blender.keys import draft
 from ..runtime.background import drained
 from ..runtime.memory import SHARED
-from ..runtime.workers import Outcome, Workers, usable_cores
+from ..runtime.workers import JobResult, Workers, usable_cores
 from .result import Result, simulate
 from .walk import PreparedWalk, prepare_walk_steps
 
@@ -58,7 +58,7 @@ def walk_many_steps(
                             own[claimed] = next(steps)
                             yield done()
                     except StopIteration as finished:
-                        outcome = Outcome(claimed, finished.value)
+                        outcome = JobResult(claimed, finished.value)
             if outcome := outcome or workers.outcome(WAIT):
                 own[outcome.number] = 1.0
                 with _naming(asked[outcome.number][0]):

@@ -10,7 +10,7 @@ from .. import arguments as check
 from ..physics.body.body import Body
 from ..physics.maths import Array
 from ..physics.motion.take import Take
-from ..physics.simulation.disturbances import Shove
+from ..physics.simulation.disturbances import PushForce
 from ..retarget.bake.bake import Fitted, put_on
 from ..retarget.bake.character import Character
 from ..retarget.bake.props import bake_prop
@@ -74,7 +74,7 @@ def finish(
     warnings: Sequence[str] = (),
     figures: Mapping[str, Any] | None = None,
     props: Mapping[str, Any] | None = None,
-    pushes: Sequence[Shove] = (),
+    pushes: Sequence[PushForce] = (),
     scenery: Sequence[Any] = (),
 ) -> Result:
     """Play the fitted take, and bake the objects in `props`. This is the only step of a shot that changes the scene.

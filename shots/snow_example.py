@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
 from ..physics.behaviours.snowboard.board import Board
-from ..physics.behaviours.snowboard.stance import Carriage, Stance
+from ..physics.behaviours.snowboard.stance import Carriage, RidingStance
 from ..physics.maths.rotations import about
 from ..physics.motion.take import Take
 from ..retarget.bake.bake import bake
@@ -41,7 +41,7 @@ def three_turns(rig: Any, *, stance: str = "REGULAR", stature: float | None = No
     goofy = check.choice("stance", stance, STANCES) == "GOOFY"
     character, own, fps = read_standing(rig, stature, None), active_action(rig), scene_fps()
     board = Board.under(character.body, goofy)
-    standing, (times, *angles) = Stance(character.body, board), np.array(POSES).T
+    standing, (times, *angles) = RidingStance(character.body, board), np.array(POSES).T
     roots, poses = [], []
     for lean, knees, look in np.radians(angles).T:
         root, pose = standing.solve(Carriage(knees, lean=lean * board.toes, look=look))

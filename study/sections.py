@@ -12,7 +12,7 @@ from .findings import HOLDS, NOT_SHOWN, OPPOSITE, UNTESTED, Finding, cost_findin
 from .markup import Markup, picture, table, tag
 from .regression import LEVEL, Test
 from .sample import LAST_STEP
-from .statistics import WITH_SPEED, WITH_STRIDE, Analysis, Group, Model
+from .statistics import WITH_SPEED, WITH_STRIDE, Analysis, Group, MixedModel
 
 Sources = Mapping[str, Analysis]
 
@@ -126,8 +126,8 @@ def detours(sources: Sources) -> Iterator[Markup]:
     yield table(["Mean ± SD in mm (trials)", *(f"{crouch}°" for crouch in CROUCHES)], rows)
 
 
-def _models(named: list[tuple[str, Model | None]], factors: Sequence[str]) -> Iterator[Markup]:
-    def coefficients(model: Model | None) -> list[Any]:
+def _models(named: list[tuple[str, MixedModel | None]], factors: Sequence[str]) -> Iterator[Markup]:
+    def coefficients(model: MixedModel | None) -> list[Any]:
         if model is None:
             return [_ABSENT] * (len(CROUCHES) + len(factors) + 1)
         intercepts = [f"{model.intercepts[each]:.1f}" if each in model.levels else _ABSENT for each in CROUCHES]

@@ -26,7 +26,7 @@ _OF_THE_BODY = ("height", "weight", "BMI")
 
 
 @dataclass(frozen=True)
-class Model:
+class MixedModel:
     """The detour in mm: an intercept for each crouch, and a slope for each other factor."""
 
     fit: Fit
@@ -75,8 +75,8 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True)
 class Group:
     sample: Sample
-    model: Model | None  # crouch, push, speed and timing
-    stride_model: Model | None  # with stride length and frequency in place of speed
+    model: MixedModel | None  # crouch, push, speed and timing
+    stride_model: MixedModel | None  # with stride length and frequency in place of speed
     candidates: list[Candidate]  # in order of AIC
     by_sex: dict[str, Test]  # of gait type, sex, and their interaction; empty if the file cannot tell
     problems: list[str] = field(default_factory=list)  # why any of these is missing
@@ -127,11 +127,11 @@ def _group(sample: Sample) -> Group:
     return Group(sample, first, attempt(model, WITH_STRIDE), candidates(sample), attempt(by_sex) or {}, problems)
 
 
-def model(sample: Sample, factors: Sequence[str], reml: bool = True) -> Model:
+def model(sample: Sample, factors: Sequence[str], reml: bool = True) -> MixedModel:
     codes = np.unique(sample["crouch"]).astype(int) if len(sample) else np.zeros(1, int)
     design = np.column_stack([sample["crouch"][:, None] == codes, *(sample[FACTORS[name]] for name in factors)])
     levels = tuple(CROUCHES[code] for code in codes)
-    return Model(fit(sample[DETOUR], design, sample.subjects, reml), levels, tuple(factors))
+    return MixedModel(fit(sample[DETOUR], design, sample.subjects, reml), levels, tuple(factors))
 
 
 def candidates(sample: Sample) -> list[Candidate]:

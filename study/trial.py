@@ -15,7 +15,7 @@ from ..physics.scenarios.walk_report import centres_of_mass, push_report
 from ..runtime.background import complete
 from .columns import CROUCHES, DETOUR, FROM_THE_LEFT, PUSH, SPEED, STEP, STRIDE, SUBJECT, TIMING
 from .design import PUSH_DURATION, Design, draw
-from .walking import Subject, Walk, unpacked, walking
+from .walking import Subject, TrialWalk, unpacked, walking
 
 AFTER_THE_PUSH = 5.0  # s
 
@@ -93,7 +93,7 @@ def _asked(subject: Subject, design: Design) -> Row:
     }
 
 
-def _time_the_push(subject: Subject, design: Design, pace: Pace, walk: Walk) -> tuple[float, Row]:
+def _time_the_push(subject: Subject, design: Design, pace: Pace, walk: TrialWalk) -> tuple[float, Row]:
     """When it starts. A push changes the step that it falls in, so it is timed by the stride that has just ended."""
     first, right, zero = (strike.time for strike in walk.strikes)
     step = right - first
@@ -109,14 +109,14 @@ def _time_the_push(subject: Subject, design: Design, pace: Pace, walk: Walk) -> 
     return start, {"push_start": first, TIMING: middle, "push_end": last, "push_timing": 1 + int(on_both_feet)}
 
 
-def _gait_before(subject: Subject, walk: Walk, take: Take) -> Row:
+def _gait_before(subject: Subject, walk: TrialWalk, take: Take) -> Row:
     last = round(walk.strikes[2].time / take.interval)
     centres = centres_of_mass(subject.model.body, take, slice(0, last + 1, last))
     stride = 1000 * float(centres[1, 0] - centres[0, 0])
     return {STRIDE: stride, SPEED: stride / (last * take.interval)}
 
 
-def _detour(subject: Subject, walk: Walk, take: Take, start: float) -> Row:
+def _detour(subject: Subject, walk: TrialWalk, take: Take, start: float) -> Row:
     (report,) = take.report["pushes"]
     landing = next((strike.time for strike in walk.strikes if strike.time > start), start)
     sample = round(landing / take.interval)

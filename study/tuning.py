@@ -27,7 +27,7 @@ from ..physics.maths.rotations import from_quaternions
 from .design import scale_for
 from .executors import finishing
 from .preset import WIDEST
-from .walking import Subject, Walk, unpacked, walking
+from .walking import Subject, TrialWalk, unpacked, walking
 
 BALANCE_WEIGHT, DRIFT_WEIGHT = 1000.0, 0.1
 IMPULSE = 1.04  # N·s/kg: the paper's 250 N for 0.2 s on 48 kg
@@ -106,14 +106,16 @@ def _with_telling(pushes: Pushes, telling: Sequence[Push], random: np.random.Gen
 def reference_poses(packed: bytes, crouch: float) -> Array:
     """The gait as it is asked for, undisturbed: world rotations (phases, 14, 3, 3). A job for any executor."""
     with walking(unpacked(packed), Pace(crouch=crouch)) as walk:
-        cues = [(walk.walker.phase, walk.walker.stride.cue.rotations[:COUNT].copy()) for _ in walk.ticks_to_strike(4)]
+        cues = [
+            (walk.walker.phase, walk.walker.stride.sample.rotations[:COUNT].copy()) for _ in walk.ticks_to_strike(4)
+        ]
     # The last cycle, or as much of one as there is.
-    phases, poses = zip(*(cue for cue in cues if cue[0] > cues[-1][0] - 1), strict=True)
+    phases, poses = zip(*(sample for sample in cues if sample[0] > cues[-1][0] - 1), strict=True)
     apart = (np.arange(_PHASES)[:, None] / _PHASES - np.array(phases) + 0.5) % 1 - 0.5
     return np.array([world_rotations(poses[index]) for index in np.abs(apart).argmin(axis=1)])
 
 
-def tracking_error(walk: Walk, reference: Array) -> float:
+def tracking_error(walk: TrialWalk, reference: Array) -> float:
     """Summed over frames: the segments' mean angle from the reference in rad, and the hips' detour in legs."""
     take = walk.simulation.take([], {})
     rotations = from_quaternions(take.orientations.reshape(-1, 4)).reshape(-1, COUNT, 3, 3)

@@ -20,7 +20,7 @@ from ..physics.control.gains import Gains
 from ..physics.motion.clips import Placement
 from ..physics.motion.take import Take
 from ..physics.navigation.route import FixedCourse, Route
-from ..physics.simulation.disturbances import Shove
+from ..physics.simulation.disturbances import PushForce
 from ..physics.simulation.simulation import Conditions, Simulation
 from ..physics.world.bullet import World
 from ..physics.world.ground import Floor
@@ -52,7 +52,7 @@ def unpacked(packed: bytes) -> Subject:
     return subject
 
 
-class Walk:
+class TrialWalk:
     """It starts at the origin on a left heel strike, going along +X. It has no rehearsal and no assist."""
 
     def __init__(self, simulation: Simulation) -> None:
@@ -94,7 +94,7 @@ class Walk:
         shoulders = self.simulation.world.model.body.offsets[list(UPPER_ARM)]
         share = (1 - towards.imag) / 2
         x, y, z = (share * shoulders[LEFT] + (1 - share) * shoulders[RIGHT]).tolist()
-        shove = Shove(time, (towards.real, towards.imag, 0.0), impulse, PUSH_DURATION, CHEST, (x, y, z))
+        shove = PushForce(time, (towards.real, towards.imag, 0.0), impulse, PUSH_DURATION, CHEST, (x, y, z))
         self.simulation.conditions = replace(self.simulation.conditions, pushes=(shove,))
 
     def spare(self) -> None:
@@ -103,13 +103,13 @@ class Walk:
 
 
 @contextmanager
-def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterator[Walk]:
+def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterator[TrialWalk]:
     conditions = Conditions(strength=subject.strength, gains=gains or subject.gains)
     model, floor = subject.model, Floor(0.0)
     course = FixedCourse(Route.ahead_of(Placement(), model.body.leg))
     walker = Walker(model.body, subject.gait, floor, course, pace, conditions.gains)
     with World(model, walker.start(0j, 0.0, 0.0, True), floor, conditions.friction, bare=True) as world:
-        yield Walk(Simulation(world, walker, conditions))
+        yield TrialWalk(Simulation(world, walker, conditions))
 
 
 def placed(take: Take, placement: Placement) -> Take:

@@ -9,7 +9,7 @@ import numpy as np
 from ..scene.previews import shows_panel
 from ..scene.settings import active_rig
 from . import figures
-from .figures import Figure
+from .figures import Drawing
 
 CLASSES = ()
 WIDTH = 2.5  # pixels
@@ -17,7 +17,7 @@ WIDTH = 2.5  # pixels
 _handlers: list[Any] = []
 
 
-def _figures(context: Any) -> Iterator[Figure]:
+def _figures(context: Any) -> Iterator[Drawing]:
     rig = active_rig(context)
     if rig is not None and rig.pose and context.space_data.overlay.show_overlays:
         if shows_panel(context.area):

@@ -26,28 +26,28 @@ LIFT = 0.03  # of a footprint's length, by which it floats, so that the ground d
 SHADOW = 0.45  # the brightness of an unlit side
 
 
-class Figure(NamedTuple):
+class Drawing(NamedTuple):
     corners: Array  # (n, 3, 3) of triangles, or (n, 2, 3) of lines
     colour: Colour
     in_front: bool = False  # of the scene's own objects
     brightness: Array | None = None  # (n, 3) of a solid's corners
 
 
-def _solid(ends: Array, radii: Array, colour: Colour, in_front: bool) -> Figure:
+def _solid(ends: Array, radii: Array, colour: Colour, in_front: bool) -> Drawing:
     triangles, lit = shapes.capsules(ends, radii)
-    return Figure(triangles, colour, in_front, SHADOW + (1 - SHADOW) * lit)
+    return Drawing(triangles, colour, in_front, SHADOW + (1 - SHADOW) * lit)
 
 
-def ghost() -> Iterator[Figure]:
+def ghost() -> Iterator[Drawing]:
     """The simulation that is running."""
     if (watch := watched()) and (glimpse := watch[0].glimpse(TRAIL_EVERY)):
         ends, radii, trail = (each / watch[1] for each in glimpse)
         if np.isfinite(ends).all():
             yield _solid(ends, radii, GHOST, True)
-            yield Figure(shapes.strip(trail), GHOST)
+            yield Drawing(shapes.strip(trail), GHOST)
 
 
-def preview(rig: Any) -> Iterator[Figure]:
+def preview(rig: Any) -> Iterator[Drawing]:
     """The planned footsteps or the gates' order, and until there is a take, the physics body on the rig's pose."""
     seen = previews.of(rig).preview
     if seen is None or not rig.surefoot.show_preview:
@@ -55,9 +55,9 @@ def preview(rig: Any) -> Iterator[Figure]:
     if len(seen.footsteps):
         lift = (0, 0, LIFT * np.linalg.norm(seen.footsteps[0, 1] - seen.footsteps[0, 0]))
         for side, colour in enumerate(FEET):
-            yield Figure(shapes.split_quads(seen.footsteps[seen.sides == side] + lift), colour)
+            yield Drawing(shapes.split_quads(seen.footsteps[seen.sides == side] + lift), colour)
     if rig.surefoot.scenario == "SNOWBOARD" and (gates := gates_of(rig)):
-        yield Figure(shapes.strip(np.array([each.matrix_world.translation for each in (rig, *gates)])), FEET[1], True)
+        yield Drawing(shapes.strip(np.array([each.matrix_world.translation for each in (rig, *gates)])), FEET[1], True)
     bones = [rig.pose.bones.get(name) for name, _, _ in seen.capsules]
     if all(bones) and current_bake(rig) is None:
         poses = np.array([rig.matrix_world @ bone.matrix for bone in bones])
@@ -65,7 +65,7 @@ def preview(rig: Any) -> Iterator[Figure]:
         yield _solid(own @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3], radii, BODY, True)
 
 
-def overlay(rig: Any, frame: int) -> Iterator[Figure]:
+def overlay(rig: Any, frame: int) -> Iterator[Drawing]:
     """The playing take's centre of mass, with its path and the ground's force, and the take it is compared with."""
     action, compared = current_bake(rig), rig.surefoot.compared
     other = record.simulated(compared) if compared and compared != action else None
@@ -73,8 +73,8 @@ def overlay(rig: Any, frame: int) -> Iterator[Figure]:
         yield _solid(other.capsules[row], other.radii, OTHER_TAKE, False)
     take = record.simulated(action) if action and rig.surefoot.show_forces else None
     if take and (row := take.row(frame)) is not None:
-        yield Figure(shapes.strip(take.centre), (*CENTRE[:3], 0.5))
+        yield Drawing(shapes.strip(take.centre), (*CENTRE[:3], 0.5))
         yield _solid(take.centre[None, [row, row]], CENTRE_SIZE * take.radii[[PELVIS]], CENTRE, True)
         pivot, weight = take.pivot[row], WEIGHT * np.linalg.norm(take.centre[0] - take.pivot[0])
         if take.force[row].any():
-            yield Figure(shapes.arrow(pivot, pivot + weight * take.force[row]), FORCE, True)
+            yield Drawing(shapes.arrow(pivot, pivot + weight * take.force[row]), FORCE, True)

@@ -28,7 +28,10 @@ _PASSIVE = 0.004  # and even at no strength
 def lost(model: Model, now: Snapshot) -> bool:
     """Whether the body is past saving by any step."""
     body, corners, (x, y, _) = model.body, now.positions[CORNERS].tolist(), now.positions[CENTRE].tolist()
-    (ahead, aside, upright), (roll, pitch, _) = now.rotations[CHEST, :, 2].tolist(), now.spins[CHEST].tolist()
+    (ahead, aside, upright), (roll, pitch, _) = (
+        now.rotations[CHEST, :, 2].tolist(),
+        now.angular_velocities[CHEST].tolist(),
+    )
     soon, height = _FORESEEN * body.size**0.5, body.centre_height
     if upright < 2 * _STEEPEST_TRUNK:
         upright += soon * min(roll * aside - pitch * ahead, 0) / 2

@@ -14,7 +14,7 @@ _KNEE_BLUR = 2.0  # samples
 _SOFTNESS = 0.002  # of 1 − cos(knee), over which straightening is eased off
 
 
-class Legs:
+class LegIK:
     def __init__(self, body: Body) -> None:
         self._thighs, self._shins = (np.linalg.norm(body.offsets[list(ends)], axis=1) for ends in (SHIN, FOOT))
         self.soles = sole_table(body.soles)

@@ -19,7 +19,7 @@ from ..world.bullet import State
 
 # Of each segment's three axes, those that it is free to turn about.
 FREE = np.array([3 * segment + axis for segment in range(COUNT) for axis in ((1,) if segment in HINGES else range(3))])
-SPEEDS = 3 + len(FREE)
+DOFS = 3 + len(FREE)
 OWNERS = FREE // 3
 
 # Tracked points: each segment's centre of mass, each joint, the corners of both soles, the whole centre of mass.
@@ -47,7 +47,7 @@ class Snapshot:
     """The body at one instant. A `drift` is an acceleration that it would have with q̈ = 0."""
 
     rotations: Array  # (14, 3, 3) segment to world
-    spins: Array  # (14, 3) in the world
+    angular_velocities: Array  # (14, 3) in the world
     positions: Array  # (POINTS, 3)
     velocities: Array  # (POINTS, 3)
     motions: Array  # (MOTIONS, 3, SPEEDS + 1): times (q̈, 1), accelerations. A segment's is angular, in its own frame
@@ -57,19 +57,19 @@ class Snapshot:
 
     @property
     def jacobians(self) -> Array:
-        return self.motions[COUNT:, :, :SPEEDS]
+        return self.motions[COUNT:, :, :DOFS]
 
     @property
     def drifts(self) -> Array:
-        return self.motions[COUNT:, :, SPEEDS]
+        return self.motions[COUNT:, :, DOFS]
 
     @property
     def spin_jacobians(self) -> Array:
-        return self.motions[:COUNT, :, :SPEEDS]
+        return self.motions[:COUNT, :, :DOFS]
 
     @property
     def spin_drifts(self) -> Array:
-        return self.motions[:COUNT, :, SPEEDS]
+        return self.motions[:COUNT, :, DOFS]
 
 
 # A point is described by a row of 12: its position, velocity and drift, two unused numbers, and a 1. A twist is a
@@ -149,12 +149,12 @@ class Dynamics:
         self._levers = np.column_stack([_levers(body).reshape(POINTS, -1), np.ones(POINTS)])
         self._shares = body.masses / body.mass
         weights = np.concatenate([body.inertias.ravel(), np.repeat(body.masses, 3)])
-        self._weights = weights[:, None].repeat(SPEEDS + 1, axis=1)
+        self._weights = weights[:, None].repeat(DOFS + 1, axis=1)
         self._gyroscopic = (np.roll(body.inertias, -2, 1) - np.roll(body.inertias, -1, 1)).ravel()
         self._loads = np.zeros(6 * COUNT)  # on each segment whatever it accelerates: Euler's torque, and its weight
         self._loads[3 * COUNT + 2 :: 3] = body.masses * GRAVITY
-        self._moved_by = np.ones((MOTIONS, 3, SPEEDS + 1))
-        self._moved_by[:-1, :, 3:SPEEDS] = _ANCESTRY[[*range(COUNT), *_POINT_OWNERS]][:, None, OWNERS]
+        self._moved_by = np.ones((MOTIONS, 3, DOFS + 1))
+        self._moved_by[:-1, :, 3:DOFS] = _ANCESTRY[[*range(COUNT), *_POINT_OWNERS]][:, None, OWNERS]
         self._frames = np.zeros((3 * COUNT + 1, _ROW))  # a row for each axis of each segment, and one for the pelvis
         self._frames[-1, _ONE] = 1
         self._twists = np.zeros((3 * COUNT + 4, _TWIST))
@@ -163,7 +163,7 @@ class Dynamics:
 
     def snapshot(self, state: State, lead: float = 0.0) -> Snapshot:
         """With a `lead`, forces get the leverage that they will have so many seconds from now."""
-        numbers = np.concatenate((state.orientations, state.spins, _ONES), axis=1)
+        numbers = np.concatenate((state.orientations, state.angular_velocities, _ONES), axis=1)
         products = numbers.take(_FIRST) * numbers.take(_SECOND)
         products[_HANDED_DOWN] = products.take(_HANDED_DOWN, 0).dot(_ANCESTRY.T)
         segments = products.T.dot(_SEGMENT)
@@ -174,13 +174,13 @@ class Dynamics:
         points = self._levers.dot(frames)
 
         motions = self._motions(inverses, points, lead)
-        segments = motions[: 2 * COUNT].reshape(-1, SPEEDS + 1)  # each one's turning, and its centre's moving
+        segments = motions[: 2 * COUNT].reshape(-1, DOFS + 1)  # each one's turning, and its centre's moving
         np.multiply(frames.take(_NEXT_SPIN) * frames.take(_LAST_SPIN), self._gyroscopic, out=self._loads[: 3 * COUNT])
         forces = segments * self._weights
-        forces[:, SPEEDS] += self._loads
+        forces[:, DOFS] += self._loads
         equations = segments.T.dot(forces)
-        mass_matrix, bias = equations[:SPEEDS, :SPEEDS], equations[:SPEEDS, SPEEDS]
-        return Snapshot(rotations, state.spins, points[:, :3], points[:, 3:6], motions, mass_matrix, bias)
+        mass_matrix, bias = equations[:DOFS, :DOFS], equations[:DOFS, DOFS]
+        return Snapshot(rotations, state.angular_velocities, points[:, :3], points[:, 3:6], motions, mass_matrix, bias)
 
     def _motions(self, inverses: Array, points: Array, lead: float) -> Array:
         """Each speed is a twist, which moves whatever its joint carries."""
@@ -191,7 +191,7 @@ class Dynamics:
         self._frames[:-1].reshape(COUNT, -1).dot(_SEGMENT_MOTION, out=by_twist[:COUNT])
         points.dot(point_motion, out=by_twist[COUNT:])
         twists = self._twists.take(_SPEEDS_AND_DRIFT, 0)
-        motions: Array = by_twist.reshape(-1, _TWIST).dot(twists.T).reshape(MOTIONS, 3, SPEEDS + 1)
+        motions: Array = by_twist.reshape(-1, _TWIST).dot(twists.T).reshape(MOTIONS, 3, DOFS + 1)
         motions *= self._moved_by
         flat = motions.reshape(MOTIONS, -1)
         self._shares.dot(flat[COUNT : 2 * COUNT], out=flat[-1])

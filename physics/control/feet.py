@@ -34,14 +34,14 @@ def _pivot(down: tuple[bool, ...], edge: tuple[int, ...]) -> tuple[float, ...]:
 
 
 class Feet:
-    def __init__(self, body: Body, gains: Gains, lasting: bool = False) -> None:
+    def __init__(self, body: Body, gains: Gains, two_ticks: bool = False) -> None:
         """With `lasting`, its tasks are for torques that are held for two ticks."""
         tick = tick_of(body)
         self._soles, self._touch = body.soles, gains.touch * body.size
         self._fastest, self._leaving = gains.fastest_swing, _LEAVING * body.size**0.5
-        self._stiffness, self._damping = Spring.critical(gains.foot_stiffness / body.size).by_lasting(tick)[lasting]
+        self._stiffness, self._damping = Spring.critical(gains.foot_stiffness / body.size).by_hold(tick)[two_ticks]
         friction = gains.planted_damping / body.size**0.5
-        self._friction = friction * (1 - lasting * friction * tick / 2)
+        self._friction = friction * (1 - two_ticks * friction * tick / 2)
 
     def swinging(
         self, now: Snapshot, side: int, aim: Sequence[Sequence[float]], surface: Array, care: float = 0.0

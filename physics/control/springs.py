@@ -22,6 +22,6 @@ class Spring(NamedTuple):
         trace, determinant, hold = trace**2 - 2 * determinant, determinant**2, 2 * tick
         return Spring((1 - trace + determinant) / hold**2, (3 - trace - determinant) / (2 * hold))
 
-    def by_lasting(self, tick: float) -> "tuple[Spring, Spring]":
+    def by_hold(self, tick: float) -> "tuple[Spring, Spring]":
         """To be indexed by whether the torques last for two ticks."""
         return self, self.held_twice(tick)

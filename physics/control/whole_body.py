@@ -20,7 +20,7 @@ from ..maths import Array
 from ..maths.rotations import vee
 from ..world.bullet import tick_of
 from .contact_forces import solve_forces
-from .dynamics import CENTRE, CORNERS, FREE, JOINTS, MOTIONS, OWNERS, SPEEDS, Snapshot
+from .dynamics import CENTRE, CORNERS, DOFS, FREE, JOINTS, MOTIONS, OWNERS, Snapshot
 from .gains import Gains
 from .springs import Spring
 
@@ -37,7 +37,7 @@ _MOVING_ROWS, _TASK_ROWS = 3 * (_TASKS - len(AIMED)), 3 * _TASKS
 _TURNED = np.array([*range(3 * COUNT, 3 * TURNS), *FREE])
 _SOLES = slice(COUNT + CORNERS.start, COUNT + CORNERS.stop)
 _EDGES = 32  # of the friction pyramids at the corners of both soles
-_IDENTITY, _ZEROS = np.eye(2 * SPEEDS), np.zeros(SPEEDS)
+_IDENTITY, _ZEROS = np.eye(2 * DOFS), np.zeros(DOFS)
 _KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
 _AXES = {int(axis): index for index, axis in enumerate(FREE)}
 _DRIVEN = FREE[3:]
@@ -63,10 +63,10 @@ class Tasks:
     acceleration: tuple[float, float, float]  # of the centre of mass in X and Y, and of the hips in Z
     feet: tuple[Footing, Footing]
     rotations: Array  # (TURNS, 3, 3)
-    spins: Array  # (TURNS, 3) each in its own segment's frame
-    spin_rates: Array  # (TURNS, 3)
+    angular_velocities: Array  # (TURNS, 3) each in its own segment's frame
+    angular_accelerations: Array  # (TURNS, 3)
     extra: tuple[Array, Array] | None = None  # further tasks, already weighted: rows (k, SPEEDS) and their targets (k,)
-    lasting: bool = False  # whether the torques are to serve for two ticks, which calls for softer springs
+    two_ticks: bool = False  # whether the torques are to serve for two ticks, which calls for softer springs
 
 
 def _torsions(sole: Sole, pyramid: Array) -> dict[tuple[bool, ...], Array]:
@@ -83,7 +83,7 @@ class WholeBody:
         body = model.body
         self._gains, self._limits, size = gains, model.torque_limits, body.size
         joint, foot, self._stops = (
-            Spring.critical(stiffness / size).by_lasting(tick_of(body))
+            Spring.critical(stiffness / size).by_hold(tick_of(body))
             for stiffness in (gains.posture_stiffness, gains.foot_stiffness, gains.stop_stiffness)
         )
         # [lasting, stiffness or damping, task, axis]
@@ -94,8 +94,8 @@ class WholeBody:
         posture[list(THIGH + FOOT)], posture[list(SHIN)] = gains.leg_weight, gains.knee_weight
         posture[PELVIS], posture[list(UPPER_ARM + FOREARM)] = gains.pelvis_weight, gains.arm_weight
         # Angular accelerations grow as a body shrinks, and linear ones do not.
-        self._rows = np.zeros((_TASK_ROWS + len(FREE), SPEEDS + 1))  # times (q̈, −1), each should be zero
-        self._rows[_TASK_ROWS:, 3:SPEEDS] = np.eye(len(FREE))
+        self._rows = np.zeros((_TASK_ROWS + len(FREE), DOFS + 1))  # times (q̈, −1), each should be zero
+        self._rows[_TASK_ROWS:, 3:DOFS] = np.eye(len(FREE))
         self._row_weights = np.concatenate([np.zeros(_TASK_ROWS), posture[OWNERS] * size])
         self._size = size
         # The longer a foot is, the further its rocking moves the leg, and the more the leg's tasks resist it.
@@ -122,12 +122,19 @@ class WholeBody:
         self._frames[:COUNT] = now.rotations
         own = self._frames.take(_CHILDREN, 0).transpose(0, 2, 1)
         inverse = own @ self._frames.take(_BASES, 0)
-        spins = (own @ _RELATIVE.dot(now.spins)[:, :, None])[:, :, 0]
-        stiffness, damping = self._springs[tasks.lasting]
-        turns = tasks.spin_rates + stiffness * vee(inverse @ tasks.rotations) + damping * (tasks.spins - spins)
+        angular_velocities = (own @ _RELATIVE.dot(now.angular_velocities)[:, :, None])[:, :, 0]
+        stiffness, damping = self._springs[tasks.two_ticks]
+        turns = (
+            tasks.angular_accelerations
+            + stiffness * vee(inverse @ tasks.rotations)
+            + damping * (tasks.angular_velocities - angular_velocities)
+        )
         factor, free = self._least_squares(now, tasks, turns)
         edges, ease = self._contacts(now, tasks)
-        floors = [self._knee_floor(inverse[shin], spins.item(shin, 1), self._stops[tasks.lasting]) for shin in SHIN]
+        floors = [
+            self._knee_floor(inverse[shin], angular_velocities.item(shin, 1), self._stops[tasks.two_ticks])
+            for shin in SHIN
+        ]
         return self._constrain(now, factor, free, edges, ease, floors, self._limits * strength)
 
     def _least_squares(self, now: Snapshot, tasks: Tasks, turns: Array) -> tuple[Array, Array]:
@@ -138,15 +145,15 @@ class WholeBody:
         self._chosen.dot(now.motions.reshape(MOTIONS, -1), out=rows[:_TASK_ROWS].reshape(_TASKS, -1))
         x, y, z = tasks.acceleration
         moves = (x, y, 0.0, 0.0, 0.0, z, *left.acceleration, *right.acceleration)
-        rows[_TASK_ROWS:, SPEEDS] = 0.0
-        wanted = rows[:, SPEEDS]
+        rows[_TASK_ROWS:, DOFS] = 0.0
+        wanted = rows[:, DOFS]
         np.subtract(np.concatenate((moves, turns.take(_TURNED))), wanted, out=wanted)
         weights[:_TASK_ROWS] = self._weights(left, right)
         weighted = rows * weights[:, None]
         if tasks.extra is not None:
             weighted = np.vstack([weighted, np.column_stack(tasks.extra)])
         normal = weighted.T.dot(weighted)
-        factor, free, _ = dposv(normal[:SPEEDS, :SPEEDS], normal[SPEEDS, :SPEEDS])
+        factor, free, _ = dposv(normal[:DOFS, :DOFS], normal[DOFS, :DOFS])
         return factor, free
 
     def _weights(self, left: Footing, right: Footing) -> list[float]:
@@ -183,9 +190,9 @@ class WholeBody:
         if (down := left.corners + right.corners) not in self._footprints:
             self._footprints[down] = self._footprint(left.corners, right.corners)
         torsions, usable = self._footprints[down]
-        edges = np.empty((SPEEDS + 2, _EDGES))
-        now.motions[_SOLES].reshape(-1, SPEEDS + 1).T.dot(self._directions, out=edges[:-1])
-        edges[SPEEDS:] = torsions
+        edges = np.empty((DOFS + 2, _EDGES))
+        now.motions[_SOLES].reshape(-1, DOFS + 1).T.dot(self._directions, out=edges[:-1])
+        edges[DOFS:] = torsions
         return edges, np.dot((left.load, right.load), usable)
 
     def _edges_on(self, *surfaces: Array) -> Array:
@@ -209,9 +216,9 @@ class WholeBody:
     def _constrain(
         self, now: Snapshot, factor: Array, free: Array, edges: Array, ease: Array, floors: list[float], limits: Array
     ) -> Array:
-        mass, bias, soft = now.mass_matrix, now.bias, len(edges) - SPEEDS
+        mass, bias, soft = now.mass_matrix, now.bias, len(edges) - DOFS
         # Each constraint is rows · q̈ + offsets = pushes · forces. The soft ones come first, and have only pushes.
-        rows, offsets, pushes = mass[:6], bias[:6], np.concatenate((edges[SPEEDS:], edges[:6]))
+        rows, offsets, pushes = mass[:6], bias[:6], np.concatenate((edges[DOFS:], edges[:6]))
         held: set[int] = set()
         torques = np.zeros((COUNT, 3))
         for _ in range(_PASSES):
@@ -223,7 +230,7 @@ class WholeBody:
             wanted = np.concatenate((_ZEROS[:soft], rows.dot(free) + offsets))
             forces, multipliers, self._active = solve_forces(compliance, pushes, ease, wanted, self._active)
             accelerations = free - response.dot(multipliers[soft:])
-            torques.put(_DRIVEN, (mass.dot(accelerations) + bias - edges[:SPEEDS].dot(forces))[6:])
+            torques.put(_DRIVEN, (mass.dot(accelerations) + bias - edges[:DOFS].dot(forces))[6:])
             sizes = np.sqrt(np.square(torques).dot(_ONES))
             axes = []
             for segment in (sizes > limits).nonzero()[0].tolist():
@@ -238,7 +245,7 @@ class WholeBody:
                 break
             held.update(_KNEES[side] - 3 for side in locking)
             speeds = [3 + axis for axis in axes]
-            rows = np.concatenate([rows, mass[speeds], _IDENTITY[[_KNEES[side] for side in locking], :SPEEDS]])
+            rows = np.concatenate([rows, mass[speeds], _IDENTITY[[_KNEES[side] for side in locking], :DOFS]])
             spent = bias[speeds] - torques.take(FREE[axes])
             offsets = np.concatenate([offsets, spent, [-floors[side] for side in locking]])
             pushes = np.concatenate([pushes, edges[speeds], np.zeros((len(locking), len(ease)))])

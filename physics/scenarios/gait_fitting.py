@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import CycleError
-from ..behaviours.walk.fit import Fit, fit_gait
+from ..behaviours.walk.fit import GaitFit, fit_gait
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.take_apart import Tables
 from ..body.body import Body
@@ -73,7 +73,7 @@ def build_gait(
     quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
     span = 2 * (_LONGEST_STEP * body.leg + min(sole.ball - sole.heel for sole in body.soles) / 3)
 
-    def fitted(shorter: float, slower: float, calm: float) -> Fit:
+    def fitted(shorter: float, slower: float, calm: float) -> GaitFit:
         cut = min(span / travel, 1.0)
         hurry = max(cut, 1 / quickening)
         sized = (travel * cut * shorter, period * hurry * slower, fades, quickening * hurry)
@@ -115,7 +115,7 @@ def _quickening(body: Body, cycle: Cycle, speed: float) -> float:
     return 1 + 0.4 * clamp(speed**2 / (GRAVITY * body.leg) / _EASY_FROUDE - 1.3, 0, 1)
 
 
-def _changes(fit: Fit, travel: float, period: float) -> list[str]:
+def _changes(fit: GaitFit, travel: float, period: float) -> list[str]:
     gait, changes = fit.gait, []
     if gait.stride < (1 - _NOTICEABLE) * travel:
         changes.append(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...runtime.background import complete
-from ..behaviours.walk.fit import Fit
+from ..behaviours.walk.fit import GaitFit
 from ..behaviours.walk.gait import Gait
 from ..body.body import Body
 from ..body.segments import SHIN, THIGH
@@ -42,7 +42,7 @@ def trial_cost(body: Body, cycle: Cycle, gait: Gait) -> float:
     return float(error + _STUMBLING * len(take.report["stumbles"]) / take.report["steps"])
 
 
-def best_proven(body: Body, cycle: Cycle, fits: Iterable[Fit]) -> Fit:
+def best_proven(body: Body, cycle: Cycle, fits: Iterable[GaitFit]) -> GaitFit:
     """Try ever tamer fits while that helps. If none holds up it is the first, whose fall will say so."""
     best, least = None, math.inf
     for fit in fits:

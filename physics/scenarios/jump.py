@@ -8,10 +8,10 @@ import numpy as np
 from ...errors import SettingError
 from ...runtime.progress import portion
 from ..behaviours.jump import open_loop
-from ..behaviours.jump.figure import Figure
 from ..behaviours.jump.graph import STAND, Graph, pose_of, poses_along, rotations_of
 from ..behaviours.jump.leaps import Leap, Log, goal_of, leap_from, record
 from ..behaviours.jump.plan import Stand
+from ..behaviours.jump.pose_solver import PoseSolver
 from ..behaviours.jump.search import USUAL_HEIGHT, Found
 from ..behaviours.jump.single_leg.reach import Reach, predict_reach
 from ..behaviours.jump.stands import firm, holds_at, stand_on, state_of
@@ -61,7 +61,7 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
     """Yields the share that is done."""
     leap, ground = request.leap, request.ground or Floor(request.placement.position[2])
     model, log = jumping_model(body, [leap.graph]), Log()
-    figure, reach = Figure(model.body), reach_of(body, request)
+    figure, reach = PoseSolver(model.body), reach_of(body, request)
     holds = holds_at(figure, Footholds(model.body, ground), request.placement)
     if not firm(figure, ground, holds):
         raise SettingError(
@@ -72,7 +72,7 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
     state = state_of(figure, start)
     start = replace(start, pose=pose_of(from_quaternions(state.orientations), start.heading))
     with World(model, state, ground, request.friction, FINENESS if request.balance else open_loop.FINENESS) as world:
-        simulation = Simulation(world, open_loop.Clockwork(np.arange(2.0), np.array([start.pose] * 2), holds), request)
+        simulation = Simulation(world, open_loop.TimedPoses(np.arange(2.0), np.array([start.pose] * 2), holds), request)
         if request.balance:
             yield from portion(leap_from(simulation, ground, reach, start, leap, log, request.name), 0, 0.95)
         else:
@@ -92,7 +92,7 @@ def _without_balance(
     leap, body = request.leap, simulation.world.model.body
     if leap.hops > 1 or leap.turn or leap.target is not None:
         raise SettingError("Without Balance a jump cannot turn, aim at a target or repeat. Turn Balance on.")
-    goal = goal_of(Figure(body), ground, start, leap, 1, request.name)
+    goal = goal_of(PoseSolver(body), ground, start, leap, 1, request.name)
     height = USUAL_HEIGHT * body.size if leap.height is None else leap.height
     way = (goal.place - start.holds[:, :3].mean(axis=0))[:2]
     outcome = yield from open_loop.search_open_loop(simulation, leap.graph, start, height, way, leap.seed)

@@ -86,7 +86,7 @@ class Interludes:
             return False
         stop = self.pending[0]
         there = walker.arrived if stop.time is None else walker.resting and simulation.time >= stop.time
-        return there and not simulation.lasting and bool(np.linalg.norm(simulation.now.velocities[CENTRE]) < _STILL)
+        return there and not simulation.two_ticks and bool(np.linalg.norm(simulation.now.velocities[CENTRE]) < _STILL)
 
     def jump(self, simulation: Simulation) -> Generator[float, None, None]:
         stop, before, body = self.pending.pop(0), simulation.controller, simulation.world.model.body

@@ -14,7 +14,7 @@ from ..behaviours.walk.walker import Walker
 from ..control.gains import Gains
 from ..control.whole_body import WholeBody
 from ..maths import Array, stable
-from ..simulation.simulation import Moment, Simulation
+from ..simulation.simulation import SavedMoment, Simulation
 
 _BUDGET = 110.0  # simulated seconds for each push; a count, not a time limit, so that the result is repeatable
 _HORIZON = 3.5  # s after a push by which an attempt must be calm
@@ -64,7 +64,7 @@ def _tactics(gains: Gains, unknowns: Array) -> tuple[Gains, tuple[Nudge | None, 
 class Rehearsal:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        self._moment: Moment | None = None
+        self._moment: SavedMoment | None = None
         self._push, self._start = -1, 0.0
         self.rescued: set[int] = set()
         self.hopeless: set[int] = set()
@@ -99,7 +99,7 @@ class Rehearsal:
             self._simulation.world.forget(self._moment.world)
         self._moment = None
 
-    def _search(self, moment: Moment) -> Iterator[None]:
+    def _search(self, moment: SavedMoment) -> Iterator[None]:
         simulation, random = self._simulation, np.random.default_rng(self._push)
         pushes = set(simulation.story.starts) - set(moment.story.starts)
         last = max(simulation.story.starts.values())

@@ -12,8 +12,8 @@ import numpy as np
 from ...runtime.digest import digest, size_of
 from ...runtime.memory import Memory
 from ..maths import Array
-from ..simulation.disturbances import Shove
-from ..simulation.simulation import Conditions, Moment, Simulation
+from ..simulation.disturbances import PushForce
+from ..simulation.simulation import Conditions, SavedMoment, Simulation
 from ..world.ground import Floor
 from .plan_log import LoggedWalker, Question
 from .rehearsal import Rehearsal
@@ -29,7 +29,7 @@ _BOOKMARK_BYTES, _QUESTION_BYTES = 300_000, 2_000
 
 @dataclass(frozen=True)
 class _Bookmark:
-    moment: Moment
+    moment: SavedMoment
     questions: int  # asked by then
     rescued: frozenset[int]
     hopeless: frozenset[int]
@@ -42,7 +42,7 @@ class _History:
     questions: tuple[Question, ...]
     brief: bytes | None
     rows: Array
-    pushes: tuple[Shove, ...]
+    pushes: tuple[PushForce, ...]
     strengths: Array  # at each tick
 
 

@@ -9,17 +9,17 @@ import numpy as np
 
 from ...errors import SettingError
 from ..behaviours.snowboard.board import ANKLES, Board
-from ..behaviours.snowboard.build import measure_build
+from ..behaviours.snowboard.gains import SteeringGains
+from ..behaviours.snowboard.identification import measure_pendulum
 from ..behaviours.snowboard.line import CRUISE, TURN, Hill, Line, plan_line
 from ..behaviours.snowboard.mount import SnowWorld
 from ..behaviours.snowboard.piste import Piste
 from ..behaviours.snowboard.posed import HelpedRider, Keys, PosedRider
-from ..behaviours.snowboard.rider import Form, Rider
-from ..behaviours.snowboard.solver import BoardBody
-from ..behaviours.snowboard.stance import Carriage, Stance
-from ..behaviours.snowboard.steering import Move, Steering
+from ..behaviours.snowboard.rider import Rider, RiderGains
+from ..behaviours.snowboard.solver import BoardSolver
+from ..behaviours.snowboard.stance import Carriage, RidingStance
+from ..behaviours.snowboard.steering import GateSteering, Move
 from ..behaviours.snowboard.surface import SNOWS, Slope, Snow, tangent_planes
-from ..behaviours.snowboard.technique import Technique
 from ..behaviours.snowboard.trace import Trace, figures, planes
 from ..body.body import Body
 from ..body.model import Model, build_model
@@ -72,8 +72,8 @@ class RunRequest(Conditions):
     balance: str = "EDGE"
     bow: float = 0.0  # rad that the trunk is told to lean forward
     poses: Clip | None = None  # to track, in place of steering
-    technique: Technique = field(default_factory=Technique)
-    form: Form = field(default_factory=Form)
+    steering_gains: SteeringGains = field(default_factory=SteeringGains)
+    rider_gains: RiderGains = field(default_factory=RiderGains)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride
     """Yields the share that is done."""
     board = Board.under(body, request.goofy)
     size = board.scale
-    stance, keys = Stance(body, board), Keys.of(body, request.poses, request.goofy) if request.poses else None
+    stance, keys = RidingStance(body, board), Keys.of(body, request.poses, request.goofy) if request.poses else None
     model = build_model(body, stance.reach())
     asked = CRUISE if request.speed is None else request.speed / math.sqrt(size)
     hill, place = Hill(request.ground, size, request.start[2]), complex(*request.start[:2]) / size
@@ -144,12 +144,12 @@ def _lay_board(request: RunRequest, board: Board, heading: complex) -> tuple[Arr
 
 
 def _rider(
-    model: Model, piste: Piste, stance: Stance, line: Line, limit: float, keys: Keys | None, request: RunRequest
+    model: Model, piste: Piste, stance: RidingStance, line: Line, limit: float, keys: Keys | None, request: RunRequest
 ) -> Rider:
-    build, pace = measure_build(model.body, piste.board, stance, request.bow), math.sqrt(piste.board.scale)
+    build, pace = measure_pendulum(model.body, piste.board, stance, request.bow), math.sqrt(piste.board.scale)
     keyed = (lambda times: keys.leans(times * pace)) if keys else None
-    steering = Steering(line, build, request.snow, limit, request.technique.for_agility(stance.agility), keyed)
-    parts = (model.body, piste, stance, steering, request.bow, request.form)
+    steering = GateSteering(line, build, request.snow, limit, request.steering_gains.for_agility(stance.agility), keyed)
+    parts = (model.body, piste, stance, steering, request.bow, request.rider_gains)
     if request.balance != "EDGE":
         return PosedRider(*parts, keys=keys, legs=request.balance == "LEGS")
     return HelpedRider(*parts, keys=keys) if keys else Rider(*parts)
@@ -163,7 +163,7 @@ class Run(Simulation):
     ) -> None:
         # A run is never rewound or assisted, and its tasks go to a solver of its own.
         super().__init__(world, cast(Controller, rider), request)
-        self._solver = BoardBody(world.model, request.gains, boots)
+        self._solver = BoardSolver(world.model, request.gains, boots)
         self.whole_body = self._solver  # type: ignore[assignment]
         self._rider, self._piste, self._request, self._keys = rider, piste, request, keys
         self._size, self._pace, self._snow_world = piste.board.scale, math.sqrt(piste.board.scale), world
@@ -192,7 +192,7 @@ class Run(Simulation):
 
     def _lost(self, now: Snapshot) -> bool:
         _, y, z = ((now.positions[CENTRE] - self._piste.lie.position) @ self._piste.lie.frame).tolist()
-        return math.atan2(abs(y), z) > _TOPPLED or bool(np.abs(now.spins).max() * self._pace > _FLAILING)
+        return math.atan2(abs(y), z) > _TOPPLED or bool(np.abs(now.angular_velocities).max() * self._pace > _FLAILING)
 
     def _surround(self, now: Snapshot) -> None:
         piste, lie, steering = self._piste, self._piste.lie, self._rider.steering

@@ -6,7 +6,7 @@ from ..body.segments import CHEST
 
 
 @dataclass(frozen=True)
-class Shove:
+class PushForce:
     """A steady force on one segment."""
 
     time: float  # s at which it starts; with a `phase`, the earliest that it may

@@ -50,7 +50,7 @@ class Recorder:
         self._rows, self.count = np.concatenate([rows, np.empty((_CHUNK, rows.shape[1]))]), len(rows)
 
     def check(self, state: State) -> None:
-        if not math.isfinite(sum(state.position.tolist() + state.spins.ravel().tolist())):
+        if not math.isfinite(sum(state.position.tolist() + state.angular_velocities.ravel().tolist())):
             raise SimulationError(
                 f"The physics solver gave no usable numbers at {self.time:.2f} s, so nothing was baked. "
                 "Check the rig's scale and bone map, and make any push or collision less extreme."

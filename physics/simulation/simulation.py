@@ -18,9 +18,9 @@ from ..control.whole_body import Tasks, WholeBody
 from ..maths import Array
 from ..maths.curves import Schedule, value_at
 from ..motion.take import Take
-from ..world.bullet import Checkpoint, Contacts, World
-from ..world.props import Collider, Props
-from .disturbances import Shove
+from ..world.bullet import Contacts, World, WorldState
+from ..world.props import Prop, Props
+from .disturbances import PushForce
 from .recorder import Recorder
 
 _GROUND_REACH = 1.3  # statures around the pelvis within which the ground is simulated
@@ -70,15 +70,15 @@ class Conditions:
 
     friction: float = 0.9
     strength: Schedule | None = None  # None is 1, or more for a body that needs it
-    pushes: tuple[Shove, ...] = ()
-    colliders: tuple[Collider, ...] = ()
+    pushes: tuple[PushForce, ...] = ()
+    colliders: tuple[Prop, ...] = ()
     reaction: float = 0.0  # s from the start of a push until the character answers it
     assist: float = 0.0
     gains: Gains = field(default_factory=Gains)
 
 
 @dataclass
-class Story:
+class Events:
     """What has happened so far."""
 
     starts: dict[int, float] = field(default_factory=dict)  # s at which each push began
@@ -88,15 +88,15 @@ class Story:
 
 
 @dataclass(frozen=True)
-class Moment:
+class SavedMoment:
     """Everything needed to go on from one tick."""
 
-    world: Checkpoint
+    world: WorldState
     controller: Any
     whole_body: WholeBody
-    story: Story
+    story: Events
     torques: Array
-    lasting: Touching | None
+    two_ticks: Touching | None
     count: int
     ghosts: frozenset[int]
     released: frozenset[int]
@@ -104,7 +104,7 @@ class Moment:
 
 class Simulation:
     def __init__(self, world: World, controller: Controller, conditions: Conditions) -> None:
-        self.world, self.controller, self.conditions, self.story = world, controller, conditions, Story()
+        self.world, self.controller, self.conditions, self.story = world, controller, conditions, Events()
         self._model, body = world.model, world.model.body
         self._dynamics = Dynamics(body)
         self.is_lost = lost  # a scenario with postures of its own may judge otherwise
@@ -112,7 +112,9 @@ class Simulation:
         self._props = Props(world, conditions.colliders)
         self.recorder = Recorder(body, world.tick, self._props.names)
         self.torques = np.zeros((COUNT, 3))
-        self.lasting: Touching | None = None  # if the torques may serve again: for as long as just these feet are down
+        self.two_ticks: Touching | None = (
+            None  # if the torques may serve again: for as long as just these feet are down
+        )
         self.furthest = 0  # the most ticks reached, even if it has rewound since
         self.warnings = list(self._props.warnings)
         self._strength = natural_strength(body) if conditions.strength is None else conditions.strength
@@ -136,8 +138,8 @@ class Simulation:
         if count % _GROUND_EVERY == 0:
             world.load_ground(state.position, _GROUND_REACH * self._model.body.stature)
         calm = count > 0 and self.story.lost is None and self.controller.advance(world.tick, contacts.feet)
-        lasting, self.lasting = self.lasting, None
-        if lasting == contacts.feet and not (due or contacts.fallen or contacts.props or self._forced(time)):
+        two_ticks, self.two_ticks = self.two_ticks, None
+        if two_ticks == contacts.feet and not (due or contacts.fallen or contacts.props or self._forced(time)):
             world.drive(self.torques)
             world.divide(calm=True)
         else:
@@ -147,7 +149,7 @@ class Simulation:
             self._decide(now, contacts, time, count)
             self._push(now, time, due)
             self._surround(now)
-            world.divide(calm=self.lasting is not None and not (contacts.props or self._forced(time)))
+            world.divide(calm=self.two_ticks is not None and not (contacts.props or self._forced(time)))
         self._props.guide(time, contacts)
         self.recorder.add(state, contacts, self.controller.holds, self.controller.phase, self._props.poses())
         world.step()
@@ -173,7 +175,7 @@ class Simulation:
         tasks = self.controller.tasks(now, time, world.tick, alert)
         self.torques = self.whole_body.torques(now, tasks, strength)
         world.drive(self.torques)
-        self.lasting = contacts.feet if tasks.lasting else None
+        self.two_ticks = contacts.feet if tasks.two_ticks else None
         if self.conditions.assist:
             self._assist(now, tasks)
 
@@ -224,7 +226,7 @@ class Simulation:
             if index not in self.story.starts and push.time < time + tick and self._in_phase(push)
         ]
 
-    def _in_phase(self, push: Shove) -> bool:
+    def _in_phase(self, push: PushForce) -> bool:
         if push.phase is None or self.story.lost is not None:
             return True
         wait = self.controller.time_to(push.phase)
@@ -258,30 +260,33 @@ class Simulation:
         lever = body.stature / 4
         tilt = tasks.rotations[-3, :, 2] - now.rotations[CHEST, :, 2]
         righting = (
-            body.mass / 4 * lever * (stiffness * tilt - math.sqrt(stiffness) * np.cross(now.spins[CHEST], (0, 0, 1)))
+            body.mass
+            / 4
+            * lever
+            * (stiffness * tilt - math.sqrt(stiffness) * np.cross(now.angular_velocities[CHEST], (0, 0, 1)))
         )
         centre = now.positions[CENTRE]
         self.world.push(PELVIS, force - righting, centre)
         self.world.push(CHEST, righting, centre + lever * now.rotations[CHEST, :, 2])
         self.story.assisted += float(np.linalg.norm(force - righting) + np.linalg.norm(righting)) * self.world.tick
 
-    def save(self) -> Moment:
+    def save(self) -> SavedMoment:
         return self.moment(self.world.save())
 
-    def moment(self, world: Checkpoint) -> Moment:
+    def moment(self, world: WorldState) -> SavedMoment:
         props, story = self._props, copy.deepcopy(self.story)
-        parts = (self.controller.copy(), copy.copy(self.whole_body), story, self.torques, self.lasting)
-        return Moment(world, *parts, self.recorder.count, props.ghosts, props.released)
+        parts = (self.controller.copy(), copy.copy(self.whole_body), story, self.torques, self.two_ticks)
+        return SavedMoment(world, *parts, self.recorder.count, props.ghosts, props.released)
 
-    def restore(self, moment: Moment) -> None:
+    def restore(self, moment: SavedMoment) -> None:
         """Rewind. What was recorded since is forgotten, so the take stays one continuous simulation."""
         self.world.restore(moment.world)
         if self.story.lost is not None:
             self.world.release()
         self.controller, self.whole_body = moment.controller.copy(), copy.copy(moment.whole_body)
         self.story, self.recorder.count = copy.deepcopy(moment.story), moment.count
-        self.torques, self.lasting = moment.torques, moment.lasting
-        self._props.haunt(moment.ghosts)
+        self.torques, self.two_ticks = moment.torques, moment.two_ticks
+        self._props.pass_through(moment.ghosts)
         self._props.released = moment.released
 
     def take(self, warnings: list[str], report: dict[str, Any]) -> Take:

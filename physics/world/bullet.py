@@ -53,7 +53,7 @@ class State:
     position: Array  # (3,) of the pelvis's centre of mass
     velocity: Array  # (3,) of that point
     orientations: Array  # (14, 4) as x, y, z, w
-    spins: Array  # (14, 3) angular velocities
+    angular_velocities: Array  # (14, 3) angular velocities
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Contacts:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class WorldState:
     state: int | bytes  # Bullet's number for it, or the content, which outlives the world
     patches: tuple[Hashable, ...]
     contacts: Contacts
@@ -139,9 +139,11 @@ class World:
 
     def _place(self, start: State) -> None:
         rotations = from_quaternions(start.orientations)
-        rates = apply(rotations[1:].swapaxes(1, 2), start.spins[1:] - start.spins[list(PARENTS[1:])])
+        rates = apply(
+            rotations[1:].swapaxes(1, 2), start.angular_velocities[1:] - start.angular_velocities[list(PARENTS[1:])]
+        )
         bullet.resetBasePositionAndOrientation(self._character, start.position, start.orientations[0], **self._id)
-        bullet.resetBaseVelocity(self._character, start.velocity, start.spins[0], **self._id)
+        bullet.resetBaseVelocity(self._character, start.velocity, start.angular_velocities[0], **self._id)
         positions = self._joint_positions(local_rotations(rotations))
         bullet.resetJointStatesMultiDof(self._character, _LINKS, positions, _per_joint(rates), **self._id)
 
@@ -283,7 +285,7 @@ class World:
         bullet.changeDynamics(
             prop, -1, localInertiaDiagonal=inertia, lateralFriction=0.7, linearDamping=0, angularDamping=0, **self._id
         )
-        bullet.resetBaseVelocity(prop, start.velocity, start.spins[0], **self._id)
+        bullet.resetBaseVelocity(prop, start.velocity, start.angular_velocities[0], **self._id)
         if guided:
             bullet.setCollisionFilterGroupMask(prop, -1, _GUIDED, _MOVING, **self._id)
         return prop
@@ -308,11 +310,11 @@ class World:
 
     # Rewinding.
 
-    def save(self) -> Checkpoint:
+    def save(self) -> WorldState:
         self._checkpoints += 1
-        return Checkpoint(bullet.saveState(**self._id), tuple(self._patches), self.contacts())
+        return WorldState(bullet.saveState(**self._id), tuple(self._patches), self.contacts())
 
-    def restore(self, checkpoint: Checkpoint) -> None:
+    def restore(self, checkpoint: WorldState) -> None:
         if isinstance(checkpoint.state, bytes):
             self._show_patches(())
             with scratch_file("state.bullet") as path:
@@ -324,7 +326,7 @@ class World:
             bullet.restoreState(checkpoint.state, **self._id)
         self._restored = checkpoint.contacts
 
-    def settle(self, keep: bool) -> Checkpoint:
+    def settle(self, keep: bool) -> WorldState:
         """Forget the contacts, as a restored world must. That moves nothing. The world must have no props.
 
         With `keep`, a new world that restores the result goes on exactly as this one will.
@@ -332,7 +334,7 @@ class World:
         patches, contacts, content = tuple(self._patches), self.contacts(), b""
         if patches and self._checkpoints:
             # A saved state names its patches by their ids, which would change. So this waits for it to go.
-            return Checkpoint(content, patches, contacts)
+            return WorldState(content, patches, contacts)
         self._show_patches(())
         if keep:
             with scratch_file("state.bullet") as path:
@@ -340,7 +342,7 @@ class World:
                 content = path.read_bytes()
         self._meet_afresh(patches)
         self._restored = contacts
-        return Checkpoint(content, patches, contacts)
+        return WorldState(content, patches, contacts)
 
     def _meet_afresh(self, patches: tuple[Hashable, ...]) -> None:
         """Have the next step find the contacts anew. Bullet restores neither their order nor which stud has which."""
@@ -349,7 +351,7 @@ class World:
             # Setting a filter, even to what it was, drops the segment's contacts.
             bullet.setCollisionFilterGroupMask(self._character, segment - 1, _MOVING, _EVERYTHING, **self._id)
 
-    def forget(self, checkpoint: Checkpoint) -> None:
+    def forget(self, checkpoint: WorldState) -> None:
         self._checkpoints -= 1
         bullet.removeState(checkpoint.state, **self._id)
 

@@ -17,7 +17,7 @@ _ROLLING = 1.0  # 1/s at which a free object's spin dies away, so that a ball co
 
 
 @dataclass(frozen=True)
-class Collider:
+class Prop:
     """A rigid object. It follows its poses; one with a mass is let go when they end or when the character meets it."""
 
     name: str
@@ -31,7 +31,7 @@ class Collider:
 
 @dataclass(frozen=True)
 class _Moving:
-    collider: Collider
+    collider: Prop
     prop: int
     mass: float
     inertia: Array
@@ -69,7 +69,7 @@ def _solid(vertices: Array) -> tuple[Array, Array, Array]:
 
 
 class Props:
-    def __init__(self, world: World, colliders: tuple[Collider, ...]) -> None:
+    def __init__(self, world: World, colliders: tuple[Prop, ...]) -> None:
         self._world, self._moving, self.warnings = world, [], []
         self.ghosts: frozenset[int] = frozenset()  # props that started inside the character, until they are clear of it
         self.released: frozenset[int] = frozenset()
@@ -85,10 +85,10 @@ class Props:
                     f"The collider '{collider.name}' overlaps the character at the start. "
                     "They pass through each other until they have come apart."
                 )
-                self.haunt(self.ghosts.union(props))
+                self.pass_through(self.ghosts.union(props))
         self._free = [moving for moving in self._moving if moving.collider.mass is not None]
 
-    def _add(self, collider: Collider) -> _Moving:
+    def _add(self, collider: Prop) -> _Moving:
         hull, centre, spread = _solid(collider.vertices)
         mass = collider.mass or _UNSTOPPABLE * self._world.model.body.mass
         moving = _Moving(collider, -1, mass, mass * (spread if collider.mass else np.full(3, spread.max())), centre)
@@ -99,7 +99,7 @@ class Props:
         )
         return replace(moving, prop=self._world.add_prop(hull, mass, moving.inertia, start, collider.mass is None))
 
-    def haunt(self, ghosts: frozenset[int]) -> None:
+    def pass_through(self, ghosts: frozenset[int]) -> None:
         for prop in ghosts ^ self.ghosts:
             self._world.make_solid(prop, prop not in ghosts)
         self.ghosts = ghosts
@@ -108,20 +108,20 @@ class Props:
         """Apply, for the next tick, the forces that keep each object on its keys."""
         world, tick = self._world, self._world.tick
         if self.ghosts:
-            self.haunt(frozenset(prop for prop in self.ghosts if world.overlaps(prop, 0.0)))
+            self.pass_through(frozenset(prop for prop in self.ghosts if world.overlaps(prop, 0.0)))
         for moving in self._moving:
             state = world.prop_state(moving.prop)
             turn = Rotation.from_quat(state.orientations[0])
             if moving.collider.mass is not None and (time + tick > moving.end or moving.prop in contacts.props):
                 self.released |= {moving.prop}
             if moving.prop in self.released:
-                force, spin_rate = np.zeros(3), -_ROLLING * state.spins[0]
+                force, spin_rate = np.zeros(3), -_ROLLING * state.angular_velocities[0]
             else:
                 (here, turned), (there, turning) = moving.keyed(time), moving.keyed(time + tick)
                 velocity = (there - here + (here - state.position) / 2) / tick
                 spin = ((turning * turned.inv()).as_rotvec() + (turned * turn.inv()).as_rotvec() / 2) / tick
                 force = moving.mass * ((velocity - state.velocity) / tick + (0, 0, GRAVITY))
-                spin_rate = (spin - state.spins[0]) / tick
+                spin_rate = (spin - state.angular_velocities[0]) / tick
             world.push_prop(
                 moving.prop, force, turn.apply(moving.inertia * turn.inv().apply(spin_rate)), state.position
             )

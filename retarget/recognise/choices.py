@@ -14,7 +14,7 @@ from ..blender.sample import read_skeleton_steps
 from .bone_map import ROLES, check_choices
 from .figure import MOST_POSES
 from .humanoid import recognise
-from .presets import Record, parse, read_record, write_record
+from .presets import StoredBones, parse, read_record, write_record
 
 LARGEST_PRESET = 1_000_000  # bytes; a real one has under a thousand
 
@@ -42,12 +42,12 @@ def set_bones(rig: Any, **bones: str | None) -> None:
     given: dict[str, Any] = {role: name for role, name in bones.items() if name is not None or role not in ROLES}
     check_choices(kept | given, names)
     merged = {role: name for role, name in (chosen | bones).items() if name is not None}
-    write_record(rig, Record(merged, read_record(rig).found))
+    write_record(rig, StoredBones(merged, read_record(rig).found))
 
 
 def save_bone_map(rig: Any, *, filepath: str | PathLike[str]) -> None:
     """Write the whole bone map to a JSON preset."""
-    text = Record(bone_map(rig) | stored_choices(rig)).to_json()
+    text = StoredBones(bone_map(rig) | stored_choices(rig)).to_json()
     try:
         _path(filepath).write_text(text + "\n", encoding="utf-8")
     except OSError as error:
@@ -66,13 +66,13 @@ def load_bone_map(rig: Any, *, filepath: str | PathLike[str]) -> None:
     names = _bone_names(rig)
     chosen = {role: _in_any_namespace(name, names) for role, name in preset.bones.items()}
     check_choices(chosen, names)
-    write_record(rig, Record(chosen))
+    write_record(rig, StoredBones(chosen))
 
 
 def refresh_steps(rig: Any) -> Steps[list[str]]:
     """Recognise the rig, keep the result for the panel to show, and return the warnings."""
     found, warnings = yield from recognised(rig)
-    write_record(rig, Record(stored_choices(rig), found))
+    write_record(rig, StoredBones(stored_choices(rig), found))
     return warnings
 
 

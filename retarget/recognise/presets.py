@@ -17,7 +17,7 @@ PROPERTY = "surefoot_bone_map"  # a plain custom property of the object, so that
 
 
 @dataclass(frozen=True)
-class Record:
+class StoredBones:
     bones: Mapping[str, str] = field(default_factory=dict)  # the user's picks, by role; "" for no bone
     found: Mapping[str, str] = field(default_factory=dict)  # what was last recognised, only for the panel to show
 
@@ -26,7 +26,7 @@ class Record:
         return json.dumps(content | ({"found": dict(self.found)} if self.found else {}), indent=2, ensure_ascii=False)
 
 
-def parse(text: Any, subject: str, fix: str) -> Record:
+def parse(text: Any, subject: str, fix: str) -> StoredBones:
     """`subject` says where the text came from and `fix` what to do about damage, for the RigError."""
     try:
         content = json.loads(text)
@@ -48,23 +48,23 @@ def parse(text: Any, subject: str, fix: str) -> Record:
             raise RigError(f"{subject} is damaged: its bones are not a table of roles and bone names. {fix}")
         if unknown := [role for role in table if role not in ROLES]:
             raise RigError(f"{subject} is damaged: '{unknown[0]}' is not one of {', '.join(ROLES)}. {fix}")
-    return Record(content["bones"], content.get("found", {}))
+    return StoredBones(content["bones"], content.get("found", {}))
 
 
-def read_record(rig: Any) -> Record:
+def read_record(rig: Any) -> StoredBones:
     holder = bpy.data.texts.get(_text_name(rig), rig) if rig.override_library else rig
     if PROPERTY not in holder:
-        return Record()
+        return StoredBones()
     return parse(holder[PROPERTY], f"The bone map stored on '{rig.name}'", "Click Reset under Surefoot > Bones.")
 
 
-def write_record(rig: Any, record: Record) -> None:
+def write_record(rig: Any, record: StoredBones) -> None:
     if rig.library is not None:
         raise RigError(f"'{rig.name}' is linked, so it cannot store a bone map. Make a library override of it first.")
     if rig.override_library:
         text: Any = bpy.data.texts.get(_text_name(rig)) or bpy.data.texts.new(_text_name(rig))
         text[PROPERTY], text.use_fake_user = record.to_json(), True
-    elif record == Record():
+    elif record == StoredBones():
         rig.pop(PROPERTY, None)
     else:
         rig[PROPERTY] = record.to_json()

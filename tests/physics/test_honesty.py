@@ -12,7 +12,7 @@ from surefoot.errors import SimulationError
 from surefoot.physics.body.joints import torque_limits
 from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.world.bullet import World
 from surefoot.runtime.background import complete
 
@@ -56,7 +56,7 @@ def test_nothing_is_reset_and_no_outside_force_acts(calls):
 
 @pytest.mark.parametrize("duration", [0.2, 0.004])
 def test_a_push_is_the_only_outside_force_and_has_its_stated_impulse(calls, duration):
-    take = walk(seconds=1.5, pushes=(Shove(1.003, (0, 1, 0), 0.3, duration),))
+    take = walk(seconds=1.5, pushes=(PushForce(1.003, (0, 1, 0), 0.3, duration),))
     names, arguments = zip(*after_first_step(calls), strict=True)
     assert set(names) == {"applyExternalForce"}
     assert np.allclose(sum(each[2] for each in arguments) * take.interval, (0, 0.3 * walker()[0].mass, 0))
@@ -81,7 +81,7 @@ def test_the_ground_carries_its_weight():
 def test_torques_stay_within_their_limits_even_when_they_are_all_needed(monkeypatch):
     driven, drive = [], World.drive
     monkeypatch.setattr(World, "drive", lambda world, torques: (driven.append(torques), drive(world, torques)))
-    attempt(seconds=2, mid_stride=True, strength=0.6, pushes=(Shove(0.5, (1, 0, 0), 1.0),))
+    attempt(seconds=2, mid_stride=True, strength=0.6, pushes=(PushForce(0.5, (1, 0, 0), 1.0),))
     shares = np.linalg.norm(driven, axis=2)[:, 1:] / torque_limits(walker()[0])[1:]
     assert shares.max() == pytest.approx(0.6)
 

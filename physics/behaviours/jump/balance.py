@@ -26,7 +26,7 @@ _PINNED = 1e-4  # m or rad, at either end
 
 
 @dataclass(frozen=True)
-class Motion:
+class JumpMotion:
     """A jump as it is so far. Momenta are per kg, and lie between the samples."""
 
     times: Array  # (n,)
@@ -47,7 +47,7 @@ def _each(matrix: sparse.spmatrix, width: int) -> sparse.csr_matrix:
     return sparse.kron(matrix, sparse.identity(width), format="csr")
 
 
-def correction(motion: Motion, ends: Array, size: float) -> Array:
+def correction(motion: JumpMotion, ends: Array, size: float) -> Array:
     """The change (n, FREEDOMS) to make. The centre of mass starts and finishes at rest over `ends` (2, 2)."""
     count, steps = len(motion.times), np.diff(motion.times)
     spans = (steps[1:] + steps[:-1]) / 2

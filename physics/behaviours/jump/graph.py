@@ -25,7 +25,7 @@ class Until(Enum):
 
 
 @dataclass(frozen=True)
-class State:
+class GraphState:
     name: str
     pose: Array  # (14, 3) rotation vectors, each segment against its parent; the pelvis against the heading
     seconds: float  # for the standard body. With balance, gravity and the request decide all but the stand's
@@ -34,7 +34,7 @@ class State:
     own: bool = False  # whether the pose is the user's, and so is not scaled to the size of the jump
 
 
-Graph = tuple[State, ...]
+Graph = tuple[GraphState, ...]
 
 
 def _pose(trunk: float, knee: float, heel: float, shin: float, arm: float, elbow: float, spread: float) -> Array:
@@ -50,12 +50,12 @@ def _pose(trunk: float, knee: float, heel: float, shin: float, arm: float, elbow
 
 # Each pose is the one that its state leads to; the flight's is at the top.
 STANDING_JUMP: Graph = (
-    State("stand", _pose(2, 11, 0, 8, 2, 14, 9), 0.45, Until.TIME, DIP),
-    State("dip", _pose(44, 95, 0, 36, -42, 14, 20), 0.45, Until.TIME, THRUST),
-    State("thrust", _pose(6, 12, 40, 8, 105, 48, 20), 0.28, Until.LIFT_OFF, FLIGHT),
-    State("flight", _pose(6, 16, 38, 10, 92, 45, 22), 0.4, Until.TOUCHDOWN, LAND),
-    State("land", _pose(34, 85, 0, 33, 52, 42, 18), 0.28, Until.TIME, RECOVER),
-    State("recover", _pose(2, 11, 0, 8, 2, 14, 9), 0.8, Until.TIME, STAND),
+    GraphState("stand", _pose(2, 11, 0, 8, 2, 14, 9), 0.45, Until.TIME, DIP),
+    GraphState("dip", _pose(44, 95, 0, 36, -42, 14, 20), 0.45, Until.TIME, THRUST),
+    GraphState("thrust", _pose(6, 12, 40, 8, 105, 48, 20), 0.28, Until.LIFT_OFF, FLIGHT),
+    GraphState("flight", _pose(6, 16, 38, 10, 92, 45, 22), 0.4, Until.TOUCHDOWN, LAND),
+    GraphState("land", _pose(34, 85, 0, 33, 52, 42, 18), 0.28, Until.TIME, RECOVER),
+    GraphState("recover", _pose(2, 11, 0, 8, 2, 14, 9), 0.8, Until.TIME, STAND),
 )
 STATES = tuple(state.name for state in STANDING_JUMP)
 

@@ -69,8 +69,10 @@ def toppled(model: Model, now: Snapshot) -> bool:
 def angular_momentum(body: Body, now: Snapshot) -> Array:
     """About the centre of mass, per kg."""
     orbits = body.masses @ cross(now.positions[CENTRES] - now.positions[CENTRE], now.velocities[CENTRES])
-    spins = np.einsum("sij,sj,skj,sk->i", now.rotations, body.inertias, now.rotations, now.spins)
-    momentum: Array = (orbits + spins) / body.mass
+    angular_velocities = np.einsum(
+        "sij,sj,skj,sk->i", now.rotations, body.inertias, now.rotations, now.angular_velocities
+    )
+    momentum: Array = (orbits + angular_velocities) / body.mass
     return momentum
 
 
@@ -125,35 +127,40 @@ class Jumper:
         # Torques act for a whole tick, so accelerations are taken from its middle.
         ahead = min(clock + tick / 2, self._starts[-1])
         points = np.array([self._points(clock), self._points(clock, 1), self._points(ahead, 2) * moving])
-        rotations, spins, spin_rates = self._attitudes(clock, ahead, moving)
+        rotations, angular_velocities, angular_accelerations = self._attitudes(clock, ahead, moving)
         points[0] += self._shift
         self.astray = now.positions[CENTRE] - points[0, 0]
         surplus = now.velocities[CENTRE] - points[1, 0]
         if self.state == FLIGHT:
             aims = self._flying_feet(now, points, surplus)
             left, right = (self._feet.swinging(now, s, aims[:, s].tolist(), self._surfaces[s]) for s in (0, 1))
-            extra = [self._trunk(now, rotations, spins, spin_rates, _FLYING_TRUNK_WEIGHT)]
+            extra = [self._trunk(now, rotations, angular_velocities, angular_accelerations, _FLYING_TRUNK_WEIGHT)]
         else:
             pitches = [float(np.interp(clock, self.plan.times, side)) for side in self.plan.poses.pitches.T]
             left, right = (
                 self._feet.planted(now, s, self.holds[s], self._surfaces[s], pitches[s], 0.5) for s in (0, 1)
             )
-            extra = [self._centre(now, points[2, 0], surplus), self._trunk(now, rotations, spins, spin_rates)]
+            extra = [
+                self._centre(now, points[2, 0], surplus),
+                self._trunk(now, rotations, angular_velocities, angular_accelerations),
+            ]
             if self.state == THRUST:
                 extra.append(self._spin(now, clock, ahead))
         rows, targets = (np.concatenate(part) for part in zip(*extra, strict=True))
-        return Tasks((0.0, 0.0, 0.0), (left, right), rotations, spins, spin_rates, extra=(rows, targets))
+        return Tasks(
+            (0.0, 0.0, 0.0), (left, right), rotations, angular_velocities, angular_accelerations, extra=(rows, targets)
+        )
 
     def _attitudes(self, clock: float, ahead: float, moving: bool) -> tuple[Array, Array, Array]:
         values = self._turns(clock)
         values /= np.linalg.norm(values, axis=1, keepdims=True)
         # A quaternion's rates, turned into its own frame, are half the spin and half its rate.
         axis, scalar = values[:, :3], values[:, 3:]
-        spins, spin_rates = (
+        angular_velocities, angular_accelerations = (
             2 * (scalar * rates[:, :3] - rates[:, 3:] * axis - cross(axis, rates[:, :3]))
             for rates in (self._turns(clock, 1), self._turns(ahead, 2) * moving)
         )
-        return from_quaternions(values), spins, spin_rates
+        return from_quaternions(values), angular_velocities, angular_accelerations
 
     def _centre(self, now: Snapshot, planned: Array, surplus: Array) -> tuple[Array, Array]:
         stiffness = _CENTRE_STIFFNESS / self._body.size
@@ -161,12 +168,21 @@ class Jumper:
         return _CENTRE_WEIGHTS[:, None] * now.jacobians[CENTRE], _CENTRE_WEIGHTS * (wanted - now.drifts[CENTRE])
 
     def _trunk(
-        self, now: Snapshot, rotations: Array, spins: Array, spin_rates: Array, weight: float = _TRUNK_WEIGHT
+        self,
+        now: Snapshot,
+        rotations: Array,
+        angular_velocities: Array,
+        angular_accelerations: Array,
+        weight: float = _TRUNK_WEIGHT,
     ) -> tuple[Array, Array]:
         segments, turns = [PELVIS, CHEST], [PELVIS, COUNT + AIMED.index(CHEST)]
         stiffness, inverse = _TRUNK_STIFFNESS / self._body.size, now.rotations[segments].swapaxes(1, 2)
-        wanted = spin_rates[turns] + stiffness * vee(inverse @ rotations[turns]) - now.spin_drifts[segments]
-        wanted += 2 * stiffness**0.5 * (spins[turns] - (inverse @ now.spins[segments, :, None])[..., 0])
+        wanted = angular_accelerations[turns] + stiffness * vee(inverse @ rotations[turns]) - now.spin_drifts[segments]
+        wanted += (
+            2
+            * stiffness**0.5
+            * (angular_velocities[turns] - (inverse @ now.angular_velocities[segments, :, None])[..., 0])
+        )
         weight *= self._body.size
         return weight * now.spin_jacobians[segments].reshape(6, -1), weight * wanted.ravel()
 

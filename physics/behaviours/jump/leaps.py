@@ -15,9 +15,9 @@ from ...maths import Array
 from ...navigation.course import Namer, in_metres
 from ...simulation.simulation import Simulation
 from ...world.ground import Ground
-from .figure import Figure
 from .graph import STANDING_JUMP, Graph
 from .plan import Stand
+from .pose_solver import PoseSolver
 from .search import Found, Goal, Search
 from .single_leg.reach import Reach
 from .stands import firm, holds_after, stand_now
@@ -47,7 +47,7 @@ class Log:
     events: list[tuple[float, str]] = field(default_factory=list)
 
 
-def goal_of(figure: Figure, ground: Ground, start: Stand, leap: Leap, left: int, name: Namer = in_metres) -> Goal:
+def goal_of(figure: PoseSolver, ground: Ground, start: Stand, leap: Leap, left: int, name: Namer = in_metres) -> Goal:
     """For the next of `left` hops. Raises SettingError if there is nothing to stand on there."""
     body, footholds, origin = figure.body, Footholds(figure.body, ground), start.holds[:, :3].mean(axis=0)
     facing = cmath.rect(1, start.heading)
@@ -74,7 +74,7 @@ def leap_from(
     simulation: Simulation, ground: Ground, reach: Reach, start: Stand, leap: Leap, log: Log, name: Namer
 ) -> Generator[float, None, None]:
     """Every hop of a leap, until one fails."""
-    figure = Figure(simulation.world.model.body)
+    figure = PoseSolver(simulation.world.model.body)
     for hop in range(leap.hops):
         goal = goal_of(figure, ground, start, leap, leap.hops - hop, name)
         steps = Search(simulation, ground, leap.graph, reach, start, goal).run(leap.seed)

@@ -20,7 +20,7 @@ from ...simulation.simulation import Simulation
 from .graph import DIP, FLIGHT, THRUST, Graph
 from .jumper import angular_momentum, toppled
 from .plan import Stand
-from .trial import Outcome, Watch
+from .trial import JumpOutcome, Watch
 
 FINENESS = 6  # stiff springs on light feet need short ticks
 TRIALS = 12
@@ -36,7 +36,7 @@ _PARENT = [0, *PARENTS[1:]]
 _UNUSED = Footing((False,) * 4, (0.0,) * 5, [0.0] * 3, 0.0, np.eye(3))
 
 
-class Springs(WholeBody):
+class JointPD(WholeBody):
     """Takes the place of the whole-body solver: τ = k·(target − angle) − d·rate, within each joint's limit."""
 
     def __init__(self, model: Model, stiffness: float, damping: float, tick: float) -> None:
@@ -50,13 +50,13 @@ class Springs(WholeBody):
     def torques(self, now: Snapshot, tasks: Tasks, strength: float) -> Array:
         own = now.rotations.swapaxes(1, 2)
         torques = self._stiffness * vee(own @ now.rotations[_PARENT] @ tasks.rotations)
-        torques -= self._damping * apply(own, now.spins - now.spins[_PARENT])
+        torques -= self._damping * apply(own, now.angular_velocities - now.angular_velocities[_PARENT])
         limited: Array = np.minimum(1, strength * self._limits / (np.linalg.norm(torques, axis=1) + 1e-9))
         return torques * limited[:, None]
 
 
 @dataclass
-class Clockwork:
+class TimedPoses:
     """Passes through poses (n, 14, 3) at their times."""
 
     times: Array
@@ -77,11 +77,11 @@ class Clockwork:
     def time_to(self, share: float) -> float:
         return 0.0
 
-    def copy(self) -> "Clockwork":
+    def copy(self) -> "TimedPoses":
         return copy.copy(self)
 
 
-def _wind_up(simulation: Simulation, graph: Graph, start: Stand, unknowns: Array) -> Clockwork:
+def _wind_up(simulation: Simulation, graph: Graph, start: Stand, unknowns: Array) -> TimedPoses:
     """From ten numbers between 0 and 1."""
     model, seconds = simulation.world.model, np.array([state.seconds for state in graph])
     poses = np.array([state.pose for state in graph])
@@ -92,14 +92,14 @@ def _wind_up(simulation: Simulation, graph: Graph, start: Stand, unknowns: Array
     poses[0] = start.pose
     stiffness, damping = np.interp(unknowns[0], (0, 1), _STIFFNESS), np.interp(unknowns[1], (0, 1), _DAMPING)
     times = np.append(0, np.cumsum(seconds)) * model.body.size**0.5
-    simulation.whole_body = Springs(model, float(stiffness), float(damping), simulation.world.tick)
-    simulation.controller = clockwork = Clockwork(times, np.concatenate([poses[:1], poses]), start.holds)
+    simulation.whole_body = JointPD(model, float(stiffness), float(damping), simulation.world.tick)
+    simulation.controller = clockwork = TimedPoses(times, np.concatenate([poses[:1], poses]), start.holds)
     return clockwork
 
 
 def search_open_loop(
     simulation: Simulation, graph: Graph, start: Stand, height: float, way: Array, seed: int
-) -> Generator[float, None, Outcome]:
+) -> Generator[float, None, JumpOutcome]:
     """Tune for a rise and a travel (2,), from the start of a take, and run the best to its end."""
     random, body, simulation.is_lost = np.random.default_rng(seed), simulation.world.model.body, toppled
     best, least = np.array(_FIRST), np.inf

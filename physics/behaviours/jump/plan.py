@@ -12,9 +12,9 @@ from ...maths import Array, stable
 from ...maths.curves import ease
 from ...maths.rotations import about, apply, from_vectors
 from ...world.ground import Ground
-from .balance import FREEDOMS, Motion, correction
-from .figure import Figure, Poses, Soles
+from .balance import FREEDOMS, JumpMotion, correction
 from .graph import DIP, FLIGHT, LAND, RECOVER, STAND, THRUST, Graph, rotations_of
+from .pose_solver import Poses, PoseSolver, Soles
 from .vertical import Levels, rise_and_fall
 
 _COUNTS = (10, 20, 24, 40, 24, 24)  # samples in each state
@@ -50,7 +50,7 @@ class Stand:
 
 
 @dataclass(frozen=True)
-class Technique:
+class JumpParameters:
     """What the search may vary."""
 
     height: float  # m that the centre of mass is to rise over standing
@@ -73,40 +73,42 @@ class Plan:
     height: float  # m; more than was asked if the feet would not otherwise leave the ground, or clear it
 
 
-def plan_jump(figure: Figure, ground: Ground, graph: Graph, start: Stand, end: Stand, technique: Technique) -> Plan:
-    aim = np.array([*technique.aim, 0, 0, 0, 0])
+def plan_jump(
+    figure: PoseSolver, ground: Ground, graph: Graph, start: Stand, end: Stand, parameters: JumpParameters
+) -> Plan:
+    aim = np.array([*parameters.aim, 0, 0, 0, 0])
     end = replace(end, holds=end.holds + aim, centre=end.centre + aim[:3])
-    return _Planner(figure, ground, graph, start, end, technique).plan()
+    return _Planner(figure, ground, graph, start, end, parameters).plan()
 
 
 class _Planner:
     def __init__(
-        self, figure: Figure, ground: Ground, graph: Graph, start: Stand, end: Stand, technique: Technique
+        self, figure: PoseSolver, ground: Ground, graph: Graph, start: Stand, end: Stand, parameters: JumpParameters
     ) -> None:
-        self._figure, self._ground, self._graph, self._technique = figure, ground, graph, technique
+        self._figure, self._ground, self._graph, self._parameters = figure, ground, graph, parameters
         self._start, self._end, self._size = start, end, figure.body.size
         self._holds = np.array([start.holds, end.holds])
         self._frames = hold_frames(self._holds)
         self._balls = self._holds[..., :3] + apply(self._frames, figure.balls * (1, 1, 0))
         self._way = (end.centre - start.centre)[:2]
         self._far = float(np.linalg.norm(self._way))
-        self._vigour = float(np.clip((technique.height + self._far / 5) / (_FULL_HEIGHT * self._size), 0.3, 1))
+        self._vigour = float(np.clip((parameters.height + self._far / 5) / (_FULL_HEIGHT * self._size), 0.3, 1))
         self._shapes = np.array([figure.over_feet(pose) for pose in rotations_of(graph)])
         self._keys = self._key_poses()
         self._tuck, self._higher, self._early_heel = _TUCK * self._far, 0.0, 0.0
 
     def _key_poses(self) -> Array:
         """The graph's poses, scaled about the stand to suit this jump."""
-        graph, technique = self._graph, self._technique
+        graph, parameters = self._graph, self._parameters
         keys = np.array([state.pose for state in graph])
-        depths = {DIP: technique.dip, LAND: technique.squat}
+        depths = {DIP: parameters.dip, LAND: parameters.squat}
         for index in (DIP, THRUST, FLIGHT, LAND):
             if not graph[index].own:
                 scale = np.ones((len(keys[index]), 1))
                 if index in depths:
                     usual = self._shapes[STAND, 2] - self._shapes[index, 2]
-                    scale *= technique.bow * np.clip(depths[index] / max(usual, 1e-3), 0.3, 1.2)
-                scale[_ARMS] = min(technique.swing * self._vigour, 1.1)
+                    scale *= parameters.bow * np.clip(depths[index] / max(usual, 1e-3), 0.3, 1.2)
+                scale[_ARMS] = min(parameters.swing * self._vigour, 1.1)
                 keys[index] = keys[STAND] + scale * (keys[index] - keys[STAND])
         # The whole body leans into a long jump, and the trunk with it.
         lean = math.atan(_LEAN * self._far / self._size) * math.cos(
@@ -118,7 +120,7 @@ class _Planner:
         return keys
 
     def plan(self) -> Plan:
-        start, end, figure, technique = self._start, self._end, self._figure, self._technique
+        start, end, figure, parameters = self._start, self._end, self._figure, self._parameters
         onward = ease((np.arange(STARTS[-1] + 1) - STARTS[THRUST]) / (STARTS[RECOVER] - STARTS[THRUST]))
         free = np.zeros((len(onward), FREEDOMS))
         free[:, :2] = start.centre[:2] + onward[:, None] * self._way
@@ -126,7 +128,7 @@ class _Planner:
         for attempt in range(_ROUNDS + 1):
             levels = self._levels(reach)
             rest = self._graph[STAND].seconds * self._size**0.5
-            times, heights = rise_and_fall(levels, _COUNTS, rest, technique.tempo)
+            times, heights = rise_and_fall(levels, _COUNTS, rest, parameters.tempo)
             centre = np.column_stack([free[:, :2], heights])
             local, soles = self._upper_body(times, heights), self._soles(times, centre)
             poses = self._posed(centre, free[:, 2:], local, soles)
@@ -135,7 +137,7 @@ class _Planner:
                 break
             if attempt % 2 == 0:
                 response = self._response(centre, free[:, 2:], local, soles, poses)
-            motion = Motion(times, centre, free[:, 2:], momentum, response, *self._support(poses))
+            motion = JumpMotion(times, centre, free[:, 2:], momentum, response, *self._support(poses))
             free = free + correction(motion, np.array([start.centre[:2], end.centre[:2]]), self._size)
             reach += self._spare_reach(poses)
             if attempt == _ROUNDS // 2:
@@ -145,9 +147,9 @@ class _Planner:
         return Plan(times, centre, poses, momentum, self._holds, levels.apex - start.centre[2])
 
     def _levels(self, reach: Array) -> Levels:
-        first, last, technique, least = self._start.centre[2], self._end.centre[2], self._technique, 0.08 * self._size
-        apex = max(first + technique.height, reach.max() + _LEAST_FLIGHT * self._size) + self._higher
-        dip, squat = min(first - technique.dip, reach[0] - least), min(last - technique.squat, reach[1] - least)
+        first, last, parameters, least = self._start.centre[2], self._end.centre[2], self._parameters, 0.08 * self._size
+        apex = max(first + parameters.height, reach.max() + _LEAST_FLIGHT * self._size) + self._higher
+        dip, squat = min(first - parameters.dip, reach[0] - least), min(last - parameters.squat, reach[1] - least)
         return Levels(first, dip, reach[0], apex, reach[1], squat, last)
 
     def _spare_reach(self, poses: Poses) -> Array:

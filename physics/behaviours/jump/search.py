@@ -16,16 +16,16 @@ from ...control.whole_body import WholeBody
 from ...maths import Array
 from ...simulation.simulation import Simulation
 from ...world.ground import Ground
-from .figure import Figure
 from .graph import DIP, LAND, RECOVER, STAND, Graph, rotations_of
 from .jumper import Jumper, jumping_gains, toppled
-from .plan import Stand, Technique, plan_jump
+from .plan import JumpParameters, Stand, plan_jump
+from .pose_solver import PoseSolver
 from .single_leg.reach import Reach
 from .stands import firm, holds_after, stand_on
-from .trial import Outcome, attempt
+from .trial import JumpOutcome, attempt
 
 _TRIALS = 11  # a count, not a time limit, so that the result is repeatable
-# The misses that end the search, in m, m, rad, m, and as in `Outcome`. Twice as much earns a warning.
+# The misses that end the search, in m, m, rad, m, and as in `JumpOutcome`. Twice as much earns a warning.
 _HEIGHT, _PLACE, _TURN, _SLIDE, _SPIN = 0.012, 0.03, math.radians(4), 0.015, 0.004
 USUAL_HEIGHT, _STEP_OFF, _OVER = 0.3, 0.12, 0.13  # m: on the level, off a ledge, and above a higher landing
 _LEAST_HEIGHT = 0.1  # m
@@ -46,7 +46,7 @@ class Goal:
 
 @dataclass(frozen=True)
 class Found:
-    outcome: Outcome
+    outcome: JumpOutcome
     trials: int
     height: float  # m that was asked for, or chosen
     least: float  # m of rise that the plan needed, whatever was asked
@@ -57,8 +57,8 @@ class Found:
 @dataclass(frozen=True)
 class _Trial:
     ambition: float  # the share of the request that it set out to do
-    technique: Technique
-    outcome: Outcome
+    parameters: JumpParameters
+    outcome: JumpOutcome
     height: float  # m that it should have risen
     aim_miss: Array  # (2,)
     fault: float  # its worst miss of what it set out to do, in tolerances
@@ -70,7 +70,7 @@ class Search:
     ) -> None:
         body = simulation.world.model.body
         self._simulation, self._ground, self._graph, self._reach = simulation, ground, graph, reach
-        self._figure, self._footholds, self._size = Figure(body), Footholds(body, ground), body.size
+        self._figure, self._footholds, self._size = PoseSolver(body), Footholds(body, ground), body.size
         self._start, self._goal, self._phase = start, goal, simulation.controller.phase
         self._origin = start.holds[:, :3].mean(axis=0)
         self._far, climb = float(np.linalg.norm((goal.place - self._origin)[:2])), goal.place[2] - self._origin[2]
@@ -94,7 +94,7 @@ class Search:
             holds = holds_after(self._footholds, start, self._origin, turn)
         return stand_on(self._figure, holds, start.heading + turn, self._graph[RECOVER].pose)
 
-    def _first_guess(self, ambition: float) -> Technique:
+    def _first_guess(self, ambition: float) -> JumpParameters:
         height, demand = self._rise(ambition), self._demand(ambition)
         drop = self._origin[2] - self._end(ambition).holds[:, 2].mean()
         depths = {DIP: self._reach.dip_for(demand), LAND: self._reach.dip_for(demand + drop)}
@@ -103,16 +103,16 @@ class Search:
             max(heights[STAND] - heights[state] if self._graph[state].own else depth, _SHALLOWEST * self._size)
             for state, depth in depths.items()
         )
-        return Technique(height, dip, squat)
+        return JumpParameters(height, dip, squat)
 
-    def _try(self, ambition: float, technique: Technique) -> Generator[float, None, _Trial]:
+    def _try(self, ambition: float, parameters: JumpParameters) -> Generator[float, None, _Trial]:
         simulation, end, size = self._simulation, self._end(ambition), self._size
-        model, gains = simulation.world.model, jumping_gains(simulation.conditions.gains, technique.stiffness)
-        plan = plan_jump(self._figure, self._ground, self._graph, self._start, end, technique)
+        model, gains = simulation.world.model, jumping_gains(simulation.conditions.gains, parameters.stiffness)
+        plan = plan_jump(self._figure, self._ground, self._graph, self._start, end, parameters)
         simulation.whole_body, simulation.is_lost = WholeBody(model, gains, simulation.conditions.friction), toppled
         jumper = Jumper(model.body, self._footholds, gains, self._graph, plan, self._phase)
         outcome = yield from attempt(simulation, jumper, self._start)
-        height = plan.height if plan.height > technique.height + 1e-6 else self._rise(ambition)
+        height = plan.height if plan.height > parameters.height + 1e-6 else self._rise(ambition)
         miss = (end.holds[:, :3].mean(axis=0) - outcome.place)[:2]
         misses = (
             abs(outcome.rise - height) / (_HEIGHT * size),
@@ -121,15 +121,15 @@ class Search:
             outcome.slide / (_SLIDE * size),
             outcome.spin_drift / _SPIN,
         )
-        return _Trial(ambition, technique, outcome, height, miss, max(misses) if outcome.landed else math.inf)
+        return _Trial(ambition, parameters, outcome, height, miss, max(misses) if outcome.landed else math.inf)
 
-    def _varied(self, technique: Technique, random: np.random.Generator) -> Technique:
-        values = {name: getattr(technique, name) * math.exp(random.normal(0, by)) for name, by in _SPREADS.items()}
+    def _varied(self, parameters: JumpParameters, random: np.random.Generator) -> JumpParameters:
+        values = {name: getattr(parameters, name) * math.exp(random.normal(0, by)) for name, by in _SPREADS.items()}
         for name in ("dip", "squat"):
             values[name] = min(values[name], _DEEPEST * self._size)
-        return replace(technique, **values)
+        return replace(parameters, **values)
 
-    def _next(self, trials: list[_Trial], random: np.random.Generator) -> tuple[float, Technique] | None:
+    def _next(self, trials: list[_Trial], random: np.random.Generator) -> tuple[float, JumpParameters] | None:
         last = trials[-1]
         ambition, alike = last.ambition, [trial for trial in trials if trial.ambition == last.ambition]
         best = min(alike, key=lambda trial: trial.fault)
@@ -148,9 +148,9 @@ class Search:
             return ambition, self._first_guess(ambition)
         if last.outcome.landed and (best is last or last.fault < 2) and last.outcome.slide < 2 * _SLIDE * self._size:
             lack = np.clip(last.height - last.outcome.rise, -0.05 * self._size, 0.05 * self._size)
-            x, y = last.technique.aim + 0.8 * last.aim_miss
-            return ambition, replace(last.technique, height=last.technique.height + lack, aim=(x, y))
-        return ambition, self._varied(best.technique, random)
+            x, y = last.parameters.aim + 0.8 * last.aim_miss
+            return ambition, replace(last.parameters, height=last.parameters.height + lack, aim=(x, y))
+        return ambition, self._varied(best.parameters, random)
 
     def run(self, seed: int) -> Generator[float, None, Found]:
         """Leaves the simulation at the end of the best jump."""
@@ -159,7 +159,7 @@ class Search:
         most = max(_OPTIMISM * self._reach.highest, _LEAST_HEIGHT * size)
         ambition = float(np.interp(most, [self._demand(share) for share in shares], shares))
         moment, trials = simulation.save(), list[_Trial]()
-        step: tuple[float, Technique] | None = (ambition, self._first_guess(ambition))
+        step: tuple[float, JumpParameters] | None = (ambition, self._first_guess(ambition))
         while step is not None and len(trials) < _TRIALS:
             simulation.restore(moment)
             trials.append((yield from portion(self._try(*step), 1 - 0.6 ** len(trials), 1 - 0.6 ** (len(trials) + 1))))
@@ -168,7 +168,7 @@ class Search:
         best = best if best.outcome.landed else trials[-1]
         if best is not trials[-1]:
             simulation.restore(moment)
-            best = yield from portion(self._try(best.ambition, best.technique), 1 - 0.6 ** len(trials), 1)
+            best = yield from portion(self._try(best.ambition, best.parameters), 1 - 0.6 ** len(trials), 1)
         simulation.world.forget(moment.world)
         outcome = best.outcome
         off = np.linalg.norm(self._goal.place - outcome.place)

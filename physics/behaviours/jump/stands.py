@@ -14,9 +14,9 @@ from ...maths.rotations import about, apply, from_vectors
 from ...motion.clips import Placement
 from ...world.bullet import State
 from ...world.ground import Ground
-from .figure import Figure, Poses, Soles
 from .graph import pose_of
 from .plan import Stand
+from .pose_solver import Poses, PoseSolver, Soles
 
 _TOE_OUT = np.radians(6)
 _GAP = 0.04  # m from the middle to the inner edge of each sole, at least
@@ -26,7 +26,7 @@ _STEEPEST = np.radians(25)
 _UNEVEN, _STAGGER = 0.03, 0.12  # m: the gap under a corner of a sole, and between the levels of the two feet
 
 
-def holds_at(figure: Figure, footholds: Footholds, placement: Placement) -> Array:
+def holds_at(figure: PoseSolver, footholds: Footholds, placement: Placement) -> Array:
     """Both feet (2, 6), under the hips."""
     body, (x, y, z), holds = figure.body, placement.position, []
     for side, outward in enumerate(OUTWARD):
@@ -43,14 +43,14 @@ def holds_after(footholds: Footholds, start: Stand, place: Array, turn: float) -
     return np.array([footholds.at(side, feet[side], start.holds[side, YAW] + turn, place[2]) for side in (0, 1)])
 
 
-def _posed(figure: Figure, stand: Stand) -> Poses:
+def _posed(figure: PoseSolver, stand: Stand) -> Poses:
     frames, local = hold_frames(stand.holds), from_vectors(stand.pose)
     local[PELVIS] = about(2, stand.heading) @ local[PELVIS]
     balls = stand.holds[:, :3] + apply(frames, figure.balls * (1, 1, 0))
     return figure.solve(stand.centre[None], local[None], Soles(balls[None], frames[None], np.zeros((1, 2))))
 
 
-def stand_on(figure: Figure, holds: Array, heading: float, pose: Array) -> Stand:
+def stand_on(figure: PoseSolver, holds: Array, heading: float, pose: Array) -> Stand:
     """The pose, with its legs fitted to the holds."""
     middles = np.array([((sole.heel + sole.ball) / 2, sole.middle, 0) for sole in figure.body.soles])
     centre = (holds[:, :3] + apply(hold_frames(holds), middles)).mean(axis=0) + (0, 0, figure.body.centre_height)
@@ -67,7 +67,7 @@ def stand_now(now: Snapshot, holds: Array) -> Stand:
     return Stand(holds, float(heading), pose_of(now.rotations, heading), now.positions[CENTRE].copy())
 
 
-def state_of(figure: Figure, stand: Stand) -> State:
+def state_of(figure: PoseSolver, stand: Stand) -> State:
     """The body at rest in a stand."""
     poses = _posed(figure, stand)
     lowered = (poses.ankles[0] - poses.joints[0, FOOT, :]).mean(axis=0)
@@ -75,7 +75,7 @@ def state_of(figure: Figure, stand: Stand) -> State:
     return State(poses.centres[0, PELVIS] + lowered, np.zeros(3), orientations, np.zeros((COUNT, 3)))
 
 
-def firm(figure: Figure, ground: Ground, holds: Array) -> bool:
+def firm(figure: PoseSolver, ground: Ground, holds: Array) -> bool:
     """Whether there is ground under all of both soles, and it is level enough to land on."""
     soles = np.array([sole.corners * (1, 1, 0) for sole in figure.body.soles])
     corners = holds[:, None, :3] + apply(hold_frames(holds)[:, None], soles)

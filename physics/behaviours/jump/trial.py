@@ -22,7 +22,7 @@ _MISSED = 0.03  # m between a sole and its planned level
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JumpOutcome:
     """In metres, seconds and radians. Times are the take's."""
 
     landed: bool  # and stood still
@@ -62,20 +62,24 @@ class Watch:
         self.momenta.append(np.zeros(3) if self.forces[-1] else angular_momentum(body, now))
         return now
 
-    def outcome(self, start: Stand, landed: bool) -> Outcome:
+    def outcome(self, start: Stand, landed: bool) -> JumpOutcome:
         body, times, forces = self.simulation.world.model.body, self.times, np.array(self.forces)
         top = int(np.argmax(self.heights))
         loaded = np.flatnonzero(forces > 0)
         off, on = loaded[loaded <= top].max(initial=0), loaded[loaded >= top].min(initial=len(times) - 1)
         # A contact too brief to be reported may still lie in the first or last tick.
-        spins = np.array(self.momenta[off + 3 : on - 1]).reshape(-1, 3)
-        drift = np.linalg.norm(spins - spins[:1], axis=1).max(initial=0) / body.leg / math.sqrt(GRAVITY * body.leg)
+        angular_velocities = np.array(self.momenta[off + 3 : on - 1]).reshape(-1, 3)
+        drift = (
+            np.linalg.norm(angular_velocities - angular_velocities[:1], axis=1).max(initial=0)
+            / body.leg
+            / math.sqrt(GRAVITY * body.leg)
+        )
         down, moves = np.array(self.down), np.linalg.norm(np.diff(np.array(self.corners)[..., :2], axis=0), axis=-1)
         down[off + 1 : on] = False
         slowest = np.where(down[1:] & down[:-1], moves, np.inf).min(axis=2)
         slide = np.where(np.isfinite(slowest), slowest, 0).sum(axis=0).max()
         holds = self.simulation.controller.holds
-        return Outcome(
+        return JumpOutcome(
             landed,
             float(self.heights[top] - start.centre[2]),
             holds[:, :3].mean(axis=0),
@@ -89,7 +93,7 @@ class Watch:
         )
 
 
-def attempt(simulation: Simulation, jumper: Jumper, start: Stand) -> Generator[float, None, Outcome]:
+def attempt(simulation: Simulation, jumper: Jumper, start: Stand) -> Generator[float, None, JumpOutcome]:
     """Run a jumper until the body stands still, or cannot. Yields the share of the plan that is done."""
     simulation.controller, watch, size = jumper, Watch(simulation), simulation.world.model.body.size
     seconds, landed = jumper.plan.times[-1], False

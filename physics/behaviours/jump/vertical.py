@@ -19,14 +19,14 @@ _SOONEST = 0.8  # s per √m of depth: any sooner, and the feet would all but le
 
 
 @dataclass(frozen=True)
-class Push:
+class PushOff:
     """From rest at the bottom to free flight."""
 
     seconds: float
     path: Polynomial  # m above the bottom, by the share of the time
 
     @classmethod
-    def reaching(cls, speed: float, stroke: float, shape: Polynomial) -> "Push":
+    def reaching(cls, speed: float, stroke: float, shape: Polynomial) -> "PushOff":
         """The push that has an upward `speed` after rising by `stroke`."""
         drive, drag = shape * (1 - _FADE), GRAVITY * _FADE
 
@@ -72,8 +72,8 @@ class Levels:
 def rise_and_fall(levels: Levels, counts: tuple[int, ...], rest: float, tempo: float) -> tuple[Array, Array]:
     """Times and heights, with `counts` samples in each state and one more at the end. `tempo` hastens the dip."""
     up, down = (math.sqrt(2 * GRAVITY * (levels.apex - level)) for level in (levels.lift_off, levels.touchdown))
-    thrust = Push.reaching(up, levels.lift_off - levels.dip, THRUSTING)
-    landing = Push.reaching(down, levels.touchdown - levels.squat, ABSORBING)
+    thrust = PushOff.reaching(up, levels.lift_off - levels.dip, THRUSTING)
+    landing = PushOff.reaching(down, levels.touchdown - levels.squat, ABSORBING)
     sunk, risen, flight = levels.start - levels.dip, levels.end - levels.squat, (up + down) / GRAVITY
     dip, recovery = thrust.time_to_sink(sunk) / tempo, landing.time_to_rise(risen)
     shares = [np.arange(count) / count for count in counts]

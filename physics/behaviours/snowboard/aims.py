@@ -8,11 +8,11 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ...body.segments import GRAVITY
 from ...maths import Array, stable
+from .gains import SteeringGains
 from .line import TURN, Line
-from .pendulum import HEADING, SLIDING, VX, VY, Build
+from .pendulum import HEADING, SLIDING, VX, VY, PendulumModel
 from .planner import MIDDLES, Aims
 from .surface import Snow
-from .technique import Technique
 
 _ENDING = np.clip((MIDDLES - MIDDLES[-1]) / 0.5 + 1, 0, 1)  # the plan's last half second stands for all that follows
 _LEVEL = 0.02  # the gradient at which the line counts as much as the fall line
@@ -20,44 +20,44 @@ _SWUNG = 0.2  # s of swing by which the wanted heading leads the board's at once
 _SQUARE = 0.35  # the sine of the angle from the fall line at which a stop begins to be a sideslip
 
 
-class Route:
+class LineTracker:
     """A line, and the usual way to ride it. That keeps the far end of a plan from wandering."""
 
-    def __init__(self, line: Line, build: Build, snow: Snow, limit: float, how: Technique) -> None:
-        self._line, self._build, self._how, stretch = line, build, how, line.ahead(0, TURN)
+    def __init__(self, line: Line, build: PendulumModel, snow: Snow, limit: float, gains: SteeringGains) -> None:
+        self._line, self._build, self._gains, stretch = line, build, gains, line.ahead(0, TURN)
         # Tight turns, and snow that holds little, lower the speed limit.
-        hardest = min(how.hardest_turn, how.holding * snow.hold * GRAVITY)
+        hardest = min(gains.hardest_turn, gains.holding * snow.hold * GRAVITY)
         self.limits = np.minimum(limit, np.sqrt(hardest / maximum_filter1d(np.abs(line.bends) + 1e-6, stretch)))
         self._ways = np.unwrap(stable.angle(line.headings))
         self._pulls = GRAVITY * (line.normals[0] + 1j * line.normals[1]) / line.headings
         # The skid that would shed, in each turn, what the slope gives.
         across = np.abs(self.limits**2 * line.bends - self._pulls.imag)
         gain, force = (uniform_filter1d(each, stretch) for each in (self._pulls.real, across))
-        self._skids = np.clip(stable.arctan2(gain - snow.drag * GRAVITY * line.normals[2], force), 0, how.most_skid)
+        self._skids = np.clip(stable.arctan2(gain - snow.drag * GRAVITY * line.normals[2], force), 0, gains.most_skid)
 
     def follow(self, aims: Aims, states: Array, samples: Array, earnest: float) -> Aims:
-        how, line, (right, left) = self._how, self._line, self._build.leans
-        speeds = np.minimum(np.hypot(states[VX], states[VY]), how.overrun * aims.speeds)
+        gains, line, (right, left) = self._gains, self._line, self._build.leans
+        speeds = np.minimum(np.hypot(states[VX], states[VY]), gains.overrun * aims.speeds)
         across = speeds * speeds * line.bends[samples] - self._pulls.imag[samples]
-        skids = self._skids[samples] * stable.tanh(across / how.edging)
-        skids *= np.minimum(speeds / aims.speeds / how.skidding, 1) ** 2
+        skids = self._skids[samples] * stable.tanh(across / gains.edging)
+        skids *= np.minimum(speeds / aims.speeds / gains.skidding, 1) ** 2
         leans = self._build.lean_for(across / stable.cos(skids) / GRAVITY / aims.outlook.normals[2])
         rounds = round((states.item(HEADING, 0) - self._ways[samples[0]]) / math.tau)
-        care = how.line_care * (1 + how.crawling / (1 + speeds * speeds)) + how.gate_care * line.nearness[samples]
+        care = gains.line_care * (1 + gains.crawling / (1 + speeds * speeds)) + gains.gate_care * line.nearness[samples]
         return replace(
             aims,
             line_care=earnest * care,
-            drift_care=how.drift_care * (1 + 3 * _ENDING),
-            fast_care=how.fast_care,
-            slow_care=how.slow_care,
-            leans=np.minimum(np.maximum(leans, how.furthest * right), how.furthest * left),
-            lean_care=how.lean_care * (1 + _ENDING),
+            drift_care=gains.drift_care * (1 + 3 * _ENDING),
+            fast_care=gains.fast_care,
+            slow_care=gains.slow_care,
+            leans=np.minimum(np.maximum(leans, gains.furthest * right), gains.furthest * left),
+            lean_care=gains.lean_care * (1 + _ENDING),
             headings=self._ways[samples] + skids + math.tau * rounds,
-            heading_care=how.heading_care + how.ending_care * _ENDING,
+            heading_care=gains.heading_care + gains.ending_care * _ENDING,
         )
 
 
-def stop(aims: Aims, states: Array, side: float, build: Build, how: Technique) -> Aims:
+def stop(aims: Aims, states: Array, side: float, build: PendulumModel, gains: SteeringGains) -> Aims:
     """Put the board square to the force that would cancel gravity and slow the rider, and lean against that."""
     x, y, z = aims.outlook.normals
     pulls, falls = GRAVITY * (x + 1j * y), x + 1j * y + _LEVEL * aims.ways
@@ -68,25 +68,27 @@ def stop(aims: Aims, states: Array, side: float, build: Build, how: Technique) -
     travel = stable.product(travel + lacking + 1j * travel.imag * lacking / SLIDING, falls)
     ending *= np.clip(2 - np.abs((travel / falls).imag) / SLIDING, 0, 1) ** 2
     speeds, boards = stable.modulus(travel), stable.turn(states[HEADING])
-    forces = -pulls - np.minimum(how.last_braking + how.easing * (speeds - SLIDING), how.braking) * travel / speeds
+    forces = (
+        -pulls - np.minimum(gains.last_braking + gains.easing * (speeds - SLIDING), gains.braking) * travel / speeds
+    )
     # A board that has yet to skid can be leaned on only as far as it carves.
-    skids, sizes = np.clip(side * stable.angle(boards / travel) / how.biting, 0, 1), stable.modulus(forces)
+    skids, sizes = np.clip(side * stable.angle(boards / travel) / gains.biting, 0, 1), stable.modulus(forces)
     leans = build.lean_for(np.minimum(sizes, speeds * speeds / build.sidecut + skids * skids * sizes) / GRAVITY / z)
     # The way round is the one that leaves the nose pointing down the slope in between.
     headings = states[HEADING] - stable.angle(boards / falls) + stable.angle(-forces / falls) + side * math.pi / 2
-    swung = how.swing * (MIDDLES + _SWUNG)
+    swung = gains.swing * (MIDDLES + _SWUNG)
     return replace(
         aims,
         sliding=-side * ending * np.clip(2 * (side * (boards / falls).imag - _SQUARE), 0, 1),
         skid_care=0.0,
-        leans=side * np.minimum(leans, how.furthest * abs(build.leans[side > 0])),
-        lean_care=how.stopping_care,
+        leans=side * np.minimum(leans, gains.furthest * abs(build.leans[side > 0])),
+        lean_care=gains.stopping_care,
         headings=np.clip(headings, states[HEADING, 0] - swung, states[HEADING, 0] + swung),
-        heading_care=how.squaring_care,
+        heading_care=gains.squaring_care,
     )
 
 
-def compose(aims: Aims, states: Array, calm: Array, how: Technique) -> Aims:
+def compose(aims: Aims, states: Array, calm: Array, gains: SteeringGains) -> Aims:
     """Around a flight, all else gives way by the share `calm` to riding upright, straight down the fall line."""
     busy, heading = 1 - calm, states[HEADING]
     slip = stable.angle(stable.product(states[VX] + 1j * states[VY], stable.turn(-heading)))
@@ -96,11 +98,11 @@ def compose(aims: Aims, states: Array, calm: Array, how: Technique) -> Aims:
         aims,
         line_care=busy * aims.line_care,
         ways=ways / stable.modulus(ways),
-        drift_care=busy * aims.drift_care + calm * how.square_care,
+        drift_care=busy * aims.drift_care + calm * gains.square_care,
         fast_care=busy * aims.fast_care,
         leans=busy * aims.leans,
-        lean_care=busy * aims.lean_care + calm * how.upright_care,
-        steady_care=calm * how.steady_care,
+        lean_care=busy * aims.lean_care + calm * gains.upright_care,
+        steady_care=calm * gains.steady_care,
         headings=heading + busy * (aims.headings - heading) + calm * slip,
-        heading_care=busy * aims.heading_care + calm * how.straight_care,
+        heading_care=busy * aims.heading_care + calm * gains.straight_care,
     )

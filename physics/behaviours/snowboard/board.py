@@ -69,7 +69,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Lie:
+class BoardState:
     """How the board lies on the snow at one instant, in the world's axes."""
 
     position: Array  # (3,)
@@ -100,7 +100,7 @@ class Linkage:
     bias: Array
 
 
-def link(board: Board, lie: Lie, now: Snapshot, gravity: float) -> Linkage:
+def link(board: Board, lie: BoardState, now: Snapshot, gravity: float) -> Linkage:
     moves = now.motions.take(ANKLES + COUNT, 0)
     turns = now.rotations.take(FOOT, 0) @ now.motions.take(FOOT, 0)
     left, right = now.positions.take(ANKLES, 0)

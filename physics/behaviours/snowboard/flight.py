@@ -6,7 +6,7 @@ from scipy.ndimage import minimum_filter1d
 from ...body.segments import GRAVITY
 from ...maths import Array, stable
 from ...world.ground import Ground
-from .pendulum import HEADING, LEAN, Build, Outlook, X, Y
+from .pendulum import HEADING, LEAN, PendulumModel, SnowAhead, X, Y
 from .planner import KNOTS, MIDDLES, TIMES
 from .surface import PROBES, SURVEY, Slope, normals_of
 
@@ -36,12 +36,19 @@ def spring(error: float, body: float, board: float, agility: float = 1.0) -> flo
 
 
 def look_ahead(
-    ground: Ground, scale: float, build: Build, plan: Array, foot: Array, normal: Array, height: float, rise: float
-) -> Outlook:
+    ground: Ground,
+    scale: float,
+    build: PendulumModel,
+    plan: Array,
+    foot: Array,
+    normal: Array,
+    height: float,
+    rise: float,
+) -> SnowAhead:
     """`foot` (3,) is the board's place in the world. The body is `height` over its usual place above that, and rises
     along the snow's `normal` at `rise`, both for the standard body."""
     if isinstance(ground, Slope) and abs(rise) < _REACH * _RATE:
-        return Outlook(normal[:, None].repeat(KNOTS, axis=1), np.zeros((2, KNOTS)), np.ones(KNOTS))
+        return SnowAhead(normal[:, None].repeat(KNOTS, axis=1), np.zeros((2, KNOTS)), np.ones(KNOTS))
     offsets = build.height_at(plan[LEAN]) * stable.tan(np.clip(plan[LEAN], -1, 1))
     places = scale * (plan[X] + 1j * plan[Y] - 1j * offsets * stable.turn(plan[HEADING]))
     points = np.interp(_TIMES, TIMES, places - places[0]).view(float).reshape(-1, 2) + foot[:2]
@@ -66,4 +73,4 @@ def look_ahead(
         loads.append(loads[-1] + load / weight * _STEP)
     presses = np.diff(np.interp(TIMES, _TIMES, loads)) / np.diff(TIMES)
     broad = slopes[:, _SURVEYED[-KNOTS:]]
-    return Outlook(broad, (normals[-KNOTS:, :2].T - broad[:2]) / broad[2], presses)
+    return SnowAhead(broad, (normals[-KNOTS:, :2].T - broad[:2]) / broad[2], presses)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from ...maths import Array
-from .board import BENDING, Board, Lie, Linkage
+from .board import BENDING, Board, BoardState, Linkage
 from .surface import BED, BED_DRAG, YIELD, Snow
 
 _TIGHTEST = 0.36  # of the sidecut's radius
@@ -58,7 +58,7 @@ def curvature(board: Board, roll: float) -> float:
     return roll / math.hypot(roll, BENDING) / (board.sidecut * max(math.cos(roll), _TIGHTEST))
 
 
-def law_of(snow: Snow, board: Board, lie: Lie, bed: float) -> Law:
+def law_of(snow: Snow, board: Board, lie: BoardState, bed: float) -> Law:
     """`bed` is how far the board has settled in, from 0 to 1."""
     turn = math.tan(board.corners.item(0, 0) * curvature(board, lie.roll))
     (hx, hy, hz), (lx, ly, lz) = lie.rotation[:, 0].tolist(), lie.frame[:, 1].tolist()
@@ -83,7 +83,9 @@ def limp_grip(law: Law, board: Board, loads: Array, tick: float) -> Grip:
     return Grip((own[:, None] @ law.axes)[:, 0], own)
 
 
-def solve_grip(law: Law, board: Board, lie: Lie, linkage: Linkage, drive: Array, tick: float, last: Grip) -> Grip:
+def solve_grip(
+    law: Law, board: Board, lie: BoardState, linkage: Linkage, drive: Array, tick: float, last: Grip
+) -> Grip:
     """`drive` is the generalised force of the joints for the coming tick, and `last` is the previous answer."""
     gaps, speeds = lie.gaps.tolist(), law.speeds.tolist()
     near = [at for at in range(4) if gaps[at] + 2 * tick * min(speeds[at][0], 0) < _NEAR * board.scale]

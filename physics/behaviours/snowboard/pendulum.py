@@ -35,7 +35,7 @@ _STEEPEST = 1.15  # rad of edge angle
 
 
 @dataclass(frozen=True)
-class Build:
+class PendulumModel:
     """What a body and its board amount to."""
 
     height: float  # m of the centre of mass over the snow at an edge change
@@ -69,7 +69,7 @@ class Build:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class SnowAhead:
     """The snow in each of n steps."""
 
     normals: Array  # (3, n) with its bumps left out
@@ -77,7 +77,7 @@ class Outlook:
     presses: Array  # (n,) the load on it, as a share of what an even slope would bear
 
 
-class Motion(NamedTuple):
+class PendulumRates(NamedTuple):
     rates: list[Array]  # of the state, up to TIPPING
     roll: Array  # rad from the plane of the snow
     load: Array  # m/s²
@@ -95,7 +95,9 @@ def roll_of(edge: float, rate: float, acceleration: float) -> tuple[float, float
     return math.copysign(roll, edge), slope * rate, slope * acceleration + curving
 
 
-def move(build: Build, snow: Snow, state: Array, rate: Array, outlook: Outlook, sliding: Array | float = 0) -> Motion:
+def move(
+    build: PendulumModel, snow: Snow, state: Array, rate: Array, outlook: SnowAhead, sliding: Array | float = 0
+) -> PendulumRates:
     """The equations of motion, for states (STATES, variants, n) that change at `rate`.
 
     `sliding` is the share by which a slip of SLIDING, to the left or the right, stands in for the board's own.
@@ -149,4 +151,6 @@ def move(build: Build, snow: Snow, state: Array, rate: Array, outlook: Outlook, 
     ]
     skewing = (3 * a[2] * within + 2 * b[2]) * within + c[2]
     pitch = load * shift - height * along + (rolling - skewing) * tipping * turning - skewed / yawing * rate[SPIN]
-    return Motion(rates, roll + bank, load, pitch, slip, slips / sizes[:, :1], (x + offset * aside, y - offset * ahead))
+    return PendulumRates(
+        rates, roll + bank, load, pitch, slip, slips / sizes[:, :1], (x + offset * aside, y - offset * ahead)
+    )

@@ -9,7 +9,7 @@ from ...control.dynamics import FREE, Snapshot
 from ...maths import Array
 from ...maths.rotations import skew
 from ...world.ground import Ground
-from .board import Board, Lie, link
+from .board import Board, BoardState, link
 from .grip import NO_GRIP, law_of, limp_grip, solve_grip
 from .mount import SnowWorld
 from .surface import PROBE, PROBES, SURVEY, Slope, Snow, normals_of
@@ -71,7 +71,9 @@ class Piste:
         low = 0 if roll > 0 else 2
         run, slip, _ = (speeds[low] + speeds[low + 1]).dot(frame).tolist()
         self._settle(math.hypot(slip, run / 2) / 2)
-        self.lie = Lie(position, rotation, world.velocity, world.spin, frame, arms, speeds, self._normals, gaps, roll)
+        self.lie = BoardState(
+            position, rotation, world.velocity, world.spin, frame, arms, speeds, self._normals, gaps, roll
+        )
 
     def _settle(self, speed: float) -> None:
         """A board sinks into a bed while its lower edge is still, and leaves that behind as it slides."""

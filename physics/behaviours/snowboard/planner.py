@@ -12,9 +12,9 @@ from scipy.linalg.lapack import dpbsv
 
 from ...body.segments import GRAVITY
 from ...maths import Array, stable
-from .pendulum import CONTROLS, EDGE, FLAT, SLIDING, STATES, VX, VY, Build, Motion, Outlook, X, Y, move
+from .gains import SteeringGains
+from .pendulum import CONTROLS, EDGE, FLAT, SLIDING, STATES, VX, VY, PendulumModel, PendulumRates, SnowAhead, X, Y, move
 from .surface import Snow
-from .technique import Technique
 
 KNOTS = 24
 _STEPS = np.minimum(0.05 * stable.power(1.14, np.arange(KNOTS)), 0.135)  # s
@@ -51,7 +51,7 @@ _GAPS = (_STEPS + np.append(0, _STEPS[:-1])) / 2
 class Aims:
     """What is wanted in each step of the plan: arrays (KNOTS,) or numbers. A `_care` is a weight."""
 
-    outlook: Outlook
+    outlook: SnowAhead
     points: Array  # complex, on the line
     ways: Array  # complex, of length 1, along it
     speeds: Array  # to keep under
@@ -70,16 +70,16 @@ class Aims:
 
 
 class Planner:
-    def __init__(self, build: Build, snow: Snow, how: Technique, start: Array) -> None:
-        self._build, self._snow, self._how, self._bias = build, snow, how, np.zeros(EDGE)
+    def __init__(self, build: PendulumModel, snow: Snow, gains: SteeringGains, start: Array) -> None:
+        self._build, self._snow, self._gains, self._bias = build, snow, gains, np.zeros(EDGE)
         self.plan = np.repeat(start[:, None], KNOTS + 1, axis=1)  # (STATES, KNOTS + 1)
         self.plan[X : Y + 1] += start[VX : VY + 1, None] * TIMES
         # The controls' rates and accelerations are linear in the knots, so their part of the matrix is fixed.
         rates = np.diff(np.eye(KNOTS + 1), axis=0) / _STEPS[:, None]
-        jolts = np.diff(rates, axis=0, prepend=0) / np.sqrt(_GAPS)[:, None]
-        self._smoothing = np.multiply.outer(np.square(how.rates), (rates.T * _STEPS) @ rates)
-        self._smoothing += np.multiply.outer(np.square(how.jolts), jolts.T @ jolts)
-        self._carried = np.square(how.jolts) / _GAPS[0] / _STEPS[0]
+        accelerations = np.diff(rates, axis=0, prepend=0) / np.sqrt(_GAPS)[:, None]
+        self._smoothing = np.multiply.outer(np.square(gains.rates), (rates.T * _STEPS) @ rates)
+        self._smoothing += np.multiply.outer(np.square(gains.accelerations), accelerations.T @ accelerations)
+        self._carried = np.square(gains.accelerations) / _GAPS[0] / _STEPS[0]
         self._fixed = np.zeros((KNOTS + 1, STATES, _BAND + 1))
         self._fixed[1:, :, 0] = _DAMPING * _STEPS[:, None] / _TRUST**2
         for apart in range(3):
@@ -103,7 +103,7 @@ class Planner:
 
     def learn(self, error: Array, elapsed: float) -> None:
         """Put part of how the state differs from the planned one down to torques that the pendulum lacks."""
-        bias = self._bias + (error[:EDGE] - self._bias * (elapsed * _FORGETTING)) / self._how.learning
+        bias = self._bias + (error[:EDGE] - self._bias * (elapsed * _FORGETTING)) / self._gains.learning
         self._bias = np.minimum(np.maximum(bias, -_MOST_BIAS), _MOST_BIAS)
 
     def improve(self, state: Array, control_rates: Array, aims: Aims) -> Array:
@@ -139,11 +139,11 @@ class Planner:
         parts = laws, _WARINESS * np.array(wary), self._wishes(state, motion, speed, aims)
         return np.concatenate([*parts, self._bounds(state, motion, speed[0], aims)])
 
-    def _wishes(self, state: Array, motion: Motion, speed: Array, aims: Aims) -> Array:
-        how, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._how, state
+    def _wishes(self, state: Array, motion: PendulumRates, speed: Array, aims: Aims) -> Array:
+        gains, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._gains, state
         (x, y), ahead, aside = motion.board, aims.ways.real, aims.ways.imag
         astray = (y - aims.points.imag) * ahead - (x - aims.points.real) * aside
-        haste = vx * ahead + vy * aside - np.minimum(how.slowest * aims.speeds, speed[0] + how.eagerness)
+        haste = vx * ahead + vy * aside - np.minimum(gains.slowest * aims.speeds, speed[0] + gains.eagerness)
         slow = 1 + 1 / (1 + (speed[0] / _CRAWL) ** 2)
         wishes = [
             aims.line_care / np.sqrt(1 + np.abs(astray[0])) * astray,
@@ -154,35 +154,35 @@ class Planner:
             aims.lean_care * (lean - aims.leans),
             aims.heading_care * (heading - aims.headings),
             aims.twist_care * slow * twist,
-            how.shift * slow * shift,
-            (how.tipping + how.timid * (slow - 1) + aims.steady_care) * tipping,
-            how.angulation * (motion.roll - lean),
+            gains.shift * slow * shift,
+            (gains.tipping + gains.timid * (slow - 1) + aims.steady_care) * tipping,
+            gains.angulation * (motion.roll - lean),
         ]
         return np.array(wishes)
 
-    def _bounds(self, state: Array, motion: Motion, speed: Array, aims: Aims) -> Array:
+    def _bounds(self, state: Array, motion: PendulumRates, speed: Array, aims: Aims) -> Array:
         """Each is 0 up to a share of its limit, and rises smoothly from there. A kink would make the plan chatter."""
-        build, how, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._build, self._how, state
+        build, gains, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._build, self._gains, state
         # A slow rider who leans further than the board can carve or skid has no way back up.
         side, (x, y, z) = np.copysign(1, lean[0]), aims.outlook.normals
         ahead, aside = side * stable.cos(heading[0]), side * stable.sin(heading[0])
-        carving = how.carving * speed * speed / (build.sidecut * GRAVITY) + x * aside - y * ahead
+        carving = gains.carving * speed * speed / (build.sidecut * GRAVITY) + x * aside - y * ahead
         skidding = np.maximum(vx[0] * aside - vy[0] * ahead, SLIDING * np.abs(aims.sliding)) / _SKIDDING
         held = np.maximum(carving / z + skidding * skidding, 0)
         clear = np.where(side > 0, build.leans[1], -build.leans[0])
-        furthest = np.minimum(stable.arctan(held + how.standing * build.edge / build.height), clear)
+        furthest = np.minimum(stable.arctan(held + gains.standing * build.edge / build.height), clear)
         shares = [
             lean / furthest,
-            (motion.roll - lean) / how.most_angulation,
+            (motion.roll - lean) / gains.most_angulation,
             shift / build.shift,
-            twist / how.most_twist,
-            tipping / how.most_tipping,
-            motion.pitch / (how.most_pitch * build.reach * GRAVITY),
-            np.maximum(aims.outlook.presses - motion.load / GRAVITY, 0) / (1 - how.lightest),
+            twist / gains.most_twist,
+            tipping / gains.most_tipping,
+            motion.pitch / (gains.most_pitch * build.reach * GRAVITY),
+            np.maximum(aims.outlook.presses - motion.load / GRAVITY, 0) / (1 - gains.lightest),
         ]
         over = np.maximum(np.abs(shares) - _FREE, 0) / (1 - _FREE)
         # Past the limit it goes on straight, so that breaking the equations of motion never becomes the lesser evil.
         within = np.minimum(over, 1)
         squared = within * within
-        bounds: Array = how.bound * _FIRMNESS * (squared * (1 + squared) / 2 + 3 * (over - within))
+        bounds: Array = gains.bound * _FIRMNESS * (squared * (1 + squared) / 2 + 3 * (over - within))
         return bounds

@@ -14,12 +14,12 @@ from ...control.dynamics import CENTRE, Snapshot
 from ...maths import Array, stable
 from ...maths.rotations import about, apply
 from ...motion.clips import Clip
+from .estimator import RiderState
 from .pendulum import FLAT
-from .poise import Poise
 from .rider import LEGS, Rider
 from .solver import BoardTasks
 from .stance import HIP_BOW
-from .steering import Command
+from .steering import Controls
 
 _STEP = 40.0  # K: rad/s of the legs for each rad² of balance angle and each m/s
 _FASTEST_STEP = 1.2  # rad/s
@@ -75,8 +75,8 @@ class HelpedRider(Rider):
         super().__init__(*parts)
         self.keys = keys
 
-    def _pose(self, now: Snapshot, poise: Poise, command: Command, time: float, tick: float) -> Array:
-        own, joints = super()._pose(now, poise, command, time, tick), self.keys.at(time)[0]
+    def _pose(self, now: Snapshot, state: RiderState, command: Controls, time: float, tick: float) -> Array:
+        own, joints = super()._pose(now, state, command, time, tick), self.keys.at(time)[0]
         joints[LEGS] = own[LEGS]
         # The twist that balance needs is added to the keyed one.
         joints[: CHEST + 1] = about(2, command.values[2] * self._stance.twists) @ joints[: CHEST + 1]
@@ -101,11 +101,11 @@ class PosedRider(Rider):
     def __init__(self, *parts: Any, keys: Keys | None, legs: bool) -> None:
         super().__init__(*parts)
         self.keys, self.legs, self._step = keys, legs, 0.0
-        self._posture = self._weights(self._form.posed_weight)
+        self._posture = self._weights(self._gains.posed_weight)
         self._legs = local_rotations(self._stance.solve(self._stance.erect)[1])[LEGS]
 
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
-        poise, sensed, footing = self._sense(now)
+        state, sensed, footing = self._sense(now)
         self.steering.watch(sensed, footing)
         if self.keys:
             joints = self.keys.at(time)[0]
@@ -119,7 +119,7 @@ class PosedRider(Rider):
         if self.legs:
             self._bend(joints, now, tick)
         # A stiff body bears on a flat board where its weight is about to be.
-        weight = poise.offset[1] + _SWAYING * self._pace * poise.rate[1]
+        weight = state.offset[1] + _SWAYING * self._pace * state.rate[1]
         bearing = self._senses.bearing(FLAT * weight / (self._piste.board.width / 2), tick)
         return self._assemble([], joints, self._spins(joints, tick), np.zeros((COUNT, 3)), bearing)
 

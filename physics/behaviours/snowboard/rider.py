@@ -8,24 +8,24 @@ import numpy as np
 
 from ...body.body import Body
 from ...body.segments import COUNT, FOOT, PELVIS, SHIN, THIGH
-from ...control.dynamics import CENTRE, OWNERS, SPEEDS, Snapshot
+from ...control.dynamics import CENTRE, DOFS, OWNERS, Snapshot
 from ...maths import Array
 from ...maths.rotations import vee
+from .estimator import TOUCH, Bearing, RiderState, StateEstimator
 from .flight import spring
 from .pendulum import VX, VY, roll_of
 from .piste import Piste
-from .poise import TOUCH, Bearing, Poise, Senses
 from .solver import BoardTasks
-from .stance import Carriage, Stance
-from .standing import Footing
-from .steering import Command, Move, Steering
+from .stance import Carriage, RidingStance
+from .standing import SnowContact
+from .steering import Controls, GateSteering, Move
 
 LEGS = list(THIGH + SHIN + FOOT)
 _PEEK = 0.3  # keeps a look within about 75° of the nose
 
 
 @dataclass(frozen=True)
-class Form:
+class RiderGains:
     """Gains for the standard body. Each rate is that of a critically damped task, in 1/s.
 
     The legs can meet all of their tasks at once, so those weigh little. Then, when the snow cannot give what the tasks
@@ -73,22 +73,27 @@ class Rider:
     holds = np.zeros((2, 6))
     phase = 0.0
 
-    def __init__(self, body: Body, piste: Piste, stance: Stance, steering: Steering, bow: float, form: Form) -> None:
+    def __init__(
+        self, body: Body, piste: Piste, stance: RidingStance, steering: GateSteering, bow: float, gains: RiderGains
+    ) -> None:
         self.steering, self.target, self.speed = steering, np.zeros(3), 0.0
-        self._body, self._piste, self._stance, self._bow, self._form = body, piste, stance, bow, form
+        self._body, self._piste, self._stance, self._bow, self._gains = body, piste, stance, bow, gains
         self._scale, self._pace = piste.board.scale, math.sqrt(piste.board.scale)
-        self._senses, self._posture = Senses(body, piste, steering.build), self._weights(form.leg_weight)
-        rising = form.rising / self._pace
+        self._senses, self._posture = StateEstimator(body, piste, steering.build), self._weights(gains.leg_weight)
+        rising = gains.rising / self._pace
         self._bowing, self._effort, self._rise = (
             Eased(0, rising),
             Eased(1, rising),
             Eased(stance.rise + stance.lowering(bow), rising),
         )
-        self._gaze, self._look = [Eased(part, form.glance / self._pace) for part in piste.lie.frame[:, 0].tolist()], 0.0
+        self._gaze, self._look = (
+            [Eased(part, gains.glance / self._pace) for part in piste.lie.frame[:, 0].tolist()],
+            0.0,
+        )
         self._joints: Array | None = None
 
     def _weights(self, legs: float) -> Array:
-        weights = np.full(COUNT, self._form.trunk_weight)
+        weights = np.full(COUNT, self._gains.trunk_weight)
         weights[LEGS], weights[PELVIS] = legs, 1e-3
         # Where the whole body goes is left to the snow; the small weights only keep the matrix definite.
         return np.concatenate([np.full(3, 1e-6), (weights[OWNERS] * self._body.size) ** 2])
@@ -100,23 +105,29 @@ class Rider:
         return 0.0
 
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
-        poise, sensed, footing = self._sense(now)
-        survey = partial(self._senses.outlook, now, poise)
+        state, sensed, footing = self._sense(now)
+        survey = partial(self._senses.outlook, now, state)
         command = self.steering.command(sensed, footing, tick / self._pace, survey)
-        joints = self._pose(now, poise, command, time, tick)
-        spins = self._spins(joints, tick)
-        jolts = self._stance.jolts(command.accelerations.item(2) / self._scale, command.accelerations.item(1))
-        rows = [self._edge(command), self._height(poise, time, tick), self._shift(poise, command)]
-        rows.extend(self._pelvis(now, poise, joints[PELVIS], spins[PELVIS], jolts.item(PELVIS, 2)))
-        return self._assemble(rows, joints, spins, jolts, self._senses.bearing(command.values.item(0), tick))
+        joints = self._pose(now, state, command, time, tick)
+        angular_velocities = self._spins(joints, tick)
+        angular_accelerations = self._stance.angular_accelerations(
+            command.accelerations.item(2) / self._scale, command.accelerations.item(1)
+        )
+        rows = [self._edge(command), self._height(state, time, tick), self._shift(state, command)]
+        rows.extend(
+            self._pelvis(now, state, joints[PELVIS], angular_velocities[PELVIS], angular_accelerations.item(PELVIS, 2))
+        )
+        return self._assemble(
+            rows, joints, angular_velocities, angular_accelerations, self._senses.bearing(command.values.item(0), tick)
+        )
 
-    def _sense(self, now: Snapshot) -> tuple[Poise, Array, Footing]:
+    def _sense(self, now: Snapshot) -> tuple[RiderState, Array, SnowContact]:
         piste = self._piste
         piste.meet(now)
-        poise = self._senses.poise(now)
-        sensed = self._senses.pendulum(now, poise)
+        state = self._senses.state(now)
+        sensed = self._senses.pendulum(now, state)
         self.speed = math.hypot(sensed[VX], sensed[VY])
-        return poise, sensed, Footing(piste.lie.frame[:, 2].tolist(), piste.airborne, piste.bed)
+        return state, sensed, SnowContact(piste.lie.frame[:, 2].tolist(), piste.airborne, piste.bed)
 
     # The pose.
 
@@ -130,18 +141,18 @@ class Rider:
         self._look = math.atan2(y, math.hypot(max(x, 0), _PEEK))
         return self._look
 
-    def _pose(self, now: Snapshot, poise: Poise, command: Command, time: float, tick: float) -> Array:
+    def _pose(self, now: Snapshot, state: RiderState, command: Controls, time: float, tick: float) -> Array:
         """Joint rotations (14, 3, 3), with the pelvis's in the frame of the lean."""
         stance, (_, shift, twist) = self._stance, command.values.tolist()
         carriage = Carriage(
-            knees=stance.knees_at(poise.lean, math.hypot(*poise.offset[1:]) + stance.lowering(self._bowing.value)),
+            knees=stance.knees_at(state.lean, math.hypot(*state.offset[1:]) + stance.lowering(self._bowing.value)),
             bow=self._bowing.follow(self._bow, tick),
             twist=twist,
-            lean=poise.lean * self._piste.board.toes,
+            lean=state.lean * self._piste.board.toes,
             look=self._glance(now, tick),
             shift=shift * self._scale,
             effort=self._effort.follow(
-                1 - self._form.relaxed * stance.supple * (self.steering.move == Move.REST), tick
+                1 - self._gains.relaxed * stance.supple * (self.steering.move == Move.REST), tick
             ),
         )
         return stance.joints(carriage)
@@ -152,7 +163,7 @@ class Rider:
 
     def _raised(self, time: float) -> float:
         """m by which the body is to be higher than in a crouch: at rest, and to have the legs' travel for a landing."""
-        return self._stance.rise * max(self.steering.standing and self.speed < self._form.still, self.steering.poised)
+        return self._stance.rise * max(self.steering.standing and self.speed < self._gains.still, self.steering.poised)
 
     # The tasks. Each is a weighted row, which times (q̈, 1) should be zero.
 
@@ -165,18 +176,18 @@ class Rider:
         row[-1] -= weight * (rate * (rate * error + 2 * error_rate) + more)
         return row
 
-    def _edge(self, command: Command) -> Array:
-        form, lie, rolling = self._form, self._piste.lie, -self._piste.lie.rotation[:, 0]
+    def _edge(self, command: Controls) -> Array:
+        gains, lie, rolling = self._gains, self._piste.lie, -self._piste.lie.rotation[:, 0]
         roll, rate, more = roll_of(command.values.item(0), command.rates.item(0), command.accelerations.item(0))
-        stiff, turning = form.roll_rate, rolling.dot(lie.spin) * self._pace
+        stiff, turning = gains.roll_rate, rolling.dot(lie.spin) * self._pace
         wanted = more + stiff * (stiff * (roll - lie.roll) + 2 * (rate - turning))
         row: Array = rolling.dot(self._piste.linkage.turn)
-        row[-1] -= max(min(wanted, form.hardest_roll), -form.hardest_roll) / self._scale
-        return form.roll_weight * self._body.size * row
+        row[-1] -= max(min(wanted, gains.hardest_roll), -gains.hardest_roll) / self._scale
+        return gains.roll_weight * self._body.size * row
 
-    def _height(self, poise: Poise, time: float, tick: float) -> Array:
+    def _height(self, state: RiderState, time: float, tick: float) -> Array:
         """The legs give way through an edge change and reach out into the turn, which keeps the board pressed down."""
-        build, stance, piste, lean, rate = self.steering.build, self._stance, self._piste, poise.lean, poise.lean_rate
+        build, stance, piste, lean, rate = self.steering.build, self._stance, self._piste, state.lean, state.lean_rate
         rise = self._rise.follow(
             self._raised(time) + stance.lowering(self._bow) - stance.lowering(self._bowing.value), tick
         )
@@ -186,46 +197,68 @@ class Rider:
         # A rider who stands on a steep slope is far over the board's edge, and has little length of leg to spare.
         spare = max((stance.crouched + stance.rise) * math.cos(lean) ** 1.3 - height, 0)
         height += min(rise * math.cos(lean) ** 4, spare if self.steering.braking else math.inf)
-        height += riding * (poise.lift[0] - edge * math.sin(lean) ** 2)
-        rising = self._rise.speed - drop * lean * rate + riding * (poise.lift[1] - edge * math.sin(2 * lean) * rate)
+        height += riding * (state.lift[0] - edge * math.sin(lean) ** 2)
+        rising = self._rise.speed - drop * lean * rate + riding * (state.lift[1] - edge * math.sin(2 * lean) * rate)
         # On the snow the board's own rise is what the bumps make it. In the air the legs reach for the landing.
-        heave, weight = poise.heave, self._form.height_weight
+        heave, weight = state.heave, self._gains.height_weight
         if piste.airborne:
-            height, heave, weight = height + min(*piste.lie.gaps.tolist(), stance.rise), 0.0, self._form.reach_weight
-        error, body = (height - poise.offset[2]) / self._scale, (poise.rate[2] + heave - rising) / self._pace
-        row: Array = poise.rows[2] + drop * lean * poise.lean_row
+            height, heave, weight = height + min(*piste.lie.gaps.tolist(), stance.rise), 0.0, self._gains.reach_weight
+        error, body = (height - state.offset[2]) / self._scale, (state.rate[2] + heave - rising) / self._pace
+        row: Array = state.rows[2] + drop * lean * state.lean_row
         row[-1] += drop * rate * rate - spring(error, body, heave / self._pace, stance.agility)
         return weight * row
 
-    def _shift(self, poise: Poise, command: Command) -> Array:
-        errors = command.values[1] * self._scale - poise.offset[0], command.rates[1] * self._pace - poise.rate[0]
-        form = self._form
-        return self._spring(poise.rows[0], *errors, form.shift_rate, form.shift_weight, command.accelerations[1])
+    def _shift(self, state: RiderState, command: Controls) -> Array:
+        errors = command.values[1] * self._scale - state.offset[0], command.rates[1] * self._pace - state.rate[0]
+        gains = self._gains
+        return self._spring(state.rows[0], *errors, gains.shift_rate, gains.shift_weight, command.accelerations[1])
 
-    def _pelvis(self, now: Snapshot, poise: Poise, pelvis: Array, spin: Array, twist: float) -> Array:
+    def _pelvis(self, now: Snapshot, state: RiderState, pelvis: Array, spin: Array, twist: float) -> Array:
         """It goes with the lean and the heading, whatever they do. They are steered through the board."""
-        onto, upright, leaning = self._piste.lie.frame.T, math.cos(poise.lean), math.sin(poise.lean)
+        onto, upright, leaning = self._piste.lie.frame.T, math.cos(state.lean), math.sin(state.lean)
         wanted = np.array([(1, 0, 0), (0, upright, leaning), (0, -leaning, upright)]).dot(pelvis)
-        actual, rate = onto.dot(now.rotations[PELVIS]), self._form.pelvis_rate / self._pace
-        spins = wanted.dot(spin) + (-poise.lean_rate, 0, poise.yaw_rate) - onto.dot(now.spins[PELVIS])
+        actual, rate = onto.dot(now.rotations[PELVIS]), self._gains.pelvis_rate / self._pace
+        angular_velocities = (
+            wanted.dot(spin) + (-state.lean_rate, 0, state.yaw_rate) - onto.dot(now.angular_velocities[PELVIS])
+        )
         rows: Array = actual.dot(now.motions[PELVIS])
-        rows[0] += poise.lean_row
-        rows[2] -= poise.turn_rows[2]
-        rows[:, -1] -= rate * (rate * vee(wanted.dot(actual.T)) + 2 * spins) + (0, twist * leaning, twist * upright)
-        return self._form.pelvis_weight * self._body.size * rows
+        rows[0] += state.lean_row
+        rows[2] -= state.turn_rows[2]
+        rows[:, -1] -= rate * (rate * vee(wanted.dot(actual.T)) + 2 * angular_velocities) + (
+            0,
+            twist * leaning,
+            twist * upright,
+        )
+        return self._gains.pelvis_weight * self._body.size * rows
 
-    def _assemble(self, rows: list[Array], joints: Array, spins: Array, jolts: Array, bearing: Bearing) -> BoardTasks:
+    def _assemble(
+        self,
+        rows: list[Array],
+        joints: Array,
+        angular_velocities: Array,
+        angular_accelerations: Array,
+        bearing: Bearing,
+    ) -> BoardTasks:
         """Add what the snow and the bindings impose. In the air the board is levelled with the nearest snow."""
-        form, piste, (nose, tail), rises = self._form, self._piste, bearing.ends, bearing.rows[::3]
+        gains, piste, (nose, tail), rises = self._gains, self._piste, bearing.ends, bearing.rows[::3]
         if piste.airborne:
             pitch = piste.lie.rotation[:, 0].dot(piste.lie.normals[piste.lie.gaps.argmin()])
             tilt = -2 * piste.board.corners.item(0, 0) * pitch, tail.rise - nose.rise
-            rows.append(self._spring(rises[0] - rises[1], *tilt, form.level_rate, form.level_weight))
+            rows.append(self._spring(rises[0] - rises[1], *tilt, gains.level_rate, gains.level_weight))
         for end, row in zip(bearing.ends, rises, strict=True):
             if not piste.airborne or end.gap < TOUCH * self._scale:
-                gap = min(max(end.gap, 0), form.deepest_reach * self._scale)
+                gap = min(max(end.gap, 0), gains.deepest_reach * self._scale)
                 # An end that is still on its way down is not held back.
-                rise = end.rise if end.down else max(end.rise, -gap * form.contact_rate / self._pace / 2)
-                rows.append(self._spring(row, -gap, -rise, form.contact_rate, form.contact_weight))
-        matrix = np.concatenate([form.binding_weight * piste.linkage.bindings, np.reshape(rows, (-1, SPEEDS + 1))])
-        return BoardTasks(piste.linkage, matrix, joints, spins, jolts, self._posture, bearing.rows, bearing.ends)
+                rise = end.rise if end.down else max(end.rise, -gap * gains.contact_rate / self._pace / 2)
+                rows.append(self._spring(row, -gap, -rise, gains.contact_rate, gains.contact_weight))
+        matrix = np.concatenate([gains.binding_weight * piste.linkage.bindings, np.reshape(rows, (-1, DOFS + 1))])
+        return BoardTasks(
+            piste.linkage,
+            matrix,
+            joints,
+            angular_velocities,
+            angular_accelerations,
+            self._posture,
+            bearing.rows,
+            bearing.ends,
+        )

@@ -13,13 +13,13 @@ from scipy.linalg.lapack import dgesv
 
 from ...body.model import Model
 from ...body.segments import COUNT, FOOT, PARENTS, SHIN
-from ...control.dynamics import FREE, OWNERS, SPEEDS, Snapshot
+from ...control.dynamics import DOFS, FREE, OWNERS, Snapshot
 from ...control.gains import Gains
 from ...maths import Array
 from ...maths.rotations import vee
 from .board import Linkage
 
-_UNKNOWNS = SPEEDS + 6  # then for nose and tail: the load, and the forces across and along, for each kilogram
+_UNKNOWNS = DOFS + 6  # then for nose and tail: the load, and the forces across and along, for each kilogram
 _PARENTS = np.array([0, *PARENTS[1:]])
 _DRIVEN = FREE[3:]
 _KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
@@ -48,15 +48,15 @@ class BoardTasks:
     linkage: Linkage
     rows: Array  # (k, SPEEDS + 1) weighted, such that rows @ (accelerations, 1) should be zero
     joints: Array  # (14, 3, 3) the rotation of each, less the pelvis's
-    spins: Array  # (14, 3) and its rate
-    jolts: Array  # (14, 3) and its acceleration
+    angular_velocities: Array  # (14, 3) and its rate
+    angular_accelerations: Array  # (14, 3) and its acceleration
     posture: Array  # (SPEEDS,) the squared weight of each axis of those
     contacts: Array  # (6, SPEEDS + 1) the acceleration of each end: normal, across, along
     ends: tuple[End, End]
-    lasting: bool = False  # on snow, torques never serve for a second tick
+    two_ticks: bool = False  # on snow, torques never serve for a second tick
 
 
-class BoardBody:
+class BoardSolver:
     def __init__(self, model: Model, gains: Gains, boots: Array) -> None:
         """`boots` (2, 3, 3) are the ankles' rotations at which the boots are slack."""
         size = model.body.size
@@ -76,22 +76,26 @@ class BoardBody:
         """Torques (14, 3), each in its segment's frame: the boots', and the muscles' within their limits."""
         own = now.rotations.transpose(0, 2, 1)
         inverse = own @ now.rotations.take(_PARENTS, 0)
-        spins = (own @ (now.spins - now.spins.take(_PARENTS, 0))[:, :, None])[:, :, 0]
-        turns = self._stiffness * vee(inverse @ tasks.joints) + 2 * math.sqrt(self._stiffness) * (tasks.spins - spins)
-        turns += tasks.jolts
+        angular_velocities = (own @ (now.angular_velocities - now.angular_velocities.take(_PARENTS, 0))[:, :, None])[
+            :, :, 0
+        ]
+        turns = self._stiffness * vee(inverse @ tasks.joints) + 2 * math.sqrt(self._stiffness) * (
+            tasks.angular_velocities - angular_velocities
+        )
+        turns += tasks.angular_accelerations
 
         # Each row of `laws` times (unknowns, 1) is the torque on that speed, for each kilogram.
         laws = np.concatenate([tasks.linkage.mass_matrix, tasks.contacts[:, :-1], [tasks.linkage.bias]]).T / self._mass
         boots = self.boots(now)
         laws[6:, -1] -= boots.take(_DRIVEN) / self._mass
-        laws[:, SPEEDS:-1] *= -self._mass
+        laws[:, DOFS:-1] *= -self._mass
         normal = tasks.rows.T.dot(tasks.rows)
         wanted = -normal[:-1, -1]
         wanted[3:] += tasks.posture[3:] * turns.take(FREE)
         normal = normal[:-1, :-1] + np.diag(tasks.posture)
         rows = [laws[:6], self._snow(tasks)]
-        held = {SPEEDS + 3 * index for index, end in enumerate(tasks.ends) if not end.down}
-        floors = [self._knee_floor(inverse[shin], spins.item(shin, 1)) for shin in SHIN]
+        held = {DOFS + 3 * index for index, end in enumerate(tasks.ends) if not end.down}
+        floors = [self._knee_floor(inverse[shin], angular_velocities.item(shin, 1)) for shin in SHIN]
         limits, best, least_excess = self._limits * strength, np.zeros((COUNT, 3)), math.inf
         rows += [_fixed(unknown, 0.0) for unknown in held]
         for _ in range(_PASSES):
@@ -104,7 +108,7 @@ class BoardBody:
             if excess > least_excess + _FLAILING * limits.max():
                 break
             best, least_excess = torques, excess
-            for unknown, least in zip((SPEEDS, SPEEDS + 3, *_KNEES), (0.0, 0.0, *floors), strict=True):
+            for unknown, least in zip((DOFS, DOFS + 3, *_KNEES), (0.0, 0.0, *floors), strict=True):
                 if unknown not in held and found.item(unknown) < least:
                     held.add(unknown)
                     rows.append(_fixed(unknown, least))
@@ -127,11 +131,11 @@ class BoardBody:
         for index, end in enumerate(tasks.ends):
             for axis, (ratio, damping) in enumerate(zip(end.ratios, end.dampings, strict=True)):
                 row, own, scale = rows[2 * index + axis], 3 * index + axis + 1, 1 / (1 + damping)
-                row[SPEEDS + own] = scale
+                row[DOFS + own] = scale
                 if end.down:
-                    row[:SPEEDS] = damping * scale * tasks.contacts[own, :-1]
+                    row[:DOFS] = damping * scale * tasks.contacts[own, :-1]
                     row[-1] = damping * scale * tasks.contacts.item(own, -1)
-                    row[SPEEDS] = row[SPEEDS + 3] = -ratio * share * scale
+                    row[DOFS] = row[DOFS + 3] = -ratio * share * scale
         return rows
 
     def _knee_floor(self, inverse: Array, rate: float) -> float:
@@ -151,8 +155,8 @@ def _solve(normal: Array, wanted: Array, rows: Array) -> Array:
     size = _UNKNOWNS + len(rows)
     matrix = np.zeros((size, size))
     matrix.flat[:: size + 1] = -(_SLACK**2)
-    matrix[:SPEEDS, :SPEEDS] = normal
-    matrix.flat[SPEEDS * (size + 1) : _UNKNOWNS * (size + 1) : size + 1] = _SLACK
+    matrix[:DOFS, :DOFS] = normal
+    matrix.flat[DOFS * (size + 1) : _UNKNOWNS * (size + 1) : size + 1] = _SLACK
     matrix[_UNKNOWNS:, :_UNKNOWNS] = rows[:, :-1]
     matrix[:_UNKNOWNS, _UNKNOWNS:] = rows[:, :-1].T
     found: Array = dgesv(matrix.T, np.concatenate([wanted, np.zeros(6), -rows[:, -1]]), overwrite_a=1)[2]

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from ...body.body import Body
 from ...body.joints import local_rotations, world_rotations
-from ...body.leg_ik import Legs
+from ...body.leg_ik import LegIK
 from ...body.segments import CHEST, COUNT, FOOT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...maths import Array
 from ...maths.rotations import about, apply, from_vectors
@@ -63,9 +63,9 @@ class Carriage:
     effort: float = 1.0  # the share of their usual height at which the arms are held
 
 
-class Stance:
+class RidingStance:
     def __init__(self, body: Body, board: Board) -> None:
-        self._body, self._board, self._legs = body, board, Legs(body)
+        self._body, self._board, self._legs = body, board, LegIK(body)
         self.supple = (body.size / board.scale) ** 2  # 1 for a person, and less for a trunk that is large for its legs
         self.agility = (1 + self.supple) / 2
         self._depth = _STIFFEST + (1 - _STIFFEST) * self.supple
@@ -123,11 +123,14 @@ class Stance:
             self._turns[index] + (place - index) * (self._turns[index + 1] - self._turns[index]), carriage
         )
 
-    def jolts(self, twist: float, shift: float) -> Array:
+    def angular_accelerations(self, twist: float, shift: float) -> Array:
         """The joints' accelerations (14, 3) that go with those of a twist and a shift."""
-        jolts = np.zeros((COUNT, 3))
-        jolts[: CHEST + 1, 0], jolts[: CHEST + 1, 2] = shift * self._sway, twist * self.twists
-        return jolts
+        angular_accelerations = np.zeros((COUNT, 3))
+        angular_accelerations[: CHEST + 1, 0], angular_accelerations[: CHEST + 1, 2] = (
+            shift * self._sway,
+            twist * self.twists,
+        )
+        return angular_accelerations
 
     def _upper(self, turns: Array, carriage: Carriage) -> Array:
         """Joint rotations with the legs' from rotation vectors (14, 3), and all above them from `carriage`."""

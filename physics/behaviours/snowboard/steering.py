@@ -14,13 +14,13 @@ import numpy as np
 
 from ...body.segments import GRAVITY
 from ...maths import Array, stable
-from .aims import Route, compose, stop
+from .aims import LineTracker, compose, stop
+from .gains import SteeringGains
 from .line import Line
-from .pendulum import CONTROLS, EDGE, FLAT, HEADING, LEAN, SLIDING, TIPPING, VX, VY, Build, Outlook, X, Y
+from .pendulum import CONTROLS, EDGE, FLAT, HEADING, LEAN, SLIDING, TIPPING, VX, VY, PendulumModel, SnowAhead, X, Y
 from .planner import KNOTS, MIDDLES, Aims, Planner
-from .standing import BEDDED, Footing, capture, caught, stand
+from .standing import BEDDED, SnowContact, capture, caught, stand
 from .surface import Snow
-from .technique import Technique
 
 _FIRST_UPDATES = 30  # of a new plan, before it is followed
 _HARD_THOUGHT = 4  # updates at a time, when off balance
@@ -29,7 +29,7 @@ _FLYING = 0.15  # of the weight, under which the snow steers nothing
 _WELL_EDGED = 0.5  # rad
 _UNMOVED = np.array([1, 1, 0, 0, 1, 1, 1, 1])  # a state as seen from a board that slides along with it
 
-Survey = Callable[[Array], Outlook]  # of the snow along a plan
+Survey = Callable[[Array], SnowAhead]  # of the snow along a plan
 Leans = Callable[[Array], Array]  # at times from the start
 
 
@@ -44,7 +44,7 @@ class Move(Enum):
 
 
 @dataclass(frozen=True)
-class Command:
+class Controls:
     """The pendulum's controls (3,): edge, shift and twist."""
 
     values: Array
@@ -52,21 +52,27 @@ class Command:
     accelerations: Array
 
 
-class Steering:
+class GateSteering:
     """Follows a line, or else `keyed` leans; and then stops."""
 
     def __init__(
-        self, line: Line, build: Build, snow: Snow, limit: float, how: Technique, keyed: Leans | None = None
+        self,
+        line: Line,
+        build: PendulumModel,
+        snow: Snow,
+        limit: float,
+        gains: SteeringGains,
+        keyed: Leans | None = None,
     ) -> None:
-        self.line, self.build, self._snow, self._how, self._keyed = line, build, snow, how, keyed
+        self.line, self.build, self._snow, self._gains, self._keyed = line, build, snow, gains, keyed
         self.move, self.sample, self.balanced, self.braking, self.standing = Move.LEAN, 0, True, False, True
         self.poised = 0.0  # how near a flight is, from 0 to 1
-        self._route, self._hardest = Route(line, build, snow, limit, how), np.array(how.hardest)
-        utmost = how.utmost * np.array([how.most_angulation + 2 * FLAT, build.shift, how.most_twist])
+        self._route, self._hardest = LineTracker(line, build, snow, limit, gains), np.array(gains.hardest)
+        utmost = gains.utmost * np.array([gains.most_angulation + 2 * FLAT, build.shift, gains.most_twist])
         self._room = _RESTRAINT**2 * utmost
         self._planner: Planner | None = None
-        self._command = Command(np.zeros(3), np.zeros(3), np.zeros(3))
-        self._turn, self._cares = Move.LEAN, np.array(how.leaning)
+        self._command = Controls(np.zeros(3), np.zeros(3), np.zeros(3))
+        self._turn, self._cares = Move.LEAN, np.array(gains.leaning)
         self._time = self._since = self._surprise = self._side = 0.0
         self._flown = -math.inf
 
@@ -79,15 +85,15 @@ class Steering:
         """Carry the present turn on, until the board is across the slope and at rest."""
         self.braking = True
 
-    def watch(self, sensed: Array, footing: Footing) -> None:
+    def watch(self, sensed: Array, footing: SnowContact) -> None:
         """Keep track of a rider who does not steer."""
         self.sample = self.line.locate(complex(sensed[X], sensed[Y]), self.sample)
         self.balanced = abs(capture(self.build, sensed * _UNMOVED, footing.normal)) < 2 * self.build.edge
         self.move = Move.AIR if footing.airborne else Move.LEAN
 
-    def command(self, sensed: Array, footing: Footing, tick: float, survey: Survey) -> Command:
+    def command(self, sensed: Array, footing: SnowContact, tick: float, survey: Survey) -> Controls:
         """`sensed` is the pendulum's state, less its controls."""
-        last, how = self._command, self._how
+        last, gains = self._command, self._gains
         state = np.concatenate([sensed, last.values + tick * (last.rates + tick / 2 * last.accelerations)])
         rates, accelerations = last.rates + tick * last.accelerations, last.accelerations
         self._time, self._since = self._time + tick, self._since + tick
@@ -96,22 +102,22 @@ class Steering:
         if self.standing:
             self.watch(sensed, footing)
             if self.braking:
-                self.move = Move.REST if speed < how.rest else Move.BRAKE
+                self.move = Move.REST if speed < gains.rest else Move.BRAKE
             self._planner, self.poised = None, 0.0
-            accelerations = stand(self.build, how, state, rates, footing, self.braking)
+            accelerations = stand(self.build, gains, state, rates, footing, self.braking)
         elif self._planner is None:
-            self._planner, self._since = Planner(self.build, self._snow, how, state), 0.0
+            self._planner, self._since = Planner(self.build, self._snow, gains, state), 0.0
             outlook = survey(self._planner.plan)
             for _ in range(_FIRST_UPDATES):
                 accelerations = self._planner.improve(state, rates, self._aims(self._planner.middles, outlook))
-        elif self._since >= how.interval or 0 < self._time - self._flown < how.landing:
+        elif self._since >= gains.interval or 0 < self._time - self._flown < gains.landing:
             accelerations = self._update(self._planner, state, rates, footing, survey)
         if not self.standing:
             accelerations = self._restrained(state, rates, accelerations)
-        self._command = Command(state[CONTROLS], rates, accelerations)
+        self._command = Controls(state[CONTROLS], rates, accelerations)
         return self._command
 
-    def _update(self, planner: Planner, state: Array, rates: Array, footing: Footing, survey: Survey) -> Array:
+    def _update(self, planner: Planner, state: Array, rates: Array, footing: SnowContact, survey: Survey) -> Array:
         elapsed, self._since = self._since, 0.0
         planner.advance(elapsed)
         state[HEADING] += math.tau * round((planner.plan.item(HEADING, 0) - state[HEADING]) / math.tau)
@@ -134,22 +140,22 @@ class Steering:
         restrained: Array = np.minimum(np.maximum(accelerations, -self._hardest), self._hardest)
         return restrained
 
-    def _stands(self, state: Array, speed: float, footing: Footing) -> bool:
+    def _stands(self, state: Array, speed: float, footing: SnowContact) -> bool:
         """A stop ends when the rider would come upright over a board that stuck."""
-        how = self._how
-        if footing.airborne or speed > (SLIDING if self.braking else how.setting_off):
+        gains = self._gains
+        if footing.airborne or speed > (SLIDING if self.braking else gains.setting_off):
             return False
         if self.standing or not self.braking:
-            return self.standing or speed < how.stalling
-        return footing.bed > BEDDED or caught(self.build, how, state, footing.normal, self._side)
+            return self.standing or speed < gains.stalling
+        return footing.bed > BEDDED or caught(self.build, gains, state, footing.normal, self._side)
 
     def _check_balance(self, error: Array, elapsed: float) -> None:
         toppling = error[LEAN] + error[TIPPING] * math.sqrt(self.build.rolling / GRAVITY / self.build.height)
-        self._surprise += toppling - self._surprise * elapsed / self._how.memory
-        self.balanced = bool(abs(self._surprise) < self._how.off_balance * (1 if self.balanced else 0.5))
+        self._surprise += toppling - self._surprise * elapsed / self._gains.memory
+        self.balanced = bool(abs(self._surprise) < self._gains.off_balance * (1 if self.balanced else 0.5))
 
-    def _choose(self, state: Array, footing: Footing, elapsed: float) -> None:
-        how = self._how
+    def _choose(self, state: Array, footing: SnowContact, elapsed: float) -> None:
+        gains = self._gains
         if footing.airborne:
             self.move = Move.AIR
         elif self.braking:
@@ -161,37 +167,37 @@ class Steering:
             self.move, self._turn = Move.CHANGE, self._next_turn(complex(state[VX], state[VY]), footing.normal)
         else:
             self.move = self._turn
-        cares = how.leaning if self._turn == Move.LEAN else how.twisting
+        cares = gains.leaning if self._turn == Move.LEAN else gains.twisting
         if self.move in (Move.RECOVER, Move.AIR, Move.BRAKE):
-            cares = how.recovering
-        self._cares += (np.array(cares) - self._cares) * min(how.switching * elapsed, 1.0)
+            cares = gains.recovering
+        self._cares += (np.array(cares) - self._cares) * min(gains.switching * elapsed, 1.0)
 
     def _next_turn(self, velocity: complex, normal: list[float]) -> Move:
         """A lean will do, unless the board must come far round or shed much speed."""
-        how, way, (x, y, z) = self._how, self.line.headings.item(self.sample), normal
+        gains, way, (x, y, z) = self._gains, self.line.headings.item(self.sample), normal
         pull = GRAVITY * (x * way.real + y * way.imag - self._snow.drag * z)
-        shedding = pull + (abs(velocity) - self._route.limits[self.sample]) / how.patience
+        shedding = pull + (abs(velocity) - self._route.limits[self.sample]) / gains.patience
         bearing = abs(cmath.phase(velocity / way + 1))
-        return Move.TWIST if shedding > how.shedding or bearing > how.bearing else Move.LEAN
+        return Move.TWIST if shedding > gains.shedding or bearing > gains.bearing else Move.LEAN
 
-    def _aims(self, states: Array, outlook: Outlook) -> Aims:
-        how, line, (earnest, skid, twist) = self._how, self.line, self._cares.tolist()
+    def _aims(self, states: Array, outlook: SnowAhead) -> Aims:
+        gains, line, (earnest, skid, twist) = self._gains, self.line, self._cares.tolist()
         samples = line.follow(states[X] + 1j * states[Y], self.sample)
         aims = Aims(outlook, line.points[samples], line.headings[samples], self._route.limits[samples], skid, twist)
         if self.braking:
             self._side = self._side or math.copysign(1, states[LEAN, : KNOTS // 2].sum())
-            aims = stop(aims, states, self._side, self.build, how)
+            aims = stop(aims, states, self._side, self.build, gains)
         elif self._keyed:
             leans = np.clip(self._keyed(self._time + MIDDLES), *self.build.leans)
-            aims = replace(aims, leans=leans, lean_care=earnest * how.keyed_care, fast_care=how.fast_care / 2)
+            aims = replace(aims, leans=leans, lean_care=earnest * gains.keyed_care, fast_care=gains.fast_care / 2)
         else:
             aims = self._route.follow(aims, states, samples, earnest)
         calm = self._calm(outlook.presses < _FLYING)
-        return aims if calm is None else compose(aims, states, calm, how)
+        return aims if calm is None else compose(aims, states, calm, gains)
 
     def _calm(self, flying: Array) -> Array | None:
         """How near each step of the plan is to a flight, or None if there is none ahead or just past."""
-        composing, self.poised = self._how.composing, 0.0
+        composing, self.poised = self._gains.composing, 0.0
         if flying[0]:
             self._flown = self._time
         if not flying.any() and self._time - self._flown > 2 * composing:

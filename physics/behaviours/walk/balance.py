@@ -16,7 +16,7 @@ from ...control.gains import Gains
 from ...maths import Array
 from ...maths.curves import clamp
 from .crossing import passing_width
-from .track import Cue
+from .track import ReferenceSample
 
 _RATES = (0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock, besides its own
 _MOST_SLACK = 2.5
@@ -37,7 +37,7 @@ class Landing:
     swing: float  # s that the foot is in the air
 
 
-class Outlook(NamedTuple):
+class StepState(NamedTuple):
     """How things stand, part of the way through a step."""
 
     capture: complex
@@ -62,7 +62,7 @@ class Choice(NamedTuple):
     cost: float
 
 
-class Print(NamedTuple):
+class SupportPolygon(NamedTuple):
     """The part of a sole that may be pressed on, as it lies on the ground."""
 
     middle: complex
@@ -71,7 +71,7 @@ class Print(NamedTuple):
     half_width: float
 
 
-Soles = tuple[Print, Print]
+Soles = tuple[SupportPolygon, SupportPolygon]
 
 
 def within(soles: Soles, point: complex, load: float, margin: float) -> complex:
@@ -96,15 +96,17 @@ class Balance:
         for sole, (x, y, _, yaw) in zip(self._soles, holds[:, : YAW + 1].tolist(), strict=True):
             facing = cmath.rect(1, yaw)
             middle = complex(x, y) + facing * complex((sole.heel + sole.ball) / 2, sole.middle)
-            soles.append(Print(middle, facing, (sole.ball - sole.heel) / 2, sole.half_width * self._gains.sole_width))
+            soles.append(
+                SupportPolygon(middle, facing, (sole.ball - sole.heel) / 2, sole.half_width * self._gains.sole_width)
+            )
         return soles[0], soles[1]
 
-    def pressure_shift(self, error: complex, cue: Cue, soles: Soles) -> complex:
+    def pressure_shift(self, error: complex, sample: ReferenceSample, soles: Soles) -> complex:
         """How far to move the centre of pressure from the reference's."""
-        wanted = cue.pressure + self._gains.capture_gain * error
-        return within(soles, wanted, cue.load, self._gains.lunge * self._size) - cue.pressure
+        wanted = sample.pressure + self._gains.capture_gain * error
+        return within(soles, wanted, sample.load, self._gains.lunge * self._size) - sample.pressure
 
-    def choose_step(self, outlook: Outlook, landing: Landing, nudge: Nudge | None = None) -> Choice:
+    def choose_step(self, outlook: StepState, landing: Landing, nudge: Nudge | None = None) -> Choice:
         """The cheapest place and time for the next landing."""
         if nudge is not None:
             return self._option(outlook, landing, nudge.rate, nudge.shift * self._size * landing.facing)
@@ -115,7 +117,7 @@ class Balance:
         rates = sorted({min(rate, fastest) for rate in _RATES} - {1.0})
         return min((usual, *(self._option(outlook, landing, rate) for rate in rates)), key=lambda choice: choice.cost)
 
-    def _option(self, outlook: Outlook, landing: Landing, rate: float, extra: complex = 0j) -> Choice:
+    def _option(self, outlook: StepState, landing: Landing, rate: float, extra: complex = 0j) -> Choice:
         gains, size = self._gains, self._size
         growth = math.exp(outlook.frequency * outlook.left)
         # The fixed centre of pressure that would carry the reference to its landing.

@@ -22,7 +22,7 @@ from ...maths.rotations import from_vectors
 from ...motion.contacts import Timing, shortest_transfer
 from ...world.ground import Floor
 from .gait import KNEE, LEAST_RISE, PROGRESS, RISE, Gait
-from .reference import Choreographer
+from .reference import ReferenceGenerator
 from .steps import Stance, Step
 from .take_apart import Tables, take_apart
 
@@ -43,7 +43,7 @@ _SAMPLES = 48
 
 
 @dataclass(frozen=True)
-class Fit:
+class GaitFit:
     gait: Gait
     lean: float  # rad forward, added to the trunk
     strained: bool  # whether the invisible remedies were not enough
@@ -59,7 +59,7 @@ def fit_gait(
     quickening: float,
     retime: bool,
     calm: float = 1.0,
-) -> Fit:
+) -> GaitFit:
     """`quickening` is the most that cadence may rise to make up for stride; `retime` lets the contacts move."""
     shown = world_rotations(from_vectors(tables.posture))
     wanted = shown[..., 2][:, _LEGS]
@@ -100,7 +100,7 @@ def fit_gait(
     standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
     walked = _steady_walk(body, gait)[1][_SAMPLES // 2 : 3 * _SAMPLES // 2]
     poses = np.concatenate([gait.poses, walked, world_rotations(from_vectors(standing[None]))])
-    return Fit(replace(gait, poses=poses), float(unknowns[3]), error > _GOOD_ENOUGH)
+    return GaitFit(replace(gait, poses=poses), float(unknowns[3]), error > _GOOD_ENOUGH)
 
 
 def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[int], rounds: int) -> tuple[Array, float]:
@@ -137,7 +137,7 @@ def _polish(residuals: Callable[[Array], Array], unknowns: Array, free: list[int
 
 
 def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
-    """A few straight, balanced steps, as `Choreographer.rehearse` gives them."""
+    """A few straight, balanced steps, as `ReferenceGenerator.rehearse` gives them."""
     holds = np.zeros((2, 6))
     holds[:, 0], holds[:, 1], holds[:, 3] = (gait.steps[0] / 2, -gait.steps[0] / 2), gait.tracks, gait.toe_out
     stance = Stance(holds, 0.0, 0.0, 0.0, 1.0, 0.0, gait.timing.strikes[0], np.zeros(2), None)
@@ -147,8 +147,8 @@ def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
         holds[side, 0] += gait.stride
         times = (gait.timing.transfer(side) * gait.period, gait.timing.swing(side) * gait.period)
         steps.append(Step(side, holds, *times, 1.0, 0.0))
-    choreographer = Choreographer(shift_mass(body, gait.mass_shift), gait, Floor(), Gains())
-    return choreographer.rehearse(stance, steps, gait.period / _SAMPLES)
+    generator = ReferenceGenerator(shift_mass(body, gait.mass_shift), gait, Floor(), Gains())
+    return generator.rehearse(stance, steps, gait.period / _SAMPLES)
 
 
 def _steady_shares(gait: Gait, walked: Array, phases: Array) -> Array:

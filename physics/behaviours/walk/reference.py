@@ -11,7 +11,7 @@ import numpy as np
 from ...body.body import Body
 from ...body.foot import CAMBER, YAW, hold_frames, rocker
 from ...body.joints import local_rotations, natural_strength, torque_limits, world_rotations
-from ...body.leg_ik import STRAIGHTEST, Legs
+from ...body.leg_ik import STRAIGHTEST, LegIK
 from ...body.segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH
 from ...control.gains import Gains
 from ...control.whole_body import AIMED
@@ -92,10 +92,10 @@ class _Pose:
     shortfall: Array
 
 
-class Choreographer:
+class ReferenceGenerator:
     def __init__(self, body: Body, gait: Gait, ground: Ground, gains: Gains) -> None:
         self._gains = gains
-        self._body, self._gait, self._ground, self._legs = body, gait, ground, Legs(body)
+        self._body, self._gait, self._ground, self._legs = body, gait, ground, LegIK(body)
         self._time_scale = body.size**0.5
         self._flex = max(_ANKLE_FLEX, _FLEX_EASE - gait.posture[:, _FEET, 1].min())
         ankle = _ANKLE_EFFORT * torque_limits(body)[FOOT[0]] * natural_strength(body)

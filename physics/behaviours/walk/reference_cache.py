@@ -50,7 +50,7 @@ class Situation(NamedTuple):
         return cls(np.array(marks), origin, stance.heading, stance.phase, steps[0].duration)
 
 
-class Repertoire(NamedTuple):
+class ReferenceCache(NamedTuple):
     known: tuple[tuple[Situation, Track], ...] = ()
 
     def recall(self, now: Situation) -> Track | None:
@@ -63,5 +63,5 @@ class Repertoire(NamedTuple):
         shift = now.origin - then.origin * cmath.rect(1, turn)
         return track.moved(turn, shift, now.phase - then.phase, now.duration / then.duration)
 
-    def having(self, situation: Situation, track: Track) -> "Repertoire":
-        return Repertoire(((situation, track), *self.known[: _KEPT - 1]))
+    def having(self, situation: Situation, track: Track) -> "ReferenceCache":
+        return ReferenceCache(((situation, track), *self.known[: _KEPT - 1]))

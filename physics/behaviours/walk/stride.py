@@ -18,9 +18,9 @@ from ...control.whole_body import Footing, Tasks
 from ...maths import Array
 from ...maths.curves import clamp
 from ...world.bullet import tick_of
-from .balance import Balance, Choice, Landing, Nudge, Outlook, within
+from .balance import Balance, Choice, Landing, Nudge, StepState, within
 from .steps import Stance, Step
-from .track import Cue, Track
+from .track import ReferenceSample, Track
 
 _LONGEST_WAIT = 0.15  # s for a foot that has not landed
 _LANDED = 0.015  # m above its hold within which a foot will be down before it is needed
@@ -50,7 +50,7 @@ class Stride:
     ) -> None:
         self.step, self.track, self.holds = steps[0], track, stance.holds
         self._footholds, self._size, self._time_scale = footholds, body.size, body.size**0.5
-        self._feet = Feet(body, gains), Feet(body, gains, lasting=True)
+        self._feet = Feet(body, gains), Feet(body, gains, two_ticks=True)
         self.adopt(body, gains, None)
         self._half_hips = float(body.offsets[THIGH[0], 1])
         surfaces = hold_frames(stance.holds)
@@ -59,7 +59,7 @@ class Stride:
         self.end = end = track.at(self.step.duration)
         self.clock, self.rate, self._waited, self._gap = 0.0, 1.0, 0.0, 0.0
         self._early = gains.early * tick_of(body)
-        self.cue, self.wary, self.replanned = track.at(0.0), 0.0, False
+        self.sample, self.wary, self.replanned = track.at(0.0), 0.0, False
         self._error, self._sunk, self._setting_off = 0j, 0.0, 0 < stance.load < 1
         # Added to the reference: the swinging foot over the ground and above it, and the hips' height. Each is a
         # position, a velocity and an acceleration.
@@ -110,8 +110,8 @@ class Stride:
         twin._shift, twin._rise, twin.dip = self._shift.copy(), self._rise.copy(), self.dip.copy()
         return twin
 
-    def _capture(self, cue: Cue) -> complex:
-        return cue.centre[0] + cue.centre[1] / self.track.frequency
+    def _capture(self, sample: ReferenceSample) -> complex:
+        return sample.centre[0] + sample.centre[1] / self.track.frequency
 
     def capture(self, now: Snapshot) -> complex:
         velocity = complex(now.velocities.item(CENTRE, 0), now.velocities.item(CENTRE, 1)) + now.expected
@@ -124,18 +124,18 @@ class Stride:
 
     def choose(self, now: Snapshot) -> Choice:
         assert self.landing is not None
-        capture, planned = self.capture(now), self._capture(self.cue)
+        capture, planned = self.capture(now), self._capture(self.sample)
         if self._setting_off and self.clock < _COMMITTED * self.step.transfer and not self.toppling(now):
             # Both feet are still there to put the error right.
             return Choice(0j, 1.0, capture - planned, 0.0)
-        (x, y, _), (u, v, _), _ = self.cue.ankles[self.landing.side]
+        (x, y, _), (u, v, _), _ = self.sample.ankles[self.landing.side]
         foot, velocity = complex(x, y) + self._shift[0], complex(u, v) * self.rate + self._shift[1]
-        outlook = Outlook(capture, planned, self.track.frequency, self.step.duration - self.clock, foot, velocity)
+        outlook = StepState(capture, planned, self.track.frequency, self.step.duration - self.clock, foot, velocity)
         return self._balance.choose_step(outlook, self.landing, self.nudge)
 
     def off_balance(self, now: Snapshot) -> float:
         """The metres by which the capture point is off the reference's, and the hips are under its own."""
-        return abs(self.capture(now) - self._capture(self.cue)) + abs(self._sunk + self.dip[0])
+        return abs(self.capture(now) - self._capture(self.sample)) + abs(self._sunk + self.dip[0])
 
     def adopt(self, body: Body, gains: Gains, nudge: Nudge | None) -> None:
         self._gains, self._balance, self.nudge = gains, Balance(body, gains), nudge
@@ -152,31 +152,42 @@ class Stride:
             self._waited += tick
             self.clock = min(self.clock, self.step.duration - self._early - 1e-6)
 
-    def tasks(self, now: Snapshot, tick: float, alert: bool, lasting: bool) -> Tasks:
+    def tasks(self, now: Snapshot, tick: float, alert: bool, two_ticks: bool) -> Tasks:
         """While not `alert`, the character has yet to notice that anything has changed."""
-        cue = self.cue = self.track.at(self.clock, lasting)
+        sample = self.sample = self.track.at(self.clock, two_ticks)
         left = (self.step.duration - self.clock) / self.rate
         centre = complex(now.positions.item(CENTRE, 0), now.positions.item(CENTRE, 1))
         if alert and self.landing is None:
-            self._error = self.capture(now) - self._capture(cue)
+            self._error = self.capture(now) - self._capture(sample)
         elif alert and left > self._gains.commit * self._time_scale:
             self._retarget(self.choose(now), tick)
         elif alert:
             self._error = 0j  # the step is placed, and the next one will take up the rest
         swinging = self.landing.side if self.landing and self.clock > self.step.transfer else None
         if swinging is not None:
-            self._steer_foot(cue, left)
+            self._steer_foot(sample, left)
             if left < 3 * tick:
-                self._gap = self._feet[lasting].gap(now, swinging, self.hold, hold_frames(self.hold))
-        self._dip_hips(now, cue, centre, left)
+                self._gap = self._feet[two_ticks].gap(now, swinging, self.hold, hold_frames(self.hold))
+        self._dip_hips(now, sample, centre, left)
 
-        pressure = self._balance.pressure_shift(self._error, cue, self._soles)
-        sway = cue.centre[2] + self.track.frequency**2 * (centre - cue.centre[0] - pressure)
+        pressure = self._balance.pressure_shift(self._error, sample, self._soles)
+        sway = sample.centre[2] + self.track.frequency**2 * (centre - sample.centre[0] - pressure)
         rate = 0.0 if self._waited else self.rate
-        feet = [self._footing(now, cue, side, side == swinging, rate, self._feet[lasting]) for side in (0, 1)]
-        spins, spin_rates = (cue.spins, cue.spin_rates) if rate == 1 else (cue.spins * rate, cue.spin_rates * rate**2)
-        acceleration = (sway.real, sway.imag, self._lift(now, cue, rate))
-        return Tasks(acceleration, (feet[0], feet[1]), cue.rotations, spins, spin_rates, lasting=lasting)
+        feet = [self._footing(now, sample, side, side == swinging, rate, self._feet[two_ticks]) for side in (0, 1)]
+        angular_velocities, angular_accelerations = (
+            (sample.angular_velocities, sample.angular_accelerations)
+            if rate == 1
+            else (sample.angular_velocities * rate, sample.angular_accelerations * rate**2)
+        )
+        acceleration = (sway.real, sway.imag, self._lift(now, sample, rate))
+        return Tasks(
+            acceleration,
+            (feet[0], feet[1]),
+            sample.rotations,
+            angular_velocities,
+            angular_accelerations,
+            two_ticks=two_ticks,
+        )
 
     @property
     def calm(self) -> bool:
@@ -194,21 +205,29 @@ class Stride:
         on_both = gains.after_landing <= time < lift - gains.before_lift
         return on_both or lift + gains.after_lift <= time < landing - gains.before_landing
 
-    def _lift(self, now: Snapshot, cue: Cue, rate: float) -> float:
+    def _lift(self, now: Snapshot, sample: ReferenceSample, rate: float) -> float:
         """The hips' vertical acceleration."""
-        (place, velocity, acceleration), dip, stiffness = cue.hips, self.dip, self._gains.height_stiffness / self._size
+        (place, velocity, acceleration), dip, stiffness = (
+            sample.hips,
+            self.dip,
+            self._gains.height_stiffness / self._size,
+        )
         sinking = now.velocities.item(JOINTS.start, 2) - velocity[2] * rate - dip[1]
         self._sunk = now.positions.item(JOINTS.start, 2) - place[2] - dip[0] + 2 * sinking / stiffness**0.5
         return clamp(acceleration[2] * rate**2 + dip[2] - stiffness * self._sunk, _LIGHTEST, _HEAVIEST)
 
-    def _footing(self, now: Snapshot, cue: Cue, side: int, swinging: bool, rate: float, feet: Feet) -> Footing:
+    def _footing(
+        self, now: Snapshot, sample: ReferenceSample, side: int, swinging: bool, rate: float, feet: Feet
+    ) -> Footing:
         surface = self._surfaces[side]
         if not swinging:
             if extra := self._gains.extra_grip * max(self.wary, self._steepness):
                 surface = surface * (1 + extra, 1 + extra, 1)
-            load = cue.load if side == 0 else 1 - cue.load
-            return feet.planted(now, side, self.holds[side], surface, cue.pitches[side], load)
-        offsets = zip(cue.ankles[side], (1.0, rate, rate**2), self._shift, self._rise, self._wary_lift(), strict=True)
+            load = sample.load if side == 0 else 1 - sample.load
+            return feet.planted(now, side, self.holds[side], surface, sample.pitches[side], load)
+        offsets = zip(
+            sample.ankles[side], (1.0, rate, rate**2), self._shift, self._rise, self._wary_lift(), strict=True
+        )
         aim = [
             (x * k + shift.real, y * k + shift.imag, z * k + rise + wary) for (x, y, z), k, shift, rise, wary in offsets
         ]
@@ -237,7 +256,7 @@ class Stride:
             self.hold = self._footholds.at(self.landing.side, place, self.hold[YAW], self.hold[2])
             self._higher = float(self.hold[2] - self.step.holds[side, 2])
 
-    def _steer_foot(self, cue: Cue, left: float) -> None:
+    def _steer_foot(self, sample: ReferenceSample, left: float) -> None:
         assert self.landing is not None
         landing, shift, rise = self.landing, self._shift, self._rise
         time = max(left, self._gains.commit * self._time_scale)
@@ -248,43 +267,43 @@ class Stride:
         if not self._target:
             return
         # The foot keeps to its own side until it is past the standing one.
-        foot = [complex(x, y) * self.rate**n + shift[n] for n, (x, y, _) in enumerate(cue.ankles[landing.side])]
+        foot = [complex(x, y) * self.rate**n + shift[n] for n, (x, y, _) in enumerate(sample.ankles[landing.side])]
         foot[0] -= landing.standing
         position, velocity, acceleration = (value / landing.facing for value in foot)
         bound = (landing.place + self._target - landing.standing) / landing.facing
         soon = position.real + velocity.real * _FORESEEN * self._time_scale
         if math.copysign(1, bound.real) * soon < _PAST * self._balance.clearing:
             outward, stiffness = OUTWARD[landing.side], _DETOUR_STIFFNESS / self._size
-            own = (complex(*cue.ankles[landing.side][0][:2]) - landing.standing) / landing.facing
+            own = (complex(*sample.ankles[landing.side][0][:2]) - landing.standing) / landing.facing
             width = self._balance.passing + clamp(-outward * bound.imag, 0, _BERTH * self._size)
             if outward * bound.imag > 0:
                 width = min(width, outward * own.imag)
             least = stiffness * (width - outward * position.imag) - 2 * math.sqrt(stiffness) * outward * velocity.imag
             shift[2] += 1j * outward * landing.facing * max(least - outward * acceleration.imag, 0)
 
-    def _leg_room(self, cue: Cue, side: int, moved: complex) -> float:
+    def _leg_room(self, sample: ReferenceSample, side: int, moved: complex) -> float:
         """How much higher the hips may be, for the same knee, when they are moved against a foot."""
-        hips, ankle = cue.hips[0], cue.ankles[side][0]
+        hips, ankle = sample.hips[0], sample.ankles[side][0]
         apart = complex(hips[0] - ankle[0], hips[1] - ankle[1]) + 1j * cmath.rect(
-            OUTWARD[side] * self._half_hips, cue.heading
+            OUTWARD[side] * self._half_hips, sample.heading
         )
         upright = hips[2] - ankle[2]
         return math.sqrt(max(upright**2 + abs(apart) ** 2 - abs(apart + moved) ** 2, upright**2 / 4)) - upright
 
-    def _dip_hips(self, now: Snapshot, cue: Cue, centre: complex, left: float) -> None:
+    def _dip_hips(self, now: Snapshot, sample: ReferenceSample, centre: complex, left: float) -> None:
         """Lower the hips as far as the legs need, now and at the landing, where the body is off the reference."""
-        off, dip, stiffness = centre - cue.centre[0], self.dip, _DIP_STIFFNESS / self._size
+        off, dip, stiffness = centre - sample.centre[0], self.dip, _DIP_STIFFNESS / self._size
         standing, deepest = [1 - self.landing.side] if self.landing else [0, 1], -self._gains.deepest_dip * self._size
-        room = clamp(min([self._leg_room(cue, side, off) for side in standing]), deepest, 0.0)
+        room = clamp(min([self._leg_room(sample, side, off) for side in standing]), deepest, 0.0)
         dip[2] = stiffness * (room - dip[0]) - 2 * math.sqrt(stiffness) * dip[1]
         if self.landing and self.clock > self.step.transfer:
             frequency, side = self.track.frequency, self.landing.side
-            pivot = cue.centre[0] - cue.centre[2] / frequency**2
+            pivot = sample.centre[0] - sample.centre[2] / frequency**2
             velocity = complex(now.velocities.item(CENTRE, 0), now.velocities.item(CENTRE, 1))
             planned = self.step.duration - self.clock
             off = (centre - pivot) * math.cosh(frequency * left) + velocity / frequency * math.sinh(frequency * left)
-            off -= (cue.centre[0] - pivot) * math.cosh(frequency * planned)
-            off -= cue.centre[1] / frequency * math.sinh(frequency * planned)
+            off -= (sample.centre[0] - pivot) * math.cosh(frequency * planned)
+            off -= sample.centre[1] / frequency * math.sinh(frequency * planned)
             landing = self._leg_room(self.end, side, off - self._target) + self._higher
             room = clamp(min(landing, self._leg_room(self.end, 1 - side, off)), deepest, 0.0)
             dip[2] = min(dip[2], _towards(room, dip[0], dip[1], max(left, _QUICKEST_DIP * self._time_scale)).real)

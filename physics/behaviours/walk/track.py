@@ -27,12 +27,12 @@ _YS = _XS + np.where(_XS < _SPINS, 3, 1)
 Point = list[float]
 
 
-class Cue(NamedTuple):
+class ReferenceSample(NamedTuple):
     """The reference at one instant. Each triple is a position, a velocity and an acceleration."""
 
     rotations: Array  # (TURNS, 3, 3)
-    spins: Array  # (TURNS, 3)
-    spin_rates: Array  # (TURNS, 3)
+    angular_velocities: Array  # (TURNS, 3)
+    angular_accelerations: Array  # (TURNS, 3)
     centre: tuple[complex, complex, complex]  # of mass, over the ground, as X + iY
     hips: tuple[Point, Point, Point]
     ankles: tuple[tuple[Point, Point, Point], tuple[Point, Point, Point]]
@@ -68,12 +68,12 @@ class Track:
         parts = (*turns[:2], *points[:2], facts, forcing + change / 2, forcing + change)
         return cls(interval, frequency, np.hstack([part.reshape(count, -1) for part in parts]))
 
-    def at(self, time: float, lasting: bool = False) -> Cue:
+    def at(self, time: float, two_ticks: bool = False) -> ReferenceSample:
         index, share = self._locate(time)
         row = np.dot((1 - share, share), self.table[index : index + 2])
-        forcing = _FORCINGS[lasting]
+        forcing = _FORCINGS[two_ticks]
         p, a = row[_POINTS:_FORCING].tolist(), row[forcing + _ACCELERATIONS : forcing + _FORCING_WIDTH].tolist()
-        return Cue(
+        return ReferenceSample(
             row[:_SPINS].reshape(TURNS, 3, 3),
             row[_SPINS:_POINTS].reshape(TURNS, 3),
             row[forcing : forcing + _ACCELERATIONS].reshape(TURNS, 3),

@@ -28,12 +28,12 @@ from .balance import Nudge
 from .footsteps import Footsteps, Progress
 from .gait import Gait
 from .pace import Pace
-from .reference import Choreographer
-from .reference_cache import Repertoire, Situation
+from .reference import ReferenceGenerator
+from .reference_cache import ReferenceCache, Situation
 from .reflex import Reflex
 from .steps import Stance, Step
 from .stride import HURRIED, Stride
-from .track import Cue, Track
+from .track import ReferenceSample, Track
 
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
@@ -65,10 +65,10 @@ class Walker:
         self._body, self._gait, self._course, self._pace, self._gains = body, gait, course, pace, gains
         self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
         self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
-        self._choreographer = Choreographer(body, gait, ground, gains)
-        self._ground, self._reflex, self._repertoire = ground, Reflex(), Repertoire()
+        self._generator = ReferenceGenerator(body, gait, ground, gains)
+        self._ground, self._reflex, self._cache = ground, Reflex(), ReferenceCache()
         self._nudges: tuple[Nudge | None, ...] = ()
-        self._last_wary, self._habit, self._lasting = -math.inf, 0.0, False
+        self._last_wary, self._habit, self._two_ticks = -math.inf, 0.0, False
         self.footfalls: tuple[Footfall, ...] = ()
         self.stride: Stride
 
@@ -92,16 +92,16 @@ class Walker:
         first = None if vigour else Step(None, holds, 0.15 * self._body.size**0.5, 0.0, 0.0, crouch)
         self.stride = self._stride(stance, first)
         self.footfalls = (Footfall(0.0, False, False, self.route, self.progress.distance),)
-        return self._state_of(self.stride.cue, moving=bool(vigour))
+        return self._state_of(self.stride.sample, moving=bool(vigour))
 
-    def _state_of(self, cue: Cue, moving: bool) -> State:
-        rotations = world_rotations(cue.rotations[:COUNT])
-        spins = apply(rotations, cue.spins[:COUNT]) * moving
+    def _state_of(self, sample: ReferenceSample, moving: bool) -> State:
+        rotations = world_rotations(sample.rotations[:COUNT])
+        angular_velocities = apply(rotations, sample.angular_velocities[:COUNT]) * moving
         for segment in range(1, COUNT):
-            spins[segment] += spins[PARENTS[segment]]
+            angular_velocities[segment] += angular_velocities[PARENTS[segment]]
         arm = rotations[PELVIS] @ self._body.centres[PELVIS]
-        velocity = np.array(cue.hips[1]) * moving + np.cross(spins[PELVIS], arm)
-        return State(cue.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), spins)
+        velocity = np.array(sample.hips[1]) * moving + np.cross(angular_velocities[PELVIS], arm)
+        return State(sample.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), angular_velocities)
 
     @property
     def resting(self) -> bool:
@@ -118,7 +118,7 @@ class Walker:
         route, distance, reach = self.route, self.progress.distance, 2 * self._body.leg
         if not route.onward or distance + reach < route.end:
             return False
-        return route.nearest(self.stride.cue.centre[0], max(distance - reach, 0), distance + reach) >= route.end
+        return route.nearest(self.stride.sample.centre[0], max(distance - reach, 0), distance + reach) >= route.end
 
     @property
     def last_landing(self) -> float:
@@ -130,8 +130,8 @@ class Walker:
 
     def adopt(self, gains: Gains, nudges: tuple[Nudge | None, ...]) -> None:
         """Go on with other gains, and with a nudge for this step and each of the next few."""
-        self._gains, self._choreographer = gains, Choreographer(self._body, self._gait, self._ground, gains)
-        self._nudges, self._repertoire = nudges, Repertoire()
+        self._gains, self._generator = gains, ReferenceGenerator(self._body, self._gait, self._ground, gains)
+        self._nudges, self._cache = nudges, ReferenceCache()
         self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
 
     def _next_nudge(self) -> Nudge | None:
@@ -164,8 +164,8 @@ class Walker:
 
     def advance(self, tick: float, touching: tuple[bool, bool]) -> bool:
         self.stride.advance(tick, touching)
-        self._lasting = not self._gait.delicate and self.stride.uneventful and self.stride.calm
-        return self._lasting
+        self._two_ticks = not self._gait.delicate and self.stride.uneventful and self.stride.calm
+        return self._two_ticks
 
     def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
         stride = self.stride
@@ -175,9 +175,9 @@ class Walker:
             self._catch(now, time)
         if self.stride.stumbling:
             self._last_wary = time
-        tasks = self.stride.tasks(now, tick, alert, self._lasting and self.stride is stride)
+        tasks = self.stride.tasks(now, tick, alert, self._two_ticks and self.stride is stride)
         self._reflex = self._reflex.after(self.stride.astray, tick, self._body.size)
-        return self._reflex.shown(tasks, self.stride.cue.heading)
+        return self._reflex.shown(tasks, self.stride.sample.heading)
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
         steps = self._footsteps.plan(self.route, stance, self.progress, first)
@@ -185,17 +185,19 @@ class Walker:
 
     def _track(self, stance: Stance, steps: list[Step]) -> Track:
         if stance.height is None or self._gait.delicate or not isinstance(self._ground, Floor):
-            return self._choreographer.track(stance, steps)
+            return self._generator.track(stance, steps)
         situation = Situation.of(stance, steps, self._body.size)
-        if (track := self._repertoire.recall(situation)) is None:
-            track = self._choreographer.track(stance, steps)
-            self._repertoire = self._repertoire.having(situation, track)
+        if (track := self._cache.recall(situation)) is None:
+            track = self._generator.track(stance, steps)
+            self._cache = self._cache.having(situation, track)
         return track
 
     def _take_stock(self, now: Snapshot, time: float) -> Stance:
         """The stance as it really is, and the progress made."""
         stride, step, size = self.stride, self.stride.step, self._body.size
-        cue, phase = (stride.end, stride.track.phase(step.duration)) if stride.over else (stride.cue, stride.phase)
+        sample, phase = (
+            (stride.end, stride.track.phase(step.duration)) if stride.over else (stride.sample, stride.phase)
+        )
         holds = step.holds.copy()
         for side in (0, 1):
             place, yaw = self._feet.place(now, side, holds[side])
@@ -210,10 +212,12 @@ class Walker:
         self.progress = replace(self._footsteps.advance(route, replace(step, holds=holds), self.progress), time=time)
         real = (now.positions[JOINTS.start, 2], now.velocities[JOINTS.start, 2])
         height, climb = (
-            clamp(cue.hips[n][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size)
+            clamp(sample.hips[n][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size)
             for n, slack in enumerate(_TRUSTED)
         )
-        return Stance(holds, load, cue.heading, cue.turning, step.vigour, step.crouch, phase, centre, (height, climb))
+        return Stance(
+            holds, load, sample.heading, sample.turning, step.vigour, step.crouch, phase, centre, (height, climb)
+        )
 
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
         late = self.stride.clock - self.stride.step.duration
@@ -226,7 +230,7 @@ class Walker:
         centre = stance.centre - late * now.velocities[CENTRE, :2]
         stance = replace(stance, centre=centre, habit=self._habit * min(stance.vigour, 1) ** 2)
         stride = self._stride(stance)
-        stride.clock, stride.cue = late, stride.track.at(late)
+        stride.clock, stride.sample = late, stride.track.at(late)
         if alert and stride.landing:
             stride = self._adapted(now, stance, stride, self._next_nudge())[1]
         self.stride = stride

@@ -8,7 +8,7 @@ from surefoot.errors import CycleError, SettingError
 from surefoot.physics.behaviours.jump.clip import jump_poses
 from surefoot.physics.behaviours.jump.graph import STANDING_JUMP, rotations_of, with_poses
 from surefoot.physics.behaviours.jump.leaps import Leap
-from surefoot.physics.behaviours.jump.vertical import THRUSTING, Push
+from surefoot.physics.behaviours.jump.vertical import THRUSTING, PushOff
 from surefoot.physics.body.joints import local_rotations
 from surefoot.physics.body.segments import GRAVITY, SHIN, UPPER_ARM
 from surefoot.physics.motion.clips import Clip, Placement
@@ -43,7 +43,7 @@ def knees(take):
 
 
 def test_a_push_ends_at_the_speed_asked_with_no_force_left():
-    push = Push.reaching(2.0, 0.3, THRUSTING)
+    push = PushOff.reaching(2.0, 0.3, THRUSTING)
     ends = [push.path.deriv(order)(1) / push.seconds**order for order in range(3)]
     assert ends == pytest.approx([0.3, 2.0, -GRAVITY])
 

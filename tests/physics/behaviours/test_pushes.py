@@ -11,12 +11,12 @@ from surefoot.physics.body.joints import local_rotations, world_rotations
 from surefoot.physics.body.model import axis_distances, build_model
 from surefoot.physics.body.segments import CHEST, COUNT, FOREARM, HEAD, SHIN, UPPER_ARM
 from surefoot.physics.control.bracing import braced
-from surefoot.physics.control.dynamics import CENTRE, FREE, SPEEDS, Dynamics
+from surefoot.physics.control.dynamics import CENTRE, DOFS, FREE, Dynamics
 from surefoot.physics.control.gains import Gains
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.world.bullet import State
-from surefoot.physics.world.props import Collider
+from surefoot.physics.world.props import Prop
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
 
@@ -32,18 +32,18 @@ def attempt(seconds, *pushes, **request):
 
 @functools.cache
 def fall(direction, impulse):
-    return attempt(4.6, Shove(0.6, direction, impulse))
+    return attempt(4.6, PushForce(0.6, direction, impulse))
 
 
 def box(half, positions, interval=1.0, mass=None):
     orientations = np.tile([0.0, 0, 0, 1], (len(positions), 1))
-    return Collider("Box", CUBE * half, FACES, interval, np.array(positions, dtype=float), orientations, mass)
+    return Prop("Box", CUBE * half, FACES, interval, np.array(positions, dtype=float), orientations, mass)
 
 
 @pytest.mark.parametrize("direction", [AHEAD, BACK, LEFT, RIGHT])
 @pytest.mark.parametrize("phase", [0.1, 0.35])
 def test_it_recovers_and_returns_to_its_line(direction, phase):
-    take = walk(seconds=6.5, mid_stride=True, pushes=(Shove(0.5, direction, 0.6, phase=phase),))
+    take = walk(seconds=6.5, mid_stride=True, pushes=(PushForce(0.5, direction, 0.6, phase=phase),))
     (push,) = take.report["pushes"]
     assert not push["fell"] and push["steps_to_recover"] <= 6
     assert (0.12 < push["detour"] < 0.9) if direction[1] else push["detour"] < 0.3
@@ -54,20 +54,23 @@ def test_it_recovers_and_returns_to_its_line(direction, phase):
 
 @pytest.mark.parametrize("direction", [AHEAD, BACK, LEFT])
 def test_standing_it_keeps_its_feet_for_a_nudge_and_steps_for_a_shove(direction):
-    gentle, hard = (walk(seconds=4, pace=Pace(speed=0.0), pushes=(Shove(0.5, direction, i),)) for i in (0.1, 0.6))
+    gentle, hard = (walk(seconds=4, pace=Pace(speed=0.0), pushes=(PushForce(0.5, direction, i),)) for i in (0.1, 0.6))
     assert np.ptp(soles(gentle)[..., :2], axis=0).max() < 0.01 and gentle.report["steps"] == 0
     assert hard.report["steps"] >= 1
 
 
 def test_the_upper_body_gives_way_and_comes_back():
-    calm, pushed = walk(seconds=6, mid_stride=True), walk(seconds=6, mid_stride=True, pushes=(Shove(0.6, LEFT, 0.8),))
+    calm, pushed = (
+        walk(seconds=6, mid_stride=True),
+        walk(seconds=6, mid_stride=True, pushes=(PushForce(0.6, LEFT, 0.8),)),
+    )
     lean, arm = (np.degrees(np.abs(rotations(pushed)[:, part, 1, 2])) for part in (CHEST, UPPER_ARM[1]))
     assert lean.max() > 8 and arm.max() > 30
     assert lean[-80:].max() < np.degrees(np.abs(rotations(calm)[:, CHEST, 1, 2])).max() + 1
 
 
 def test_a_slow_reaction_makes_a_longer_detour():
-    quick, slow = (attempt(3, Shove(0.75, LEFT, 0.5), reaction=delay).report["pushes"][0] for delay in (0, 0.3))
+    quick, slow = (attempt(3, PushForce(0.75, LEFT, 0.5), reaction=delay).report["pushes"][0] for delay in (0, 0.3))
     assert slow["detour"] > quick["detour"]
 
 
@@ -84,7 +87,7 @@ def test_a_fall_is_of_a_solid_body_that_comes_to_rest(direction, impulse):
 
 
 def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
-    takes = [attempt(2.5, Shove(0.6, BACK, impulse)) for impulse in (2.8, 3.1, 3.4)]  # any one fall is chaotic
+    takes = [attempt(2.5, PushForce(0.6, BACK, impulse)) for impulse in (2.8, 3.1, 3.4)]  # any one fall is chaotic
     turned = np.array([rotations(take)[round(take.fall_time / take.interval) - 1] for take in takes])
     joints = walker()[0].joints(np.zeros(3), turned)
     assert np.median(local_rotations(turned)[:, HEAD, 0, 2]) > 0.2
@@ -93,9 +96,9 @@ def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
 
 def test_bracing_loads_the_joints_as_the_push_does_virtual_work():
     body, random = walker()[0], np.random.default_rng(0)
-    turned, (force, own), speeds = Rotation.random(COUNT, random_state=0), random.normal(size=(2, 3)), np.zeros(SPEEDS)
+    turned, (force, own), speeds = Rotation.random(COUNT, random_state=0), random.normal(size=(2, 3)), np.zeros(DOFS)
     now = Dynamics(body).snapshot(State(np.zeros(3), np.zeros(3), turned.as_quat(), np.zeros((COUNT, 3))))
-    speeds[3:] = random.normal(size=SPEEDS - 3)
+    speeds[3:] = random.normal(size=DOFS - 3)
 
     def from_centre(time):
         turns = np.zeros((COUNT, 3))
@@ -112,7 +115,7 @@ def test_bracing_loads_the_joints_as_the_push_does_virtual_work():
 
 def test_a_braced_spine_bends_less_under_a_push_high_on_the_chest():
     def bend(**gains):
-        take = attempt(0.7, Shove(0.5, AHEAD, 0.6, point=(0, 0, 0.3)), gains=Gains(**gains))
+        take = attempt(0.7, PushForce(0.5, AHEAD, 0.6, point=(0, 0, 0.3)), gains=Gains(**gains))
         return local_rotations(rotations(take))[:, CHEST, 0, 2].max()
 
     assert bend() < 0.8 * bend(bracing=0)
@@ -120,7 +123,7 @@ def test_a_braced_spine_bends_less_under_a_push_high_on_the_chest():
 
 @pytest.mark.parametrize("impulse", [1e3, 1e9])
 def test_an_absurd_push_gives_numbers(impulse):
-    take = attempt(1.2, Shove(0.3, (0.6, 0, 0.8), impulse))
+    take = attempt(1.2, PushForce(0.3, (0.6, 0, 0.8), impulse))
     assert np.isfinite(take.root).all() and np.isfinite(take.orientations).all() and take.fall_time is not None
 
 
@@ -129,14 +132,14 @@ def test_strength_can_be_keyed_down_to_a_ragdoll():
 
 
 def test_assist_saves_a_lost_cause_and_says_what_it_spent():
-    assert attempt(3, Shove(0.6, AHEAD, 2.2)).fall_time is not None
-    helped = attempt(3, Shove(0.6, AHEAD, 2.2), assist=1.0)
+    assert attempt(3, PushForce(0.6, AHEAD, 2.2)).fall_time is not None
+    helped = attempt(3, PushForce(0.6, AHEAD, 2.2), assist=1.0)
     assert helped.fall_time is None and helped.report["assist_impulse"] > 50
 
 
 @pytest.mark.parametrize("ground", [None, Terrain(*strip([(x, 0.0) for x in range(-3, 30)], half_width=8))])
 def test_rehearsal_rescues_a_fall_and_changes_nothing_before_the_push(ground):
-    pushes = (Shove(0.6, LEFT, impulse, phase=0.1) for impulse in np.arange(0.8, 2, 0.1))
+    pushes = (PushForce(0.6, LEFT, impulse, phase=0.1) for impulse in np.arange(0.8, 2, 0.1))
     push, fallen = next((push, take) for push in pushes if (take := attempt(4, push, ground=ground)).fall_time)
     saved = attempt(5, push, rehearse=True, ground=ground)
     assert saved.fall_time is None and saved.report["pushes"][0]["rehearsed"]
@@ -146,7 +149,7 @@ def test_rehearsal_rescues_a_fall_and_changes_nothing_before_the_push(ground):
 
 
 def test_rehearsal_changes_nothing_when_there_is_no_fall():
-    plain, rehearsed = (attempt(2.5, Shove(0.6, LEFT, 0.3), rehearse=rehearse) for rehearse in (False, True))
+    plain, rehearsed = (attempt(2.5, PushForce(0.6, LEFT, 0.3), rehearse=rehearse) for rehearse in (False, True))
     assert np.array_equal(plain.root, rehearsed.root)
 
 
@@ -175,7 +178,7 @@ def test_an_overlap_at_the_start_is_said_and_does_not_explode():
 @pytest.mark.parametrize("impulse", [0.7, 0.8, 0.9])
 def test_a_cross_over_step_passes_the_standing_shin(impulse):
     body, gait = walker()
-    take = attempt(2.0, Shove(gait.period / 2, RIGHT, impulse))
+    take = attempt(2.0, PushForce(gait.period / 2, RIGHT, impulse))
     step = rotations(take)[round(gait.period / 2 / take.interval) :][: round(0.4 / take.interval)]
     left, right = soles(take)[:, :, :, 1].mean(axis=2).T
     assert take.fall_time is None and (right - left).max() > 0.1

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from surefoot.physics.behaviours.snowboard import pendulum as p
+from surefoot.physics.behaviours.snowboard.gains import SteeringGains
 from surefoot.physics.behaviours.snowboard.planner import KNOTS, TIMES, Aims, Planner
 from surefoot.physics.behaviours.snowboard.standing import capture
 from surefoot.physics.behaviours.snowboard.surface import SNOWS
-from surefoot.physics.behaviours.snowboard.technique import Technique
 
 SLOPE = 0.3
 NORMAL = [0.0, -math.sin(SLOPE), math.cos(SLOPE)]
@@ -55,7 +55,7 @@ def test_the_capture_point_of_a_point_mass_is_the_linear_pendulums():
 
 def test_a_plan_with_no_aims_glides_as_a_block_does():
     snow, start = SNOWS["GROOMED"], gliding(5)
-    planner = Planner(BUILD, snow, Technique(), start)
+    planner = Planner(BUILD, snow, SteeringGains(), start)
     aims = Aims(outlook(KNOTS), np.zeros(KNOTS, complex), np.full(KNOTS, -1j), np.full(KNOTS, 99), 0, 0)
     for _ in range(15):
         planner.improve(start, np.zeros(3), aims)
@@ -65,7 +65,7 @@ def test_a_plan_with_no_aims_glides_as_a_block_does():
 
 def test_a_lean_begins_by_pressing_on_the_other_edge():
     start = gliding(6)
-    planner = Planner(BUILD, SNOWS["GROOMED"], Technique(), start)
+    planner = Planner(BUILD, SNOWS["GROOMED"], SteeringGains(), start)
     aims = Aims(outlook(KNOTS), np.zeros(KNOTS, complex), np.full(KNOTS, -1j), np.full(KNOTS, 99), 1, 2)
     for _ in range(40):
         planner.improve(start, np.zeros(3), replace(aims, leans=0.4, lean_care=8.0))

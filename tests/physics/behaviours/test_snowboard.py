@@ -13,7 +13,7 @@ from surefoot.physics.behaviours.snowboard.surface import SNOWS, Slope, Snow
 from surefoot.physics.body.segments import CHEST, HEAD, SHIN, THIGH
 from surefoot.physics.maths.rotations import from_quaternions
 from surefoot.physics.scenarios.snowboard import RunRequest, simulate_run
-from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
 
@@ -119,7 +119,7 @@ def test_a_trunk_far_forward_needs_the_balance_mechanism():
 
 
 def test_a_push_moves_the_rider_and_a_hard_one_fells_it():
-    pushed = [ride(12, seconds=3.5, stop=False, pushes=(Shove(2, (1, 0, 0), size),)) for size in (0, 0.2, 4)]
+    pushed = [ride(12, seconds=3.5, stop=False, pushes=(PushForce(2, (1, 0, 0), size),)) for size in (0, 0.2, 4)]
     assert [run.take.fall_time is None for run in pushed] == [True, True, False]
     assert pushed[2].trace.work.max() <= 0 and not pushed[2].trace.balanced[-1]
     assert np.abs(pushed[1].trace.centres - pushed[0].trace.centres).max() > 0.03

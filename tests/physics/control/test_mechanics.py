@@ -9,11 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from surefoot.physics.behaviours.walk.pendulum import balanced_path, smooth_height
 from surefoot.physics.body.joints import local_rotations, natural_strength, world_rotations
-from surefoot.physics.body.leg_ik import Legs
+from surefoot.physics.body.leg_ik import LegIK
 from surefoot.physics.body.model import axis_distances, build_model
 from surefoot.physics.body.segments import COUNT, GRAVITY, HEAD, PARENTS, SHIN, THIGH
 from surefoot.physics.control.contact_forces import solve_forces, solve_forces_plainly
-from surefoot.physics.control.dynamics import CENTRE, CENTRES, FREE, JOINTS, SPEEDS, Dynamics
+from surefoot.physics.control.dynamics import CENTRE, CENTRES, DOFS, FREE, JOINTS, Dynamics
 from surefoot.physics.maths import rotations
 from surefoot.physics.world.bullet import State, World
 from surefoot.physics.world.ground import Floor
@@ -34,15 +34,15 @@ def per_segment(speeds):
 
 def state_of(position, local, speeds):
     turned = world_rotations(local)
-    spins = np.einsum("sij,sj->si", turned, per_segment(speeds))
+    angular_velocities = np.einsum("sij,sj->si", turned, per_segment(speeds))
     for segment in range(1, COUNT):
-        spins[segment] += spins[PARENTS[segment]]
-    return State(position, speeds[:3], Rotation.from_matrix(turned).as_quat(), spins)
+        angular_velocities[segment] += angular_velocities[PARENTS[segment]]
+    return State(position, speeds[:3], Rotation.from_matrix(turned).as_quat(), angular_velocities)
 
 
 def speeds_of(state):
     turned = Rotation.from_quat(state.orientations)
-    relative = state.spins - np.vstack([np.zeros(3), state.spins[list(PARENTS[1:])]])
+    relative = state.angular_velocities - np.vstack([np.zeros(3), state.angular_velocities[list(PARENTS[1:])]])
     return np.concatenate([state.velocity, turned.inv().apply(relative).ravel()[FREE]])
 
 
@@ -51,7 +51,7 @@ def moving(seed):
     random = np.random.default_rng(seed)
     local = local_rotations(walker()[1].poses[random.integers(64)])
     local[0] = Rotation.random(random_state=seed).as_matrix()
-    return np.array([0.3, -0.2, 5.0]), local, random.normal(size=SPEEDS)
+    return np.array([0.3, -0.2, 5.0]), local, random.normal(size=DOFS)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -85,7 +85,7 @@ def test_jacobians_and_drifts_match_finite_differences(seed):
 def test_the_equations_of_motion_are_bullets(seed):
     fitted, (position, local, speeds) = replace(model(), colliding=frozenset()), moving(seed)
     local[list(SHIN)] = rotations.about(1, 0.8)
-    wanted = np.random.default_rng(seed).normal(size=SPEEDS) * 10
+    wanted = np.random.default_rng(seed).normal(size=DOFS) * 10
     with World(fitted, state_of(position, local, speeds), Floor(), 0.9, fineness=20) as world:
         now = Dynamics(fitted.body).snapshot(world.state())
         # The pelvis's accelerations follow from the joints'.
@@ -132,7 +132,7 @@ def test_solved_legs_reach_their_ankles(seed):
     body, random = walker()[0], np.random.default_rng(seed)
     ankles = random.uniform(-0.25, 0.25, size=(9, 2, 3)) * (1, 0.4, 0.3) - (0, 0, 0.62)
     axes, none = np.tile([0.0, 1.0, 0.0], (9, 2, 1)), np.zeros((9, 2))
-    thighs, knees, reached = Legs(body).solve(0 * ankles, ankles, axes, none, none, none)
+    thighs, knees, reached = LegIK(body).solve(0 * ankles, ankles, axes, none, none, none)
     shins = thighs @ Rotation.from_euler("y", knees.reshape(-1, 1)).as_matrix().reshape(9, 2, 3, 3)
     assert np.allclose(thighs @ body.offsets[SHIN[0]] + shins @ body.offsets[SHIN[0] + 1], ankles, atol=1e-6)
     assert np.allclose(reached, ankles) and (knees > 0).all()

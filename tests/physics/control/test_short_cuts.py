@@ -10,12 +10,12 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import lsq_linear
 from scipy.spatial.transform import Rotation
 
-from surefoot.physics.behaviours.walk.reference import Choreographer
-from surefoot.physics.behaviours.walk.reference_cache import Repertoire, Situation
+from surefoot.physics.behaviours.walk.reference import ReferenceGenerator
+from surefoot.physics.behaviours.walk.reference_cache import ReferenceCache, Situation
 from surefoot.physics.behaviours.walk.steps import Stance, Step
 from surefoot.physics.body.model import build_model
 from surefoot.physics.body.segments import COUNT, FOOT, GRAVITY, PARENTS
-from surefoot.physics.control.dynamics import CENTRE, CENTRES, CORNERS, FREE, JOINTS, OWNERS, SPEEDS, Dynamics
+from surefoot.physics.control.dynamics import CENTRE, CENTRES, CORNERS, DOFS, FREE, JOINTS, OWNERS, Dynamics
 from surefoot.physics.control.gains import Gains
 from surefoot.physics.control.springs import Spring
 from surefoot.physics.control.whole_body import AIMED, WholeBody
@@ -24,10 +24,10 @@ from surefoot.physics.maths.tables import quadratic_table
 from surefoot.physics.navigation.route import Route
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.scenarios.walk_report import _furthest
-from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.world.bullet import State
 from surefoot.physics.world.ground import Floor
-from surefoot.physics.world.props import Collider
+from surefoot.physics.world.props import Prop
 from surefoot.runtime.background import complete
 
 
@@ -37,21 +37,21 @@ def lineage(segment):
 
 def plain_equations(body, state, lead):
     """Newton and Euler, a segment at a time."""
-    turned, spins = Rotation.from_quat(state.orientations).as_matrix(), state.spins
-    mass, bias = np.zeros((SPEEDS, SPEEDS)), np.zeros(SPEEDS)
+    turned, angular_velocities = Rotation.from_quat(state.orientations).as_matrix(), state.angular_velocities
+    mass, bias = np.zeros((DOFS, DOFS)), np.zeros(DOFS)
     # For each segment: its spin's drift, and the place, velocity and drift of the point that it turns about.
     spin_drifts, pivots = [np.zeros(3)], [np.array([state.position, state.velocity, np.zeros(3)])]
 
     def carried(segment, point):
-        arm, spin = turned[segment] @ (point - (body.centres[0] if segment == 0 else 0)), spins[segment]
+        arm, spin = turned[segment] @ (point - (body.centres[0] if segment == 0 else 0)), angular_velocities[segment]
         drift = np.cross(spin_drifts[segment], arm) + np.cross(spin, np.cross(spin, arm))
         return pivots[segment] + [arm, np.cross(spin, arm), drift]
 
     for segment, parent in enumerate(PARENTS):
         if segment:
-            spin_drifts.append(spin_drifts[parent] + np.cross(spins[parent], spins[segment]))
+            spin_drifts.append(spin_drifts[parent] + np.cross(angular_velocities[parent], angular_velocities[segment]))
             pivots.append(carried(parent, body.offsets[segment]))
-        centre, turns, moves = carried(segment, body.centres[segment]), np.zeros((3, SPEEDS)), np.eye(3, SPEEDS)
+        centre, turns, moves = carried(segment, body.centres[segment]), np.zeros((3, DOFS)), np.eye(3, DOFS)
         for speed, (axis, owner) in enumerate(zip(FREE % 3, OWNERS, strict=True), 3):
             if owner in lineage(segment):
                 turns[:, speed] = turned[owner][:, axis]
@@ -59,7 +59,10 @@ def plain_equations(body, state, lead):
         inertia = turned[segment] @ np.diag(body.inertias[segment]) @ turned[segment].T
         mass += body.masses[segment] * moves.T @ moves + turns.T @ inertia @ turns
         bias += body.masses[segment] * moves.T @ (centre[2] + (0, 0, GRAVITY))
-        bias += turns.T @ (inertia @ spin_drifts[segment] + np.cross(spins[segment], inertia @ spins[segment]))
+        bias += turns.T @ (
+            inertia @ spin_drifts[segment]
+            + np.cross(angular_velocities[segment], inertia @ angular_velocities[segment])
+        )
     return mass, bias
 
 
@@ -84,10 +87,10 @@ def plain_torques(solver, body, gains, now, tasks, turns):
     rows, wanted = [], []
 
     def task(weight, target, *, motion=0.0, force=0.0):
-        rows.append(weight * np.concatenate([motion * np.ones(SPEEDS), force * np.ones(32)]))
+        rows.append(weight * np.concatenate([motion * np.ones(DOFS), force * np.ones(32)]))
         wanted.append(weight * target)
 
-    weights, edges = np.reshape(solver._weights(*tasks.feet), (-1, 3)), np.zeros((SPEEDS, 32))
+    weights, edges = np.reshape(solver._weights(*tasks.feet), (-1, 3)), np.zeros((DOFS, 32))
     for axis in range(3):
         point = CENTRE if axis < 2 else JOINTS.start
         target = tasks.acceleration[axis] - now.drifts[point, axis]
@@ -96,7 +99,7 @@ def plain_torques(solver, body, gains, now, tasks, turns):
             target = turns[COUNT + index, axis] - now.spin_drifts[segment, axis]
             task(weights[4 + index, axis], target, motion=now.spin_jacobians[segment, axis])
     for speed, axis in enumerate(FREE):
-        task(solver._row_weights[speed - len(FREE)], turns.flat[axis], motion=np.eye(SPEEDS)[3 + speed])
+        task(solver._row_weights[speed - len(FREE)], turns.flat[axis], motion=np.eye(DOFS)[3 + speed])
     for side, foot in enumerate(tasks.feet):
         points = [*range(CORNERS.start + 4 * side, CORNERS.start + 4 * side + 4), JOINTS.start + FOOT[side]]
         for axis in range(3):
@@ -116,9 +119,9 @@ def plain_torques(solver, body, gains, now, tasks, turns):
         task(gains.torsion_weight / body.size, 0.0, force=torsion)
     for speed in range(6):
         task(1e4, -now.bias[speed], motion=now.mass_matrix[speed], force=-edges[speed])
-    bounds = (np.repeat([-np.inf, 0], [SPEEDS, 32]), np.inf)
+    bounds = (np.repeat([-np.inf, 0], [DOFS, 32]), np.inf)
     found = lsq_linear(np.array(rows), wanted, bounds, method="bvls", tol=1e-15).x
-    return (now.mass_matrix @ found[:SPEEDS] + now.bias - edges @ found[SPEEDS:])[6:]
+    return (now.mass_matrix @ found[:DOFS] + now.bias - edges @ found[DOFS:])[6:]
 
 
 def test_the_quick_solver_gives_the_torques_of_the_plain_least_squares(monkeypatch):
@@ -156,14 +159,14 @@ def some_steps(origin, heading, cycles, longer=0.0):
     steps = [Step(side, each, 0.12, 0.44, 1.0, 0.0) for side, each in zip((1, 0, 1), feet[1:], strict=True)]
     centre, phase = np.array([origin.real, origin.imag]), gait.timing.strikes[0] + cycles
     stance = Stance(feet[0], 0.0, heading, 0.0, 1.0, 0.0, phase, centre, (body.leg, 0.0))
-    return Situation.of(stance, steps, body.size), Choreographer(body, gait, Floor(), Gains()).track(stance, steps)
+    return Situation.of(stance, steps, body.size), ReferenceGenerator(body, gait, Floor(), Gains()).track(stance, steps)
 
 
 def test_a_remembered_step_is_the_one_that_would_be_planned_elsewhere():
-    repertoire = Repertoire().having(*some_steps(0j, 0.3, 0))
+    cache = ReferenceCache().having(*some_steps(0j, 0.3, 0))
     situation, planned = some_steps(4 - 7j, 2.1, 5)
-    assert np.allclose(repertoire.recall(situation).table, planned.table, atol=1e-4)
-    assert repertoire.recall(some_steps(0j, 0.3, 0, longer=0.02)[0]) is None
+    assert np.allclose(cache.recall(situation).table, planned.table, atol=1e-4)
+    assert cache.recall(some_steps(0j, 0.3, 0, longer=0.02)[0]) is None
 
 
 def counted(monkeypatch, owner, name):
@@ -175,7 +178,7 @@ def counted(monkeypatch, owner, name):
 def test_a_steady_walk_takes_its_short_cuts_and_looks_the_same(monkeypatch):
     (body, gait), request = walker(), WalkRequest(seconds=9, mid_stride=True)
     careful = complete(simulate_walk(body, replace(gait, delicate=True), request))
-    solves, plans = counted(monkeypatch, WholeBody, "torques"), counted(monkeypatch, Choreographer, "track")
+    solves, plans = counted(monkeypatch, WholeBody, "torques"), counted(monkeypatch, ReferenceGenerator, "track")
     quick = complete(simulate_walk(body, gait, request))
     assert len(solves) < 0.75 * len(quick.root) and len(plans) < 0.75 * quick.report["steps"]
     assert np.degrees(np.linalg.norm((rotations(quick) - rotations(careful))[..., 2], axis=2)).mean() < 1
@@ -184,12 +187,12 @@ def test_a_steady_walk_takes_its_short_cuts_and_looks_the_same(monkeypatch):
 
 def test_every_tick_of_a_push_is_decided_afresh(monkeypatch):
     solves = counted(monkeypatch, WholeBody, "torques")
-    take = walk(seconds=1.2, mid_stride=True, pushes=(Shove(0.7, (1, 0, 0), 0.01, duration=0.15),))
+    take = walk(seconds=1.2, mid_stride=True, pushes=(PushForce(0.7, (1, 0, 0), 0.01, duration=0.15),))
     assert sum(bool(now.expected) for _, now, *_ in solves) >= round(0.15 / take.interval)
 
 
 def test_lifting_the_soles_plates_off_a_bare_floor_changes_nothing_that_shows():
-    far = Collider("far", np.eye(3), np.array([[0, 1, 2]]), 1.0, np.array([[0.0, 9, 0]]), np.array([[0.0, 0, 0, 1]]))
+    far = Prop("far", np.eye(3), np.array([[0, 1, 2]]), 1.0, np.array([[0.0, 9, 0]]), np.array([[0.0, 0, 0, 1]]))
     bare, cluttered = (walk(seconds=2.5, mid_stride=True, colliders=each) for each in ((), (far,)))
     assert np.abs(bare.root - cluttered.root).max() < 0.005
 

@@ -10,9 +10,9 @@ from surefoot.physics.behaviours.walk.pace import Pace
 from surefoot.physics.navigation.course import path_course, target_course
 from surefoot.physics.scenarios import resume
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
-from surefoot.physics.simulation.disturbances import Shove
+from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.world.bullet import World
-from surefoot.physics.world.props import Collider
+from surefoot.physics.world.props import Prop
 from surefoot.runtime.background import complete
 from surefoot.runtime.digest import digest
 from surefoot.runtime.memory import Memory
@@ -47,7 +47,7 @@ def ramp(first, last, at=4.5):
 
 
 def push(time, impulse=0.4, **more):
-    return Shove(time, (0.0, 1.0, 0.0), impulse, **more)
+    return PushForce(time, (0.0, 1.0, 0.0), impulse, **more)
 
 
 def along(*points):
@@ -119,7 +119,7 @@ def test_an_edit_that_reaches_the_start_resumes_nothing(run, change):
 
 
 def test_a_walk_with_a_collider_resumes_nothing(run):
-    wall = Collider("wall", np.eye(3), np.array([[0, 1, 2]]), 0.1, np.array([[0.0, 5, 0]]), np.array([[0.0, 0, 0, 1]]))
+    wall = Prop("wall", np.eye(3), np.array([[0, 1, 2]]), 0.1, np.array([[0.0, 5, 0]]), np.array([[0.0, 0, 0, 1]]))
     before = replace(PLAIN, seconds=2.2, colliders=(wall,))
     assert skipped(run, before, replace(before, seconds=2.5)) == 0
 

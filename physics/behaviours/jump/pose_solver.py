@@ -6,7 +6,7 @@ import numpy as np
 
 from ...body.body import Body
 from ...body.joints import world_rotations
-from ...body.leg_ik import Legs
+from ...body.leg_ik import LegIK
 from ...body.segments import FOOT, PELVIS, SHIN, THIGH
 from ...maths import Array, stable
 from ...maths.curves import soft_positive
@@ -36,9 +36,9 @@ class Poses:
     ankles: Array  # (n, 2, 3) where they are wanted, even if that is out of reach
 
 
-class Figure:
+class PoseSolver:
     def __init__(self, body: Body) -> None:
-        self.body, self.legs = body, Legs(body)
+        self.body, self.legs = body, LegIK(body)
         self.balls = np.array([(sole.ball, sole.middle, -sole.depth) for sole in body.soles])  # from the ankles
         self._shares = body.masses / body.mass
 
@@ -77,5 +77,5 @@ class Figure:
         arms = [poses.centres[part] for poses, part in ((first, a), (second, b))]
         before, after = (arm - (self._shares @ arm)[:, None] for arm in arms)
         frames = first.rotations[a]
-        spins = apply(frames, self.body.inertias * vee(frames.swapaxes(-1, -2) @ second.rotations[b]))
-        return self._shares @ cross(before, after) + spins.sum(axis=1) / self.body.mass
+        angular_velocities = apply(frames, self.body.inertias * vee(frames.swapaxes(-1, -2) @ second.rotations[b]))
+        return self._shares @ cross(before, after) + angular_velocities.sum(axis=1) / self.body.mass

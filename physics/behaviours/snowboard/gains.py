@@ -8,7 +8,7 @@ from typing import Self
 
 
 @dataclass(frozen=True)
-class Technique:
+class SteeringGains:
     interval: float = 0.045  # s between updates of the plan
     learning: float = 1.5  # s over which torques that the pendulum lacks are learned
 
@@ -18,7 +18,7 @@ class Technique:
     angulation: float = 1.5  # the edge angle, less the lean
     shift: float = 5.0
     rates: tuple[float, ...] = (0.35, 2.0, 0.3)  # of edge, shift and twist
-    jolts: tuple[float, ...] = (0.045, 0.3, 0.05)  # and of their accelerations
+    accelerations: tuple[float, ...] = (0.045, 0.3, 0.05)  # and of their accelerations
     hardest: tuple[float, ...] = (80.0, 8.0, 50.0)  # of those that are ever asked for
     bound: float = 2.0  # the weight at each of these limits
     most_angulation: float = 0.35  # rad
@@ -95,5 +95,5 @@ class Technique:
             most_twist=self.most_twist * agility,
             tipping=self.tipping / agility**2,
             rates=tuple(rate / agility for rate in self.rates),
-            jolts=tuple(jolt / agility for jolt in self.jolts),
+            accelerations=tuple(jolt / agility for jolt in self.accelerations),
         )

@@ -9,8 +9,8 @@ from ...body.segments import FOOT, SHIN
 from ...maths import Array
 from ...maths.rotations import about, apply, vee
 from .board import Board
-from .pendulum import Build
-from .stance import Carriage, Stance
+from .pendulum import PendulumModel
+from .stance import Carriage, RidingStance
 
 _FULL_LEAN = 0.92  # rad
 _LEANS = np.linspace(-_FULL_LEAN, _FULL_LEAN, 13)
@@ -22,7 +22,7 @@ _EDGED = 0.7  # of the lean, the least edge angle that goes with it
 _NUDGE = 0.02
 
 
-def measure_build(body: Body, board: Board, stance: Stance, bow: float) -> Build:
+def measure_pendulum(body: Body, board: Board, stance: RidingStance, bow: float) -> PendulumModel:
     """`bow` is how much further forward the trunk is held."""
     scale, lowered = board.scale, stance.lowering(bow)
     height = stance.crouched - lowered
@@ -62,7 +62,7 @@ def measure_build(body: Body, board: Board, stance: Stance, bow: float) -> Build
     rolling = [-momentum(*pair)[0] * _NUDGE / step for pair in zip(poses, poses[1:], strict=False)]
     turning = np.array([momentum(pose, (pose[0] @ turn.T, turn @ pose[1])) for pose in poses])
     fits = [np.polyfit(leans[1:] - step / 2, rolling, 3), *np.polyfit(leans, turning[:, [2, 1]], 3).T]
-    return Build(
+    return PendulumModel(
         height=height / scale,
         vault=vault,
         inertias=np.column_stack(fits),

@@ -11,7 +11,7 @@ from ...control.dynamics import CENTRE, CENTRES, Snapshot
 from ...maths import Array
 from ...maths.rotations import vee
 from .flight import look_ahead
-from .pendulum import FLAT, Build, Outlook
+from .pendulum import FLAT, PendulumModel, SnowAhead
 from .piste import Piste
 from .solver import End
 
@@ -20,7 +20,7 @@ TOUCH = 0.004  # m over the snow within which an end may carry load, for the sta
 
 
 @dataclass(slots=True)
-class Poise:
+class RiderState:
     """The centre of mass of rider and board against the board, in the frame of the board's heading on the snow.
 
     Each of the `rows` times (q̈, 1) is an acceleration.
@@ -46,15 +46,15 @@ class Bearing:
     ends: tuple[End, End]
 
 
-class Senses:
-    def __init__(self, body: Body, piste: Piste, build: Build) -> None:
+class StateEstimator:
+    def __init__(self, body: Body, piste: Piste, build: PendulumModel) -> None:
         self._piste, self._build, board = piste, build, piste.board
         self._mass, self._scale, self._pace = body.mass + board.mass, board.scale, math.sqrt(board.scale)
         self._share, self._masses = body.mass / self._mass, np.append(body.masses, board.mass) / self._mass
         self._inertias = np.vstack([body.inertias, board.inertia])[:, :, None] / self._mass
         self._left = 0.5  # the share of the load that was last on the left edge
 
-    def poise(self, now: Snapshot) -> Poise:
+    def state(self, now: Snapshot) -> RiderState:
         lie, linkage, share = self._piste.lie, self._piste.linkage, self._share
         onto, low = lie.frame.T, 0 if self._left > 0.5 else 2
         centre = share * (now.positions[CENTRE] - lie.position), share * (now.velocities[CENTRE] - lie.velocity)
@@ -75,31 +75,33 @@ class Senses:
         squared = y * y + z * z
         lean_rate, leaning = (z * dy - y * dz) / squared, (z * rows[1] - y * rows[2]) / squared
         leaning[-1] -= 2 * lean_rate * (y * dy + z * dz) / squared
-        return Poise([x, y, z], [dx, dy, dz], rows, turns, leaning, yaw_rate, math.atan2(y, z), lean_rate, lift, heave)
+        return RiderState(
+            [x, y, z], [dx, dy, dz], rows, turns, leaning, yaw_rate, math.atan2(y, z), lean_rate, lift, heave
+        )
 
-    def pendulum(self, now: Snapshot, poise: Poise) -> Array:
+    def pendulum(self, now: Snapshot, state: RiderState) -> Array:
         """Its state, less the controls. Momenta stand for rates, since no jolt of a limb changes them."""
         lie, scale, pace = self._piste.lie, self._scale, self._pace
         places = np.concatenate([now.positions[CENTRES], lie.position[None]])
         speeds = np.concatenate([now.velocities[CENTRES], lie.velocity[None]])
         rotations = np.concatenate([now.rotations, lie.rotation[None]])
-        spins = np.concatenate([now.spins, lie.spin[None]])[:, :, None]
+        angular_velocities = np.concatenate([now.angular_velocities, lie.spin[None]])[:, :, None]
         centre, velocity = self._masses.dot(places), self._masses.dot(speeds)
-        own = (rotations @ (self._inertias * (rotations.transpose(0, 2, 1) @ spins))).sum(axis=0)[:, 0]
+        own = (rotations @ (self._inertias * (rotations.transpose(0, 2, 1) @ angular_velocities))).sum(axis=0)[:, 0]
         momentum = 2 * vee((speeds.T * self._masses).dot(places - centre)) + own
         rolling, _, spin = (momentum.dot(lie.frame) / (scale * pace)).tolist()
         nx, ny, nz = lie.frame[:, 2].tolist()
         kx, ky = nx / (1 + nz), ny / (1 + nz)
         axes = np.array([[1 - nx * kx, -ny * kx, -nx], [-nx * ky, 1 - ny * ky, -ny]])
         (vx, vy), (ahead, aside) = (axes.dot(velocity) / pace).tolist(), axes.dot(lie.frame[:, 0]).tolist()
-        x, y = (centre.item(0) - poise.offset[2] * nx) / scale, (centre.item(1) - poise.offset[2] * ny) / scale
-        return np.array([x, y, vx, vy, math.atan2(aside, ahead), spin, poise.lean, -rolling / self._build.rolling])
+        x, y = (centre.item(0) - state.offset[2] * nx) / scale, (centre.item(1) - state.offset[2] * ny) / scale
+        return np.array([x, y, vx, vy, math.atan2(aside, ahead), spin, state.lean, -rolling / self._build.rolling])
 
-    def outlook(self, now: Snapshot, poise: Poise, plan: Array) -> Outlook:
-        lie, build, lean = self._piste.lie, self._build, poise.lean
+    def outlook(self, now: Snapshot, state: RiderState, plan: Array) -> SnowAhead:
+        lie, build, lean = self._piste.lie, self._build, state.lean
         normal = lie.frame[:, 2]
-        height = poise.offset[2] / self._scale - build.height_at(lean)
-        vaulting = build.height * build.vault * lean * poise.lean_rate * self._pace
+        height = state.offset[2] / self._scale - build.height_at(lean)
+        vaulting = build.height * build.vault * lean * state.lean_rate * self._pace
         rise = now.velocities[CENTRE].dot(normal) / self._pace + vaulting
         foot = lie.position + normal * lie.arms.dot(normal).min()
         return look_ahead(self._piste.ground, self._scale, build, plan, foot, normal, height, rise)
