@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.pushes import arrows_of
 from .baking import Baking
 from .base import OnRig, given, load_api, select

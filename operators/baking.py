@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..errors import SurefootError
-from ..runtime.background import Steps, complete, is_holding, watched
+from ..runtime.background import complete, is_holding, watched
+from ..runtime.progress import Steps
 from ..scene import previews
 from ..scene.settings import active_rig, remember
 from .base import OnRig, load_api, redraw

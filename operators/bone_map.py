@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..errors import SurefootError
 from ..retarget.recognise.bone_map import REQUIRED, ROLES, label
 from ..retarget.recognise.presets import StoredBones, write_record
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.settings import active_rig
 from .baking import Stepped
 from .base import OnRig, load_api

@@ -10,7 +10,8 @@ from typing import Any
 import bpy
 
 from .. import installation
-from ..runtime.background import Steps, aside, pause, time_slice
+from ..runtime.background import aside, pause, time_slice
+from ..runtime.progress import Steps
 
 CLASSES = ()
 SWITCH = 0.0005  # s after which a thread hands Python over; at the usual 0.005, each panel waits that long to draw

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty
 
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.jump_settings import STATES, jump_properties, stamp, strength_of
 from ..scene.settings import keywords
 from .baking import Baking, Stepped

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from .baking import Stepped
 from .base import select
 

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..errors import SurefootError
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene import previews
 from ..scene.settings import active_rig
 from .baking import Stepped, is_dragging

@@ -7,7 +7,7 @@ from bpy.props import FloatVectorProperty, StringProperty
 
 from .. import arguments
 from ..errors import SettingError
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.pushes import add_arrow, push_properties
 from .baking import Stepped
 from .base import OnRig, select

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import IntProperty
 from mathutils import Vector
 
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.settings import keywords, present
 from ..scene.snow_settings import gates_of, run_properties, stamp
 from .baking import Baking

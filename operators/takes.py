@@ -7,7 +7,7 @@ import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
 from ..retarget.blender.provenance import current_bake
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.settings import active_rig, stamp
 from ..takes import shelf
 from ..takes.comparing import compare_takes

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..runtime.background import Steps
+from ..runtime.progress import Steps
 from ..scene.walk_properties import walk_properties
 from .baking import Baking
 from .base import given, load_api, object_names

@@ -7,15 +7,16 @@ and what does not runs `aside`, in a thread. Both ways do the same sums in the s
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
+from .progress import Steps
+
 T = TypeVar("T")
 Arguments = ParamSpec("Arguments")
-Steps = Generator[float, None, T]
 
 _LEAST_WAIT, _LAST_WAIT = 0.002, 0.05  # s for the thread: in any slice, and once it has been told to stop
 

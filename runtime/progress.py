@@ -1,14 +1,15 @@
-"""Progress of a part, as progress of the whole."""
+"""Long work is a generator, which yields the share of it that is done."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
+Steps = Generator[float, None, T]
 
 
-def portion(steps: Generator[float, None, T], low: float, high: float) -> Generator[float, None, T]:
-    """Run `steps`, with the shares that it yields scaled to lie between `low` and `high`."""
+def mapped(steps: Steps[T], change: Callable[[float], float]) -> Steps[T]:
+    """Run `steps`, with each share that it yields put through a function."""
     with closing(steps):
         while True:
             try:
@@ -16,4 +17,9 @@ def portion(steps: Generator[float, None, T], low: float, high: float) -> Genera
             except StopIteration as finished:
                 result: T = finished.value
                 return result
-            yield low + (high - low) * share
+            yield change(share)
+
+
+def portion(steps: Steps[T], low: float, high: float) -> Steps[T]:
+    """The progress of a part, as that of the whole."""
+    return mapped(steps, lambda share: low + (high - low) * share)

@@ -9,13 +9,14 @@ from .. import arguments as check
 from ..mannequin import Proportions, WalkStyle
 from ..mannequin.walk import walk_skeleton
 from ..physics.motion.cycle import find_cycle
-from ..retarget.bake.character import Character, read_character_steps
+from ..retarget.bake.character import RiggedCharacter, read_character_steps
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.measure import measure
 from ..retarget.measure.parts import Loop
 from ..retarget.measure.walks import BUILT_IN_WALK, Walk, read_other_walk
-from ..runtime.background import Steps, aside, drained
+from ..runtime.background import aside, drained
 from ..runtime.digest import remembered
+from ..runtime.progress import Steps
 
 BUILT_IN_FRAMES = 64
 
@@ -30,7 +31,7 @@ def _built_in_walk() -> Walk:
 
 def read_walking_steps(
     rig: Any, origin: Origin, source_bones: Mapping[str, str] | None = None, **keywords: Any
-) -> Steps[Character]:
+) -> Steps[RiggedCharacter]:
     walk = None
     if origin.source == BUILT_IN_WALK:
         walk = yield from aside(remembered, _built_in_walk)
@@ -39,7 +40,7 @@ def read_walking_steps(
     return (yield from read_character_steps(rig, origin, walk, **keywords))
 
 
-def read_standing_steps(rig: Any, stature: float | None, bones: Mapping[str, str] | None) -> Steps[Character]:
+def read_standing_steps(rig: Any, stature: float | None, bones: Mapping[str, str] | None) -> Steps[RiggedCharacter]:
     check.require_armature(rig)
     stature = check.optional("stature", stature, 0.1, 20, "metres")
     return read_character_steps(rig, Origin(), stature=stature, bones=check.bone_choices("bones", bones))

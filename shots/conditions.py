@@ -13,10 +13,10 @@ from .. import arguments as check
 from ..errors import SettingError
 from ..physics.body.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
 from ..physics.maths.transforms import split
+from ..physics.simulation.character import Conditions
 from ..physics.simulation.disturbances import PushForce
-from ..physics.simulation.simulation import Conditions
 from ..physics.world.props import Prop
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import unbaked
 from ..retarget.blender.objects import viewed
 from ..retarget.measure.parts import LIMBS, TIP_SEGMENTS
@@ -64,7 +64,7 @@ class Circumstances:
 
 
 def read_conditions(
-    character: Character,
+    character: RiggedCharacter,
     seconds: float,
     *,
     friction: float = 0.9,
@@ -117,7 +117,7 @@ def _title(push: Push, number: int) -> str:
     return f"Push {number}" + (f" ('{push.name}')" if push.name else "")
 
 
-def _shove(character: Character, push: Push, number: int) -> PushForce:
+def _shove(character: RiggedCharacter, push: Push, number: int) -> PushForce:
     title = _title(push, number)
     phase = check.optional(f"{title}: phase", push.phase, 0, 1)
     return PushForce(
@@ -130,7 +130,7 @@ def _shove(character: Character, push: Push, number: int) -> PushForce:
     )
 
 
-def _contact(character: Character, push: Push, title: str) -> tuple[int, Point | None]:
+def _contact(character: RiggedCharacter, push: Push, title: str) -> tuple[int, Point | None]:
     """The segment that is pushed, and the point in it."""
     measured, anatomy = character.measured, character.measured.anatomy
     if push.bone is None:
@@ -153,7 +153,7 @@ def _contact(character: Character, push: Push, title: str) -> tuple[int, Point |
     return segment, (x, y, z)
 
 
-def _up_the_trunk(character: Character, rise: float) -> tuple[int, Point]:
+def _up_the_trunk(character: RiggedCharacter, rise: float) -> tuple[int, Point]:
     """The place that is some metres above the head of the pelvis's bone, held between the hips and the crown."""
     body, measured = character.body, character.measured
     height = measured.seat(measured.anatomy.joints[PELVIS], PELVIS)[2, 3] + rise

@@ -7,10 +7,11 @@ from .. import arguments as check
 from ..physics.body.joints import MOST_STRENGTH
 from ..physics.navigation.course import place_on
 from ..physics.scenarios.jump import JumpRequest, reach_of, simulate_jump
-from ..physics.simulation.simulation import Conditions
+from ..physics.simulation.character import Conditions
 from ..retarget.bake.bake import fit
 from ..retarget.bake.root_motion import MODES
-from ..runtime.background import Steps, aside, drained
+from ..runtime.background import aside, drained
+from ..runtime.progress import Steps
 from .characters import read_standing_steps
 from .conditions import Push, read_conditions
 from .leaps import Jump, read_leap, read_scenery

@@ -13,16 +13,17 @@ from ..physics.body.segments import COUNT, HEAD, PARENTS, PELVIS
 from ..physics.maths import Array
 from ..physics.maths.transforms import invert, split
 from ..physics.motion.clips import Clip
-from ..retarget.bake.character import Character, read_character_steps
+from ..retarget.bake.character import RiggedCharacter, read_character_steps
 from ..retarget.blender import actions
 from ..retarget.blender.provenance import Origin, active_action
 from ..retarget.blender.sample import sample_frames
 from ..retarget.blender.stage import staged
 from ..retarget.measure.reading import sample_times, scene_fps, uncover
-from ..runtime.background import Steps, aside
+from ..runtime.background import aside
+from ..runtime.progress import Steps
 
 
-def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Steps[Graph]:
+def read_graph(character: RiggedCharacter, poses: Any, clip: Any, source: Any) -> Steps[Graph]:
     """The keywords of these names. `poses` are the character's own; `clip` is the source's, if there is one."""
     found: dict[str, Array] = {}
     clip, performer = check.action("clip", clip), character
@@ -51,7 +52,7 @@ def read_graph(character: Character, poses: Any, clip: Any, source: Any) -> Step
     return with_poses(STANDING_JUMP, found)
 
 
-def require_bones(character: Character, action: Any) -> None:
+def require_bones(character: RiggedCharacter, action: Any) -> None:
     rig = character.rig
     if not actions.count_bone_curves(rig, actions.curves_of(rig, action)):
         raise CycleError(
@@ -60,7 +61,7 @@ def require_bones(character: Character, action: Any) -> None:
         )
 
 
-def _frames(character: Character, action: Any) -> Array:
+def _frames(character: RiggedCharacter, action: Any) -> Array:
     require_bones(character, action)
     first, last = action.frame_range
     if last <= first:
@@ -68,7 +69,7 @@ def _frames(character: Character, action: Any) -> Array:
     return sample_times(character.rig, action, None)[0]
 
 
-def played(character: Character, action: Any, frames: Array) -> Steps[Clip]:
+def played(character: RiggedCharacter, action: Any, frames: Array) -> Steps[Clip]:
     measured = character.measured
     with staged(character.rig) as stage:
         uncover(stage)

@@ -14,9 +14,10 @@ from ..physics.behaviours.jump.leaps import Leap
 from ..physics.maths import Array
 from ..physics.scenarios.jump_in_walk import Stop
 from ..physics.world.terrain import Terrain
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.blender.objects import viewed
-from ..runtime.background import Steps, aside
+from ..runtime.background import aside
+from ..runtime.progress import Steps
 from .jump_poses import read_graph
 from .places import HEADROOM, Way, namer, require_scenery, surface
 
@@ -49,19 +50,21 @@ def _whole(name: str, value: Any, least: int, most: int) -> int:
     return int(value)
 
 
-def _mesh(character: Character, subject: Any) -> tuple[Array, Array]:
+def _mesh(character: RiggedCharacter, subject: Any) -> tuple[Array, Array]:
     with viewed(subject) as view:
         vertices, triangles = view.mesh()
     return vertices * character.measured.scale, triangles
 
 
-def _origin(character: Character, subject: Any) -> Array:
+def _origin(character: RiggedCharacter, subject: Any) -> Array:
     with viewed(subject) as view:
         place: Array = view.track(1)[0, :3, 3] * character.measured.scale
     return place
 
 
-def read_scenery(character: Character, floor: float, ground: Any, targets: Sequence[Any]) -> Steps[Terrain | None]:
+def read_scenery(
+    character: RiggedCharacter, floor: float, ground: Any, targets: Sequence[Any]
+) -> Steps[Terrain | None]:
     """The ground, which may be several objects, and the targets. None if there is only the level floor."""
     meshes, grounds = [], check.several("ground", ground)
     for each in grounds:
@@ -84,7 +87,7 @@ def read_scenery(character: Character, floor: float, ground: Any, targets: Seque
     return (yield from aside(Terrain, points, triangles, HEADROOM * character.body.leg))
 
 
-def _landing(character: Character, target: Any, terrain: Terrain | None, floor: float) -> Array:
+def _landing(character: RiggedCharacter, target: Any, terrain: Terrain | None, floor: float) -> Array:
     """The middle of a mesh's top, or the surface that any other object marks."""
     vertices, triangles = _mesh(character, target)
     point, slack = _origin(character, target), MARKED * character.body.leg
@@ -102,7 +105,7 @@ def _landing(character: Character, target: Any, terrain: Terrain | None, floor: 
     return np.append(point[:2], level)
 
 
-def read_leap(character: Character, jump: Jump, terrain: Terrain | None, floor: float) -> Steps[Leap]:
+def read_leap(character: RiggedCharacter, jump: Jump, terrain: Terrain | None, floor: float) -> Steps[Leap]:
     distance = check.number("distance", jump.distance, 0, LARGEST, "metres")
     if distance and jump.target is not None:
         raise SettingError("A jump takes a distance or a target, not both. Clear one of them.")
@@ -118,7 +121,7 @@ def read_leap(character: Character, jump: Jump, terrain: Terrain | None, floor: 
 
 
 def read_jumps(
-    character: Character, way: Way, jumps: Any, seconds: float, ground: Any
+    character: RiggedCharacter, way: Way, jumps: Any, seconds: float, ground: Any
 ) -> Steps[tuple[tuple[Stop, ...], Way]]:
     """The keyword `jumps` of a walk that lasts `seconds`, and its way with their targets made solid."""
     given, floor, stops = check.several("jumps", jumps), way.placement.position[2], []
@@ -136,7 +139,7 @@ def read_jumps(
     return tuple(stops), way
 
 
-def _place(character: Character, name: str, at: Any) -> complex:
+def _place(character: RiggedCharacter, name: str, at: Any) -> complex:
     if isinstance(at, Sequence | np.ndarray) and len(at) == 2:
         x, y = (check.number(name, value, -1e9, 1e9) for value in at)
         return complex(x, y) * character.measured.scale

@@ -16,12 +16,13 @@ from ..physics.motion.clips import Placement
 from ..physics.navigation.course import Namer, in_units, path_course, place_on, target_course
 from ..physics.navigation.route import Course
 from ..physics.world.terrain import Terrain
-from ..retarget.bake.character import Character, read_character_steps
+from ..retarget.bake.character import RiggedCharacter, read_character_steps
 from ..retarget.blender.objects import View, centre_lines, viewed
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.reading import scene_fps
 from ..retarget.measure.walks import resolve
-from ..runtime.background import Steps, aside
+from ..runtime.background import aside
+from ..runtime.progress import Steps
 from .characters import read_walking_steps
 
 HEADROOM = 1.2  # legs above the feet, beyond which a surface is an overhang
@@ -40,7 +41,7 @@ class Way:
     warnings: tuple[str, ...] = ()
 
 
-def require_scenery(character: Character, name: str, value: Any) -> None:
+def require_scenery(character: RiggedCharacter, name: str, value: Any) -> None:
     """Refuse what is not an object, and the character itself."""
     check.scene_object(name, value)
     if character.rig in (value, value.find_armature()):
@@ -54,12 +55,12 @@ def surface(view: View, title: str) -> tuple[Array, Array]:
     return vertices, triangles
 
 
-def namer(character: Character) -> Namer:
+def namer(character: RiggedCharacter) -> Namer:
     """Words for a place that the user can find in the scene."""
     return partial(in_units, character.measured.scale)  # unlike a lambda, it can be sent to a worker
 
 
-def read_ground(character: Character, ground: Any) -> Steps[tuple[Terrain | None, list[str]]]:
+def read_ground(character: RiggedCharacter, ground: Any) -> Steps[tuple[Terrain | None, list[str]]]:
     """The public keyword `ground`, with its modifiers and transform on the first frame, and any warnings."""
     if ground is None:
         return None, []
@@ -74,7 +75,7 @@ def read_ground(character: Character, ground: Any) -> Steps[tuple[Terrain | None
 
 
 def read_way(
-    character: Character,
+    character: RiggedCharacter,
     seconds: float,
     *,
     path: Any = None,
@@ -101,7 +102,7 @@ def read_way(
     return replace(way, ground=terrain, warnings=(*way.warnings, *warnings))
 
 
-def _along(character: Character, path: Any, mid_stride: bool, level: bool) -> Way:
+def _along(character: RiggedCharacter, path: Any, mid_stride: bool, level: bool) -> Way:
     check.scene_object("path", path)
     if path.type != "CURVE":
         raise SettingError(f"path must be a Curve object, but '{path.name}' is not one. Add one with Add > Curve.")
@@ -123,7 +124,7 @@ def _along(character: Character, path: Any, mid_stride: bool, level: bool) -> Wa
     return Way(placement, course=course, length=course(0.0, 0j).end, warnings=tuple(warnings))
 
 
-def _towards(character: Character, target: Any, obstacles: list[Any], seconds: float, mid_stride: bool) -> Way:
+def _towards(character: RiggedCharacter, target: Any, obstacles: list[Any], seconds: float, mid_stride: bool) -> Way:
     require_scenery(character, "target", target)
     scale, fps, outlines, warnings = character.measured.scale, scene_fps(), [], []
     frames = math.ceil(seconds * fps) + 2

@@ -10,8 +10,9 @@ from ..physics.body.segments import COUNT, HEAD, PARENTS
 from ..physics.maths import Array
 from ..physics.maths.transforms import invert, move
 from ..physics.scenarios.footprints import plan_footprints
-from ..retarget.bake.character import Character
-from ..runtime.background import Steps, aside, drained
+from ..retarget.bake.character import RiggedCharacter
+from ..runtime.background import aside, drained
+from ..runtime.progress import Steps
 from .characters import read_standing_steps
 from .walk import prepare_walk_steps
 
@@ -59,7 +60,7 @@ def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[P
 preview = drained(preview_steps)
 
 
-def _of_body(character: Character) -> Preview:
+def _of_body(character: RiggedCharacter) -> Preview:
     measured, body, capsules = character.measured, character.body, []
     anatomy = measured.anatomy
     bones = [anatomy.skull if segment == HEAD else bone for segment, bone in enumerate(anatomy.joints)]

@@ -12,11 +12,12 @@ from ..physics.maths import Array
 from ..physics.motion.take import Take
 from ..physics.simulation.disturbances import PushForce
 from ..retarget.bake.bake import Fitted, put_on
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import bake_prop
 from ..retarget.blender.provenance import active_action, current_bake
 from ..retarget.measure.reading import scene_fps
-from ..runtime.background import Steps, steps_aside
+from ..runtime.background import steps_aside
+from ..runtime.progress import Steps
 from ..takes import record
 from ..takes.markers import mark
 from ..takes.shelf import hide_scenery
@@ -62,7 +63,7 @@ def frame_at(time: float) -> int:
     return int(bpy.context.scene.frame_start + round(time * scene_fps()))
 
 
-def simulate(character: Character, steps: Steps[T]) -> Steps[T]:
+def simulate(character: RiggedCharacter, steps: Steps[T]) -> Steps[T]:
     """Run the character's simulation, which a window may watch."""
     return steps_aside(steps, character.measured.scale)
 
@@ -93,7 +94,7 @@ def finish(
     for key, prop in (props or {}).items():
         moved[prop.name], said = bake_prop(prop, take.props[key], take.interval, scale, scene_fps())
         told += said
-    report = {
+    report: dict[str, Any] = {
         "stature": character.body.stature,
         "mass": character.body.mass,
         "leg": character.body.leg,

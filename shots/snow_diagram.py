@@ -6,7 +6,7 @@ from ..physics.body.segments import GRAVITY
 from ..physics.maths import Array
 from ..physics.maths.transforms import dot, unit
 from ..physics.scenarios.snowboard import Ride
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.playback import frame_times
 
 FORCE = 2.0  # legs of arrow for a force of one body weight
@@ -14,7 +14,7 @@ VELOCITY = 0.3  # s of travel that an arrow shows
 DIRECTION = 1.4  # legs
 
 
-def diagram(ride: Ride, character: Character, fps: float) -> tuple[Array, Array, Array]:
+def diagram(ride: Ride, character: RiggedCharacter, fps: float) -> tuple[Array, Array, Array]:
     """Arrows (frames, 9, 2, 3), the current gate and balance (frames, 2), and the gates (k, 3)."""
     trace, body, interval = ride.trace, character.body, ride.take.interval
     origins, normals, rotations = trace.poses[:, :3], trace.normals, trace.rotations

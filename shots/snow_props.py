@@ -14,7 +14,7 @@ from ..physics.maths import Array, stable
 from ..physics.maths.transforms import split
 from ..physics.scenarios.snowboard import Ride
 from ..physics.world.ground import Ground
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import unbaked
 from ..retarget.blender.objects import viewed
 from .places import require_scenery, surface
@@ -36,7 +36,7 @@ class Mount:
     origin: Array  # (3,) m, of the object in the board's frame
 
 
-def read_board(character: Character, subject: Any) -> Mount:
+def read_board(character: RiggedCharacter, subject: Any) -> Mount:
     """Its longest side is its length, and the middle of its underside goes on the snow."""
     require_scenery(character, "board", subject)
     if subject.library:

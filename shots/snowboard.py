@@ -15,11 +15,12 @@ from ..physics.behaviours.snowboard.trace import Trace
 from ..physics.motion.clips import Clip
 from ..physics.scenarios.snowboard import BALANCES, BOARD, GENTLEST, STEEPEST, RunRequest, simulate_run
 from ..retarget.bake.bake import fit
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.objects import viewed
 from ..retarget.measure.reading import scene_fps
-from ..runtime.background import Steps, aside, drained
+from ..runtime.background import aside, drained
+from ..runtime.progress import Steps
 from ..scene import snow_overlay
 from . import snow_props
 from .characters import read_standing_steps
@@ -126,7 +127,7 @@ def snowboard_steps(
 snowboard = drained(snowboard_steps)
 
 
-def _read_gates(character: Character, gates: Any) -> tuple[tuple[tuple[float, float], ...], tuple[str, ...]]:
+def _read_gates(character: RiggedCharacter, gates: Any) -> tuple[tuple[tuple[float, float], ...], tuple[str, ...]]:
     """Their places in the character's metres, and their names."""
     places, names, scale = [], [], character.measured.scale
     for number, gate in enumerate(check.several("gates", gates), 1):
@@ -149,7 +150,7 @@ def _read_gates(character: Character, gates: Any) -> tuple[tuple[tuple[float, fl
     return tuple(places), tuple(names)
 
 
-def _read_poses(character: Character, poses: Any) -> Steps[Clip | None]:
+def _read_poses(character: RiggedCharacter, poses: Any) -> Steps[Clip | None]:
     action = check.action("poses", poses)
     if action is None:
         return None

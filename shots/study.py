@@ -24,7 +24,7 @@ from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, work
 from .walk import PreparedWalk
 
 if TYPE_CHECKING:
-    from ..study.report import Report
+    from ..study.report import StudyReport
     from ..study.statistics import Analysis
 
 MOST_TRIALS = 10_000_000
@@ -35,7 +35,7 @@ NO_WORKERS = "No worker process could be started, so everything ran in this one,
 class Study:
     folder: Path
     trials: list[Mapping[str, Any]]  # the rows of trials.csv, in order; a blank is None
-    report: "Report | None"  # None where statsmodels or matplotlib is absent
+    report: "StudyReport | None"  # None where statsmodels or matplotlib is absent
     warnings: list[str]
 
     @property
@@ -142,7 +142,7 @@ def study_statistics(studies: Any) -> "Analysis":
     return analysis
 
 
-def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "Report":
+def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "StudyReport":
     """Write report.html for one or more studies or files of trials."""
     paths = _studies(studies)
     from ..study.report import make_report

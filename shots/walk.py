@@ -20,14 +20,15 @@ from ..physics.scenarios.gait_fitting import build_gait
 from ..physics.scenarios.seamless import seamless_loop, seconds_for_loop
 from ..physics.scenarios.walk import WalkRequest, simulate_walk
 from ..retarget.bake.bake import Fitted, fit
-from ..retarget.bake.character import Character
+from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.reading import scene_fps
 from ..retarget.measure.walks import BUILT_IN_WALK, resolve, suggesting_walks
-from ..runtime.background import Arguments, Steps, aside, drained, pause
+from ..runtime.background import Arguments, aside, drained, pause
 from ..runtime.digest import remembered
 from ..runtime.memory import SHARED
+from ..runtime.progress import Steps
 from .characters import read_walking_steps
 from .conditions import Push, checked_pushes, read_conditions
 from .leaps import Jump, read_jumps
@@ -44,7 +45,7 @@ Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) p
 
 @dataclass(frozen=True)
 class PreparedWalk:
-    character: Character
+    character: RiggedCharacter
     job: tuple[Body, Gait, WalkRequest]  # the arguments of `simulate_walk`, in which there is nothing of Blender's
     length: Length
     loop: str

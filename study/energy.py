@@ -50,12 +50,14 @@ def run_walk(packed: bytes, number: int, point: int) -> dict[str, Any]:
 
 def measure(subject: Subject, pace: Pace) -> dict[str, Any]:
     with walking(subject, pace) as walk:
-        ticks = walk.ticks_to_strike(2 * (_SETTLING + _MEASURED))
-        torques = np.array([walk.simulation.torques.copy() for _ in ticks])
-        if walk.fallen:
+        torques: list[Array] = []
+        walk.until_strike(2 * (_SETTLING + _MEASURED), lambda: torques.append(walk.character.torques))
+        if walk.character.failed:
             return {"fell": 1}
-        take = walk.simulation.take([], {})
-    work = joint_work(from_quaternions(take.orientations.reshape(-1, 4)).reshape(-1, COUNT, 3, 3), torques[:-1])
+        take = walk.take()
+    work = joint_work(
+        from_quaternions(take.orientations.reshape(-1, 4)).reshape(-1, COUNT, 3, 3), np.array(torques[:-1])
+    )
     spent = np.concatenate([[0], np.maximum(work, 0).sum(axis=1).cumsum()])
     marks = [round(strike.time / take.interval) for strike in walk.strikes[2 * _SETTLING :: 2]]
     strides = np.diff(centres_of_mass(subject.model.body, take, slice(None))[marks, 0])

@@ -25,7 +25,7 @@ _METHOD = (
 
 
 @dataclass(frozen=True)
-class Report:
+class StudyReport:
     path: Path
     analysis: Analysis
     people: Analysis | None
@@ -46,7 +46,7 @@ class Report:
         return "\n".join(lines)
 
 
-def make_report(studies: Sequence[Path], human: Path | None = None, out: Path | None = None) -> Report:
+def make_report(studies: Sequence[Path], human: Path | None = None, out: Path | None = None) -> StudyReport:
     """Each study is a folder or a file of trials. Their subjects are analysed together."""
     files = list({path.resolve(): path for path in map(trials_file, studies)}.values())
     sample, people = joined([read_sample(path) for path in files]), read_sample(human) if human else None
@@ -75,7 +75,7 @@ def make_report(studies: Sequence[Path], human: Path | None = None, out: Path | 
     ):
         parts += section
     write_whole(out, page(f"Push recovery: {named}", parts))
-    return Report(out, sources[label], sources["People"] if people is not None else None, costs, notes)
+    return StudyReport(out, sources[label], sources["People"] if people is not None else None, costs, notes)
 
 
 def _destination(files: list[Path], out: Path | None) -> Path:

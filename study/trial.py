@@ -13,13 +13,13 @@ from ..physics.body.segments import FOOT, LEFT, RIGHT, SHIN
 from ..physics.motion.take import Take
 from ..physics.scenarios.walk_report import centres_of_mass, push_report
 from ..runtime.background import complete
+from ..runtime.progress import mapped, portion
 from .columns import CROUCHES, DETOUR, FROM_THE_LEFT, PUSH, SPEED, STEP, STRIDE, SUBJECT, TIMING
 from .design import PUSH_DURATION, Design, draw
 from .walking import Subject, TrialWalk, unpacked, walking
 
 AFTER_THE_PUSH = 5.0  # s
 
-_SLICE = 0.25  # s between yields
 _LYING = 2.5  # s that a fall is followed for, if the take is to be seen
 
 Row = dict[str, Any]
@@ -43,23 +43,19 @@ def simulate_trial(subject: Subject, design: Design, whole: bool = False) -> Gen
     with walking(subject, pace) as walk:
         simulation, start = walk.simulation, None
         walk.until_strike(2)  # the walk is steady from its start: after one stride it is as it would be after three
-        if not walk.fallen:
+        if not walk.character.failed:
             start, timing = _time_the_push(subject, design, pace, walk)
             row |= timing
             walk.push(start, -1j, design.impulse)
             end = start + PUSH_DURATION + AFTER_THE_PUSH
-            while simulation.time < end and not walk.fallen:
-                walk.until(min(simulation.time + _SLICE, end))
-                yield simulation.time / end
-        fell_at = simulation.fall_time
-        while whole and fell_at is not None and simulation.time < fell_at + _LYING:
-            simulation.tick()
-            yield 1.0
-        take = simulation.take([], {})
+            yield from mapped(walk.until(end), lambda _: simulation.time / end)
+        if (fell_at := walk.character.fall_time) is not None and whole:
+            yield from portion(simulation.run(lambda: simulation.time >= fell_at + _LYING), 1, 1)
+        take = walk.take()
     if start is not None:
         row |= _gait_before(subject, walk, take)
         report = push_report(subject.model.body, take, walk.strikes, start, math.inf)
-        take = replace(take, report=take.report | {"pushes": [report | {"rehearsed": False}]})
+        take = replace(take, report=take.report | {"pushes": [report]})
     if fell_at is None:
         assert start is not None
         return row | _detour(subject, walk, take, start) | {"fell": 0}, take

@@ -24,6 +24,7 @@ from ..physics.body.segments import COUNT
 from ..physics.control.gains import Gains
 from ..physics.maths import Array, stable
 from ..physics.maths.rotations import from_quaternions
+from ..runtime.background import complete
 from .design import scale_for
 from .executors import finishing
 from .preset import WIDEST
@@ -106,22 +107,23 @@ def _with_telling(pushes: Pushes, telling: Sequence[Push], random: np.random.Gen
 def reference_poses(packed: bytes, crouch: float) -> Array:
     """The gait as it is asked for, undisturbed: world rotations (phases, 14, 3, 3). A job for any executor."""
     with walking(unpacked(packed), Pace(crouch=crouch)) as walk:
-        cues = [
-            (walk.walker.phase, walk.walker.stride.sample.rotations[:COUNT].copy()) for _ in walk.ticks_to_strike(4)
-        ]
+        seen: list[tuple[float, Array]] = []
+        walk.until_strike(
+            4, lambda: seen.append((walk.walker.stride.phase, walk.walker.stride.sample.posture.rotations))
+        )
     # The last cycle, or as much of one as there is.
-    phases, poses = zip(*(sample for sample in cues if sample[0] > cues[-1][0] - 1), strict=True)
+    phases, poses = zip(*(each for each in seen if each[0] > seen[-1][0] - 1), strict=True)
     apart = (np.arange(_PHASES)[:, None] / _PHASES - np.array(phases) + 0.5) % 1 - 0.5
-    return np.array([world_rotations(poses[index]) for index in np.abs(apart).argmin(axis=1)])
+    return np.array([world_rotations(poses[index][:COUNT]) for index in np.abs(apart).argmin(axis=1)])
 
 
 def tracking_error(walk: TrialWalk, reference: Array) -> float:
     """Summed over frames: the segments' mean angle from the reference in rad, and the hips' detour in legs."""
-    take = walk.simulation.take([], {})
+    take = walk.take()
     rotations = from_quaternions(take.orientations.reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
     wanted = reference[np.round(take.phase * len(reference)).astype(int) % len(reference)]
     angles = stable.arccos(np.clip(((rotations * wanted).sum(axis=(-1, -2)) - 1) / 2, -1, 1))
-    aside = np.abs(take.root[:, 1]) / walk.simulation.world.model.body.leg
+    aside = np.abs(take.root[:, 1]) / walk.character.model.body.leg
     return float((angles.mean(axis=1) + aside).sum() * take.interval * _FRAME_RATE)
 
 
@@ -142,15 +144,15 @@ def run_pushes(
             start = half_way - skipped + delay * subject.gait.period
             try:
                 if before is not None:
-                    simulation.restore(before)
-                    simulation.world.forget(before.world)
+                    with before:
+                        before.rewind()
                 walk.spare()
                 before = None
-                walk.until(start - simulation.world.tick)
-                before = simulation.save()
+                complete(walk.until(start - simulation.world.tick))
+                before = simulation.branch()
                 walk.push(start, towards, impulse)
-                walk.until(min(start + _AFTERMATH * time_scale, SECONDS) if brief else SECONDS)
-                ended = simulation.fall_time
+                complete(walk.until(min(start + _AFTERMATH * time_scale, SECONDS) if brief else SECONDS))
+                ended = walk.character.fall_time
             except SimulationError:
                 ended = simulation.time
             lost = 0.0 if ended is None else max(SECONDS - skipped - ended, 0.0)

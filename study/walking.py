@@ -2,7 +2,7 @@
 
 import functools
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -10,6 +10,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import SimulationError
+from ..physics.behaviours.fall import Fall
+from ..physics.behaviours.walk.footsteps import FootstepPlanner
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.behaviours.walk.walker import Footfall, Walker
@@ -20,10 +22,15 @@ from ..physics.control.gains import Gains
 from ..physics.motion.clips import Placement
 from ..physics.motion.take import Take
 from ..physics.navigation.route import FixedCourse, Route
+from ..physics.simulation.character import Character, Conditions
 from ..physics.simulation.disturbances import PushForce
-from ..physics.simulation.simulation import Conditions, Simulation
+from ..physics.simulation.sequence import Sequence
+from ..physics.simulation.simulation import Simulation
 from ..physics.world.bullet import World
 from ..physics.world.ground import Floor
+from ..physics.world.options import SimulationOptions
+from ..runtime.background import complete
+from ..runtime.progress import Steps
 from .design import PUSH_DURATION
 
 _LONGEST_STEP = 20.0  # s, beyond which the walker has stopped
@@ -55,51 +62,41 @@ def unpacked(packed: bytes) -> Subject:
 class TrialWalk:
     """It starts at the origin on a left heel strike, going along +X. It has no rehearsal and no assist."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self.simulation = simulation
-
-    @property
-    def walker(self) -> Walker:
-        assert isinstance(self.simulation.controller, Walker)
-        return self.simulation.controller
+    def __init__(self, simulation: Simulation, walker: Walker) -> None:
+        self.simulation, (self.character,), self.walker = simulation, simulation.characters, walker
 
     @property
     def strikes(self) -> tuple[Footfall, ...]:
         """The even ones are the left heel's."""
         return self.walker.footfalls
 
-    @property
-    def fallen(self) -> bool:
-        """Whether something other than a foot has touched the ground, or the body has given up and soon will."""
-        return self.simulation.fall_time is not None
+    def until_strike(self, number: int, after: Callable[[], None] | None = None) -> None:
+        """`after` is called after each tick. A fall ends it early."""
 
-    def ticks_to_strike(self, number: int) -> Iterator[None]:
-        """Yields after each tick. A fall ends it early."""
-        while len(self.strikes) <= number and not self.fallen:
-            if self.simulation.time > self.strikes[-1].time + _LONGEST_STEP:
+        def over() -> bool:
+            if not self.character.failed and self.simulation.time > self.strikes[-1].time + _LONGEST_STEP:
                 raise SimulationError("The character stopped walking. Check that api.walk can use its cycle.")
-            self.simulation.tick()
-            yield
+            return len(self.strikes) > number or self.character.failed
 
-    def until_strike(self, number: int) -> None:
-        for _ in self.ticks_to_strike(number):
-            pass
+        complete(self.simulation.run(over, after=after))
 
-    def until(self, time: float) -> None:
-        while self.simulation.time < time and not self.fallen:
-            self.simulation.tick()
+    def until(self, time: float) -> Steps[None]:
+        return self.simulation.run(lambda: self.simulation.time >= time or self.character.failed)
+
+    def take(self) -> Take:
+        return self.simulation.take(self.character)
 
     def push(self, time: float, towards: complex, impulse: float) -> None:
         """At the shoulder that a push from the side meets, and otherwise between the shoulders."""
-        shoulders = self.simulation.world.model.body.offsets[list(UPPER_ARM)]
+        shoulders = self.character.model.body.offsets[list(UPPER_ARM)]
         share = (1 - towards.imag) / 2
         x, y, z = (share * shoulders[LEFT] + (1 - share) * shoulders[RIGHT]).tolist()
         shove = PushForce(time, (towards.real, towards.imag, 0.0), impulse, PUSH_DURATION, CHEST, (x, y, z))
-        self.simulation.conditions = replace(self.simulation.conditions, pushes=(shove,))
+        self.character.conditions = replace(self.character.conditions, pushes=(shove,))
 
     def spare(self) -> None:
         """Call off a push that has not begun."""
-        self.simulation.conditions = replace(self.simulation.conditions, pushes=())
+        self.character.conditions = replace(self.character.conditions, pushes=())
 
 
 @contextmanager
@@ -107,9 +104,12 @@ def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterato
     conditions = Conditions(strength=subject.strength, gains=gains or subject.gains)
     model, floor = subject.model, Floor(0.0)
     course = FixedCourse(Route.ahead_of(Placement(), model.body.leg))
-    walker = Walker(model.body, subject.gait, floor, course, pace, conditions.gains)
-    with World(model, walker.start(0j, 0.0, 0.0, True), floor, conditions.friction, bare=True) as world:
-        yield TrialWalk(Simulation(world, walker, conditions))
+    options = SimulationOptions.of(model.body, floor, bare=True, delicate=subject.gait.delicate)
+    planner = FootstepPlanner(model.body, subject.gait, floor, course, pace)
+    walker = Walker(model, subject.gait, floor, planner, conditions, options)
+    with World(floor, conditions.friction, options) as world:
+        body = world.add(model, walker.place(0j, 0.0, 0.0, True))
+        yield TrialWalk(Simulation(world, [Character(body, conditions, Sequence([walker], Fall(model)))]), walker)
 
 
 def placed(take: Take, placement: Placement) -> Take:

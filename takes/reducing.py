@@ -17,7 +17,8 @@ from ..retarget.blender.keys import draft
 from ..retarget.blender.sample import ordered_bones, sample_frames
 from ..retarget.blender.stage import CHANNELS, staged
 from ..retarget.measure.reading import uncover
-from ..runtime.background import Steps, aside, drained, pause
+from ..runtime.background import aside, drained, pause
+from ..runtime.progress import Steps
 from . import record
 from .hermite import fewest_knots, slopes_of
 from .shelf import chosen, play_take

@@ -12,8 +12,9 @@ import sets
 from puppet import enabled_mannequin
 
 from surefoot import api
+from surefoot.operators.keywords import walk_keywords
 from surefoot.panels.jump import draw_jump, draw_style
-from surefoot.scene.jump_settings import known_reach, walk_keywords
+from surefoot.scene.jump_settings import known_reach
 
 
 @pytest.fixture

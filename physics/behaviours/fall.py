@@ -1,21 +1,18 @@
 """What a body does once balance is lost: reach out, protect the head, give way at the knees, and lie still."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from ..body.model import Model
-from ..body.segments import ABDOMEN, CHEST, COUNT, FOREARM, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM
-from ..control.dynamics import CENTRE, CENTRES, CORNERS, JOINTS, Snapshot
+from ..body.segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM
+from ..control.dynamics import CENTRES, JOINTS, Snapshot
 from ..maths import Array, stable
+from ..maths.curves import clamp
 from ..maths.rotations import from_vectors
+from ..simulation.behaviour import CHECK_EVERY, Behaviour, Playhead, Senses
+from ..world.bullet import Servo
 
-_LOWEST_HIPS = 0.47  # legs above the lower foot
-_STEEPEST_TRUNK = 0.3  # cosine of its angle from upright
-_FORESEEN = 0.1  # s ahead that its tipping and sinking are foreseen
-_FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
-_FASTEST = 1.35  # the square root of the Froude number, at which no step on the ground catches up
 _BRACING = 0.35  # s after the first impact for which the limbs still push back
 _RELAXING = 0.9  # s over which they then go slack
 _RATE = 18.0  # 1/s at which joints close on the protective pose
@@ -23,42 +20,35 @@ _EFFORT = np.full(COUNT, 0.4)  # of each joint's strength
 _EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 1.0
 _TONE = 0.025  # of each joint's strength, left as friction once it lies
 _PASSIVE = 0.004  # and even at no strength
+_STILL = 0.02  # m/s of every joint
 
 
-def lost(model: Model, now: Snapshot) -> bool:
-    """Whether the body is past saving by any step."""
-    body, corners, (x, y, _) = model.body, now.positions[CORNERS].tolist(), now.positions[CENTRE].tolist()
-    (ahead, aside, upright), (roll, pitch, _) = (
-        now.rotations[CHEST, :, 2].tolist(),
-        now.angular_velocities[CHEST].tolist(),
-    )
-    soon, height = _FORESEEN * body.size**0.5, body.centre_height
-    if upright < 2 * _STEEPEST_TRUNK:
-        upright += soon * min(roll * aside - pitch * ahead, 0) / 2
-    hips = now.positions.item(JOINTS.start, 2) + 1.2 * soon * min(now.velocities.item(JOINTS.start, 2), 0)
-    return (
-        hips - min(corner[2] for corner in corners) < _LOWEST_HIPS * body.leg
-        or upright < _STEEPEST_TRUNK
-        or math.hypot(*now.velocities[CENTRE, :2].tolist()) > _FASTEST * math.sqrt(GRAVITY * height)
-        or min(math.hypot(corner[0] - x, corner[1] - y) for corner in corners) > _FURTHEST * height
-    )
+class Fall(Behaviour):
+    """Servos take a protective pose for the way that the head is going, and go slack after the impact."""
 
+    def __init__(self, model: Model) -> None:
+        self._model, self._time_scale = model, model.body.size**0.5
 
-@dataclass(frozen=True)
-class Brace:
-    """Arguments for `World.hold`."""
+    def start(self, now: Snapshot, time: float, last: Playhead) -> None:
+        self._playhead, self._impact = last, math.inf
 
-    pose: Array
-    limits: Array
-    rate: float
+    def _effort(self, time: float) -> float:
+        return clamp(1 - (max(time - self._impact, 0.0) / self._time_scale - _BRACING) / _RELAXING, 0.0, 1.0) ** 2
 
+    def command(self, now: Snapshot, senses: Senses) -> Servo | None:
+        if senses.contacts.beyond_feet:
+            self._impact = min(self._impact, senses.time)
+        if senses.count % CHECK_EVERY:
+            return None
+        effort = self._effort(senses.time)
+        limits = self._model.torque_limits * (senses.strength * (effort * _EFFORT + _TONE) + _PASSIVE)
+        return Servo(from_vectors(_protective_pose(self._model, now)), limits, effort * _RATE / self._time_scale)
 
-def brace(model: Model, now: Snapshot, since_impact: float, strength: float) -> Brace:
-    """`since_impact` is in seconds, and zero until something other than a foot has hit the ground."""
-    scale = model.body.size**0.5
-    effort = float(np.clip(1 - (since_impact / scale - _BRACING) / _RELAXING, 0, 1)) ** 2
-    limits = model.torque_limits * (strength * (effort * _EFFORT + _TONE) + _PASSIVE)
-    return Brace(from_vectors(_protective_pose(model, now)), limits, effort * _RATE / scale)
+    def done(self, now: Snapshot, time: float) -> bool:
+        return not self._effort(time) and bool(np.abs(now.velocities[JOINTS]).max() < _STILL * self._time_scale)
+
+    def playhead(self) -> Playhead:
+        return self._playhead
 
 
 def _protective_pose(model: Model, now: Snapshot) -> Array:

@@ -22,6 +22,11 @@ def hold_frames(holds: Array) -> Array:
     return about(2, holds[..., YAW]) @ about(1, holds[..., SLOPE]) @ about(0, holds[..., CAMBER])
 
 
+def heading_on(holds: Array) -> float:
+    """The way that a body on two holds (2, 6) faces: midway between its feet."""
+    return float(holds[0, YAW] + stable.angle(stable.turn(holds[1, YAW] - holds[0, YAW])) / 2)
+
+
 def sole_table(soles: tuple[Sole, Sole]) -> Array:
     """Rows of heel, ball and depth, with a column for each side."""
     return np.array([(sole.heel, sole.ball, sole.depth) for sole in soles]).T

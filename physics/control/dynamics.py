@@ -1,8 +1,8 @@
 """The equations of motion, M·q̈ + h = τ + Jᵀ·f, and the Jacobians that tasks need.
 
-The 37 speeds are the velocity of the pelvis's centre of mass in the world, then each segment's angular velocity
-relative to its parent, in its own frame. Time goes to numpy's overhead for each call, so what is done to every segment
-or point is written below for one of them, and turned into a table. The tests hold a plain version.
+The 37 degrees of freedom are the velocity of the pelvis's centre of mass in the world, then each segment's angular
+velocity relative to its parent, in its own frame. Time goes to numpy's overhead for each call, so what is done to every
+segment or point is written below for one of them, and turned into a table. The tests hold a plain version.
 """
 
 import functools
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.body import Body
-from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS
+from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, SHIN
 from ..maths import Array
 from ..maths.rotations import from_quaternions, skew
 from ..maths.tables import linear_table, quadratic_table
@@ -20,13 +20,15 @@ from ..world.bullet import State
 # Of each segment's three axes, those that it is free to turn about.
 FREE = np.array([3 * segment + axis for segment in range(COUNT) for axis in ((1,) if segment in HINGES else range(3))])
 DOFS = 3 + len(FREE)
-OWNERS = FREE // 3
+OWNERS, DRIVEN = FREE // 3, FREE[3:]
+KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]  # among the degrees of freedom
 
 # Tracked points: each segment's centre of mass, each joint, the corners of both soles, the whole centre of mass.
 CENTRES, JOINTS, CORNERS = slice(0, COUNT), slice(COUNT, 2 * COUNT), slice(2 * COUNT, 2 * COUNT + 8)
 CENTRE = CORNERS.stop
 POINTS = CENTRE + 1
 MOTIONS = COUNT + POINTS  # each segment's turning, and then each point's moving
+SOLES = {foot: slice(COUNT + CORNERS.start + 4 * s, COUNT + CORNERS.start + 4 * s + 4) for s, foot in enumerate(FOOT)}
 
 
 def _ancestry() -> Array:
@@ -70,6 +72,16 @@ class Snapshot:
     @property
     def spin_drifts(self) -> Array:
         return self.motions[:COUNT, :, DOFS]
+
+    def motions_at(self, segment: int, points: Array) -> Array:
+        """As rows (k, 3, DOFS + 1) of `motions`, for any points (k, 3) of a segment, given in the world."""
+        arms, whirl = points - self.positions[segment], skew(self.angular_velocities[segment])
+        motions: Array = self.motions[COUNT + segment] - skew(arms) @ self.rotations[segment] @ self.motions[segment]
+        motions[..., DOFS] += arms @ whirl @ whirl
+        return motions
+
+    def velocity_at(self, segment: int, point: Array) -> Array:
+        return self.velocities[segment] + np.cross(self.angular_velocities[segment], point - self.positions[segment])
 
 
 # A point is described by a row of 12: its position, velocity and drift, two unused numbers, and a 1. A twist is a
@@ -145,6 +157,8 @@ def _levers(body: Body) -> Array:
 
 
 class Dynamics:
+    """M = Σ Jᵀ·I·J and h = Σ Jᵀ·(I·J̇·q̇ + ω × Iω − m·g) over the segments: Kane's form of the Newton-Euler equations."""
+
     def __init__(self, body: Body) -> None:
         self._levers = np.column_stack([_levers(body).reshape(POINTS, -1), np.ones(POINTS)])
         self._shares = body.masses / body.mass

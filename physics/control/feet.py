@@ -1,20 +1,23 @@
-"""The task for a foot, on the ground or in the air."""
+"""The tasks and the support for a foot, on the ground or in the air."""
 
 import cmath
 import functools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from ..body.body import Body
 from ..body.foot import YAW
 from ..body.segments import FOOT
-from ..maths import Array
+from ..maths import Array, stable
 from ..maths.rotations import wrap
-from ..world.bullet import tick_of
+from ..world.options import tick_of
 from .dynamics import CORNERS, JOINTS, Snapshot
 from .gains import Gains
 from .springs import Spring
-from .whole_body import Footing
+from .tasks import PointTask, Posture, Support, Task
 
 _ANKLE = (0.0, 0.0, 0.0, 0.0, 1.0)
 _AIRBORNE = (False,) * 4
@@ -24,6 +27,27 @@ _LEAVING = 0.025  # m/s
 _LIGHTEST = 0.02  # of the weight: a foot that is down may always carry some
 _HEEL, _BALL = (0, 1), (2, 3)
 _CORNERS = tuple(slice(CORNERS.start + 4 * side, CORNERS.start + 4 * side + 4) for side in (0, 1))
+_POINTS = tuple((*range(each.start, each.stop), JOINTS.start + foot) for each, foot in zip(_CORNERS, FOOT, strict=True))
+_STANDARD_SOLE = 0.21  # m from heel to ball
+
+
+class FootGoal(NamedTuple):
+    move: PointTask
+    turn: tuple[float, float, float]  # the weights of its attitude
+    support: Support
+
+
+def foot_tasks(feet: Sequence[FootGoal], posture: Posture) -> list[Task]:
+    """`posture` is a reference motion's, with rows for the feet against the world."""
+    return [*[foot.move for foot in feet], *[posture.aim(foot.support.segment, foot.turn) for foot in feet]]
+
+
+def holds_under(now: Snapshot) -> Array:
+    """Level footholds (2, 6) under the ankles, as high as each sole's lowest corner."""
+    holds, left = np.zeros((2, 6)), now.rotations[list(FOOT), :, 1]
+    holds[:, :2], holds[:, YAW] = now.positions[JOINTS][list(FOOT), :2], stable.arctan2(-left[:, 0], left[:, 1])
+    holds[:, 2] = now.positions[CORNERS, 2].reshape(2, 4).min(axis=1)
+    return holds
 
 
 @functools.cache
@@ -42,10 +66,35 @@ class Feet:
         self._stiffness, self._damping = Spring.critical(gains.foot_stiffness / body.size).by_hold(tick)[two_ticks]
         friction = gains.planted_damping / body.size**0.5
         self._friction = friction * (1 - two_ticks * friction * tick / 2)
+        # The longer a foot is, the further its rocking moves the leg, and the more the leg's tasks resist it.
+        self._gains, self._long = (
+            gains,
+            max((body.soles[0].ball - body.soles[0].heel) / (_STANDARD_SOLE * body.size), 1.0),
+        )
+
+    def _goal(
+        self, side: int, support: Support, pivot: tuple[float, ...], acceleration: list[float], care: float
+    ) -> FootGoal:
+        """`pivot` weighs the corners and then the ankle. A foot on its ball is let go as the weight leaves it.
+
+        `care` is from 0 to 1: in the air, how near the ground it is; planted, how badly it should lie flat.
+        """
+        gains, firm = self._gains, self._gains.care * care
+        if True in support.active:
+            firm = 1.0 if True in support.active[:2] else min(support.load / gains.firm_load, 1.0)
+        rocking = gains.rocking_weight + care * (gains.flattening_weight - gains.rocking_weight)
+        move, loose = (
+            gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight),
+            (1 - firm) * gains.swing_turn_weight,
+        )
+        twist, pitch = loose + firm * gains.planted_turn_weight, loose + firm * rocking * self._long
+        return FootGoal(
+            PointTask(_POINTS[side], acceleration, (move, move, move), pivot), (twist, pitch, twist), support
+        )
 
     def swinging(
         self, now: Snapshot, side: int, aim: Sequence[Sequence[float]], surface: Array, care: float = 0.0
-    ) -> Footing:
+    ) -> FootGoal:
         """Carry the ankle along `aim`: its position, velocity and acceleration."""
         ankle, stiffness, damping = JOINTS.start + FOOT[side], self._stiffness, self._damping
         acceleration = [
@@ -56,9 +105,9 @@ class Feet:
         ]
         if (size := math.hypot(*acceleration)) > self._fastest:
             acceleration = [value * self._fastest / size for value in acceleration]
-        return Footing(_AIRBORNE, _ANKLE, acceleration, 0.0, surface, care)
+        return self._goal(side, Support(FOOT[side], _AIRBORNE, surface, 0.0), _ANKLE, acceleration, care)
 
-    def planted(self, now: Snapshot, side: int, hold: Array, surface: Array, pitch: float, load: float) -> Footing:
+    def planted(self, now: Snapshot, side: int, hold: Array, surface: Array, pitch: float, load: float) -> FootGoal:
         """Keep still whichever part of the sole is down, and press it down if none is."""
         (x, y, z, *_), (nx, ny, nz), touch = hold.tolist(), surface[:, 2].tolist(), self._touch
         level, velocities = x * nx + y * ny + z * nz, now.velocities[_CORNERS[side]].tolist()
@@ -76,9 +125,8 @@ class Feet:
             for first, second, third, fourth, normal in zip(*velocities, (nx, ny, nz), strict=True)
         ]
         tilted = 0.0 if edge else min(abs(heights[0] + heights[1] - heights[2] - heights[3]) / (2 * touch), 1.0)
-        return Footing(
-            down if lowest < touch else _AIRBORNE, pivot, acceleration, max(load, _LIGHTEST), surface, tilted
-        )
+        support = Support(FOOT[side], down if lowest < touch else _AIRBORNE, surface, max(load, _LIGHTEST))
+        return self._goal(side, support, pivot, acceleration, tilted)
 
     def gap(self, now: Snapshot, side: int, hold: Array, surface: Array) -> float:
         """The height of the sole's lowest corner over a hold."""

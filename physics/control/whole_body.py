@@ -1,212 +1,173 @@
-"""Joint torques from tasks: one weighted least squares in the accelerations and the contact forces.
-
-The pelvis has no motor, so its six equations of motion are constraints that only contact forces can meet. A joint at
-its torque limit, or a knee about to lock, adds constraints of the same form, and the problem is solved again.
-"""
+"""Joint torques from tasks and supports."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrs
 
-from ..body.body import Sole
 from ..body.model import Model
-from ..body.segments import CHEST, COUNT, FOOT, FOREARM, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
+from ..body.segments import COUNT, FOOT, FOREARM, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
 from ..maths import Array
 from ..maths.rotations import vee
-from ..world.bullet import tick_of
+from ..world.options import tick_of
 from .contact_forces import solve_forces
-from .dynamics import CENTRE, CORNERS, DOFS, FREE, JOINTS, MOTIONS, OWNERS, Snapshot
+from .dynamics import DOFS, DRIVEN, FREE, KNEES, MOTIONS, OWNERS, SOLES, Snapshot
 from .gains import Gains
 from .springs import Spring
+from .tasks import AttitudeTask, JacobianTask, PointTask, Posture, Support, Task
 
-# Rotation tasks: each segment against its parent, then these against the world.
-AIMED = (CHEST, *FOOT)
-TURNS = COUNT + len(AIMED)
-_CHILDREN = np.array([*range(COUNT), *AIMED])
-_BASES = np.array([COUNT, *PARENTS[1:], *[COUNT] * len(AIMED)])  # COUNT stands for the world
-_RELATIVE = np.eye(COUNT + 1)[_CHILDREN, :COUNT] - np.eye(COUNT + 1)[_BASES, :COUNT]
-# The least squares has three rows for each of these motions, the two feet's in between, and then one for each joint.
-_FIRST_MOTIONS, _FEET = (COUNT + CENTRE, COUNT + JOINTS.start), (2, 3)
-_TASKS = len(_FIRST_MOTIONS) + len(_FEET) + len(AIMED)
-_MOVING_ROWS, _TASK_ROWS = 3 * (_TASKS - len(AIMED)), 3 * _TASKS
-_TURNED = np.array([*range(3 * COUNT, 3 * TURNS), *FREE])
-_SOLES = slice(COUNT + CORNERS.start, COUNT + CORNERS.stop)
-_EDGES = 32  # of the friction pyramids at the corners of both soles
-_IDENTITY, _ZEROS = np.eye(2 * DOFS), np.zeros(DOFS)
-_KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
+_IDENTITY, _ZEROS, _ONES = np.eye(2 * DOFS), np.zeros(DOFS), np.ones(3)
+_NO_POINTS = np.empty((0, 3, DOFS + 1))
 _AXES = {int(axis): index for index, axis in enumerate(FREE)}
-_DRIVEN = FREE[3:]
-_ONES = np.ones(3)
-_STANDARD_SOLE = 0.21  # m from heel to ball
 _PASSES = 3
 _SLACK = 1e-9  # keeps the constraints' matrix definite when they conflict
 
 
-class Footing(NamedTuple):
-    """What one foot is asked to do."""
+class _Layout:
+    """Tables and buffers for one list of tasks. Rows are those of the points, then the attitudes, then the joints."""
 
-    corners: tuple[bool, ...]  # which of the sole's four may push; none in the air
-    pivot: tuple[float, ...]  # the point that `acceleration` is for, as weights of the corners and then the ankle
-    acceleration: Sequence[float]
-    load: float  # the share of the weight that it should carry
-    surface: Array  # (3, 3) the frame of the ground under it, with Z the normal; longer X and Y grant more grip
-    care: float = 0.0  # from 0 to 1: in the air, how near the ground it is; planted, how badly it should lie flat
-
-
-@dataclass(frozen=True)
-class Tasks:
-    acceleration: tuple[float, float, float]  # of the centre of mass in X and Y, and of the hips in Z
-    feet: tuple[Footing, Footing]
-    rotations: Array  # (TURNS, 3, 3)
-    angular_velocities: Array  # (TURNS, 3) each in its own segment's frame
-    angular_accelerations: Array  # (TURNS, 3)
-    extra: tuple[Array, Array] | None = None  # further tasks, already weighted: rows (k, SPEEDS) and their targets (k,)
-    two_ticks: bool = False  # whether the torques are to serve for two ticks, which calls for softer springs
-
-
-def _torsions(sole: Sole, pyramid: Array) -> dict[tuple[bool, ...], Array]:
-    """For each set of corners that may be down, the moment (16,) of each edge about the normal at their middle."""
-    table = {}
-    for down in itertools.product((False, True), repeat=4):
-        arms = sole.corners - (sole.corners[list(down)].mean(axis=0) if any(down) else 0)
-        table[down] = np.cross(arms[:, None], pyramid)[..., 2].ravel()
-    return table
+    def __init__(
+        self, points: tuple[tuple[int, ...], ...], aimed: tuple[int, ...], springs: Array, weights: Array
+    ) -> None:
+        count, turns = len(points) + len(aimed), COUNT + len(aimed)
+        self.children, self.bases = np.array([*range(COUNT), *aimed]), np.full(turns, COUNT)  # COUNT is the world
+        self.bases[1:COUNT] = PARENTS[1:]
+        self.relative = np.eye(COUNT + 1)[self.children, :COUNT] - np.eye(COUNT + 1)[self.bases, :COUNT]
+        stiff = [0] * COUNT + [int(segment in FOOT) for segment in aimed]
+        self.springs = [tuple(each) for each in springs[stiff].transpose(1, 2, 0)[..., None].repeat(3, axis=3)]
+        self.targets = np.empty((turns, 3, 3)), np.empty((turns, 3)), np.empty((turns, 3))
+        self.turned = np.array([*range(3 * COUNT, 3 * turns), *FREE])
+        self.chosen = np.zeros((count, MOTIONS))  # one product with it picks every task's motion
+        self.chosen[range(len(points), count), aimed] = 1
+        self.shares = np.array([row * MOTIONS + COUNT + each for row, own in enumerate(points) for each in own], int)
+        self.rows = np.zeros((3 * count + len(FREE), DOFS + 1))  # times (q̈, −1), each should be zero
+        self.rows[3 * count :, 3:DOFS] = np.eye(len(FREE))
+        self.weights = np.concatenate([np.zeros(3 * count), weights])
 
 
 class WholeBody:
+    """Task-space inverse dynamics, as one weighted least squares (de Lasa 2010, Feng 2015).
+
+        minimise    Σ w²·|J·q̈ + J̇·q̇ − a|² + Σ λ²/ease    over q̈ and λ ≥ 0
+        subject to  the pelvis's six rows of M·q̈ + h = τ + Eλ, in which τ is zero
+
+    λ are the forces along the edges E of each support's friction pyramids. The other rows then give the torques τ. A
+    joint at its torque limit, or a knee about to lock, adds a constraint of the same form, and it is solved again.
+    """
+
     def __init__(self, model: Model, gains: Gains, friction: float) -> None:
         body = model.body
-        self._gains, self._limits, size = gains, model.torque_limits, body.size
+        self._gains, self._limits, self._size = gains, model.torque_limits, body.size
         joint, foot, self._stops = (
-            Spring.critical(stiffness / size).by_hold(tick_of(body))
+            Spring.critical(stiffness / body.size).by_hold(tick_of(body))
             for stiffness in (gains.posture_stiffness, gains.foot_stiffness, gains.stop_stiffness)
         )
-        # [lasting, stiffness or damping, task, axis]
-        springs = np.array([joint] * (TURNS - 2) + [foot] * 2).transpose(1, 2, 0)[..., None].repeat(3, axis=3)
-        self._springs = [tuple(each) for each in springs]
-
         posture = np.full(COUNT, gains.upper_body_weight)
         posture[list(THIGH + FOOT)], posture[list(SHIN)] = gains.leg_weight, gains.knee_weight
         posture[PELVIS], posture[list(UPPER_ARM + FOREARM)] = gains.pelvis_weight, gains.arm_weight
         # Angular accelerations grow as a body shrinks, and linear ones do not.
-        self._rows = np.zeros((_TASK_ROWS + len(FREE), DOFS + 1))  # times (q̈, −1), each should be zero
-        self._rows[_TASK_ROWS:, 3:DOFS] = np.eye(len(FREE))
-        self._row_weights = np.concatenate([np.zeros(_TASK_ROWS), posture[OWNERS] * size])
-        self._size = size
-        # The longer a foot is, the further its rocking moves the leg, and the more the leg's tasks resist it.
-        self._long_feet = max((body.soles[0].ball - body.soles[0].heel) / (_STANDARD_SOLE * size), 1.0)
-
-        grip = friction * gains.grip
+        self._springs, self._posture = np.array([joint, foot]), posture[OWNERS] * body.size
+        grip, wide = friction * gains.grip, (1 + gains.sole_width) / 2
         self._pyramid = body.mass * np.array([(x, y, 1) for x in (grip, -grip) for y in (grip, -grip)])
-        self._torsions = [
-            _torsions(sole, gains.torsion_weight * self._pyramid / body.mass / size) for sole in body.soles
-        ]
-        wide = (1 + gains.sole_width) / 2
-        self._narrow = np.kron(np.eye(2), [[wide, 1 - wide], [1 - wide, wide]])
-        self._chosen = np.zeros((_TASKS, MOTIONS))
-        self._chosen[[0, 1, *range(-len(AIMED), 0)], [*_FIRST_MOTIONS, *AIMED]] = 1
-        ends = [[*range(CORNERS.start + 4 * s, CORNERS.start + 4 * s + 4), JOINTS.start + FOOT[s]] for s in (0, 1)]
-        self._pivots = (np.array(ends) + COUNT + MOTIONS * np.array(_FEET)[:, None]).ravel()  # in the flat `_chosen`
-        self._surfaces: tuple[object, object] = (None, None)  # those for which `_directions` holds
-        self._footprints: dict[tuple[bool, ...], tuple[Array, Array]] = {}
-        self._frames = np.tile(np.eye(3), (COUNT + 1, 1, 1))
-        self._active = np.ones(_EDGES, dtype=bool)
+        self._twisting = gains.torsion_weight * self._pyramid / body.mass / body.size
+        self._corners = {foot: sole.corners for foot, sole in zip(FOOT, body.soles, strict=True)}
+        self._inset = np.kron(np.eye(2), [[wide, 1 - wide], [1 - wide, wide]])  # a sole is pressed a little way in
+        self._layouts: dict[object, _Layout] = {}
+        self._footprints: dict[object, tuple[Array, Array]] = {}
+        self._directions: tuple[object, Sequence[Support], Array] = None, (), _ZEROS  # the supports keep the ids alive
+        self._frames, self._active = np.tile(np.eye(3), (COUNT + 1, 1, 1)), np.ones(0, dtype=bool)
 
-    def torques(self, now: Snapshot, tasks: Tasks, strength: float) -> Array:
-        """Torques (14, 3), each in its segment's frame and within its limit."""
+    def torques(
+        self,
+        now: Snapshot,
+        posture: Posture,
+        tasks: Sequence[Task],
+        supports: Sequence[Support],
+        strength: float,
+        two_ticks: bool = False,
+    ) -> Array:
+        """Torques (14, 3), each in its segment's frame and within its limit. For `two_ticks`, springs are softer."""
+        points = [task for task in tasks if type(task) is PointTask]
+        aims = [task for task in tasks if type(task) is AttitudeTask]
+        key = tuple([task.points for task in points]), tuple([task.segment for task in aims])
+        if (layout := self._layouts.get(key)) is None:
+            layout = self._layouts[key] = _Layout(*key, self._springs, self._posture)
+        rotations, velocities, accelerations = layout.targets
+        rotations[:COUNT], velocities[:COUNT], accelerations[:COUNT] = [each[:COUNT] for each in posture]
+        for row, aim in enumerate(aims, COUNT):
+            _, rotations[row], velocities[row], accelerations[row], _ = aim
         self._frames[:COUNT] = now.rotations
-        own = self._frames.take(_CHILDREN, 0).transpose(0, 2, 1)
-        inverse = own @ self._frames.take(_BASES, 0)
-        angular_velocities = (own @ _RELATIVE.dot(now.angular_velocities)[:, :, None])[:, :, 0]
-        stiffness, damping = self._springs[tasks.two_ticks]
-        turns = (
-            tasks.angular_accelerations
-            + stiffness * vee(inverse @ tasks.rotations)
-            + damping * (tasks.angular_velocities - angular_velocities)
-        )
-        factor, free = self._least_squares(now, tasks, turns)
-        edges, ease = self._contacts(now, tasks)
-        floors = [
-            self._knee_floor(inverse[shin], angular_velocities.item(shin, 1), self._stops[tasks.two_ticks])
-            for shin in SHIN
-        ]
-        return self._constrain(now, factor, free, edges, ease, floors, self._limits * strength)
+        own = self._frames.take(layout.children, 0).transpose(0, 2, 1)
+        inverse = own @ self._frames.take(layout.bases, 0)
+        rates = (own @ layout.relative.dot(now.angular_velocities)[:, :, None])[:, :, 0]
+        stiffness, damping = layout.springs[two_ticks]
+        turns = accelerations + stiffness * vee(inverse @ rotations) + damping * (velocities - rates)
 
-    def _least_squares(self, now: Snapshot, tasks: Tasks, turns: Array) -> tuple[Array, Array]:
-        """The Cholesky factor of the tasks' normal equations, and the accelerations that would suit them best."""
-        left, right = tasks.feet
-        rows, weights = self._rows, self._row_weights
-        self._chosen.put(self._pivots, left.pivot + right.pivot)
-        self._chosen.dot(now.motions.reshape(MOTIONS, -1), out=rows[:_TASK_ROWS].reshape(_TASKS, -1))
-        x, y, z = tasks.acceleration
-        moves = (x, y, 0.0, 0.0, 0.0, z, *left.acceleration, *right.acceleration)
-        rows[_TASK_ROWS:, DOFS] = 0.0
-        wanted = rows[:, DOFS]
-        np.subtract(np.concatenate((moves, turns.take(_TURNED))), wanted, out=wanted)
-        weights[:_TASK_ROWS] = self._weights(left, right)
-        weighted = rows * weights[:, None]
-        if tasks.extra is not None:
-            weighted = np.vstack([weighted, np.column_stack(tasks.extra)])
+        weighted = self._weighted_rows(now, layout, points, aims, turns)
+        if others := [task for task in tasks if type(task) is JacobianTask]:
+            rows = [np.reshape(weight, (-1, 1)) * np.column_stack([matrix, aim]) for matrix, aim, weight in others]
+            weighted = np.vstack([weighted, *rows])
         normal = weighted.T.dot(weighted)
         factor, free, _ = dposv(normal[:DOFS, :DOFS], normal[DOFS, :DOFS])
-        return factor, free
+        floors = [self._knee_floor(inverse[shin], rates.item(shin, 1), self._stops[two_ticks]) for shin in SHIN]
+        return self._constrain(now, factor, free, *self._edges(now, supports), floors, self._limits * strength)
 
-    def _weights(self, left: Footing, right: Footing) -> list[float]:
-        """The weight of each task's row. A foot on its ball is let go as the weight leaves it."""
-        gains, size = self._gains, self._size
-        # With nothing to push on, the hips could only be raised by throwing the limbs down.
-        height = gains.height_weight if True in left.corners or True in right.corners else 0.0
-        moves, turns = (
-            [gains.centre_weight, gains.centre_weight, 0.0, 0.0, 0.0, height],
-            [gains.chest_weight * size] * 3,
-        )
-        for foot in (left, right):
-            rocking = gains.rocking_weight + foot.care * (gains.flattening_weight - gains.rocking_weight)
-            firm = gains.care * foot.care
-            if True in foot.corners:
-                firm = 1.0 if True in foot.corners[:2] else min(foot.load / gains.firm_load, 1.0)
-            moves += [gains.swing_weight + firm * (gains.planted_weight - gains.swing_weight)] * 3
-            loose = (1 - firm) * gains.swing_turn_weight
-            twist = size * (loose + firm * gains.planted_turn_weight)
-            turns += (twist, size * (loose + firm * rocking * self._long_feet), twist)
-        return moves + turns
+    def _weighted_rows(
+        self, now: Snapshot, layout: _Layout, points: list[PointTask], aims: list[AttitudeTask], turns: Array
+    ) -> Array:
+        """Each is a Jacobian, and then the acceleration that is wanted of it."""
+        rows, count, size = layout.rows, 3 * len(layout.chosen), self._size
+        layout.chosen.put(layout.shares, [share for task in points for share in task.shares])
+        layout.chosen.dot(now.motions.reshape(MOTIONS, -1), out=rows[:count].reshape(-1, 3 * DOFS + 3))
+        rows[count:, DOFS], wanted = 0.0, rows[:, DOFS]
+        moves = [each for task in points for each in task.acceleration]
+        np.subtract(np.concatenate((moves, turns.take(layout.turned))), wanted, out=wanted)
+        weights = [each for task in points for each in task.weights]
+        layout.weights[:count] = weights + [size * each for task in aims for each in task.weights]
+        return rows * layout.weights[:, None]
 
-    def _contacts(self, now: Snapshot, tasks: Tasks) -> tuple[Array, Array]:
-        """The generalised force (SPEEDS, 32) along each edge of each corner's friction pyramid, and how cheap it is.
+    def _edges(self, now: Snapshot, supports: Sequence[Support]) -> tuple[Array, Array]:
+        """The generalised force (DOFS, edges) along each edge of each point's friction pyramid, and how cheap it is.
 
-        Any further rows are weighted sums of the forces that should be small.
+        One more row for each support is its twist on the surface, which should be small.
         """
-        left, right = tasks.feet
-        if left.surface is not self._surfaces[0] or right.surface is not self._surfaces[1]:
-            self._surfaces, self._directions = (
-                (left.surface, right.surface),
-                self._edges_on(left.surface, right.surface),
-            )
-        if (down := left.corners + right.corners) not in self._footprints:
-            self._footprints[down] = self._footprint(left.corners, right.corners)
-        torsions, usable = self._footprints[down]
-        edges = np.empty((DOFS + 2, _EDGES))
-        now.motions[_SOLES].reshape(-1, DOFS + 1).T.dot(self._directions, out=edges[:-1])
-        edges[DOFS:] = torsions
-        return edges, np.dot((left.load, right.load), usable)
+        down = tuple([(each.segment, each.active, each.points is None) for each in supports])
+        if down not in self._footprints:
+            self._footprints[down] = self._footprint(supports)
+        twists, usable = self._footprints[down]
+        surfaces = [(id(each.surface), len(each.active), each.points is None) for each in supports]
+        if surfaces != self._directions[0]:
+            self._directions = surfaces, supports, self._pyramids(supports)
+        motions = [
+            now.motions[SOLES[each.segment]] if each.points is None else now.motions_at(each.segment, each.points)
+            for each in supports
+        ]
+        edges = np.concatenate([_NO_POINTS, *motions]).reshape(-1, DOFS + 1).T.dot(self._directions[2])
+        if len(self._active) != usable.shape[1]:
+            self._active = np.ones(usable.shape[1], dtype=bool)
+        return np.concatenate((edges[:DOFS], twists)), np.dot([each.load for each in supports], usable)
 
-    def _edges_on(self, *surfaces: Array) -> Array:
-        """The forces (24, 32) on the corners for each edge, which acts a little way in from the sole's side."""
-        forces = np.zeros((2, 4, 3, 2, 4, 4))
-        for side, surface in enumerate(surfaces):
-            forces[side, :, :, side] = self._narrow[:, None, :, None] * surface.dot(self._pyramid.T)[:, None]
-        return forces.reshape(-1, _EDGES)
+    def _pyramids(self, supports: Sequence[Support]) -> Array:
+        """The forces (3 × points, edges) on the points, for each edge."""
+        ends = [0, *itertools.accumulate(len(each.active) for each in supports)]
+        forces = np.zeros((ends[-1], 3, ends[-1], 4))
+        for each, first, last in zip(supports, ends, ends[1:], strict=False):
+            spread = self._inset if each.points is None else np.eye(last - first)
+            forces[first:last, :, first:last] = spread[:, None, :, None] * each.surface.dot(self._pyramid.T)[:, None]
+        return forces.reshape(3 * ends[-1], 4 * ends[-1])
 
-    def _footprint(self, *corners: tuple[bool, ...]) -> tuple[Array, Array]:
-        """For each foot and edge (2, 32): the moment about the normal, and the ease for each share of the weight."""
-        own = np.eye(2).repeat(_EDGES // 2, axis=1)
-        torsions = np.concatenate([self._torsions[side][corners[side]] for side in (0, 1)])
-        return own * torsions, own * np.repeat(corners, 4) / self._gains.force_weight**2
+    def _footprint(self, supports: Sequence[Support]) -> tuple[Array, Array]:
+        """For each support and edge: a sole's moment about its normal, and the ease for each share of the weight."""
+        own = np.eye(len(supports)).repeat([4 * len(each.active) for each in supports], axis=1)
+        twists = [np.empty(0)]
+        for each in supports:
+            corners = self._corners[each.segment] if each.points is None else np.zeros((len(each.active), 3))
+            arms = corners - (corners[list(each.active)].mean(axis=0) if any(each.active) else 0)
+            twists.append(np.cross(arms[:, None], self._twisting)[..., 2].ravel())
+        active = np.repeat([down for each in supports for down in each.active], 4)
+        return own * np.concatenate(twists), own * active / self._gains.force_weight**2
 
     def _knee_floor(self, inverse: Array, rate: float, stop: Spring) -> float:
         """The least acceleration that still lets a knee stop short of straight."""
@@ -230,7 +191,7 @@ class WholeBody:
             wanted = np.concatenate((_ZEROS[:soft], rows.dot(free) + offsets))
             forces, multipliers, self._active = solve_forces(compliance, pushes, ease, wanted, self._active)
             accelerations = free - response.dot(multipliers[soft:])
-            torques.put(_DRIVEN, (mass.dot(accelerations) + bias - edges[:DOFS].dot(forces))[6:])
+            torques.put(DRIVEN, (mass.dot(accelerations) + bias - edges[:DOFS].dot(forces))[6:])
             sizes = np.sqrt(np.square(torques).dot(_ONES))
             axes = []
             for segment in (sizes > limits).nonzero()[0].tolist():
@@ -240,12 +201,12 @@ class WholeBody:
                 if hardest not in held:
                     axes.append(hardest)
             held.update(axes)
-            locking = [s for s in (0, 1) if _KNEES[s] - 3 not in held and accelerations.item(_KNEES[s]) < floors[s]]
+            locking = [s for s in (0, 1) if KNEES[s] - 3 not in held and accelerations.item(KNEES[s]) < floors[s]]
             if not axes and not locking:
                 break
-            held.update(_KNEES[side] - 3 for side in locking)
+            held.update(KNEES[side] - 3 for side in locking)
             speeds = [3 + axis for axis in axes]
-            rows = np.concatenate([rows, mass[speeds], _IDENTITY[[_KNEES[side] for side in locking], :DOFS]])
+            rows = np.concatenate([rows, mass[speeds], _IDENTITY[[KNEES[side] for side in locking], :DOFS]])
             spent = bias[speeds] - torques.take(FREE[axes])
             offsets = np.concatenate([offsets, spent, [-floors[side] for side in locking]])
             pushes = np.concatenate([pushes, edges[speeds], np.zeros((len(locking), len(ease)))])

@@ -1,10 +1,19 @@
 """What a simulation gives: a take."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 from ..body.body import Body
 from ..maths import Array
+from .report import Report
+
+
+class Span(NamedTuple):
+    """The time for which one behaviour had the body."""
+
+    behaviour: str
+    start: float  # s
+    end: float
 
 
 @dataclass(frozen=True)
@@ -20,10 +29,9 @@ class Take:
     fall_time: float | None = None  # s
     warnings: tuple[str, ...] = ()
     events: tuple[tuple[float, str], ...] = ()  # warnings about one moment, with its time in s
-    report: dict[str, Any] = field(default_factory=dict)
-    props: dict[str, Array] = field(
-        default_factory=dict
-    )  # by name, (n, 7): each simulated object's position and x, y, z, w
+    report: Report = field(default_factory=Report)
+    props: dict[str, Array] = field(default_factory=dict)  # by name, (n, 7): a position, and x, y, z, w
+    spans: tuple[Span, ...] = ()
 
 
 def capsules_of(body: Body, root: Array, rotations: Array) -> Array:

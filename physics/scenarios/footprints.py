@@ -1,20 +1,15 @@
 """The footsteps that a walk plans, found without simulating it."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
-from ..behaviours.walk.footsteps import Footsteps
+from ..behaviours.walk.footsteps import FootstepPlanner
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.steps import Stance
-from ..behaviours.walk.walker import Walker
 from ..body.body import Body
 from ..body.foot import hold_frames
-from ..control.footholds import Footholds
 from ..maths import Array
-from ..navigation.route import FixedCourse, Route
-from ..world.ground import Floor
 from .walk import WalkRequest
 
 _MOST_STEPS = 500
@@ -25,14 +20,10 @@ def plan_footprints(body: Body, gait: Gait, request: WalkRequest) -> tuple[Array
 
     The first two are where it starts.
     """
-    x, y, z = request.placement.position
-    ground, deadline = request.ground or Floor(z), math.inf if request.mid_stride else request.seconds
-    course = request.course or FixedCourse(Route.ahead_of(request.placement, body.leg))
-    walker = Walker(body, gait, ground, course, request.pace, request.gains, deadline)
-    walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
-    footsteps = Footsteps(body, gait, Footholds(body, ground), request.pace, deadline)
-    route, progress, step = walker.route, walker.progress, walker.stride.step
-    prints = [(side, walker.holds[side]) for side in (0, 1)]
+    (x, y, z), (ground, course, deadline) = request.placement.position, request.surroundings(body)
+    footsteps, route = FootstepPlanner(body, gait, ground, course, request.pace, deadline), course(0.0, complex(x, y))
+    stance, progress, first = footsteps.set_off(complex(x, y), z, request.placement.heading, request.mid_stride)
+    step, prints = footsteps.plan(route, stance, progress, first)[0], list(enumerate(stance.holds))
     while progress.time < request.seconds and not progress.arrived and len(prints) < _MOST_STEPS:
         if step.side is not None:
             prints.append((step.side, step.holds[step.side]))

@@ -30,6 +30,7 @@ FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
 _EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.38
 _QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
 _TAMING = ((0.88, 1.0, 1.3), (0.78, 1.05, 1.6), (0.66, 1.12, 1.9), (0.5, 1.15, 2.2))  # on stride, period and calm
+_GENTLE_PICKUP = 0.2  # a gait that only just stays up may not, if it is at full stride by its second step
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
 _LONGEST_STEP = 1.1  # legs, besides what the foot adds
 _SHORTEST_STRIDE = 0.1  # legs
@@ -82,7 +83,9 @@ def build_gait(
     fit = fitted(1.0, 1.0, 1.0)
     if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
         fits = itertools.chain([fit], itertools.starmap(fitted, _TAMING))
-        fit = best_proven(body, cycle, (replace(each, gait=replace(each.gait, delicate=True)) for each in fits))
+        fit = best_proven(
+            body, cycle, (replace(each, gait=replace(each.gait, pickup=_GENTLE_PICKUP, delicate=True)) for each in fits)
+        )
     return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
 
 

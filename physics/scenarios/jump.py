@@ -1,12 +1,13 @@
 """A standing jump, or several in a row, from standing still to standing still."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...errors import SettingError
-from ...runtime.progress import portion
+from ...runtime.progress import Steps, portion
+from ..behaviours.fall import Fall
 from ..behaviours.jump import open_loop
 from ..behaviours.jump.graph import STAND, Graph, pose_of, poses_along, rotations_of
 from ..behaviours.jump.leaps import Leap, Log, goal_of, leap_from, record
@@ -25,13 +26,16 @@ from ..maths.rotations import from_quaternions
 from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.course import Namer, in_metres
-from ..simulation.simulation import Conditions, Simulation
+from ..simulation.character import Character, Conditions
+from ..simulation.sequence import Sequence
+from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
+from ..world.options import SimulationOptions
 
 FINENESS = 2  # ticks for each of a walk's: a thrust lasts a fifth of a second, and cannot be put right afterwards
 _STILL, _FALLING = 0.4, 2.0  # s that the take goes on after a landing, and after a fall
-_YIELD_EVERY = 16  # ticks
+_SEARCHING = 0.95  # of the progress bar
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class JumpRequest(Conditions):
     name: Namer = in_metres
 
 
-def jumping_model(body: Body, graphs: Sequence[Graph], poses: Array | None = None) -> Model:
+def jumping_model(body: Body, graphs: list[Graph], poses: Array | None = None) -> Model:
     """A model that is free to pass through the graphs' poses, and any others (n, 14, 3, 3)."""
     others = np.empty((0, len(body.masses), 3, 3)) if poses is None else poses
     own = [rotations_of(graph)[[state.own or state is graph[STAND] for state in graph]] for graph in graphs]
@@ -71,30 +75,36 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
     start = stand_on(figure, holds, request.placement.heading, leap.graph[STAND].pose)
     state = state_of(figure, start)
     start = replace(start, pose=pose_of(from_quaternions(state.orientations), start.heading))
-    with World(model, state, ground, request.friction, FINENESS if request.balance else open_loop.FINENESS) as world:
-        simulation = Simulation(world, open_loop.TimedPoses(np.arange(2.0), np.array([start.pose] * 2), holds), request)
+    options = SimulationOptions.of(model.body, ground, FINENESS if request.balance else open_loop.FINENESS)
+
+    def jump(simulation: Simulation, character: Character) -> Steps[None]:
         if request.balance:
-            yield from portion(leap_from(simulation, ground, reach, start, leap, log, request.name), 0, 0.95)
-        else:
-            yield from portion(_without_balance(simulation, ground, reach, start, request, log), 0, 0.95)
+            return leap_from(simulation, character, reach, start, leap, log, request.name)
+        return _without_balance(simulation, character, reach, start, request, log)
+
+    with World(ground, request.friction, options) as world:
+        character = Character(world.add(model, state), request, Sequence([jump], Fall(model)))
+        simulation = Simulation(world, [character], request.colliders)
+        yield from portion(simulation.run(lambda: True), 0, _SEARCHING)
         stood = simulation.time
-        while simulation.time < max(request.seconds, stood + (_STILL if simulation.story.lost is None else _FALLING)):
-            simulation.tick()
-            if simulation.recorder.count % _YIELD_EVERY == 0:
-                yield 0.95
-    take = simulation.take([], {"jumps": log.jumps, "reachable_height": reach.highest})
-    return replace(take, events=tuple(log.events))
+        end = simulation.run(
+            lambda: simulation.time >= max(request.seconds, stood + (_FALLING if character.failed else _STILL))
+        )
+        yield from portion(end, _SEARCHING, 1)
+    take = simulation.take(character)
+    report = take.report | {"jumps": log.jumps, "reachable_height": reach.highest}
+    return replace(take, report=report, events=tuple(log.events))
 
 
 def _without_balance(
-    simulation: Simulation, ground: Ground, reach: Reach, start: Stand, request: JumpRequest, log: Log
-) -> Generator[float, None, None]:
-    leap, body = request.leap, simulation.world.model.body
+    simulation: Simulation, character: Character, reach: Reach, start: Stand, request: JumpRequest, log: Log
+) -> Steps[None]:
+    leap, body, ground = request.leap, character.model.body, simulation.world.ground
     if leap.hops > 1 or leap.turn or leap.target is not None:
         raise SettingError("Without Balance a jump cannot turn, aim at a target or repeat. Turn Balance on.")
     goal = goal_of(PoseSolver(body), ground, start, leap, 1, request.name)
     height = USUAL_HEIGHT * body.size if leap.height is None else leap.height
     way = (goal.place - start.holds[:, :3].mean(axis=0))[:2]
-    outcome = yield from open_loop.search_open_loop(simulation, leap.graph, start, height, way, leap.seed)
+    outcome = yield from open_loop.search_open_loop(simulation, character, leap.graph, start, height, way, leap.seed)
     record(log, Found(outcome, open_loop.TRIALS, height, height, height, False), start, goal, reach, body.size)
     log.events = [(outcome.lift_off, f"Without Balance the jump rises {outcome.rise:.2f} m, and is left to chance.")]

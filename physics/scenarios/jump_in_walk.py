@@ -1,31 +1,32 @@
 """Jumps within a walk. The walker stops, a jumper takes the body over, and a new walker goes on from where it lands."""
 
 import math
-from collections.abc import Callable, Generator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from ...runtime.progress import Steps
 from ..behaviours.jump.leaps import Leap, Log, leap_from
 from ..behaviours.jump.stands import stand_now
 from ..behaviours.walk.walker import Walker
 from ..body.body import Body
 from ..body.model import Model
-from ..control.dynamics import CENTRE, Snapshot
+from ..control.dynamics import CENTRE
 from ..maths import Array, stable
-from ..motion.take import Take
 from ..navigation.course import Namer, in_metres
 from ..navigation.route import Course, Route
+from ..simulation.character import Character
+from ..simulation.sequence import Stage
 from ..simulation.simulation import Simulation
-from ..world.ground import Ground, as_points
+from ..world.ground import as_points
 from .jump import jumping_model, reach_of
 
-_STILL = 0.05  # m/s of the centre of mass
 _GRAIN, _MOST_POINTS = 0.03, 20_000  # legs between the points of a part of a route, and their number
 _SHORTEST = 0.01  # legs of route
 
-# A walker for a course, which must stand still by a time.
-Hire = Callable[[Course, float], Walker]
+# A walker for a course, which must stand still by a time. If a second is given, it is done once it stands from then on.
+Hire = Callable[[Course, float, float | None], Walker]
 
 
 @dataclass(frozen=True)
@@ -54,18 +55,20 @@ def _part(route: Route, start: float, end: float | None, leg: float) -> Route:
     return Route(as_points(places), leg, route.onward and end is None, route.final or end is not None)
 
 
-class Interludes:
-    """The jumps that are still to come, in the order given."""
+class Itinerary:
+    """A walk as stages: a walker, and then for each stop a jump and another walker."""
 
-    def __init__(
-        self, stops: tuple[Stop, ...], ground: Ground, course: Course, deadline: float, leg: float, hire: Hire
-    ) -> None:
-        self.pending, self._ground, self._course, self._deadline = list(stops), ground, course, deadline
-        self._leg, self._hire, self._log = leg, hire, Log()
+    def __init__(self, stops: tuple[Stop, ...], course: Course, deadline: float, leg: float, hire: Hire) -> None:
+        self.pending, self._course, self._deadline, self._leg, self._hire = list(stops), course, deadline, leg, hire
+        self.walkers, self.log = list[Walker](), Log()
         self._route: Route | None = None
         self._start = 0.0  # m along it at which the present walker set off
 
-    def walker(self, time: float, place: complex) -> Walker:
+    def stages(self, place: complex) -> list[Stage]:
+        self.walkers = [self._walker(0.0, place) if self.pending else self._hire(self._course, self._deadline, None)]
+        return [self.walkers[0], *(self._jump, self._walk_on) * len(self.pending)]
+
+    def _walker(self, time: float, place: complex) -> Walker:
         """One that goes from a place to the next jump, or to the end."""
         route, stop = self._course(time, place), self.pending[0] if self.pending else None
         if route is not self._route:
@@ -77,41 +80,18 @@ class Interludes:
             latest = route if end is not None else self._course(max(now, time), here)
             return part if latest is route else latest
 
-        due = math.inf if stop is None or stop.time is None else stop.time
-        return self._hire(course, min(due, self._deadline))
+        due = stop.time if stop else None
+        return self._hire(course, self._deadline if due is None else min(due, self._deadline), due)
 
-    def due(self, simulation: Simulation) -> bool:
-        walker = simulation.controller
-        if not self.pending or simulation.story.lost is not None or not isinstance(walker, Walker):
-            return False
-        stop = self.pending[0]
-        there = walker.arrived if stop.time is None else walker.resting and simulation.time >= stop.time
-        return there and not simulation.two_ticks and bool(np.linalg.norm(simulation.now.velocities[CENTRE]) < _STILL)
+    def _jump(self, simulation: Simulation, character: Character) -> Steps[None]:
+        stop, self._from = self.pending.pop(0), stand_now(character.now, character.playhead().holds)
+        reach = reach_of(character.model.body, character.conditions, simulation.time)
+        return leap_from(simulation, character, reach, self._from, stop.leap, self.log, stop.name)
 
-    def jump(self, simulation: Simulation) -> Generator[float, None, None]:
-        stop, before, body = self.pending.pop(0), simulation.controller, simulation.world.model.body
-        assert isinstance(before, Walker) and self._route is not None
-        usual = simulation.whole_body, simulation.is_lost
-        start, reach = stand_now(simulation.now, before.holds), reach_of(body, simulation.conditions, simulation.time)
-        yield from leap_from(simulation, self._ground, reach, start, stop.leap, self._log, stop.name)
-        simulation.whole_body, simulation.is_lost = usual
-        if simulation.story.lost is not None:
-            simulation.controller = before
-            return
-        landed, here = stand_now(simulation.now, simulation.controller.holds), _place(simulation.now)
-        passed = self._start + before.progress.distance
-        self._start = self._route.nearest(here, passed, passed + abs(here - complex(*start.centre[:2])) + self._leg)
-        simulation.controller = after = self.walker(simulation.time, here)
-        after.start(here, float(landed.holds[:, 2].mean()), landed.heading, moving=False)
-        after.progress = replace(after.progress, time=simulation.time, warnings=before.progress.warnings)
-        after.footfalls = (*before.footfalls, after.footfalls[0]._replace(time=simulation.time))
-
-    def reported(self, take: Take) -> Take:
-        end = (len(take.root) - 1) * take.interval
-        missed = [(end, "The take ended before one of its jumps. Make it longer, or jump sooner.")] * bool(self.pending)
-        events = sorted([*take.events, *self._log.events, *(missed if take.fall_time is None else ())])
-        return replace(take, report=take.report | {"jumps": self._log.jumps}, events=tuple(events))
-
-
-def _place(now: Snapshot) -> complex:
-    return complex(*now.positions[CENTRE, :2])
+    def _walk_on(self, simulation: Simulation, character: Character) -> None:
+        assert self._route is not None
+        here, passed = complex(*character.now.positions[CENTRE, :2]), self._start + self.walkers[-1].progress.distance
+        flown = abs(here - complex(*self._from.centre[:2]))
+        self._start = self._route.nearest(here, passed, passed + flown + self._leg)
+        self.walkers.append(self._walker(simulation.time, here))
+        character.switch(self.walkers[-1])

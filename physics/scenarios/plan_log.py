@@ -5,17 +5,19 @@ new planner: up to the first answer that differs, the walk is the same, however 
 """
 
 import copy
-import functools
 import math
 from collections.abc import Sequence
+from functools import partialmethod
 from typing import Any, NamedTuple, cast
 
 from ...runtime.digest import digest
-from ..behaviours.walk.footsteps import Footsteps, Progress
+from ..behaviours.walk.footsteps import FootstepPlanner, Progress
+from ..behaviours.walk.gait import Gait
+from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
+from ..body.body import Body
 from ..navigation.route import Course, FixedCourse, Route
-
-_COURSE = "course"
+from ..world.ground import Ground
 
 
 class RouteNumber(NamedTuple):
@@ -30,22 +32,36 @@ class Question(NamedTuple):
     answer: Any
 
 
-class PlanLog:
-    """Stands in for a walker's course and its `Footsteps`."""
-
-    def __init__(self, footsteps: Footsteps, course: Course) -> None:
-        self._footsteps, self._course = footsteps, copy.copy(course)  # a course may remember its last route
+class LoggedPlanner(FootstepPlanner):
+    def __init__(self, body: Body, gait: Gait, ground: Ground, course: Course, pace: Pace, deadline: float) -> None:
+        super().__init__(body, gait, ground, copy.copy(course), pace, deadline)  # a course may remember its last route
         self.questions: list[Question] = []
         self.routes: list[Route] = []
         self._numbers: dict[Route, RouteNumber] = {}
 
-    def __getattr__(self, method: str) -> Any:
-        return functools.partial(self._ask, method)
-
     def _ask(self, method: str, *arguments: Any) -> Any:
-        answer = (self._course if method == _COURSE else getattr(self._footsteps, method))(*arguments)
+        answer = getattr(FootstepPlanner, method)(self, *arguments)
         self.questions.append(Question(method, tuple(map(self.numbered, arguments)), self.numbered(answer)))
         return answer
+
+    route = partialmethod(_ask, "route")
+    set_off = partialmethod(_ask, "set_off")
+    plan = partialmethod(_ask, "plan")
+    advance = partialmethod(_ask, "advance")
+    in_place = partialmethod(_ask, "in_place")
+
+    def brief(self) -> bytes | None:
+        """A digest of what it was told beyond the body, the gait and the ground; None if the route changes."""
+        return digest(self._course.route, self._pace, self.deadline) if type(self._course) is FixedCourse else None
+
+    def adopt(self, earlier: Walker) -> Walker:
+        """A walker that is where an earlier one was, with this planner, which has caught up with its own."""
+        heir, log = earlier.copy(), cast(LoggedPlanner, earlier.planner)
+        heir.planner, heir.route = self, self.routes[log.numbered(earlier.route).number]
+        heir.footfalls = tuple(
+            each._replace(route=self.routes[log.numbered(each.route).number]) for each in heir.footfalls
+        )
+        return heir
 
     def numbered(self, value: Any) -> Any:
         if not isinstance(value, Route):
@@ -64,7 +80,8 @@ class PlanLog:
         If the take ends on arrival, `ending` is the metres short of an onward route's end from which it may.
         The planner need not be asked if it is known to be `unchanged`.
         """
-        trial = PlanLog(self._footsteps, self._course)
+        trial = copy.copy(self)
+        trial._course, trial.questions = copy.copy(self._course), []
         trial.routes, trial._numbers = self.routes.copy(), self._numbers.copy()
         for count, (method, numbered, answer) in enumerate(questions):
             arguments = [trial._routed(each) for each in numbered]
@@ -78,8 +95,8 @@ class PlanLog:
     def catch_up(self, questions: Sequence[Question]) -> None:
         """Go on as if these had been asked, all of which it agrees with."""
         for question in questions[len(self.questions) :]:
-            if question.method == _COURSE:
-                self._ask(_COURSE, *question.arguments)
+            if question.method == "route":
+                self.route(*question.arguments)
             else:
                 self.questions.append(question)
 
@@ -87,25 +104,3 @@ class PlanLog:
 def _may_end(arguments: list[Any], ending: float) -> bool:
     end = min((each.end for each in arguments if isinstance(each, Route) and each.onward), default=math.inf)
     return any(each.arrived or each.distance + ending >= end for each in arguments if isinstance(each, Progress))
-
-
-class LoggedWalker(Walker):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.log = PlanLog(self._footsteps, self._course)
-        self._footsteps, self._course = cast(Footsteps, self.log), getattr(self.log, _COURSE)
-
-    def brief(self) -> bytes | None:
-        """A digest of what the planner was told beyond the body, the gait and the ground; None if the route changes."""
-        course = self.log._course
-        return digest(course.route, self._pace, self.log._footsteps.deadline) if type(course) is FixedCourse else None
-
-    def succeed(self, earlier: "LoggedWalker") -> "LoggedWalker":
-        """A walker that is where an earlier one was, with this one's planner, which has caught up with it."""
-        heir, routes = cast(LoggedWalker, earlier.copy()), self.log.routes
-        heir.log, heir._footsteps, heir._course, heir._pace = self.log, self._footsteps, self._course, self._pace
-        heir.route = routes[earlier.log.numbered(earlier.route).number]
-        heir.footfalls = tuple(
-            each._replace(route=routes[earlier.log.numbered(each.route).number]) for each in earlier.footfalls
-        )
-        return heir

@@ -4,17 +4,18 @@ Each attempt is a real simulation from the same checkpoint, and the one that suc
 one continuous simulation, in which nothing differs before the push.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...runtime.progress import Steps
 from ..behaviours.walk.balance import Nudge
 from ..behaviours.walk.walker import Walker
 from ..control.gains import Gains
-from ..control.whole_body import WholeBody
 from ..maths import Array, stable
-from ..simulation.simulation import SavedMoment, Simulation
+from ..simulation.character import Character
+from ..simulation.simulation import Branch, Simulation
 
 _BUDGET = 110.0  # simulated seconds for each push; a count, not a time limit, so that the result is repeatable
 _HORIZON = 3.5  # s after a push by which an attempt must be calm
@@ -38,7 +39,9 @@ _VARIED = {
     "detour": 0.3,
 }
 _SHIFT = 0.12  # m, the spread of a nudge
-_USUAL_RATE, _RATE_SPREAD = 1.5, 0.3
+_USUAL_RATE, _RATE_SPREAD, _RATES = 1.5, 0.3, (0.8, 2.6)  # of a nudged step's clock
+_LATER = 0.4  # standard deviations by which each later step is less likely to be nudged
+_MUTATED, _MUTATION = 0.4, 0.6  # the share of a good attempt's unknowns that is varied, and the spread of that
 _UNKNOWNS = len(_VARIED) + 4 * _NUDGED
 
 
@@ -53,8 +56,8 @@ def _tactics(gains: Gains, unknowns: Array) -> tuple[Gains, tuple[Nudge | None, 
     factors = stable.exp(unknowns[: len(_VARIED)] * list(_VARIED.values()))
     varied = {name: getattr(gains, name) * float(factor) for name, factor in zip(_VARIED, factors, strict=True)}
     nudges = tuple(
-        Nudge(_SHIFT * complex(x, y), float(np.clip(_USUAL_RATE * stable.exp(_RATE_SPREAD * haste), 0.8, 2.6)))
-        if used > 0.4 * (step - 1)
+        Nudge(_SHIFT * complex(x, y), float(np.clip(_USUAL_RATE * stable.exp(_RATE_SPREAD * haste), *_RATES)))
+        if used > _LATER * (step - 1)
         else None
         for step, (used, x, y, haste) in enumerate(unknowns[len(_VARIED) :].reshape(-1, 4).tolist())
     )
@@ -62,83 +65,76 @@ def _tactics(gains: Gains, unknowns: Array) -> tuple[Gains, tuple[Nudge | None, 
 
 
 class Rehearsal:
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
-        self._moment: SavedMoment | None = None
-        self._push, self._start = -1, 0.0
-        self.rescued: set[int] = set()
-        self.hopeless: set[int] = set()
+    """Called around each tick of a walk. Unless it is `wanted`, it does nothing."""
 
-    def tick(self) -> Iterator[None]:
-        """One tick of the take. If it ends in a fall, a search follows, which yields now and then."""
-        simulation = self._simulation
-        if simulation.story.lost is None and (due := simulation.due()) and due[0] not in self.hopeless:
+    def __init__(self, simulation: Simulation, character: Character, walkers: list[Walker], wanted: bool) -> None:
+        """The last of the `walkers` is the one that is walking."""
+        self._simulation, self._character, self._walkers, self.wanted = simulation, character, walkers, wanted
+        self._branch: Branch | None = None
+        self.rescued = self.hopeless = frozenset[int]()
+
+    def before_tick(self) -> None:
+        simulation, character = self._simulation, self._character
+        if self.wanted and not character.failed and (due := character.due()) and due[0] not in self.hopeless:
             # Pushes that come before the body has recovered are answered together.
-            if self._moment is None or self._walker.calm_for(simulation.time) > _CALM:
-                self.forget()
-                self._moment, self._push, self._start = simulation.save(), due[0], simulation.time
-        simulation.tick()
-        if self._moment is not None and simulation.story.lost is not None:
-            yield from self._search(self._moment)
-            self.forget()
-        elif self._moment is not None and simulation.time > max(simulation.story.starts.values()) + _BLAME:
-            self.forget()
+            if self._branch is None or self._walkers[-1].calm_for(simulation.time) > _CALM:
+                self._forget()
+                self._branch, self._push, self._earlier = simulation.branch(), due[0], set(character.events.starts)
 
-    @property
-    def watching(self) -> bool:
-        """Whether it may yet rewind."""
-        return self._moment is not None
+    def after_tick(self) -> Iterator[float]:
+        """If the tick ended in a fall, a search follows."""
+        if self._branch is not None:
+            character, last = self._character, max(self._character.events.starts.values())
+            if failed := character.failed:
+                yield from self._search(self._branch, set(character.events.starts) - self._earlier, last)
+            if failed or character.moving_on or self._simulation.time > last + _BLAME:
+                self._forget()
 
-    @property
-    def _walker(self) -> Walker:
-        assert isinstance(self._simulation.controller, Walker)
-        return self._simulation.controller
+    def _forget(self) -> None:
+        if self._branch is not None:
+            self._branch.close()
+        self._branch = None
 
-    def forget(self) -> None:
-        if self._moment is not None:
-            self._simulation.world.forget(self._moment.world)
-        self._moment = None
-
-    def _search(self, moment: SavedMoment) -> Iterator[None]:
+    def _search(self, branch: Branch, pushes: set[int], last: float) -> Steps[None]:
         simulation, random = self._simulation, np.random.default_rng(self._push)
-        pushes = set(simulation.story.starts) - set(moment.story.starts)
-        last = max(simulation.story.starts.values())
-        best: list[_Attempt] = []
-        spent, count = 0.0, 0
+        best, spent, count = list[_Attempt](), 0.0, 0
         while spent < _BUDGET:
             unknowns = random.normal(size=_UNKNOWNS)
             if count >= _EXPLORING:
-                changed = random.random(_UNKNOWNS) < 0.4
+                changed = random.random(_UNKNOWNS) < _MUTATED
                 parent = best[min(random.geometric(0.5) - 1, _ELITE - 1)]
-                unknowns = parent.unknowns + 0.6 * np.where(changed, unknowns, 0.0)
-            simulation.restore(moment)
+                unknowns = parent.unknowns + _MUTATION * np.where(changed, unknowns, 0.0)
+            branch.rewind()
+            start = simulation.time
             cost = yield from self._attempt(unknowns, last, best[-1].cost if len(best) == _ELITE else np.inf)
             if cost is None:
                 self.rescued |= pushes
                 return
             best = sorted([*best, _Attempt(cost, unknowns)], key=lambda attempt: attempt.cost)[:_ELITE]
-            spent, count = spent + simulation.time - self._start, count + 1
+            spent, count = spent + simulation.time - start, count + 1
         self.hopeless |= pushes
-        simulation.restore(moment)
+        branch.rewind()
 
-    def _attempt(self, unknowns: Array, last: float, bound: float) -> Generator[None, None, float | None]:
+    def _attempt(self, unknowns: Array, last: float, bound: float) -> Steps[float | None]:
         """None if the character recovers. Otherwise the time that it spent off balance, weighted by how far."""
-        simulation, conditions = self._simulation, self._simulation.conditions
-        model, usual = simulation.world.model, simulation.whole_body
-        gains, nudges = _tactics(conditions.gains, unknowns)
-        self._walker.adopt(gains, nudges)
-        simulation.whole_body = WholeBody(model, gains, conditions.friction)
-        scale, cost = model.body.size**0.5, 0.0
+        simulation, character, walker = self._simulation, self._character, self._walkers[-1]
+        walker.adopt(*_tactics(character.conditions.gains, unknowns))
+        scale, cost, off = character.model.body.size**0.5, 0.0, 0.0
         deadline = last + _HORIZON * max(scale, 1)
-        while simulation.story.lost is None and simulation.time < deadline and cost < bound:
-            simulation.tick()
-            if simulation.time > last + _CALM and self._walker.calm_for(simulation.time) > _CALM * scale:
-                self._walker.adopt(conditions.gains, ())
-                simulation.whole_body = usual
-                return None
-            if (off := self._walker.stride.off_balance(simulation.now) / model.body.leg) > _HOPELESS:
-                break
-            cost += off / _HOPELESS * simulation.world.tick
-            if simulation.recorder.count % 16 == 0:
-                yield
-        return cost + deadline - simulation.time
+
+        def recovered() -> bool:
+            return simulation.time > last + _CALM and walker.calm_for(simulation.time) > _CALM * scale
+
+        def judge() -> None:
+            nonlocal cost, off
+            off = walker.stride.off_balance(character.now) / character.model.body.leg
+            cost += off / _HOPELESS * simulation.world.tick * (off <= _HOPELESS)
+
+        def over() -> bool:
+            return character.failed or recovered() or simulation.time >= deadline or cost >= bound or off > _HOPELESS
+
+        yield from simulation.run(over, after=judge)
+        if not recovered():
+            return cost + deadline - simulation.time
+        walker.adopt(character.conditions.gains, ())
+        return None

@@ -4,6 +4,7 @@ At each checkpoint, kept or not, the world forgets all that Bullet cannot restor
 the past. That is why a resumed walk equals one from scratch in every bit.
 """
 
+import math
 from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
@@ -11,11 +12,13 @@ import numpy as np
 
 from ...runtime.digest import digest, size_of
 from ...runtime.memory import Memory
+from ..behaviours.walk.walker import Walker
 from ..maths import Array
+from ..simulation.character import Conditions
 from ..simulation.disturbances import PushForce
-from ..simulation.simulation import Conditions, SavedMoment, Simulation
+from ..simulation.simulation import Checkpoint, Simulation
 from ..world.ground import Floor
-from .plan_log import LoggedWalker, Question
+from .plan_log import LoggedPlanner, Question
 from .rehearsal import Rehearsal
 
 SPACING = 0.4  # s between checkpoints
@@ -29,7 +32,7 @@ _BOOKMARK_BYTES, _QUESTION_BYTES = 300_000, 2_000
 
 @dataclass(frozen=True)
 class _Bookmark:
-    moment: SavedMoment
+    checkpoint: Checkpoint
     questions: int  # asked by then
     rescued: frozenset[int]
     hopeless: frozenset[int]
@@ -52,83 +55,89 @@ def _least_missed(ticks: Array) -> int:
 
 
 class Checkpoints:
-    def __init__(self, simulation: Simulation, rehearsal: Rehearsal | None, memory: Memory | None, given: Any) -> None:
+    def __init__(
+        self,
+        simulation: Simulation,
+        walker: Walker,
+        log: LoggedPlanner,
+        rehearsal: Rehearsal,
+        memory: Memory | None,
+        given: Any,
+    ) -> None:
         """The simulation has yet to start. `given` is all that the walk depends on but its conditions and planner."""
-        self._simulation, self._rehearsal, self._memory = simulation, rehearsal, memory
-        self._walker = cast(LoggedWalker, simulation.controller)
-        self._bookmarks: list[_Bookmark] = []
-        self._last, self._key, self._given = 0.0, b"", given
-        self._spacing = SPACING * (1 if isinstance(simulation.world.ground, Floor) else _ON_A_MESH)
-        if memory is not None:
-            steady = [
-                getattr(simulation.conditions, each.name) for each in fields(Conditions) if each.name not in _TIMED
-            ]
-            self._key = digest(given, steady, rehearsal is None, self._walker.log.questions)
+        self._simulation, self._walker, self._log, self._rehearsal = simulation, walker, log, rehearsal
+        (self._character,), world = simulation.characters, simulation.world
+        self._memory, self._bookmarks = memory if world.options.checkpoints else None, list[_Bookmark]()
+        self._last, self._key, self._given = 0.0 if world.options.checkpoints else math.inf, b"", given
+        self._spacing = SPACING * (1 if isinstance(world.ground, Floor) else _ON_A_MESH)
+        if self._memory is not None:
+            names = [each.name for each in fields(Conditions) if each.name not in _TIMED]
+            steady = [getattr(self._character.conditions, name) for name in names]
+            self._key = digest(given, steady, rehearsal.wanted, log.questions)
 
     def resume(self, seconds: float, until_arrival: bool) -> None:
         """Move the simulation to the latest checkpoint of the last such walk that this one would pass through."""
         history: _History | None = self._memory.recall(self._key) if self._memory else None
         if history is None:
             return
-        simulation, log = self._simulation, self._walker.log
+        simulation, log = self._simulation, self._log
         unchanged = min(seconds, self._first_change(history))
         usable = [mark for mark in history.bookmarks if (mark.furthest + 1) * simulation.world.tick < unchanged]
         if usable:
-            ending = _ENDING * simulation.world.model.body.leg if until_arrival else None
-            same = history.brief is not None and history.brief == self._walker.brief()
+            ending = _ENDING * self._character.model.body.leg if until_arrival else None
+            same = history.brief is not None and history.brief == self._log.brief()
             agreed = log.agreement(history.questions[: usable[-1].questions], ending, same)
             usable = [mark for mark in usable if mark.questions <= agreed]
         if not usable:
             return
         log.catch_up(history.questions[: usable[-1].questions])
         # The old walkers hold the old log, and with it every one before.
-        self._bookmarks = [
-            replace(mark, moment=replace(mark.moment, controller=self._walker.succeed(mark.moment.controller)))
-            for mark in usable
-        ]
+        self._bookmarks = [replace(mark, checkpoint=self._adopted(mark.checkpoint)) for mark in usable]
         mark = self._bookmarks[-1]
-        simulation.recorder.begin_with(history.rows[: mark.moment.count])
-        simulation.restore(mark.moment)
+        self._character.recorder.begin_with(history.rows[: mark.checkpoint.ticks])
+        simulation.restore(mark.checkpoint)
         simulation.furthest, self._last = mark.furthest, simulation.time
-        if self._rehearsal:
-            self._rehearsal.rescued, self._rehearsal.hopeless = set(mark.rescued), set(mark.hopeless)
+        self._rehearsal.rescued, self._rehearsal.hopeless = mark.rescued, mark.hopeless
+
+    def _adopted(self, checkpoint: Checkpoint) -> Checkpoint:
+        (saved,) = checkpoint.characters
+        copies = self._log.adopt(cast(Walker, saved.copies[0])), None
+        return checkpoint._replace(characters=(saved._replace(behaviour=self._walker, copies=copies),))
 
     def _first_change(self, history: _History) -> float:
         """The time from which the pushes or the strength differ. A push's number counts: it seeds its rehearsal."""
-        simulation = self._simulation
-        pushes = set(enumerate(history.pushes)) ^ set(enumerate(simulation.conditions.pushes))
-        ticks = np.flatnonzero(simulation.strengths(len(history.strengths)) != history.strengths)[:1]
-        return float(min([np.inf, *(push.time for _, push in pushes), *(ticks * simulation.world.tick)]))
+        character, tick = self._character, self._simulation.world.tick
+        pushes = set(enumerate(history.pushes)) ^ set(enumerate(character.conditions.pushes))
+        ticks = np.flatnonzero(character.strengths(len(history.strengths)) != history.strengths)[:1]
+        return float(min([np.inf, *(push.time for _, push in pushes), *(ticks * tick)]))
 
     def pass_by(self) -> None:
         """Call it before each tick."""
         simulation, rehearsal = self._simulation, self._rehearsal
         if simulation.time < self._last + max(self._spacing, _THINNING * self._last):
             return
-        if simulation.story.lost is not None:
+        if self._character.failed:
             return
         self._last = simulation.time
         # A walk that may yet be rewound to a push cannot be resumed from here. It settles all the same, so that
         # rehearsing changes nothing until there is a fall.
-        if self._memory is None or (rehearsal and rehearsal.watching):
+        if self._memory is None or simulation.world.saved:
             simulation.world.settle(keep=False)
             return
-        moment = simulation.moment(simulation.world.settle(keep=True))
-        rescued, hopeless = (rehearsal.rescued, rehearsal.hopeless) if rehearsal else (set(), set())
-        asked = len(self._walker.log.questions)
-        self._bookmarks.append(_Bookmark(moment, asked, frozenset(rescued), frozenset(hopeless), simulation.furthest))
+        checkpoint, asked = simulation.checkpoint(simulation.world.settle(keep=True)), len(self._log.questions)
+        self._bookmarks.append(_Bookmark(checkpoint, asked, rehearsal.rescued, rehearsal.hopeless, simulation.furthest))
         if len(self._bookmarks) > _MOST_KEPT:
-            del self._bookmarks[_least_missed(np.array([mark.moment.count for mark in self._bookmarks]))]
+            del self._bookmarks[_least_missed(np.array([mark.checkpoint.ticks for mark in self._bookmarks]))]
 
     def keep(self) -> None:
         """Call it when the walk is over. One that is cancelled, or fails, leaves the memory as it was."""
         if self._memory is None or not self._bookmarks:
             return
-        simulation, last, questions = self._simulation, self._bookmarks[-1], self._walker.log.questions
-        rows, strengths = simulation.recorder.rows[: last.moment.count], simulation.strengths(last.furthest + 1)
-        brief, pushes = self._walker.brief(), simulation.conditions.pushes
+        character, last, questions = self._character, self._bookmarks[-1], self._log.questions
+        rows, strengths = character.recorder.rows[: last.checkpoint.ticks], character.strengths(last.furthest + 1)
+        brief, pushes = self._log.brief(), character.conditions.pushes
         history = _History(tuple(self._bookmarks), tuple(questions), brief, rows.copy(), pushes, strengths)
-        size = size_of(rows, strengths, self._given, self._walker.log.routes)
+        size = size_of(rows, strengths, self._given, self._log.routes)
         self._memory.keep(
             self._key, history, size + _BOOKMARK_BYTES * len(self._bookmarks) + _QUESTION_BYTES * len(questions)
         )

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from ...runtime.digest import remembered
 from ...runtime.memory import Memory
+from ...runtime.progress import mapped
+from ..behaviours.fall import Fall
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
@@ -14,18 +16,20 @@ from ..body.model import build_model, shift_mass
 from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.route import Course, FixedCourse, Route
-from ..simulation.simulation import Conditions, Simulation
+from ..simulation.character import Character, Conditions
+from ..simulation.sequence import Sequence
+from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
+from ..world.options import SimulationOptions
 from ..world.toes import with_toe_floors
 from .jump import FINENESS
-from .jump_in_walk import Interludes, Stop, model_for
-from .plan_log import LoggedWalker
+from .jump_in_walk import Itinerary, Stop, model_for
+from .plan_log import LoggedPlanner
 from .rehearsal import Rehearsal
 from .resume import Checkpoints
 from .walk_report import push_report, walking_speed
 
-_YIELD_EVERY = 8  # ticks
 _LYING = 4.0  # s that a fall is given to come to rest
 _STILL = 1.6  # s of standing at the goal before the take ends
 
@@ -43,6 +47,11 @@ class WalkRequest(Conditions):
     rehearse: bool = False
     jumps: tuple[Stop, ...] = ()
 
+    def surroundings(self, body: Body) -> tuple[Ground, Course, float]:
+        """The ground, the course, and the time by which the walker must stand still."""
+        course = self.course or FixedCourse(Route.ahead_of(self.placement, body.leg))
+        return self.ground or Floor(self.placement.position[2]), course, math.inf if self.mid_stride else self.seconds
+
 
 def simulate_walk(
     body: Body, gait: Gait, request: WalkRequest, memory: Memory | None = None
@@ -54,74 +63,66 @@ def simulate_walk(
     else:
         model = build_model(body, gait.poses) if memory is None else remembered(build_model, body, gait.poses)
     x, y, z = request.placement.position
-    ground, ahead = request.ground or Floor(z), Route.ahead_of(request.placement, body.leg)
-    deadline = math.inf if request.mid_stride else request.seconds
-    course = request.course or FixedCourse(ahead)
+    ground, course, deadline = request.surroundings(body)
+    bare = not request.jumps and not request.colliders  # these have state that a kept checkpoint lacks
+    options = SimulationOptions.of(body, ground, FINENESS if request.jumps else 1, bare, gait.delicate)
+    planners: list[LoggedPlanner] = []
 
-    def hire(way: Course, until: float) -> Walker:
-        return LoggedWalker(model.body, gait, ground, way, request.pace, request.gains, until)
+    def hire(way: Course, by: float, until: float | None) -> Walker:
+        planners.append(LoggedPlanner(model.body, gait, ground, way, request.pace, by))
+        return Walker(model, gait, ground, planners[-1], request, options, until)
 
-    jumps = Interludes(request.jumps, ground, course, deadline, body.leg, hire)
-    walker = jumps.walker(0.0, complex(x, y)) if request.jumps else hire(course, deadline)
-    start = walker.start(complex(x, y), z, request.placement.heading, request.mid_stride)
-    bare = not request.jumps and not request.colliders
-    with World(model, start, ground, request.friction, FINENESS if request.jumps else 1, bare) as world:
-        simulation = Simulation(world, walker, request)
-        rehearsal = Rehearsal(simulation) if request.rehearse else None
-        checkpoints = None
-        if bare:  # jumps and colliders have state that a checkpoint lacks
-            checkpoints = Checkpoints(simulation, rehearsal, memory, (body, gait, ground, start))
-            checkpoints.resume(request.seconds, request.until_arrival)
-        while simulation.time < request.seconds + world.tick and not (
-            request.until_arrival and not jumps.pending and _arrived(simulation)
-        ):
-            if checkpoints:
-                checkpoints.pass_by()
-            if rehearsal:
-                for _ in rehearsal.tick():
-                    yield simulation.time / request.seconds
-            else:
-                simulation.tick()
-            if jumps.due(simulation):
-                if rehearsal:
-                    rehearsal.forget()
-                done = min(simulation.time / request.seconds, 1.0)
-                yield from (done for _ in jumps.jump(simulation))
-            fall = simulation.fall_time
-            if fall is not None and simulation.time > max(request.after_fall, fall + _LYING) + world.tick:
-                break
-            if simulation.recorder.count % _YIELD_EVERY == 0:
-                yield min(simulation.time / request.seconds, 1.0)
-    if checkpoints:
-        checkpoints.keep()
-    return with_toe_floors(model.body, jumps.reported(_reported(simulation, rehearsal)), ground)
+    itinerary = Itinerary(request.jumps, course, deadline, body.leg, hire)
+    sequence, walkers = Sequence(itinerary.stages(complex(x, y)), Fall(model)), itinerary.walkers
+    start = walkers[0].place(complex(x, y), z, request.placement.heading, request.mid_stride)
+    with World(ground, request.friction, options) as world:
+        character = Character(world.add(model, start), request, sequence)
+        simulation = Simulation(world, [character], request.colliders)
+        rehearsal = Rehearsal(simulation, character, walkers, request.rehearse)
+        checkpoints = Checkpoints(simulation, walkers[0], planners[0], rehearsal, memory, (body, gait, ground, start))
+        checkpoints.resume(request.seconds, request.until_arrival)
+
+        def over() -> bool:
+            fall, time = character.fall_time, simulation.time
+            if fall is not None:
+                return (
+                    time >= request.seconds + world.tick or time > max(request.after_fall, fall + _LYING) + world.tick
+                )
+            ends = request.until_arrival and not itinerary.pending
+            return time >= request.seconds + world.tick or (ends and _arrived(character, walkers[-1], time))
+
+        def before() -> None:
+            checkpoints.pass_by()
+            rehearsal.before_tick()
+
+        steps = simulation.run(over, before, rehearsal.after_tick)
+        yield from mapped(steps, lambda _: min(simulation.time / request.seconds, 1.0))
+    checkpoints.keep()
+    return with_toe_floors(model.body, _reported(simulation, character, itinerary, rehearsal), ground)
 
 
-def _reported(simulation: Simulation, rehearsal: Rehearsal | None) -> Take:
-    walker, starts = simulation.controller, simulation.story.starts
-    assert isinstance(walker, Walker)
-    take, pushes = simulation.take([], {}), []
-    landings = tuple(footfall for footfall in walker.footfalls if footfall.landed)
-    events = list(walker.progress.warnings)
-    for index, push in enumerate(simulation.conditions.pushes):
+def _reported(simulation: Simulation, character: Character, itinerary: Itinerary, rehearsal: Rehearsal) -> Take:
+    take, starts, pushes = simulation.take(character), character.events.starts, []
+    footfalls = tuple(footfall for walker in itinerary.walkers for footfall in walker.footfalls)
+    landings = tuple(footfall for footfall in footfalls if footfall.landed)
+    events = [*itinerary.log.events, *(each for walker in itinerary.walkers for each in walker.progress.warnings)]
+    for index, push in enumerate(character.conditions.pushes):
         if index not in starts:
             events.append((push.time, f"Push {index + 1} waited for a moment of the gait that never came."))
         start = starts.get(index, simulation.time)
         end = min((later for later in starts.values() if later > start), default=math.inf)
-        report = push_report(simulation.world.model.body, take, walker.footfalls, start, end)
-        pushes.append(report | {"rehearsed": rehearsal is not None and index in rehearsal.rescued})
-        if rehearsal and index in rehearsal.hopeless and report["fell"]:
+        pushes.append(push_report(character.model.body, take, footfalls, start, end, index in rehearsal.rescued))
+        if index in rehearsal.hopeless and pushes[-1]["fell"]:
             events.append((start, f"Rehearsal found no way to recover from push {index + 1}."))
-    figures = {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
-    figures["stumbles"] = [footfall.time for footfall in landings if footfall.wary]
-    return replace(take, report=take.report | figures, events=tuple(sorted(events)))
+    if itinerary.pending and take.fall_time is None:
+        last = (len(take.root) - 1) * take.interval
+        events.append((last, "The take ended before one of its jumps. Make it longer, or jump sooner."))
+    report = take.report | {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
+    report |= {"stumbles": [footfall.time for footfall in landings if footfall.wary], "jumps": itinerary.log.jumps}
+    return replace(take, report=report, events=tuple(sorted(events)))
 
 
-def _arrived(simulation: Simulation) -> bool:
-    walker = simulation.controller
-    assert isinstance(walker, Walker)
-    if simulation.story.lost is not None:
-        return False
-    waiting = len(simulation.story.starts) < len(simulation.conditions.pushes)
-    moved = max([walker.last_landing, *simulation.story.starts.values()])
-    return not waiting and (walker.passed or (walker.arrived and simulation.time > moved + _STILL))
+def _arrived(character: Character, walker: Walker, time: float) -> bool:
+    starts = character.events.starts
+    waiting, moved = len(starts) < len(character.conditions.pushes), max([walker.last_landing, *starts.values()])
+    return not waiting and (walker.passed or (walker.arrived and time > moved + _STILL))

@@ -1,7 +1,6 @@
 """What a walk measured about itself: its speed, its steps, and how it took each push."""
 
 import cmath
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..body.body import Body
 from ..body.segments import COUNT
 from ..maths import Array
 from ..maths.rotations import apply, from_quaternions
+from ..motion.report import PushReport
 from ..motion.take import Take
 from ..navigation.route import Route
 
@@ -52,7 +52,9 @@ def _furthest(route: Route, distance: float, leg: float, places: Array) -> tuple
     return max(beside(sample, near) for sample in around)[:2]
 
 
-def push_report(body: Body, take: Take, footfalls: tuple[Footfall, ...], start: float, end: float) -> dict[str, Any]:
+def push_report(
+    body: Body, take: Take, footfalls: tuple[Footfall, ...], start: float, end: float, rehearsed: bool = False
+) -> PushReport:
     """For a push at `start`, whose effects are followed until `end`, when the next one comes.
 
     The detour is the furthest that the centre of mass gets to either side of its route in the next eight steps.
@@ -75,4 +77,5 @@ def push_report(body: Body, take: Take, footfalls: tuple[Footfall, ...], start: 
         "detour_step": max(sum(footfall.time <= peak for footfall in after), 1),
         "steps_to_recover": None if fell else steps + bool(after and (steps or after[0].wary)),
         "fell": fell,
+        "rehearsed": rehearsed,
     }

@@ -20,9 +20,8 @@ _POSITION, _ORIENTATIONS, _HOLDS, _FORCE, _PHASE = np.cumsum([3, 4 * COUNT, 12, 
 
 
 class Recorder:
-    def __init__(self, body: Body, interval: float, props: list[str]) -> None:
-        self._body, self._interval, self._props = body, interval, props
-        self._rows = np.empty((_CHUNK, _PHASE + 7 * len(props)))
+    def __init__(self, body: Body, interval: float) -> None:
+        self._body, self._interval, self._rows = body, interval, np.empty((0, _PHASE))
         self.count = 0  # setting it back forgets the later samples
         announce(self)
 
@@ -30,6 +29,11 @@ class Recorder:
     def time(self) -> float:
         """Of the next sample."""
         return self.count * self._interval
+
+    @property
+    def phase(self) -> float:
+        """Of the latest sample."""
+        return float(self._rows[self.count - 1, _PHASE - 1]) if self.count else 0.0
 
     @property
     def rows(self) -> Array:
@@ -59,14 +63,18 @@ class Recorder:
     def add(self, state: State, contacts: Contacts, holds: Array, phase: float, props: list[float]) -> None:
         """`holds` (2, 6) are those nearest to each foot."""
         if self.count == len(self._rows):
-            self._rows = np.concatenate([self._rows, np.empty((max(self.count // 2, _CHUNK), self._rows.shape[1]))])
+            width = _PHASE + len(props)
+            self._rows = np.concatenate(
+                [self._rows.reshape(-1, width), np.empty((max(self.count // 2, _CHUNK), width))]
+            )
         row = self._rows[self.count]
         np.concatenate(
             [state.position, state.orientations.ravel(), holds.ravel(), (*contacts.force, phase, *props)], out=row
         )
         self.count += 1
 
-    def take(self, fall_time: float | None, warnings: tuple[str, ...], report: dict[str, Any]) -> Take:
+    def take(self, names: list[str], **rest: Any) -> Take:
+        """`names` are the props'."""
         rows = self.rows
         orientations = rows[:, _POSITION:_ORIENTATIONS].reshape(-1, COUNT, 4).copy()
         root = rows[:, :_POSITION] - from_quaternions(orientations[:, PELVIS]) @ self._body.centres[PELVIS]
@@ -74,5 +82,5 @@ class Recorder:
         normals = hold_frames(holds)[..., 2]
         floors = np.concatenate([normals, apply(normals[:, :, None], holds[..., :3])], axis=2)
         phase, force = rows[:, _PHASE - 1].copy(), rows[:, _HOLDS:_FORCE].copy()
-        props = {name: rows[:, _PHASE + 7 * i : _PHASE + 7 * (i + 1)].copy() for i, name in enumerate(self._props)}
-        return Take(self._interval, root, orientations, phase, floors, force, fall_time, warnings, (), report, props)
+        props = {name: rows[:, _PHASE + 7 * i : _PHASE + 7 * (i + 1)].copy() for i, name in enumerate(names)}
+        return Take(self._interval, root, orientations, phase, floors, force, props=props, **rest)

@@ -1,31 +1,29 @@
 """The one place that talks to PyBullet.
 
-Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move the character.
+Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move a character.
 """
 
 import itertools
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from types import TracebackType
-from typing import Self
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import pybullet as bullet
 from scipy.spatial.transform import Rotation
 
 from ...runtime.scratch import scratch_file
-from ..body.body import Body
 from ..body.joints import Y_FIRST, local_rotations
 from ..body.model import Model
 from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS
 from ..maths import Array
 from ..maths.rotations import apply, from_quaternions
 from .ground import Floor, Ground
+from .options import SUBSTEPS, SimulationOptions
 from .urdf import FLOOR, urdf
 
-TICK = 1 / 80  # s between control decisions, for the standard body
-SUBSTEPS, _CALM_SUBSTEPS = 3, 2
 _ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
@@ -41,7 +39,9 @@ _BINDING = 1e3  # body weights that a binding holds: in effect, any
 _STALK = 4.0  # m from a stud to the origin of its link
 _BOUND_RECOVERY = 0.25  # how briskly bindings and joint stops are mended; they fight each other if it is more
 _LEVEL = (0, 0, 0, 1)
-_CORNERS = range(4)
+_CORNERS, _FEET = range(4), frozenset(FOOT)
+_PROP_FRICTION = 0.7
+_SUBSTEP_BITS = 48
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
 _MOVING, _GUIDED, _EVERYTHING = 1, 4, -1
 
@@ -56,43 +56,51 @@ class State:
     angular_velocities: Array  # (14, 3) angular velocities
 
 
-@dataclass(frozen=True)
-class Contacts:
+class Contacts(NamedTuple):
+    """What a character senses. Whether that is a fall is for its behaviour to say."""
+
+    ground: frozenset[int]  # its segments that touch the ground
+    others: frozenset[tuple[int, int]]  # a segment, and the id of the prop or the character that it touches
     force: tuple[float, float, float]  # N from the ground, normal forces and friction
-    feet: tuple[bool, bool]  # whether each foot touches the ground or a prop
-    fallen: bool  # whether anything else touches the ground
-    props: frozenset[int] = frozenset()  # those that the character touches
+
+    @property
+    def feet(self) -> tuple[bool, bool]:
+        """Whether each touches anything."""
+        touching = self.ground.union(segment for segment, _ in self.others) if self.others else self.ground
+        return FOOT[0] in touching, FOOT[1] in touching
+
+    @property
+    def beyond_feet(self) -> bool:
+        return not self.ground <= _FEET
 
 
-@dataclass(frozen=True)
-class WorldState:
+class Servo(NamedTuple):
+    """Joint motors. Bullet solves them with the contacts, so they stay calm wherever the body touches the ground."""
+
+    pose: Array  # (14, 3, 3) joint rotations
+    limits: Array  # (14,) N·m
+    rate: float  # 1/s at which the joints close on the pose
+
+
+class WorldState(NamedTuple):
     state: int | bytes  # Bullet's number for it, or the content, which outlives the world
     patches: tuple[Hashable, ...]
-    contacts: Contacts
-
-
-def tick_of(body: Body) -> float:
-    """A small body moves sooner, so it is stepped more finely."""
-    return TICK * min(1.0, math.sqrt(body.size))
+    articulations: tuple[tuple[Contacts, Servo | None], ...]
 
 
 def _divisible(tick: float) -> float:
     """Rounded up to exactly three substeps. Bullet would carry a remainder over, and saves it in no state."""
     fraction, exponent = math.frexp(tick / SUBSTEPS)
-    return SUBSTEPS * math.ldexp(math.ceil(fraction * 2**48), exponent - 48)
+    return SUBSTEPS * math.ldexp(math.ceil(fraction * 2**_SUBSTEP_BITS), exponent - _SUBSTEP_BITS)
 
 
 class World:
-    """A Bullet simulation of one character, with a client of its own."""
+    """A Bullet simulation with a client of its own: the ground, props, and any number of characters."""
 
-    def __init__(
-        self, model: Model, start: State, ground: Ground, friction: float, fineness: float = 1, bare: bool = False
-    ) -> None:
-        """`bare` promises that there will be no props, which saves work on a level floor."""
-        self.model, self.ground, self._friction = model, ground, friction
-        self.tick = _divisible(tick_of(model.body) / fineness)
-        self._client = bullet.connect(bullet.DIRECT)
-        self._id = {"physicsClientId": self._client}
+    def __init__(self, ground: Ground, friction: float, options: SimulationOptions) -> None:
+        self.ground, self._friction, self.options, self.tick = ground, friction, options, _divisible(options.tick)
+        self.client = bullet.connect(bullet.DIRECT)
+        self._id = {"physicsClientId": self.client}
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_TINY_RENDERER, 0, **self._id)  # it would mesh every shape
         bullet.setGravity(0, 0, -GRAVITY, **self._id)
         bullet.setPhysicsEngineParameter(
@@ -106,131 +114,44 @@ class World:
             contactBreakingThreshold=_FORESIGHT if isinstance(ground, Floor) else _MESH_FORESIGHT,
             **self._id,
         )
-        self._substeps = SUBSTEPS
-        self._character = self._load(urdf(model, bare and isinstance(ground, Floor)))
-        self._place(start)
-        self.release()
-        self._checkpoints = 0
-        self._restored: Contacts | None = None  # until the next step, as Bullet does not restore them faithfully
-        self._ground: set[int] = set()
+        self.substeps, self._iterations, self.saved = SUBSTEPS, _ITERATIONS, 0  # `saved` counts the states it holds
+        self.articulations: list[Articulation] = []
+        self.inputs: list[Callable[[], None]] = []  # torques and forces, which Bullet forgets after each step
+        self.grounds: set[int] = set()
         self._shapes: dict[Hashable, int] = {}
         self._patches: dict[Hashable, int] = {}
-        if isinstance(ground, Floor):
-            self._ground.add(self._floor(ground.height))
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *raised: object) -> None:
         bullet.disconnect(**self._id)
 
-    def _load(self, document: str) -> int:
-        flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
-        with scratch_file("character.urdf") as path:
-            path.write_text(document, encoding="ascii")
-            character: int = bullet.loadURDF(str(path), flags=flags, **self._id)
-        bullet.changeDynamics(character, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
-        for segment in range(COUNT):
-            bullet.changeDynamics(character, segment - 1, lateralFriction=1, frictionAnchor=1, **self._id)
-        for a, b in itertools.combinations(range(COUNT), 2):
-            if (a, b) not in self.model.colliding:
-                bullet.setCollisionFilterPair(character, character, a - 1, b - 1, 0, **self._id)
-        return character
+    def add(self, model: Model, start: State) -> "Articulation":
+        self.articulations.append(Articulation(self, model, start))
+        self.count_iterations()
+        if isinstance(self.ground, Floor) and not self.grounds:  # Bullet solves contacts in the order of their bodies
+            self.grounds.add(self._floor(self.ground.height))
+        return self.articulations[-1]
 
-    def _place(self, start: State) -> None:
-        rotations = from_quaternions(start.orientations)
-        rates = apply(
-            rotations[1:].swapaxes(1, 2), start.angular_velocities[1:] - start.angular_velocities[list(PARENTS[1:])]
-        )
-        bullet.resetBasePositionAndOrientation(self._character, start.position, start.orientations[0], **self._id)
-        bullet.resetBaseVelocity(self._character, start.velocity, start.angular_velocities[0], **self._id)
-        positions = self._joint_positions(local_rotations(rotations))
-        bullet.resetJointStatesMultiDof(self._character, _LINKS, positions, _per_joint(rates), **self._id)
-
-    def _joint_positions(self, local: Array) -> list[list[float]]:
-        """Joint rotations (14, 3, 3) in Bullet's coordinates."""
-        middles = self.model.ranges.middles[1:]
-        turns = Rotation.from_rotvec(middles).inv() * Rotation.from_matrix(local[1:])
-        angles, quaternions = (turns.as_rotvec() + middles)[:, 1].tolist(), turns.as_quat().tolist()
-        return [
-            [angle] if hinge else [y, -x, z, w] if turned else [x, y, z, w]
-            for (hinge, turned), angle, (x, y, z, w) in zip(_KINDS, angles, quaternions, strict=True)
-        ]
-
-    # The character.
-
-    def state(self) -> State:
-        position, orientation = bullet.getBasePositionAndOrientation(self._character, self._client)
-        velocity, spin = bullet.getBaseVelocity(self._character, self._client)
-        flat = [*position, *velocity, *orientation, *spin]
-        for link in bullet.getLinkStates(self._character, _LINKS, 1, 1, self._client):
-            flat += link[5]
-            flat += link[7]
-        values = np.array(flat)
-        segments = values[6:].reshape(COUNT, 7)
-        return State(values[:3], values[3:6], segments[:, :4], segments[:, 4:])
-
-    def contacts(self) -> Contacts:
-        if self._restored:
-            return self._restored
-        x = y = z = 0.0
-        touching, fallen, props = set(), False, set()
-        for point in bullet.getContactPoints(self._character, physicsClientId=self._client):
-            if point[2] == self._character or (point[9] <= 0 and point[8] > _TOUCH):
-                continue
-            touching.add(segment := point[3] + 1)
-            if point[2] not in self._ground:
-                props.add(point[2])
-                continue
-            fallen = fallen or segment not in FOOT
-            normal, _, load, slip, along, drift, across = point[7:14]
-            x += load * normal[0] + slip * along[0] + drift * across[0]
-            y += load * normal[1] + slip * along[1] + drift * across[1]
-            z += load * normal[2] + slip * along[2] + drift * across[2]
-        # Bullet divides the last substep's impulse by the whole tick.
-        force = (x * self._substeps, y * self._substeps, z * self._substeps)
-        return Contacts(force, (FOOT[0] in touching, FOOT[1] in touching), fallen, frozenset(props))
-
-    def drive(self, torques: Array) -> None:
-        """Joint torques (14, 3) for the next tick, each in its segment's frame. The pelvis's row is ignored."""
-        bullet.setJointMotorControlMultiDofArray(
-            self._character, _LINKS, bullet.TORQUE_CONTROL, forces=_per_joint(torques[1:]), physicsClientId=self._client
-        )
-
-    def hold(self, local: Array, limits: Array, rate: float) -> None:
-        """Until `release`, servo the joints to rotations (14, 3, 3) at `rate` (1/s), with torques up to `limits` (14,).
-
-        Bullet solves these motors together with the contacts, so they stay calm wherever the body touches the ground.
-        """
-        iterations = _HOLDING_ITERATIONS if limits.any() else _ITERATIONS
+    def count_iterations(self) -> None:
+        holding = any(each.servo for each in self.articulations)
+        iterations = _HOLDING_ITERATIONS if holding else self._iterations
         bullet.setPhysicsEngineParameter(numSolverIterations=iterations, **self._id)
-        for link, position in enumerate(self._joint_positions(local)):
-            # Bullet would allow a whole tick's impulse in each substep.
-            gain, limit = rate * self.tick / SUBSTEPS, limits[link + 1] / SUBSTEPS
-            target: float | list[float]
-            if link + 1 in HINGES:
-                motor, target, force = bullet.setJointMotorControl2, position[0], limit
-            else:
-                motor, target, force = bullet.setJointMotorControlMultiDof, position, [limit / 3**0.5] * 3
-            motor(self._character, link, bullet.POSITION_CONTROL, target, force=force, positionGain=gain, **self._id)
-
-    def release(self) -> None:
-        self.hold(np.tile(np.eye(3), (COUNT, 1, 1)), np.zeros(COUNT), 0.0)
-
-    def push(self, segment: int, force: Array, point: Array) -> None:
-        """An outside force on the character for the next tick, at a point, both in the world."""
-        bullet.applyExternalForce(self._character, segment - 1, force, point, bullet.WORLD_FRAME, self._client)
 
     def divide(self, calm: bool) -> None:
-        """Set how finely the next ticks are stepped. A `calm` one has no impact in it, though a mesh may surprise."""
-        substeps = _CALM_SUBSTEPS if calm and isinstance(self.ground, Floor) else SUBSTEPS
-        if substeps != self._substeps:
-            self._substeps = substeps
-            bullet.setPhysicsEngineParameter(numSubSteps=substeps, physicsClientId=self._client)
+        """Set how finely the next ticks are stepped. A `calm` one has no impact in it."""
+        if (substeps := self.options.calm_substeps if calm else SUBSTEPS) != self.substeps:
+            self.substeps = substeps
+            bullet.setPhysicsEngineParameter(numSubSteps=substeps, physicsClientId=self.client)
 
     def step(self) -> None:
-        self._restored = None
-        bullet.stepSimulation(self._client)
+        for give in self.inputs:
+            give()
+        self.inputs = []
+        for articulation in self.articulations:
+            articulation.restored = None
+        bullet.stepSimulation(self.client)
 
     # The ground, and props.
 
@@ -255,23 +176,25 @@ class World:
         )
         return shape
 
-    def load_ground(self, point: Array, radius: float) -> None:
-        """Keep the ground within `radius` of a point in the simulation, and drop what is twice as far."""
+    def load_ground(self, reaches: list[tuple[Array, float]]) -> None:
+        """Keep the ground within each radius of its point in the simulation, and drop what is twice as far."""
+        kept, near = (
+            [key for point, radius in reaches for key in self.ground.patches_near(point, times * radius)]
+            for times in (2, 1)
+        )
         # Bullet restores bodies by their order, which a removal would change.
-        kept = set(self._patches if self._checkpoints else self.ground.patches_near(point, 2 * radius))
-        near = self.ground.patches_near(point, radius)
-        self._show_patches((*(key for key in self._patches if key in kept), *near))
+        self._show_patches((*(key for key in self._patches if self.saved or key in kept), *near))
 
     def _show_patches(self, keys: tuple[Hashable, ...]) -> None:
         for key in [key for key in reversed(self._patches) if key not in keys]:
-            self._ground.remove(self._patches[key])
+            self.grounds.remove(self._patches[key])
             bullet.removeBody(self._patches.pop(key), **self._id)
         for key in keys:
             if key not in self._patches:
                 if key not in self._shapes:
                     self._shapes[key] = self._mesh(*self.ground.patch(key))
                 self._patches[key] = self._fixture(self._shapes[key])
-                self._ground.add(self._patches[key])
+                self.grounds.add(self._patches[key])
 
     def add_scenery(self, vertices: Array, triangles: Array) -> list[int]:
         """A mesh that never moves, in the world's axes, as one or more props."""
@@ -283,7 +206,13 @@ class World:
         shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=hull.tolist(), **self._id)
         prop: int = bullet.createMultiBody(mass, shape, -1, start.position, start.orientations[0], **self._id)
         bullet.changeDynamics(
-            prop, -1, localInertiaDiagonal=inertia, lateralFriction=0.7, linearDamping=0, angularDamping=0, **self._id
+            prop,
+            -1,
+            localInertiaDiagonal=inertia,
+            lateralFriction=_PROP_FRICTION,
+            linearDamping=0,
+            angularDamping=0,
+            **self._id,
         )
         bullet.resetBaseVelocity(prop, start.velocity, start.angular_velocities[0], **self._id)
         if guided:
@@ -291,82 +220,186 @@ class World:
         return prop
 
     def prop_state(self, prop: int) -> State:
-        position, orientation = bullet.getBasePositionAndOrientation(prop, self._client)
-        velocity, spin = bullet.getBaseVelocity(prop, self._client)
+        position, orientation = bullet.getBasePositionAndOrientation(prop, self.client)
+        velocity, spin = bullet.getBaseVelocity(prop, self.client)
         return State(np.array(position), np.array(velocity), np.array([orientation]), np.array([spin]))
 
     def push_prop(self, prop: int, force: Array, torque: Array, centre: Array) -> None:
-        bullet.applyExternalForce(prop, -1, force, centre, bullet.WORLD_FRAME, self._client)
-        bullet.applyExternalTorque(prop, -1, torque, bullet.WORLD_FRAME, self._client)
-
-    def overlaps(self, prop: int, depth: float) -> bool:
-        """Whether a prop is more than `depth` inside the character."""
-        return any(point[8] < -depth for point in bullet.getClosestPoints(self._character, prop, 0.0, **self._id))
-
-    def make_solid(self, prop: int, solid: bool) -> None:
-        """Set whether a prop and the character collide."""
-        for segment in range(COUNT):
-            bullet.setCollisionFilterPair(self._character, prop, segment - 1, -1, solid, **self._id)
+        self.inputs.append(partial(bullet.applyExternalForce, prop, -1, force, centre, bullet.WORLD_FRAME, self.client))
+        self.inputs.append(partial(bullet.applyExternalTorque, prop, -1, torque, bullet.WORLD_FRAME, self.client))
 
     # Rewinding.
 
-    def save(self) -> WorldState:
-        self._checkpoints += 1
-        return WorldState(bullet.saveState(**self._id), tuple(self._patches), self.contacts())
+    def _state(self, state: int | bytes) -> WorldState:
+        own = tuple((each.contacts(), each.servo) for each in self.articulations)
+        return WorldState(state, tuple(self._patches), own)
 
-    def restore(self, checkpoint: WorldState) -> None:
-        if isinstance(checkpoint.state, bytes):
+    def save(self) -> WorldState:
+        self.saved += 1
+        return self._state(bullet.saveState(**self._id))
+
+    def restore(self, saved: WorldState) -> None:
+        if isinstance(saved.state, bytes):
             self._show_patches(())
             with scratch_file("state.bullet") as path:
-                path.write_bytes(checkpoint.state)
+                path.write_bytes(saved.state)
                 bullet.restoreState(fileName=str(path), **self._id)
-            self._meet_afresh(checkpoint.patches)
+            self._meet_afresh(saved)
         else:
-            self._show_patches(checkpoint.patches)
-            bullet.restoreState(checkpoint.state, **self._id)
-        self._restored = checkpoint.contacts
+            self._show_patches(saved.patches)
+            bullet.restoreState(saved.state, **self._id)
+        for articulation, (contacts, servo) in zip(self.articulations, saved.articulations, strict=True):
+            articulation.restored = contacts
+            if articulation.servo is not servo:
+                articulation.hold(servo)
 
     def settle(self, keep: bool) -> WorldState:
         """Forget the contacts, as a restored world must. That moves nothing. The world must have no props.
 
         With `keep`, a new world that restores the result goes on exactly as this one will.
         """
-        patches, contacts, content = tuple(self._patches), self.contacts(), b""
-        if patches and self._checkpoints:
-            # A saved state names its patches by their ids, which would change. So this waits for it to go.
-            return WorldState(content, patches, contacts)
+        saved = self._state(b"")
+        if saved.patches and self.saved:
+            return saved  # a saved state names its patches by their ids, which would change; so this waits for it to go
         self._show_patches(())
         if keep:
             with scratch_file("state.bullet") as path:
                 bullet.saveBullet(str(path), **self._id)
-                content = path.read_bytes()
-        self._meet_afresh(patches)
-        self._restored = contacts
-        return WorldState(content, patches, contacts)
+                saved = saved._replace(state=path.read_bytes())
+        self._meet_afresh(saved)
+        return saved
 
-    def _meet_afresh(self, patches: tuple[Hashable, ...]) -> None:
+    def _meet_afresh(self, saved: WorldState) -> None:
         """Have the next step find the contacts anew. Bullet restores neither their order nor which stud has which."""
-        self._show_patches(patches)
-        for segment in range(COUNT):
-            # Setting a filter, even to what it was, drops the segment's contacts.
-            bullet.setCollisionFilterGroupMask(self._character, segment - 1, _MOVING, _EVERYTHING, **self._id)
+        self._show_patches(saved.patches)
+        for articulation, (contacts, _) in zip(self.articulations, saved.articulations, strict=True):
+            articulation.restored = contacts
+            for segment in range(COUNT):
+                # Setting a filter, even to what it was, drops the segment's contacts.
+                bullet.setCollisionFilterGroupMask(articulation.id, segment - 1, _MOVING, _EVERYTHING, **self._id)
 
-    def forget(self, checkpoint: WorldState) -> None:
-        self._checkpoints -= 1
-        bullet.removeState(checkpoint.state, **self._id)
+    def forget(self, saved: WorldState) -> None:
+        self.saved -= 1
+        bullet.removeState(saved.state, **self._id)
+
+
+class Articulation:
+    """A character's body in a world. It is placed once, here."""
+
+    def __init__(self, world: World, model: Model, start: State) -> None:
+        self.world, self.model, self._client = world, model, world.client
+        self._id = {"physicsClientId": world.client}
+        self.restored: Contacts | None = None  # until the next step, as Bullet does not restore them faithfully
+        flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
+        with scratch_file("character.urdf") as path:
+            path.write_text(urdf(model, world.options.raised_plates), encoding="ascii")
+            self.id: int = bullet.loadURDF(str(path), flags=flags, **self._id)
+        bullet.changeDynamics(self.id, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
+        for segment in range(COUNT):
+            bullet.changeDynamics(self.id, segment - 1, lateralFriction=1, frictionAnchor=1, **self._id)
+        for a, b in itertools.combinations(range(COUNT), 2):
+            if (a, b) not in model.colliding:
+                bullet.setCollisionFilterPair(self.id, self.id, a - 1, b - 1, 0, **self._id)
+        self._place(start)
+        self.hold(None)
+
+    def _place(self, start: State) -> None:
+        rotations = from_quaternions(start.orientations)
+        rates = apply(
+            rotations[1:].swapaxes(1, 2), start.angular_velocities[1:] - start.angular_velocities[list(PARENTS[1:])]
+        )
+        bullet.resetBasePositionAndOrientation(self.id, start.position, start.orientations[0], **self._id)
+        bullet.resetBaseVelocity(self.id, start.velocity, start.angular_velocities[0], **self._id)
+        positions = self._joint_positions(local_rotations(rotations))
+        bullet.resetJointStatesMultiDof(self.id, _LINKS, positions, _per_joint(rates), **self._id)
+
+    def _joint_positions(self, local: Array) -> list[list[float]]:
+        """Joint rotations (14, 3, 3) in Bullet's coordinates."""
+        middles = self.model.ranges.middles[1:]
+        turns = Rotation.from_rotvec(middles).inv() * Rotation.from_matrix(local[1:])
+        angles, quaternions = (turns.as_rotvec() + middles)[:, 1].tolist(), turns.as_quat().tolist()
+        return [
+            [angle] if hinge else [y, -x, z, w] if turned else [x, y, z, w]
+            for (hinge, turned), angle, (x, y, z, w) in zip(_KINDS, angles, quaternions, strict=True)
+        ]
+
+    def state(self) -> State:
+        position, orientation = bullet.getBasePositionAndOrientation(self.id, self._client)
+        velocity, spin = bullet.getBaseVelocity(self.id, self._client)
+        flat = [*position, *velocity, *orientation, *spin]
+        for link in bullet.getLinkStates(self.id, _LINKS, 1, 1, self._client):
+            flat += link[5]
+            flat += link[7]
+        values = np.array(flat)
+        segments = values[6:].reshape(COUNT, 7)
+        return State(values[:3], values[3:6], segments[:, :4], segments[:, 4:])
+
+    def contacts(self) -> Contacts:
+        if self.restored:
+            return self.restored
+        x = y = z = 0.0
+        ground, others, substeps = set(), set(), self.world.substeps
+        for point in bullet.getContactPoints(self.id, physicsClientId=self._client):
+            if point[2] == self.id or (point[9] <= 0 and point[8] > _TOUCH):
+                continue
+            if point[2] not in self.world.grounds:
+                others.add((point[3] + 1, point[2]))
+                continue
+            ground.add(point[3] + 1)
+            normal, _, load, slip, along, drift, across = point[7:14]
+            x += load * normal[0] + slip * along[0] + drift * across[0]
+            y += load * normal[1] + slip * along[1] + drift * across[1]
+            z += load * normal[2] + slip * along[2] + drift * across[2]
+        # Bullet divides the last substep's impulse by the whole tick.
+        return Contacts(frozenset(ground), frozenset(others), (x * substeps, y * substeps, z * substeps))
+
+    def drive(self, torques: Array) -> None:
+        """Joint torques (14, 3) for the next tick, each in its segment's frame. The pelvis's row is ignored."""
+        motors = partial(bullet.setJointMotorControlMultiDofArray, self.id, _LINKS, bullet.TORQUE_CONTROL, **self._id)
+        self.world.inputs.append(partial(motors, forces=_per_joint(torques[1:])))
+
+    def hold(self, servo: Servo | None) -> None:
+        """Run the joints' motors until further notice. None lets them go."""
+        self.servo = servo
+        self.world.count_iterations()
+        local, limits, rate = servo or Servo(np.tile(np.eye(3), (COUNT, 1, 1)), np.zeros(COUNT), 0.0)
+        for link, position in enumerate(self._joint_positions(local)):
+            # Bullet would allow a whole tick's impulse in each substep.
+            gain, limit = rate * self.world.tick / SUBSTEPS, limits[link + 1] / SUBSTEPS
+            target: float | list[float]
+            if link + 1 in HINGES:
+                motor, target, force = bullet.setJointMotorControl2, position[0], limit
+            else:
+                motor, target, force = bullet.setJointMotorControlMultiDof, position, [limit / 3**0.5] * 3
+            motor(self.id, link, bullet.POSITION_CONTROL, target, force=force, positionGain=gain, **self._id)
+
+    def push(self, segment: int, force: Array, point: Array) -> None:
+        """An outside force for the next tick, at a point, both in the world."""
+        arguments = self.id, segment - 1, force, point, bullet.WORLD_FRAME, self._client
+        self.world.inputs.append(partial(bullet.applyExternalForce, *arguments))
+
+    def overlaps(self, prop: int, depth: float) -> bool:
+        """Whether a prop is more than `depth` inside it."""
+        return any(point[8] < -depth for point in bullet.getClosestPoints(self.id, prop, 0.0, **self._id))
+
+    def collide_with(self, prop: int, solid: bool) -> None:
+        for segment in range(COUNT):
+            bullet.setCollisionFilterPair(self.id, prop, segment - 1, -1, solid, **self._id)
 
 
 class BoardWorld(World):
-    """A character with a board bound to both feet.
+    """A world in which one character has a board bound to both feet.
 
     Each corner is a round stud that touches only a frictionless plane of its own, which `lay_snow` keeps along the
     ground. At speed it would trip on a mesh's seams.
     """
 
-    def mount(self, mass: float, inertia: Array, studs: Array, radius: float, scale: float, start: State) -> None:
+    def mount(
+        self, rider: Articulation, mass: float, inertia: Array, studs: Array, radius: float, scale: float, start: State
+    ) -> None:
         self.radius, self.studs = radius, studs
         self._board = self._add_board(mass, inertia, scale, start)
-        self._bind(start)
+        self._bind(rider, start)
         self._planes = [self._add_plane(stud) for stud in _CORNERS]
         self._read()
 
@@ -393,19 +426,19 @@ class BoardWorld(World):
         bullet.changeDynamics(body, -1, localInertiaDiagonal=inertia, linearDamping=0, angularDamping=0, **self._id)
         return body
 
-    def _bind(self, start: State) -> None:
+    def _bind(self, rider: Articulation, start: State) -> None:
         """Fix both feet to the board where they now are."""
-        bullet.setPhysicsEngineParameter(
-            numSolverIterations=_BOUND_ITERATIONS, erp=_BOUND_RECOVERY, contactERP=_BOUND_RECOVERY, **self._id
-        )
+        bullet.setPhysicsEngineParameter(erp=_BOUND_RECOVERY, contactERP=_BOUND_RECOVERY, **self._id)
+        self._iterations = _BOUND_ITERATIONS
+        self.count_iterations()
         inverse = bullet.invertTransform(start.position, start.orientations[0])
         for link in (foot - 1 for foot in FOOT):
-            bullet.setCollisionFilterGroupMask(self._character, link, 0, 0, **self._id)
-            pose = bullet.getLinkState(self._character, link, computeForwardKinematics=1, **self._id)[:2]
+            bullet.setCollisionFilterGroupMask(rider.id, link, 0, 0, **self._id)
+            pose = bullet.getLinkState(rider.id, link, computeForwardKinematics=1, **self._id)[:2]
             place, turn = bullet.multiplyTransforms(*inverse, *pose)
             joint = (bullet.JOINT_FIXED, (0, 0, 1), (0, 0, 0), place, _LEVEL, turn)
-            binding = bullet.createConstraint(self._character, link, self._board, -1, *joint, **self._id)
-            bullet.changeConstraint(binding, maxForce=_BINDING * self.model.body.mass * GRAVITY, **self._id)
+            binding = bullet.createConstraint(rider.id, link, self._board, -1, *joint, **self._id)
+            bullet.changeConstraint(binding, maxForce=_BINDING * rider.model.body.mass * GRAVITY, **self._id)
 
     def _add_plane(self, stud: int) -> int:
         plane = self._fixture(bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id))
@@ -416,8 +449,8 @@ class BoardWorld(World):
         return plane
 
     def _read(self) -> None:
-        position, orientation = bullet.getBasePositionAndOrientation(self._board, self._client)
-        velocity, spin = bullet.getBaseVelocity(self._board, self._client)
+        position, orientation = bullet.getBasePositionAndOrientation(self._board, self.client)
+        velocity, spin = bullet.getBaseVelocity(self._board, self.client)
         values = np.array([*position, *orientation, *velocity, *spin])
         self.pose, self.velocity, self.spin = values[:7], values[7:10], values[10:]
         self.rotation = from_quaternions(values[None, 3:7])[0]
@@ -426,27 +459,26 @@ class BoardWorld(World):
         """Put the ground under each corner through a point (4, 3). Its normal points upwards."""
         for plane, point, (x, y, z) in zip(self._planes, points.tolist(), normals.tolist(), strict=True):
             scale = (2 + 2 * z) ** 0.5
-            bullet.resetBasePositionAndOrientation(plane, point, (-y / scale, x / scale, 0, scale / 2), self._client)
+            bullet.resetBasePositionAndOrientation(plane, point, (-y / scale, x / scale, 0, scale / 2), self.client)
 
     def loads(self) -> Array:
         """N (4,) with which the ground held up each corner, at the end of the last tick."""
         loads = np.zeros(4)
-        for point in bullet.getContactPoints(self._board, physicsClientId=self._client):
+        for point in bullet.getContactPoints(self._board, physicsClientId=self.client):
             loads[point[3]] += point[9] * SUBSTEPS
         return loads
 
-    def _push_board(self, force: list[float], point: list[float]) -> None:
-        bullet.applyExternalForce(self._board, -1, force, point, bullet.WORLD_FRAME, self._client)
+    def push_board(self, force: list[float], point: list[float]) -> None:
+        arguments = self._board, -1, force, point, bullet.WORLD_FRAME, self.client
+        self.inputs.append(partial(bullet.applyExternalForce, *arguments))
 
-    def _mark(self) -> int:
-        """Bullet's state alone, for taking one step again."""
-        return int(bullet.saveState(self._client))
+    def step(self) -> None:
+        super().step()
+        self._read()
 
-    def _return_to(self, mark: int | None) -> None:
-        bullet.restoreState(mark, **self._id)
-
-    def _unmark(self, mark: int) -> None:
-        bullet.removeState(mark, self._client)
+    def restore(self, saved: WorldState) -> None:
+        super().restore(saved)
+        self._read()
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:

@@ -1,5 +1,6 @@
 """Colliders in the simulation: fixed, guided along their keys, or free."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,9 +70,13 @@ def _solid(vertices: Array) -> tuple[Array, Array, Array]:
 
 
 class Props:
+    """A guided one is driven along its keys by a force, so it pushes a character as a real object would."""
+
     def __init__(self, world: World, colliders: tuple[Prop, ...]) -> None:
-        self._world, self._moving, self.warnings = world, [], []
-        self.ghosts: frozenset[int] = frozenset()  # props that started inside the character, until they are clear of it
+        self._world, self._moving, self.warnings = world, list[_Moving](), list[str]()
+        self.ghosts: frozenset[tuple[int, int]] = (
+            frozenset()
+        )  # a prop and a character that it started inside, until clear
         self.released: frozenset[int] = frozenset()
         for collider in colliders:
             if collider.mass is None and len(collider.positions) == 1:
@@ -80,17 +85,18 @@ class Props:
             else:
                 self._moving.append(self._add(collider))
                 props = [self._moving[-1].prop]
-            if any(world.overlaps(prop, _OVERLAP) for prop in props):
+            bodies = enumerate(world.articulations)
+            if inside := [index for index, body in bodies if any(body.overlaps(prop, _OVERLAP) for prop in props)]:
                 self.warnings.append(
                     f"The collider '{collider.name}' overlaps the character at the start. "
                     "They pass through each other until they have come apart."
                 )
-                self.pass_through(self.ghosts.union(props))
+                self.pass_through(self.ghosts.union(itertools.product(props, inside)))
         self._free = [moving for moving in self._moving if moving.collider.mass is not None]
 
     def _add(self, collider: Prop) -> _Moving:
         hull, centre, spread = _solid(collider.vertices)
-        mass = collider.mass or _UNSTOPPABLE * self._world.model.body.mass
+        mass = collider.mass or _UNSTOPPABLE * max(each.model.body.mass for each in self._world.articulations)
         moving = _Moving(collider, -1, mass, mass * (spread if collider.mass else np.full(3, spread.max())), centre)
         (position, turn), tick = moving.keyed(0.0), self._world.tick
         later, turned = moving.keyed(tick)
@@ -99,20 +105,23 @@ class Props:
         )
         return replace(moving, prop=self._world.add_prop(hull, mass, moving.inertia, start, collider.mass is None))
 
-    def pass_through(self, ghosts: frozenset[int]) -> None:
-        for prop in ghosts ^ self.ghosts:
-            self._world.make_solid(prop, prop not in ghosts)
+    def pass_through(self, ghosts: frozenset[tuple[int, int]]) -> None:
+        for prop, index in ghosts ^ self.ghosts:
+            self._world.articulations[index].collide_with(prop, (prop, index) not in ghosts)
         self.ghosts = ghosts
 
-    def guide(self, time: float, contacts: Contacts) -> None:
+    def guide(self, time: float, contacts: list[Contacts]) -> None:
         """Apply, for the next tick, the forces that keep each object on its keys."""
         world, tick = self._world, self._world.tick
         if self.ghosts:
-            self.pass_through(frozenset(prop for prop in self.ghosts if world.overlaps(prop, 0.0)))
+            self.pass_through(
+                frozenset(each for each in self.ghosts if world.articulations[each[1]].overlaps(each[0], 0))
+            )
         for moving in self._moving:
             state = world.prop_state(moving.prop)
             turn = Rotation.from_quat(state.orientations[0])
-            if moving.collider.mass is not None and (time + tick > moving.end or moving.prop in contacts.props):
+            touched = any(other == moving.prop for each in contacts for _, other in each.others)
+            if moving.collider.mass is not None and (time + tick > moving.end or touched):
                 self.released |= {moving.prop}
             if moving.prop in self.released:
                 force, spin_rate = np.zeros(3), -_ROLLING * state.angular_velocities[0]

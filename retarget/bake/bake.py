@@ -9,8 +9,9 @@ import numpy as np
 from ...physics.body.segments import COUNT
 from ...physics.maths import Array
 from ...physics.motion.take import Take
-from ...runtime.background import Steps, aside, complete
+from ...runtime.background import aside, complete
 from ...runtime.memory import return_freed
+from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Address
 from ..blender.installing import install, lift
@@ -18,7 +19,7 @@ from ..blender.keys import repeat, write_action_steps
 from ..blender.provenance import Provenance, active_action, recall, remember
 from ..blender.stage import staged
 from ..measure.reading import scene_fps, uncover
-from .character import Character
+from .character import RiggedCharacter
 from .fitting import fit_curves, release_constraints
 from .playback import play
 from .root_motion import carry, choose_carrier
@@ -40,7 +41,7 @@ class Baked:
 class Fitted:
     """A bake whose action is written, but not yet on the rig."""
 
-    character: Character
+    character: RiggedCharacter
     joints: Array  # (frames, 14, 3) in the scene
     action: Any
     covered: dict[Address, float]
@@ -49,12 +50,12 @@ class Fitted:
     warnings: tuple[str, ...]
 
 
-def bake(character: Character, take: Take, name: str, root_motion: str = "AUTO", loop: bool = False) -> Baked:
+def bake(character: RiggedCharacter, take: Take, name: str, root_motion: str = "AUTO", loop: bool = False) -> Baked:
     """The action is assigned to the rig, and starts at the scene's first frame."""
     return put_on(complete(fit(character, take, name, root_motion, loop)))
 
 
-def fit(character: Character, take: Take, name: str, root_motion: str, loop: bool = False) -> Steps[Fitted]:
+def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loop: bool = False) -> Steps[Fitted]:
     """The part of a bake that can be refused or cancelled. Its action is all that it leaves in the file."""
     rig = character.rig
     playback = yield from aside(play, character, take, scene_fps(), loop)

@@ -12,8 +12,9 @@ from ...physics.body.segments import FOOT, PELVIS
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import invert, yaw
 from ...physics.motion.clips import Cycle, Placement
-from ...runtime.background import Steps, aside, pause
+from ...runtime.background import aside, pause
 from ...runtime.digest import remembered
+from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Address
 from ..blender.hierarchy import Link, read_links
@@ -36,7 +37,7 @@ MID_STRIDE_RISE = 0.3  # legs
 
 
 @dataclass(frozen=True)
-class Character:
+class RiggedCharacter:
     rig: Any
     origin: Origin  # with no walk, that of the walk that the rig had, which its bake remembers for a later one
     reading: Reading
@@ -78,7 +79,7 @@ def read_character_steps(
     bones: Mapping[str, str] | None = None,
     source_scale: float | None = None,
     mirror: bool = False,
-) -> Steps[Character]:
+) -> Steps[RiggedCharacter]:
     """`walk` is that of the origin's source. With neither it nor a cycle, the character has no walk."""
     own = origin.cycle if walk is None else None
     origin = origin if own or walk else walk_of(rig)
@@ -114,7 +115,7 @@ def read_character_steps(
         cycle = fit_cycle(walk, measured.body, ratio)
     placement = _place(measured, standing, cycle if own else None)
     all_warnings = (*reading.warnings, *(walk.warnings if walk else ()))
-    return Character(
+    return RiggedCharacter(
         rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, all_warnings
     )
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...physics.maths import Array
 from ...physics.maths.transforms import Z, compose, invert, split, transpose, turn, unit
-from ...runtime.background import Steps, aside, pause
+from ...runtime.background import aside, pause
+from ...runtime.progress import Steps
 from ..blender.actions import bone_path
 from ..blender.keys import Curves, transform_curves
 from ..blender.sample import Samples, sample_curves

@@ -9,7 +9,8 @@ import numpy as np
 from ...physics.body.segments import FOOT
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import across, compose, dot, rotate, split, turn, unit
-from ...runtime.background import Steps, aside
+from ...runtime.background import aside
+from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.keys import Curves, key_count, transform_curves
 from ..blender.sample import Samples, sample_curves
@@ -17,7 +18,7 @@ from ..blender.stage import CHANNELS, Stage
 from ..blender.understudy import understudy
 from ..measure.parts import FIRST_LIMB, LIMBS
 from .binding import Seat, bind_bones
-from .character import Character
+from .character import RiggedCharacter
 from .playback import Playback
 from .posing import Evaluation, solve_bases
 from .root_motion import Carrier
@@ -29,7 +30,7 @@ STRAIGHT = 0.01  # legs: a knee or elbow this near to its limb's line points no 
 LEVER = 0.2  # legs at which a bone's error of rotation is counted as a distance
 
 
-def _targets(character: Character, playback: Playback, seats: Mapping[int, Seat]) -> dict[int, Array]:
+def _targets(character: RiggedCharacter, playback: Playback, seats: Mapping[int, Seat]) -> dict[int, Array]:
     """Where the seated bones should be, in the scene."""
     to_scene = np.diag([*[1 / character.measured.scale] * 3, 1.0])
     targets = {}
@@ -39,7 +40,7 @@ def _targets(character: Character, playback: Playback, seats: Mapping[int, Seat]
     return targets
 
 
-def _other_channels(character: Character, phase: Array) -> tuple[Curves, set[str]]:
+def _other_channels(character: RiggedCharacter, phase: Array) -> tuple[Curves, set[str]]:
     """The curves that the action needs for all but bones' transforms, and the paths of the bones that need keys."""
     rig, walk = character.rig, character.walk
     # Whatever the NLA animates is held still, or it would show through.
@@ -61,7 +62,7 @@ def _other_channels(character: Character, phase: Array) -> tuple[Curves, set[str
     return curves, keyed
 
 
-def _idle_bones(character: Character, needed: set[str]) -> Curves:
+def _idle_bones(character: RiggedCharacter, needed: set[str]) -> Curves:
     """In a bake with no cycle, fingers and the like hold the first pose of the rig's own, not the latest."""
     own = character.origin
     if character.walk or own.cycle is None or own.source is not None:
@@ -88,7 +89,7 @@ class _Channels(NamedTuple):
 
 
 def _kept_motion(
-    character: Character, phase: Array, kept: Mapping[int, _Channels], needed: list[int]
+    character: RiggedCharacter, phase: Array, kept: Mapping[int, _Channels], needed: list[int]
 ) -> tuple[dict[int, Array], Curves]:
     """The needed bones' bases as the cycle has them, and the curves of the `kept` bones, which are not simulated."""
     bases = {bone: character.standing.bases[:, bone] for bone in needed}
@@ -104,7 +105,7 @@ def _kept_motion(
 
 
 def fit_curves(
-    stage: Stage, character: Character, playback: Playback, frames: Array, carrier: Carrier, switches: Curves
+    stage: Stage, character: RiggedCharacter, playback: Playback, frames: Array, carrier: Carrier, switches: Curves
 ) -> Steps[tuple[Curves, float]]:
     """The curves, and how far in metres they leave the evaluated rig from the simulation."""
     rig, binding, wiring, names = character.rig, character.binding, character.wiring, character.names
@@ -161,7 +162,7 @@ def fit_curves(
 
 
 def _aim_poles(
-    character: Character, targets: Mapping[int, Array], wanted: Mapping[int, Array], seen: Evaluation
+    character: RiggedCharacter, targets: Mapping[int, Array], wanted: Mapping[int, Array], seen: Evaluation
 ) -> dict[int, Array]:
     """Swing each pole about its limb by as much as the knee or elbow was seen to point the wrong way."""
     anatomy, aimed = character.measured.anatomy, {}
@@ -186,7 +187,7 @@ def _by_bone(samples: Samples, bones: list[int], aimed: bool) -> Evaluation:
     return Evaluation(samples.objects, poses, bases, aimed)
 
 
-def _distance(character: Character, wanted: Mapping[int, Array], seen: Evaluation) -> float:
+def _distance(character: RiggedCharacter, wanted: Mapping[int, Array], seen: Evaluation) -> float:
     measured = character.measured
     anatomy = measured.anatomy
     apart = [
@@ -200,7 +201,7 @@ def _distance(character: Character, wanted: Mapping[int, Array], seen: Evaluatio
     return float(max(apart))
 
 
-def release_constraints(character: Character) -> tuple[Character, Curves] | None:
+def release_constraints(character: RiggedCharacter) -> tuple[RiggedCharacter, Curves] | None:
     """The character with its body's bones freed from their constraints, and the curves that free them."""
     skeleton, wiring = character.reading.skeleton, character.wiring
     binding = bind_bones(character.measured, character.binding.body, character.links, skeleton.skin > 0)

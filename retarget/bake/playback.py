@@ -13,7 +13,7 @@ from ...physics.maths.rotations import from_quaternions
 from ...physics.maths.transforms import Z, compose, dot, split, turn, unit, yaw
 from ...physics.motion.take import Take
 from ..measure.parts import TOE, all_parts, bend_toes, measure_tips
-from .character import Character
+from .character import RiggedCharacter
 
 ROOT_EASE = 0.4  # s over which the root's heading and height are averaged; the body's own motion is not touched
 
@@ -32,7 +32,7 @@ def frame_times(samples: int, interval: float, fps: float) -> Array:
     return np.arange(int((samples - 1) * interval * fps + 1e-6) + 1) / fps
 
 
-def play(character: Character, take: Take, fps: float, loop: bool = False) -> Playback:
+def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False) -> Playback:
     """The ground of a `loop` travels straight and evenly, so that what rides on it ends as it began."""
     if not all(np.isfinite(values).all() for values in (take.root, take.orientations, take.phase, take.floors)):
         raise SimulationError("The simulation gave positions that are not numbers. Try a lower Strength.")
@@ -65,7 +65,7 @@ def _between(quaternions: Array, places: Array) -> Array:
     return unit(first + share[:, None, None] * (second - first))
 
 
-def _travel(character: Character, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:
+def _travel(character: RiggedCharacter, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:
     plane = floors.mean(axis=1)
     height = (plane[:, 3] - dot(plane[:, :2], root[:, :2])) / np.maximum(plane[:, 2], 0.1)
     heading, height = (gaussian_filter1d(v, ROOT_EASE * fps, mode="nearest") for v in (np.unwrap(yaw(pelvis)), height))

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...physics.maths import Array
 from ...physics.maths.transforms import compose, invert, split
-from ...runtime.background import Steps
+from ...runtime.progress import Steps
 from ..blender.keys import Curves, transform_curves
 from ..blender.sample import sample_frames
 from ..blender.stage import CHANNELS, Stage
-from .character import Character
+from .character import RiggedCharacter
 
 MODES = ("AUTO", "ROOT", "HIPS", "OBJECT")
 TRAVELS = 0.3  # legs: an object that moves this far in the clip carries the cycle's travel
@@ -24,7 +24,7 @@ class Carrier:
     curves: Curves  # for the object
 
 
-def choose_carrier(character: Character, asked: str) -> tuple[str, list[str]]:
+def choose_carrier(character: RiggedCharacter, asked: str) -> tuple[str, list[str]]:
     has_root = character.binding.root >= 0
     if asked == "ROOT" and not has_root:
         return "HIPS", ["The rig has no root bone above its hips, so the hips carry the travel."]
@@ -36,7 +36,7 @@ def choose_carrier(character: Character, asked: str) -> tuple[str, list[str]]:
     return "ROOT" if has_root else "HIPS", []
 
 
-def carry(stage: Stage, character: Character, travel: Array, frames: Array, mode: str) -> Steps[Carrier]:
+def carry(stage: Stage, character: RiggedCharacter, travel: Array, frames: Array, mode: str) -> Steps[Carrier]:
     """`travel` is in the character's metres. The stage must be playing nothing."""
     rig, measured, standing = character.rig, character.measured, character.standing
     travel = np.diag([*[1 / measured.scale] * 3, 1.0]) @ travel @ measured.from_scene

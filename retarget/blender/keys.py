@@ -9,7 +9,8 @@ import numpy as np
 
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import dot, split, to_quaternions, unit
-from ...runtime.background import Steps, drained, holding, pause
+from ...runtime.background import drained, holding, pause
+from ...runtime.progress import Steps
 from . import actions
 from .actions import Address
 

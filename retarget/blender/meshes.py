@@ -9,7 +9,8 @@ from scipy.sparse import csr_matrix, diags, vstack
 
 from ...physics.maths import Array
 from ...physics.maths.transforms import move
-from ...runtime.background import Steps, aside, pause
+from ...runtime.background import aside, pause
+from ...runtime.progress import Steps
 from .skin import Skin
 from .stage import Stage
 from .values import changed

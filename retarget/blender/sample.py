@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 
 from ...physics.maths import Array
-from ...runtime.background import Steps, drained, pause
+from ...runtime.background import drained, pause
+from ...runtime.progress import Steps
 from .keys import Curves, write_action_steps
 from .meshes import read_skin
 from .skeleton import Skeleton

@@ -10,8 +10,9 @@ import numpy as np
 
 from ...errors import CycleError
 from ...physics.maths import Array
-from ...runtime.background import Steps, aside
+from ...runtime.background import aside
 from ...runtime.digest import remembered
+from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Address
 from ..blender.provenance import current_bake, recall

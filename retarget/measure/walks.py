@@ -15,8 +15,9 @@ from ...physics.maths import Array, stable
 from ...physics.maths.transforms import Y, turn
 from ...physics.motion.clips import Cycle
 from ...physics.motion.cycle import find_cycle
-from ...runtime.background import Steps, aside
+from ...runtime.background import aside
 from ...runtime.digest import remembered
+from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.provenance import Origin, active_action, current_bake, recall
 from ..blender.stage import staged

@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 
 from ...errors import RigError, SettingError
-from ...runtime.background import Steps, aside, complete, drained
+from ...runtime.background import aside, complete, drained
+from ...runtime.progress import Steps
 from ..blender.sample import read_skeleton_steps
 from .bone_map import ROLES, check_choices
 from .figure import MOST_POSES

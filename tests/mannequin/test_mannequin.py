@@ -102,5 +102,5 @@ def test_limbs_pass_each_other_and_the_mesh_stays_above_the_floor():
 
 
 def test_the_description_needs_no_blender():
-    code = "import sys, surefoot.scene.mannequin.walk; sys.exit('bpy' in sys.modules)"
+    code = "import sys, surefoot.mannequin.walk; sys.exit('bpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

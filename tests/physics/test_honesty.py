@@ -13,7 +13,7 @@ from surefoot.physics.body.joints import torque_limits
 from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.simulation.disturbances import PushForce
-from surefoot.physics.world.bullet import World
+from surefoot.physics.world.bullet import Articulation
 from surefoot.runtime.background import complete
 
 MEDDLING = ("reset", "applyExternal", "createConstraint", "changeConstraint", "restoreState", "setGravity")
@@ -79,8 +79,8 @@ def test_the_ground_carries_its_weight():
 
 
 def test_torques_stay_within_their_limits_even_when_they_are_all_needed(monkeypatch):
-    driven, drive = [], World.drive
-    monkeypatch.setattr(World, "drive", lambda world, torques: (driven.append(torques), drive(world, torques)))
+    driven, drive = [], Articulation.drive
+    monkeypatch.setattr(Articulation, "drive", lambda body, torques: (driven.append(torques), drive(body, torques)))
     attempt(seconds=2, mid_stride=True, strength=0.6, pushes=(PushForce(0.5, (1, 0, 0), 1.0),))
     shares = np.linalg.norm(driven, axis=2)[:, 1:] / torque_limits(walker()[0])[1:]
     assert shares.max() == pytest.approx(0.6)
@@ -93,7 +93,7 @@ def test_the_same_request_gives_the_same_take_even_beside_another():
 
 
 def test_numbers_that_are_no_numbers_are_an_error(monkeypatch):
-    state = World.state
-    monkeypatch.setattr(World, "state", lambda world: replace(state(world), position=np.full(3, np.nan)))
+    state = Articulation.state
+    monkeypatch.setattr(Articulation, "state", lambda body: replace(state(body), position=np.full(3, np.nan)))
     with pytest.raises(SimulationError, match="nothing was baked"):
         attempt(seconds=1)

@@ -9,6 +9,7 @@ from outings import level, stairs, walk, walker
 from surefoot.errors import SettingError, SimulationError
 from surefoot.physics.navigation.course import path_course, target_course
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
+from surefoot.runtime.blas import one_thread
 from surefoot.runtime.digest import digest
 from surefoot.runtime.workers import Workers
 
@@ -34,7 +35,8 @@ def test_a_worker_gives_the_same_take_and_outlives_its_errors():
         refused, broken, done = (workers.outcome(PATIENCE) for _ in range(3))
     assert isinstance(refused.error, SettingError) and "no way" in str(refused.error)
     assert isinstance(broken.error, SimulationError) and "AttributeError" in str(broken.error)
-    assert done.number == 2 and digest(done.result) == digest(walk(**vars(request)))
+    with one_thread():
+        assert done.number == 2 and digest(done.result) == digest(walk(**vars(request)))
 
 
 def test_leaving_ends_a_busy_worker_and_an_idle_one():

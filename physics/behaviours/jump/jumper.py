@@ -1,6 +1,5 @@
 """Carries out a planned jump: steps through the graph, and keeps the balance that the plan assumes."""
 
-import copy
 import math
 from dataclasses import replace
 
@@ -14,16 +13,20 @@ from ...body.joints import local_rotations
 from ...body.model import Model
 from ...body.segments import CHEST, COUNT, FOOT, GRAVITY, PELVIS
 from ...control.dynamics import CENTRE, CENTRES, JOINTS, Snapshot
-from ...control.feet import Feet
+from ...control.feet import Feet, foot_tasks
 from ...control.footholds import Footholds
 from ...control.gains import Gains
-from ...control.whole_body import AIMED, Tasks
+from ...control.tasks import AIMED, JacobianTask, Posture, Task
+from ...control.whole_body import WholeBody
 from ...maths import Array
 from ...maths.curves import clamp
 from ...maths.rotations import cross, from_quaternions, skew, vee
+from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
+from ...world.bullet import Contacts
 from .graph import FLIGHT, LAND, STAND, THRUST, Graph, Until
 from .plan import STARTS, Plan
 
+_TRUNK, _TRUNK_ROWS = [PELVIS, CHEST], [PELVIS, COUNT + AIMED.index(CHEST)]
 # Weights, as in `Gains`.
 _CENTRE_WEIGHTS = np.array([25.0, 25.0, 40.0])
 _TRUNK_WEIGHT, _FLYING_TRUNK_WEIGHT = 5.0, 0.3
@@ -33,16 +36,15 @@ _TRUNK_STIFFNESS = 120.0  # 1/s²
 _MOMENTUM_RATE = 15.0  # 1/s
 _CATCH = 0.22  # s: a foot is put this much further for each m/s of surplus speed
 _EARLY = 0.25  # of a state: how long before it is due a contact may end it
-_TOPPLED = 1.1  # heights of the centre of mass from the feet, sideways
+_TOPPLED, _LEANING = 1.1, 1.6  # how far it may be beside the feet: in standing heights, and in its present height
+_RATES = (0.7, 1.4)  # the slowest and the fastest that the plan's clock runs, to land when the body does
+_STILL = 0.06  # m/s of every joint
+_PATIENCE = 1.5  # s beyond the plan, for the body to come to rest
 
 
 def jumping_gains(gains: Gains, stiffness: float = 1.0) -> Gains:
-    """The jumper sets tasks of its own for the centre of mass and the trunk, as they lapse in the air."""
     return replace(
         gains,
-        centre_weight=0.0,
-        height_weight=0.0,
-        chest_weight=0.0,
         pelvis_weight=0.1,
         upper_body_weight=2.0,
         leg_weight=0.3,
@@ -63,16 +65,14 @@ def jumping_gains(gains: Gains, stiffness: float = 1.0) -> Gains:
 def toppled(model: Model, now: Snapshot) -> bool:
     """Whether a jumper is past saving. A tuck or a deep bow is no sign of that."""
     over = now.positions[CENTRE] - now.positions[JOINTS][list(FOOT)].mean(axis=0)
-    return bool(math.hypot(*over[:2]) > min(_TOPPLED * model.body.centre_height, 1.6 * over[2]))
+    return bool(math.hypot(*over[:2]) > min(_TOPPLED * model.body.centre_height, _LEANING * over[2]))
 
 
 def angular_momentum(body: Body, now: Snapshot) -> Array:
     """About the centre of mass, per kg."""
     orbits = body.masses @ cross(now.positions[CENTRES] - now.positions[CENTRE], now.velocities[CENTRES])
-    angular_velocities = np.einsum(
-        "sij,sj,skj,sk->i", now.rotations, body.inertias, now.rotations, now.angular_velocities
-    )
-    momentum: Array = (orbits + angular_velocities) / body.mass
+    own = np.einsum("sij,sj,skj,sk->i", now.rotations, body.inertias, now.rotations, now.angular_velocities)
+    momentum: Array = (orbits + own) / body.mass
     return momentum
 
 
@@ -83,12 +83,15 @@ def _quaternions(rotations: Array) -> Array:
     return values
 
 
-class Jumper:
+class Jumper(OnFeet):
+    """Tracks a plan's centre of mass, trunk and angular momentum, and in the air aims the feet to catch the flight."""
+
     def __init__(
-        self, body: Body, footholds: Footholds, gains: Gains, graph: Graph, plan: Plan, phase: float = 0.0
+        self, model: Model, footholds: Footholds, gains: Gains, friction: float, graph: Graph, plan: Plan
     ) -> None:
-        self._body, self._footholds, self._feet, self._graph = body, footholds, Feet(body, gains), graph
-        self.plan, self.phase, self._starts = plan, phase, plan.times[list(STARTS)]
+        self._model, self._body, self._footholds, self._graph = model, model.body, footholds, graph
+        self._feet, self._solver = Feet(model.body, gains), WholeBody(model, gains, friction)
+        self.plan, self._starts = plan, plan.times[list(STARTS)]
         poses, times = plan.poses, plan.times
         turns = np.concatenate([local_rotations(poses.rotations), poses.rotations[:, AIMED]], axis=1)
         self._turns = CubicSpline(times, _quaternions(turns), bc_type="clamped")
@@ -105,95 +108,92 @@ class Jumper:
     def finished(self) -> bool:
         return self.landed and self.state == STAND
 
-    def time_to(self, share: float) -> float:
-        return 0.0
+    def start(self, now: Snapshot, time: float, last: Playhead) -> None:
+        self._phase = last.phase
 
-    def copy(self) -> "Jumper":
-        return copy.copy(self)
+    def playhead(self) -> Playhead:
+        return Playhead(self.holds, self._phase)
 
-    def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
+    def lost(self, now: Snapshot) -> bool:
+        return toppled(self._model, now)
+
+    def standing(self, now: Snapshot) -> bool:
+        return self.finished and bool(np.abs(now.velocities[JOINTS]).max() < _STILL * self._body.size**0.5)
+
+    def done(self, now: Snapshot, time: float) -> bool:
+        return self.standing(now) or bool(self.clock >= self.plan.times[-1] + _PATIENCE * self._body.size**0.5)
+
+    def advance(self, tick: float, contacts: Contacts) -> bool:
         self.clock += tick * self._rate
-        if self.finished:
-            return
-        state, (begin, end) = self._graph[self.state], self._starts[self.state : self.state + 2]
-        contact = {Until.TIME: False, Until.LIFT_OFF: not any(touching), Until.TOUCHDOWN: any(touching)}[state.until]
-        if self.clock + tick / 2 >= end or (contact and self.clock > end - _EARLY * (end - begin)):
-            self.state = state.then
+        if not self.finished:
+            state, (begin, end), down = (
+                self._graph[self.state],
+                self._starts[self.state : self.state + 2],
+                any(contacts.feet),
+            )
+            contact = {Until.TIME: False, Until.LIFT_OFF: not down, Until.TOUCHDOWN: down}[state.until]
+            if self.clock + tick / 2 >= end or (contact and self.clock > end - _EARLY * (end - begin)):
+                self.state = state.then
+        return False
 
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
+    def command(self, now: Snapshot, senses: Senses) -> Torques:
         if self.state == LAND and not self.landed:
             self._touch_down(now)
         clock, moving = min(self.clock, self._starts[-1]), self.clock < self._starts[-1]
         # Torques act for a whole tick, so accelerations are taken from its middle.
-        ahead = min(clock + tick / 2, self._starts[-1])
+        ahead = min(clock + senses.tick / 2, self._starts[-1])
         points = np.array([self._points(clock), self._points(clock, 1), self._points(ahead, 2) * moving])
-        rotations, angular_velocities, angular_accelerations = self._attitudes(clock, ahead, moving)
+        posture = self._posture(clock, ahead, moving)
         points[0] += self._shift
         self.astray = now.positions[CENTRE] - points[0, 0]
         surplus = now.velocities[CENTRE] - points[1, 0]
         if self.state == FLIGHT:
             aims = self._flying_feet(now, points, surplus)
-            left, right = (self._feet.swinging(now, s, aims[:, s].tolist(), self._surfaces[s]) for s in (0, 1))
-            extra = [self._trunk(now, rotations, angular_velocities, angular_accelerations, _FLYING_TRUNK_WEIGHT)]
+            feet = [self._feet.swinging(now, s, aims[:, s].tolist(), self._surfaces[s]) for s in (0, 1)]
+            tasks: list[Task] = [self._trunk(now, posture, _FLYING_TRUNK_WEIGHT)]
         else:
             pitches = [float(np.interp(clock, self.plan.times, side)) for side in self.plan.poses.pitches.T]
-            left, right = (
-                self._feet.planted(now, s, self.holds[s], self._surfaces[s], pitches[s], 0.5) for s in (0, 1)
-            )
-            extra = [
-                self._centre(now, points[2, 0], surplus),
-                self._trunk(now, rotations, angular_velocities, angular_accelerations),
-            ]
+            feet = [self._feet.planted(now, s, self.holds[s], self._surfaces[s], pitches[s], 0.5) for s in (0, 1)]
+            tasks = [self._centre(now, points[2, 0], surplus), self._trunk(now, posture, _TRUNK_WEIGHT)]
             if self.state == THRUST:
-                extra.append(self._spin(now, clock, ahead))
-        rows, targets = (np.concatenate(part) for part in zip(*extra, strict=True))
-        return Tasks(
-            (0.0, 0.0, 0.0), (left, right), rotations, angular_velocities, angular_accelerations, extra=(rows, targets)
-        )
+                tasks.append(self._spin(now, clock, ahead))
+        tasks += foot_tasks(feet, posture)
+        torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.strength)
+        return Torques(torques, plan=(self.astray, posture.rotations[_TRUNK_ROWS[1]]))
 
-    def _attitudes(self, clock: float, ahead: float, moving: bool) -> tuple[Array, Array, Array]:
+    def _posture(self, clock: float, ahead: float, moving: bool) -> Posture:
         values = self._turns(clock)
         values /= np.linalg.norm(values, axis=1, keepdims=True)
         # A quaternion's rates, turned into its own frame, are half the spin and half its rate.
         axis, scalar = values[:, :3], values[:, 3:]
-        angular_velocities, angular_accelerations = (
+        velocities, accelerations = (
             2 * (scalar * rates[:, :3] - rates[:, 3:] * axis - cross(axis, rates[:, :3]))
             for rates in (self._turns(clock, 1), self._turns(ahead, 2) * moving)
         )
-        return from_quaternions(values), angular_velocities, angular_accelerations
+        return Posture(from_quaternions(values), velocities, accelerations)
 
-    def _centre(self, now: Snapshot, planned: Array, surplus: Array) -> tuple[Array, Array]:
+    def _centre(self, now: Snapshot, planned: Array, surplus: Array) -> JacobianTask:
         stiffness = _CENTRE_STIFFNESS / self._body.size
         wanted = planned - stiffness * self.astray - 2 * np.sqrt(stiffness) * surplus
-        return _CENTRE_WEIGHTS[:, None] * now.jacobians[CENTRE], _CENTRE_WEIGHTS * (wanted - now.drifts[CENTRE])
+        return JacobianTask(now.jacobians[CENTRE], wanted - now.drifts[CENTRE], _CENTRE_WEIGHTS)
 
-    def _trunk(
-        self,
-        now: Snapshot,
-        rotations: Array,
-        angular_velocities: Array,
-        angular_accelerations: Array,
-        weight: float = _TRUNK_WEIGHT,
-    ) -> tuple[Array, Array]:
-        segments, turns = [PELVIS, CHEST], [PELVIS, COUNT + AIMED.index(CHEST)]
-        stiffness, inverse = _TRUNK_STIFFNESS / self._body.size, now.rotations[segments].swapaxes(1, 2)
-        wanted = angular_accelerations[turns] + stiffness * vee(inverse @ rotations[turns]) - now.spin_drifts[segments]
-        wanted += (
-            2
-            * stiffness**0.5
-            * (angular_velocities[turns] - (inverse @ now.angular_velocities[segments, :, None])[..., 0])
-        )
-        weight *= self._body.size
-        return weight * now.spin_jacobians[segments].reshape(6, -1), weight * wanted.ravel()
+    def _trunk(self, now: Snapshot, posture: Posture, weight: float) -> JacobianTask:
+        rotations, velocities, accelerations = (each[_TRUNK_ROWS] for each in posture)
+        stiffness, inverse = _TRUNK_STIFFNESS / self._body.size, now.rotations[_TRUNK].swapaxes(1, 2)
+        wanted = accelerations + stiffness * vee(inverse @ rotations) - now.spin_drifts[_TRUNK]
+        wanted += 2 * stiffness**0.5 * (velocities - (inverse @ now.angular_velocities[_TRUNK, :, None])[..., 0])
+        return JacobianTask(now.spin_jacobians[_TRUNK].reshape(6, -1), wanted.ravel(), weight * self._body.size)
 
-    def _spin(self, now: Snapshot, clock: float, ahead: float) -> tuple[Array, Array]:
+    def _spin(self, now: Snapshot, clock: float, ahead: float) -> JacobianTask:
         """Angular momentum, which cannot be put right after lift-off. The pelvis's equations give its rate."""
         body = self._body
         about_centre = np.hstack([skew(now.positions[PELVIS] - now.positions[CENTRE]), now.rotations[PELVIS]])
         missing = self._momentum(clock) - angular_momentum(body, now)
         wanted = self._momentum(ahead, 1) + _MOMENTUM_RATE / body.size**0.5 * missing
         weight, about_centre = _MOMENTUM_WEIGHT / body.size, about_centre / body.mass
-        return weight * about_centre @ now.mass_matrix[:6], weight * (wanted - about_centre @ now.bias[:6])
+        return JacobianTask(
+            weight * about_centre @ now.mass_matrix[:6], weight * (wanted - about_centre @ now.bias[:6])
+        )
 
     def _flying_feet(self, now: Snapshot, points: Array, surplus: Array) -> Array:
         """Ankle paths (3, side, 3) that go with the real flight, and end where they will catch it."""
@@ -201,7 +201,7 @@ class Jumper:
         share, climb = clamp((self.clock - begin) / (end - begin), 0, 1), now.velocities[CENTRE, 2]
         drop = now.positions[CENTRE, 2] - self.plan.centre[STARTS[LAND], 2]
         left = (climb + math.sqrt(max(climb**2 + 2 * GRAVITY * drop, 0))) / GRAVITY
-        self._rate = clamp((end - self.clock) / max(left, 1e-3), 0.7, 1.4)
+        self._rate = clamp((end - self.clock) / max(left, 1e-3), *_RATES)
         if share > 0.5:
             self.holds = self.plan.holds[1]
         aims = points[:, 1:].copy()

@@ -4,7 +4,6 @@ import cmath
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,9 @@ from ....errors import SettingError
 from ....runtime.progress import portion
 from ...control.footholds import Footholds
 from ...maths import Array
+from ...motion.report import JumpReport
 from ...navigation.course import Namer, in_metres
+from ...simulation.character import Character
 from ...simulation.simulation import Simulation
 from ...world.ground import Ground
 from .graph import STANDING_JUMP, Graph
@@ -43,7 +44,7 @@ class Leap:
 class Log:
     """Of all the jumps in a take."""
 
-    jumps: list[dict[str, Any]] = field(default_factory=list)
+    jumps: list[JumpReport] = field(default_factory=list)
     events: list[tuple[float, str]] = field(default_factory=list)
 
 
@@ -71,18 +72,18 @@ def goal_of(figure: PoseSolver, ground: Ground, start: Stand, leap: Leap, left: 
 
 
 def leap_from(
-    simulation: Simulation, ground: Ground, reach: Reach, start: Stand, leap: Leap, log: Log, name: Namer
+    simulation: Simulation, character: Character, reach: Reach, start: Stand, leap: Leap, log: Log, name: Namer
 ) -> Generator[float, None, None]:
     """Every hop of a leap, until one fails."""
-    figure = PoseSolver(simulation.world.model.body)
+    figure = PoseSolver(character.model.body)
     for hop in range(leap.hops):
-        goal = goal_of(figure, ground, start, leap, leap.hops - hop, name)
-        steps = Search(simulation, ground, leap.graph, reach, start, goal).run(leap.seed)
+        goal = goal_of(figure, simulation.world.ground, start, leap, leap.hops - hop, name)
+        steps = Search(simulation, character, leap.graph, reach, start, goal).run(leap.seed)
         found = yield from portion(steps, hop / leap.hops, (hop + 1) / leap.hops)
         record(log, found, start, goal, reach, figure.body.size)
-        if simulation.story.lost is not None:
+        if character.failed:
             return
-        start = stand_now(simulation.now, simulation.controller.holds)
+        start = stand_now(character.now, character.playhead().holds)
 
 
 def record(log: Log, found: Found, start: Stand, goal: Goal, reach: Reach, size: float) -> None:

@@ -3,19 +3,17 @@
 Nothing senses balance or contact. The body leaves the ground, and what happens next is luck.
 """
 
-import copy
-from collections.abc import Generator
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.interpolate import interp1d
 
+from ....runtime.progress import Steps, portion
 from ...body.model import Model
 from ...body.segments import COUNT, FOOT, GRAVITY, PARENTS, SHIN, THIGH
 from ...control.dynamics import CENTRE, FREE, Snapshot
-from ...control.whole_body import Footing, Tasks, WholeBody
 from ...maths import Array
 from ...maths.rotations import apply, from_vectors, vee
+from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
+from ...simulation.character import Character
 from ...simulation.simulation import Simulation
 from .graph import DIP, FLIGHT, THRUST, Graph
 from .jumper import angular_momentum, toppled
@@ -33,57 +31,43 @@ _TRAVEL_COST, _TUMBLE_COST = 0.2, 0.5  # m of height that is as bad as a m of tr
 _SPREAD = 0.07  # of each range
 _WAIT = 1.5  # s after the last pose, in which the body may yet fall
 _PARENT = [0, *PARENTS[1:]]
-_UNUSED = Footing((False,) * 4, (0.0,) * 5, [0.0] * 3, 0.0, np.eye(3))
+_STANDARD_TORQUE = 300  # N·m, the knee's limit
+_FLOWN = 0.2  # of the flight, at which a trial is judged
 
 
-class JointPD(WholeBody):
-    """Takes the place of the whole-body solver: τ = k·(target − angle) − d·rate, within each joint's limit."""
+class TimedPoses(OnFeet):
+    """Joint PD towards poses (n, 14, 3) at their times: τ = k·(target − angle) − d·rate, within each joint's limit."""
 
-    def __init__(self, model: Model, stiffness: float, damping: float, tick: float) -> None:
-        self._limits, body = model.torque_limits, model.body
-        shares = np.zeros((COUNT, 3))
+    def __init__(
+        self, model: Model, holds: Array, times: Array, poses: Array, gains: tuple[float, float], tick: float
+    ) -> None:
+        self.holds, (stiffness, damping) = holds, gains
+        self._model, self.times, self._pose, shares = model, times, interp1d(times, poses, axis=0), np.zeros((COUNT, 3))
         shares.ravel()[FREE] = 1
-        shares *= self._limits[:, None] / 300
+        shares *= model.torque_limits[:, None] / _STANDARD_TORQUE
         self._stiffness = stiffness * shares
-        self._damping = np.minimum(damping * body.size**0.5 * shares, _STABLE * body.inertias / tick)
+        self._damping = np.minimum(damping * model.body.size**0.5 * shares, _STABLE * model.body.inertias / tick)
 
-    def torques(self, now: Snapshot, tasks: Tasks, strength: float) -> Array:
-        own = now.rotations.swapaxes(1, 2)
-        torques = self._stiffness * vee(own @ now.rotations[_PARENT] @ tasks.rotations)
+    def playhead(self) -> Playhead:
+        return Playhead(self.holds, 0.0)
+
+    def lost(self, now: Snapshot) -> bool:
+        return toppled(self._model, now)
+
+    def done(self, now: Snapshot, time: float) -> bool:
+        return bool(time >= self.times[-1] + _WAIT)
+
+    def command(self, now: Snapshot, senses: Senses) -> Torques:
+        own, pose = now.rotations.swapaxes(1, 2), from_vectors(self._pose(min(senses.time, self.times[-1])))
+        torques = self._stiffness * vee(own @ now.rotations[_PARENT] @ pose)
         torques -= self._damping * apply(own, now.angular_velocities - now.angular_velocities[_PARENT])
-        limited: Array = np.minimum(1, strength * self._limits / (np.linalg.norm(torques, axis=1) + 1e-9))
-        return torques * limited[:, None]
+        limited = senses.strength * self._model.torque_limits / (np.linalg.norm(torques, axis=1) + 1e-9)
+        return Torques(torques * np.minimum(1, limited)[:, None])
 
 
-@dataclass
-class TimedPoses:
-    """Passes through poses (n, 14, 3) at their times."""
-
-    times: Array
-    poses: Array
-    holds: Array
-    phase: float = 0.0
-
-    def __post_init__(self) -> None:
-        self.astray, self._pose = np.zeros(3), interp1d(self.times, self.poses, axis=0)
-
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
-        rotations, still = from_vectors(self._pose(min(time, self.times[-1]))), np.zeros((COUNT, 3))
-        return Tasks((0.0, 0.0, 0.0), (_UNUSED, _UNUSED), rotations, still, still)
-
-    def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
-        """It takes no notice of contact."""
-
-    def time_to(self, share: float) -> float:
-        return 0.0
-
-    def copy(self) -> "TimedPoses":
-        return copy.copy(self)
-
-
-def _wind_up(simulation: Simulation, graph: Graph, start: Stand, unknowns: Array) -> TimedPoses:
-    """From ten numbers between 0 and 1."""
-    model, seconds = simulation.world.model, np.array([state.seconds for state in graph])
+def _wind_up(character: Character, graph: Graph, start: Stand, unknowns: Array) -> Array:
+    """Switch to the poses that ten numbers between 0 and 1 stand for, and give their times."""
+    model, seconds = character.model, np.array([state.seconds for state in graph])
     poses = np.array([state.pose for state in graph])
     seconds[[DIP, THRUST]] *= np.interp(unknowns[2:4], (0, 1), _STRETCH)
     for state, offsets in zip((DIP, THRUST), _OFFSET * (2 * unknowns[4:].reshape(2, 3) - 1), strict=True):
@@ -92,49 +76,41 @@ def _wind_up(simulation: Simulation, graph: Graph, start: Stand, unknowns: Array
     poses[0] = start.pose
     stiffness, damping = np.interp(unknowns[0], (0, 1), _STIFFNESS), np.interp(unknowns[1], (0, 1), _DAMPING)
     times = np.append(0, np.cumsum(seconds)) * model.body.size**0.5
-    simulation.whole_body = JointPD(model, float(stiffness), float(damping), simulation.world.tick)
-    simulation.controller = clockwork = TimedPoses(times, np.concatenate([poses[:1], poses]), start.holds)
-    return clockwork
+    if not character.failed:
+        tick, poses = character.articulation.world.tick, np.concatenate([poses[:1], poses])
+        character.switch(TimedPoses(model, start.holds, times, poses, (float(stiffness), float(damping)), tick))
+    return times
 
 
 def search_open_loop(
-    simulation: Simulation, graph: Graph, start: Stand, height: float, way: Array, seed: int
-) -> Generator[float, None, JumpOutcome]:
+    simulation: Simulation, character: Character, graph: Graph, start: Stand, height: float, way: Array, seed: int
+) -> Steps[JumpOutcome]:
     """Tune for a rise and a travel (2,), from the start of a take, and run the best to its end."""
-    random, body, simulation.is_lost = np.random.default_rng(seed), simulation.world.model.body, toppled
-    best, least = np.array(_FIRST), np.inf
-    ready = _wind_up(simulation, graph, start, best).times[DIP]
-    while simulation.time < ready:
-        simulation.tick()
-    moment = simulation.save()
-    for count in range(TRIALS):
-        unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
-        simulation.restore(moment)
-        times, highest = _wind_up(simulation, graph, start, unknowns).times, -np.inf
-        while simulation.time < times[FLIGHT] + 0.2 * (times[FLIGHT + 1] - times[FLIGHT]):
-            simulation.tick()
-            highest = max(highest, simulation.now.positions[CENTRE, 2] - start.centre[2])
-            if simulation.recorder.count % 128 == 0:
-                yield count / (TRIALS + 3)
-        place, speed = simulation.now.positions[CENTRE] - start.centre, simulation.now.velocities[CENTRE]
-        rise = max(highest, place[2] + max(speed[2], 0) ** 2 / (2 * GRAVITY))
-        left = (speed[2] + np.sqrt(2 * GRAVITY * max(rise, 0))) / GRAVITY
-        cost = abs(rise - height) + _TRAVEL_COST * np.linalg.norm(place[:2] + left * speed[:2] - way)
-        cost += _TUMBLE_COST * np.linalg.norm(angular_momentum(body, simulation.now)) / body.size**0.5
-        if cost < least:
-            best, least = unknowns, cost
-    simulation.restore(moment)
-    clockwork = _wind_up(simulation, graph, start, best)
-    end, watch = clockwork.times[-1] + _WAIT, Watch(simulation)
-    while simulation.time < end and simulation.story.impact is None:
-        watch.tick()
-        if simulation.recorder.count % 128 == 0:
-            yield (TRIALS + 3 * simulation.time / end) / (TRIALS + 3)
-    clockwork.holds = start.holds + [
-        *(watch.corners[-1] - watch.corners[0]).mean(axis=(0, 1))[:2],
-        0,
-        0,
-        0,
-        0,
-    ]
-    return watch.outcome(start, simulation.story.lost is None)
+    random, body, best, least = np.random.default_rng(seed), character.model.body, np.array(_FIRST), np.inf
+
+    def watched(end: float, share: float, falling: bool = True) -> Steps[Watch]:
+        watch = Watch(character)
+        steps = simulation.run(
+            lambda: simulation.time >= end or not (falling or character.events.impact is None), after=watch.after_tick
+        )
+        yield from portion(steps, share, share)
+        return watch
+
+    yield from watched(_wind_up(character, graph, start, best)[DIP], 0.0)
+    with simulation.branch() as branch:
+        for count in range(TRIALS):
+            unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
+            branch.rewind()
+            off, on = _wind_up(character, graph, start, unknowns)[FLIGHT : FLIGHT + 2]
+            watch = yield from watched(off + _FLOWN * (on - off), count / (TRIALS + 1))
+            place, speed = character.now.positions[CENTRE] - start.centre, character.now.velocities[CENTRE]
+            rise = max(max(watch.heights) - start.centre[2], place[2] + max(speed[2], 0) ** 2 / (2 * GRAVITY))
+            left = (speed[2] + np.sqrt(2 * GRAVITY * max(rise, 0))) / GRAVITY
+            cost = abs(rise - height) + _TRAVEL_COST * np.linalg.norm(place[:2] + left * speed[:2] - way)
+            cost += _TUMBLE_COST * np.linalg.norm(angular_momentum(body, character.now)) / body.size**0.5
+            if cost < least:
+                best, least = unknowns, cost
+        branch.rewind()
+    watch = yield from watched(_wind_up(character, graph, start, best)[-1] + _WAIT, TRIALS / (TRIALS + 1), False)
+    moved = (watch.corners[-1] - watch.corners[0]).mean(axis=(0, 1))
+    return watch.outcome(start, start.holds + [*moved[:2], 0, 0, 0, 0], not character.failed)

@@ -12,12 +12,11 @@ import numpy as np
 
 from ....runtime.progress import portion
 from ...control.footholds import Footholds
-from ...control.whole_body import WholeBody
 from ...maths import Array
+from ...simulation.character import Character
 from ...simulation.simulation import Simulation
-from ...world.ground import Ground
 from .graph import DIP, LAND, RECOVER, STAND, Graph, rotations_of
-from .jumper import Jumper, jumping_gains, toppled
+from .jumper import Jumper, jumping_gains
 from .plan import JumpParameters, Stand, plan_jump
 from .pose_solver import PoseSolver
 from .single_leg.reach import Reach
@@ -34,6 +33,8 @@ _TRAVEL = 0.09  # m of height that takes as much effort as the square of each m 
 _OPTIMISM = 1.1  # of the predicted reach, up to which a jump is tried as asked
 _RETREAT = 0.84  # of a jump that could not be landed
 _SHALLOWEST, _DEEPEST = 0.15, 0.4  # m of dip
+_SHORTFALL_COST, _FAULT_COST = 10, 0.3  # of the whole request given up, and of each tolerance missed by
+_UNDONE = 0.6  # of what is left of the progress bar, after each trial
 _SPREADS = {"dip": 0.12, "squat": 0.15, "tempo": 0.08, "bow": 0.25, "swing": 0.2, "stiffness": 0.25}  # of logarithms
 
 
@@ -66,12 +67,12 @@ class _Trial:
 
 class Search:
     def __init__(
-        self, simulation: Simulation, ground: Ground, graph: Graph, reach: Reach, start: Stand, goal: Goal
+        self, simulation: Simulation, character: Character, graph: Graph, reach: Reach, start: Stand, goal: Goal
     ) -> None:
-        body = simulation.world.model.body
-        self._simulation, self._ground, self._graph, self._reach = simulation, ground, graph, reach
+        body, ground = character.model.body, simulation.world.ground
+        self._simulation, self._character, self._ground = simulation, character, ground
         self._figure, self._footholds, self._size = PoseSolver(body), Footholds(body, ground), body.size
-        self._start, self._goal, self._phase = start, goal, simulation.controller.phase
+        self._start, self._goal, self._graph, self._reach = start, goal, graph, reach
         self._origin = start.holds[:, :3].mean(axis=0)
         self._far, climb = float(np.linalg.norm((goal.place - self._origin)[:2])), goal.place[2] - self._origin[2]
         usual = max(USUAL_HEIGHT * body.size + min(climb, 0), _STEP_OFF * body.size, climb + _OVER * body.size)
@@ -106,12 +107,11 @@ class Search:
         return JumpParameters(height, dip, squat)
 
     def _try(self, ambition: float, parameters: JumpParameters) -> Generator[float, None, _Trial]:
-        simulation, end, size = self._simulation, self._end(ambition), self._size
-        model, gains = simulation.world.model, jumping_gains(simulation.conditions.gains, parameters.stiffness)
+        character, conditions, end, size = self._character, self._character.conditions, self._end(ambition), self._size
+        gains = jumping_gains(conditions.gains, parameters.stiffness)
         plan = plan_jump(self._figure, self._ground, self._graph, self._start, end, parameters)
-        simulation.whole_body, simulation.is_lost = WholeBody(model, gains, simulation.conditions.friction), toppled
-        jumper = Jumper(model.body, self._footholds, gains, self._graph, plan, self._phase)
-        outcome = yield from attempt(simulation, jumper, self._start)
+        jumper = Jumper(character.model, self._footholds, gains, conditions.friction, self._graph, plan)
+        outcome = yield from attempt(self._simulation, character, jumper, self._start)
         height = plan.height if plan.height > parameters.height + 1e-6 else self._rise(ambition)
         miss = (end.holds[:, :3].mean(axis=0) - outcome.place)[:2]
         misses = (
@@ -158,18 +158,21 @@ class Search:
         shares = np.linspace(0, 1, 1001)
         most = max(_OPTIMISM * self._reach.highest, _LEAST_HEIGHT * size)
         ambition = float(np.interp(most, [self._demand(share) for share in shares], shares))
-        moment, trials = simulation.save(), list[_Trial]()
+        trials: list[_Trial] = []
         step: tuple[float, JumpParameters] | None = (ambition, self._first_guess(ambition))
-        while step is not None and len(trials) < _TRIALS:
-            simulation.restore(moment)
-            trials.append((yield from portion(self._try(*step), 1 - 0.6 ** len(trials), 1 - 0.6 ** (len(trials) + 1))))
-            step = self._next(trials, random)
-        best = min(trials, key=lambda trial: 10 * (1 - trial.ambition) + 0.3 * max(trial.fault, 1))
-        best = best if best.outcome.landed else trials[-1]
-        if best is not trials[-1]:
-            simulation.restore(moment)
-            best = yield from portion(self._try(best.ambition, best.parameters), 1 - 0.6 ** len(trials), 1)
-        simulation.world.forget(moment.world)
+        with simulation.branch() as branch:
+            while step is not None and len(trials) < _TRIALS:
+                branch.rewind()
+                left = _UNDONE ** len(trials)
+                trials.append((yield from portion(self._try(*step), 1 - left, 1 - left * _UNDONE)))
+                step = self._next(trials, random)
+            best = min(
+                trials, key=lambda trial: _SHORTFALL_COST * (1 - trial.ambition) + _FAULT_COST * max(trial.fault, 1)
+            )
+            best = best if best.outcome.landed else trials[-1]
+            if best is not trials[-1]:
+                branch.rewind()
+                best = yield from portion(self._try(best.ambition, best.parameters), 1 - _UNDONE ** len(trials), 1)
         outcome = best.outcome
         off = np.linalg.norm(self._goal.place - outcome.place)
         short = outcome.rise < self._height - 2.5 * _HEIGHT * size or off > 3 * _PLACE * size

@@ -5,7 +5,7 @@ import cmath
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...body.foot import YAW, hold_frames
+from ...body.foot import YAW, heading_on, hold_frames
 from ...body.segments import COUNT, FOOT, OUTWARD, PELVIS, SHIN, THIGH
 from ...control.dynamics import CENTRE, Snapshot
 from ...control.footholds import Footholds
@@ -63,8 +63,8 @@ def stand_on(figure: PoseSolver, holds: Array, heading: float, pose: Array) -> S
 
 def stand_now(now: Snapshot, holds: Array) -> Stand:
     """The stand that the body is in."""
-    heading = holds[0, YAW] + stable.angle(stable.turn(holds[1, YAW] - holds[0, YAW])) / 2
-    return Stand(holds, float(heading), pose_of(now.rotations, heading), now.positions[CENTRE].copy())
+    heading = heading_on(holds)
+    return Stand(holds, heading, pose_of(now.rotations, heading), now.positions[CENTRE].copy())
 
 
 def state_of(figure: PoseSolver, stand: Stand) -> State:

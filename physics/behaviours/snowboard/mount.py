@@ -1,14 +1,12 @@
 """The snow's forces on the board, checked at each step."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from ...body.model import Model
 from ...maths import Array
-from ...world.bullet import BoardWorld, State, tick_of
+from ...world.bullet import BoardWorld, State
 from ...world.ground import Ground
+from ...world.options import SimulationOptions, tick_of
 from .board import Board
 
 TICK = 1 / 60  # s between control decisions, for the standard body
@@ -22,19 +20,13 @@ class SnowWorld(BoardWorld):
     def __init__(
         self, model: Model, start: State, ground: Ground, friction: float, board: Board, board_start: State
     ) -> None:
-        tick = TICK * min(1.0, model.body.size**0.5)
-        super().__init__(model, start, ground, friction, fineness=tick_of(model.body) / tick)
-        radius = _STUD * board.thickness
-        self.mount(board.mass, board.inertia, board.corners + (0, 0, radius), radius, board.scale, board_start)
-        self._inputs: list[Callable[[], None]] = []
+        fineness = tick_of(model.body) / (TICK * min(1.0, model.body.size**0.5))
+        super().__init__(ground, friction, SimulationOptions.of(model.body, ground, fineness))
+        self.rider, radius = self.add(model, start), _STUD * board.thickness
+        studs = board.corners + (0, 0, radius)
+        self.mount(self.rider, board.mass, board.inertia, studs, radius, board.scale, board_start)
         self._arms = self.forces = np.zeros((4, 3))  # N that the snow gave in the last step, or will in the next
         self._doubtful = False
-
-    def drive(self, torques: Array) -> None:
-        self._inputs.append(partial(super().drive, torques))
-
-    def push(self, segment: int, force: Array, point: Array) -> None:
-        self._inputs.append(partial(super().push, segment, force, point))
 
     def resist(self, forces: Array, arms: Array, doubtful: bool) -> None:
         """The snow's forces (4, 3) for the next tick, at these offsets (4, 3) from the board's origin.
@@ -46,22 +38,17 @@ class SnowWorld(BoardWorld):
     def step(self) -> None:
         """The snow's forces come of a forecast of the slip. Where that was so far out that they drove the board rather
         than resisted it, the step is undone and taken with less of them."""
-        forces, origin, own = self.forces, self.pose[:3], self._arms @ self.rotation
-        points = origin + self._arms
-        saved = self._mark() if self._doubtful else None
+        forces, inputs, own, points = self.forces, self.inputs, self._arms @ self.rotation, self.pose[:3] + self._arms
+        saved = self.save() if self._doubtful else None
         for share in (1.0, *_SHARES * self._doubtful):
-            if share < 1:
-                self._return_to(saved)
-            self.forces = share * forces
-            for give in self._inputs:
-                give()
+            if saved and share < 1:
+                self.restore(saved)
+            self.forces, self.inputs = share * forces, inputs.copy()
             for force, point in zip(self.forces.tolist(), points.tolist(), strict=True):
                 if any(force):
-                    self._push_board(force, point)
+                    self.push_board(force, point)
             super().step()
-            self._read()
             if not np.vdot(self.forces, self.pose[:3] + own @ self.rotation.T - points) > 0:
                 break
-        if saved is not None:
-            self._unmark(saved)
-        self._inputs = []
+        if saved:
+            self.forget(saved)

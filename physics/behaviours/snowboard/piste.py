@@ -1,14 +1,17 @@
 """The board on the ground: it finds the snow under each corner, and works out the snow's forces there."""
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 
-from ...body.segments import GRAVITY
-from ...control.dynamics import FREE, Snapshot
+from ...body.segments import COUNT, FOOT, GRAVITY, SHIN
+from ...control.dynamics import DRIVEN, Snapshot
 from ...maths import Array
-from ...maths.rotations import skew
-from ...world.ground import Ground
+from ...maths.rotations import skew, vee
+from ...simulation.behaviour import Command, Equipment, Torques
+from ...world.bullet import Contacts
 from .board import Board, BoardState, link
 from .grip import NO_GRIP, law_of, limp_grip, solve_grip
 from .mount import SnowWorld
@@ -24,7 +27,7 @@ _STILL = 0.12  # m/s at which it does so half as fast
 _BED = 0.12  # m in which it slides out again
 _SHARPEST = 0.3  # rad by which the snow may tip away under a corner in one tick, short of a brink
 _DOUBT = 0.4  # m/s by which a corner's slip may be other than forecast
-_DRIVEN = FREE[3:]
+_BOOT = 1.2  # N·m/rad for each kilogram of the standard body
 
 
 def _frame(nose: list[float], normal: list[float]) -> list[tuple[float, float, float]]:
@@ -37,9 +40,14 @@ def _frame(nose: list[float], normal: list[float]) -> list[tuple[float, float, f
     return [(y * nz - z * ny, z * nx - x * nz, x * ny - y * nx), (x, y, z), (nx, ny, nz)]
 
 
-class Piste:
-    def __init__(self, world: SnowWorld, board: Board, snow: Snow, ground: Ground) -> None:
-        self.board, self.snow, self.ground, self._world = board, snow, ground, world
+class Piste(Equipment):
+    """The board as something that a character wears. It slides on whether its rider steers or has fallen."""
+
+    def __init__(self, world: SnowWorld, board: Board, snow: Snow, boots: Array) -> None:
+        """`boots` (2, 3, 3) are the ankles' rotations at which the boots are slack."""
+        self.board, self.snow, self.ground, self._world, body = board, snow, world.ground, world, world.rider.model.body
+        self._boots, self._boot = boots, _BOOT * body.mass * body.size
+        self.strained = False  # whether the rider's last torques met a limit, or it is off balance
         self._normal = world.rotation[:, 2]
         self._normals = np.tile(self._normal, (4, 1))
         self._points = world.pose[:3] + board.corners @ world.rotation.T
@@ -47,9 +55,26 @@ class Piste:
         self.grip, self.bed = NO_GRIP, 1.0
         self.airborne = self.off_ground = False
         world.lay_snow(self._points, self._normals)
-        self.sense()
+        self._read()
 
-    def sense(self) -> None:
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._points = self._points.copy()
+        return twin
+
+    def sense(self, contacts: Contacts) -> Contacts:
+        self._read()
+        force = np.array(contacts.force) + self.loads @ self.lie.normals + self._world.forces.sum(axis=0)
+        return contacts._replace(force=tuple(force.tolist()))
+
+    def boots(self, now: Snapshot) -> Array:
+        """The torques (14, 3) with which the boots spring back."""
+        torques = np.zeros((COUNT, 3))
+        inverses = now.rotations.take(FOOT, 0).transpose(0, 2, 1) @ now.rotations.take(SHIN, 0)
+        torques[list(FOOT)] = self._boot * vee(inverses @ self._boots)
+        return torques
+
+    def _read(self) -> None:
         """Read where the board is, and lay the ground under it."""
         world = self._world
         position, rotation, studs = world.pose[:3], world.rotation, world.studs.dot(world.rotation.T)
@@ -116,17 +141,20 @@ class Piste:
         self.linkage = link(self.board, self.lie, now, GRAVITY)
         self.law = law_of(self.snow, self.board, self.lie, self.bed)
 
-    def act(self, torques: Array | None, strained: bool) -> None:
-        """Set the snow's forces for the next tick. `torques` are the joints' for that tick, or None after a fall."""
-        tick = self._world.tick
+    def act(self, now: Snapshot, command: Command) -> None:
+        """Set the snow's forces for the next tick. Only torques, which include the boots', let them be predicted."""
+        tick, torques = self._world.tick, command.values if isinstance(command, Torques) else None
         if torques is None:
+            self._world.rider.drive(self.boots(now))
             law = law_of(self.snow, self.board, self.lie, self.bed)
             self.grip = limp_grip(law, self.board, self.loads, tick)
         else:
-            drive = np.concatenate([np.zeros(6), torques.take(_DRIVEN)])
+            drive = np.concatenate([np.zeros(6), torques.take(DRIVEN)])
             self.grip = solve_grip(self.law, self.board, self.lie, self.linkage, drive, tick, self.grip)
         forces = self.grip.forces
         margin = -float(np.vdot(forces, self.lie.speeds)) - _DOUBT * math.sqrt(
             self.board.scale * np.vdot(forces, forces)
         )
-        self._world.resist(forces, self.lie.arms, bool(forces.any() and (margin < 0 or torques is None or strained)))
+        self._world.resist(
+            forces, self.lie.arms, bool(forces.any() and (margin < 0 or torques is None or self.strained))
+        )

@@ -104,7 +104,7 @@ class PosedRider(Rider):
         self._posture = self._weights(self._gains.posed_weight)
         self._legs = local_rotations(self._stance.solve(self._stance.erect)[1])[LEGS]
 
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
+    def tasks(self, now: Snapshot, time: float, tick: float) -> BoardTasks:
         state, sensed, footing = self._sense(now)
         self.steering.watch(sensed, footing)
         if self.keys:

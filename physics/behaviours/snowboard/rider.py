@@ -70,9 +70,6 @@ class Eased:
 
 
 class Rider:
-    holds = np.zeros((2, 6))
-    phase = 0.0
-
     def __init__(
         self, body: Body, piste: Piste, stance: RidingStance, steering: GateSteering, bow: float, gains: RiderGains
     ) -> None:
@@ -98,13 +95,7 @@ class Rider:
         # Where the whole body goes is left to the snow; the small weights only keep the matrix definite.
         return np.concatenate([np.full(3, 1e-6), (weights[OWNERS] * self._body.size) ** 2])
 
-    def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
-        """All that changes with time does so in `tasks`."""
-
-    def time_to(self, share: float) -> float:
-        return 0.0
-
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> BoardTasks:
+    def tasks(self, now: Snapshot, time: float, tick: float) -> BoardTasks:
         state, sensed, footing = self._sense(now)
         survey = partial(self._senses.outlook, now, state)
         command = self.steering.command(sensed, footing, tick / self._pace, survey)

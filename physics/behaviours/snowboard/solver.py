@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg.lapack import dgesv
 
 from ...body.model import Model
-from ...body.segments import COUNT, FOOT, PARENTS, SHIN
-from ...control.dynamics import DOFS, FREE, OWNERS, Snapshot
+from ...body.segments import COUNT, PARENTS, SHIN
+from ...control.dynamics import DOFS, DRIVEN, FREE, KNEES, Snapshot
 from ...control.gains import Gains
 from ...maths import Array
 from ...maths.rotations import vee
@@ -21,11 +21,7 @@ from .board import Linkage
 
 _UNKNOWNS = DOFS + 6  # then for nose and tail: the load, and the forces across and along, for each kilogram
 _PARENTS = np.array([0, *PARENTS[1:]])
-_DRIVEN = FREE[3:]
-_KNEES = [3 + int(np.flatnonzero(OWNERS == shin)[0]) for shin in SHIN]
 _SPEED_OF = {int(axis): 3 + index for index, axis in enumerate(FREE)}
-_FEET = list(FOOT)
-_BOOT = 1.2  # N·m/rad for each kilogram of the standard body
 _PASSES = 3
 _FLAILING = 0.1  # of the largest torque limit
 _SLACK = 1e-6  # keeps the matrix regular when constraints conflict
@@ -53,26 +49,15 @@ class BoardTasks:
     posture: Array  # (SPEEDS,) the squared weight of each axis of those
     contacts: Array  # (6, SPEEDS + 1) the acceleration of each end: normal, across, along
     ends: tuple[End, End]
-    two_ticks: bool = False  # on snow, torques never serve for a second tick
 
 
 class BoardSolver:
-    def __init__(self, model: Model, gains: Gains, boots: Array) -> None:
-        """`boots` (2, 3, 3) are the ankles' rotations at which the boots are slack."""
-        size = model.body.size
+    def __init__(self, model: Model, gains: Gains) -> None:
         self.strained = False  # whether the last torques met any limit
-        self._limits, self._mass = model.torque_limits, model.body.mass
-        self._boots, self._boot = boots, _BOOT * self._mass * size
+        self._limits, self._mass, size = model.torque_limits, model.body.mass, model.body.size
         self._stiffness, self._stop = gains.posture_stiffness / size, gains.stop_stiffness / size
 
-    def boots(self, now: Snapshot) -> Array:
-        """The torques (14, 3) with which the boots spring back."""
-        torques = np.zeros((COUNT, 3))
-        inverses = now.rotations.take(FOOT, 0).transpose(0, 2, 1) @ now.rotations.take(SHIN, 0)
-        torques[_FEET] = self._boot * vee(inverses @ self._boots)
-        return torques
-
-    def torques(self, now: Snapshot, tasks: BoardTasks, strength: float) -> Array:
+    def torques(self, now: Snapshot, tasks: BoardTasks, boots: Array, strength: float) -> Array:
         """Torques (14, 3), each in its segment's frame: the boots', and the muscles' within their limits."""
         own = now.rotations.transpose(0, 2, 1)
         inverse = own @ now.rotations.take(_PARENTS, 0)
@@ -86,8 +71,7 @@ class BoardSolver:
 
         # Each row of `laws` times (unknowns, 1) is the torque on that speed, for each kilogram.
         laws = np.concatenate([tasks.linkage.mass_matrix, tasks.contacts[:, :-1], [tasks.linkage.bias]]).T / self._mass
-        boots = self.boots(now)
-        laws[6:, -1] -= boots.take(_DRIVEN) / self._mass
+        laws[6:, -1] -= boots.take(DRIVEN) / self._mass
         laws[:, DOFS:-1] *= -self._mass
         normal = tasks.rows.T.dot(tasks.rows)
         wanted = -normal[:-1, -1]
@@ -100,7 +84,7 @@ class BoardSolver:
         rows += [_fixed(unknown, 0.0) for unknown in held]
         for _ in range(_PASSES):
             found, torques, count = _solve(normal, wanted, np.concatenate(rows)), np.zeros((COUNT, 3)), len(held)
-            torques.put(_DRIVEN, laws[6:].dot(found) * self._mass)
+            torques.put(DRIVEN, laws[6:].dot(found) * self._mass)
             sizes = np.sqrt((torques * torques).sum(axis=1))
             over = (sizes > limits).nonzero()[0].tolist()
             excess = sum(sizes[segment] - limits[segment] for segment in over)
@@ -108,7 +92,7 @@ class BoardSolver:
             if excess > least_excess + _FLAILING * limits.max():
                 break
             best, least_excess = torques, excess
-            for unknown, least in zip((DOFS, DOFS + 3, *_KNEES), (0.0, 0.0, *floors), strict=True):
+            for unknown, least in zip((DOFS, DOFS + 3, *KNEES), (0.0, 0.0, *floors), strict=True):
                 if unknown not in held and found.item(unknown) < least:
                     held.add(unknown)
                     rows.append(_fixed(unknown, least))

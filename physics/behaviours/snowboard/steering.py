@@ -53,7 +53,7 @@ class Controls:
 
 
 class GateSteering:
-    """Follows a line, or else `keyed` leans; and then stops."""
+    """Follows a line, or else `keyed` leans; and once `braking` is set, carries its turn on to a stop."""
 
     def __init__(
         self,
@@ -80,10 +80,6 @@ class GateSteering:
     def turning(self) -> bool:
         """Whether the board is well into a turn, from which a stop is short."""
         return self.move in (Move.LEAN, Move.TWIST) and abs(self._command.values.item(0)) > _WELL_EDGED
-
-    def brake(self) -> None:
-        """Carry the present turn on, until the board is across the slope and at rest."""
-        self.braking = True
 
     def watch(self, sensed: Array, footing: SnowContact) -> None:
         """Keep track of a rider who does not steer."""

@@ -1,12 +1,12 @@
 """What the board and the snow did, tick by tick, and the figures that follow from it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ...maths import Array, stable
 from ...maths.rotations import apply, from_quaternions
+from ...motion.report import Report
 from .board import Board
 from .steering import Move
 
@@ -57,7 +57,7 @@ class Trace:
         return int(distances.argmin()), float(distances.min())
 
 
-def figures(trace: Trace, board: Board, gates: Array, interval: float, size: float, end: int) -> dict[str, Any]:
+def figures(trace: Trace, board: Board, gates: Array, interval: float, size: float, end: int) -> Report:
     """For the report. Averages are from the first gate to the last; `end` is the sample of a fall, or the count."""
     passes = [trace.nearest(gate) for gate in gates]
     speeds, moves = np.linalg.norm(trace.velocities, axis=1), trace.moves[:end]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ...body.body import Body
 from ...body.foot import YAW
-from ...body.segments import OUTWARD
+from ...body.segments import CHEST, GRAVITY, OUTWARD
+from ...control.dynamics import CENTRE, CORNERS, JOINTS, Snapshot
 from ...control.gains import Gains
 from ...maths import Array
 from ...maths.curves import clamp
@@ -22,6 +23,11 @@ _RATES = (0.8, 1.25, 1.55, 1.9, 2.3)  # of the step's clock, besides its own
 _MOST_SLACK = 2.5
 _UNLOADED = 0.02  # of the weight
 _SMALL = 0.04  # m of moved footstep that is not worth a change of timing
+_LOWEST_HIPS = 0.47  # legs above the lower foot
+_STEEPEST_TRUNK = 0.3  # cosine of its angle from upright
+_FORESEEN = 0.1  # s ahead that its tipping and sinking are foreseen
+_FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
+_FASTEST = 1.35  # the square root of the Froude number, at which no step on the ground catches up
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,28 @@ def within(soles: Soles, point: complex, load: float, margin: float) -> complex:
     return centre + facing * complex(clamp(own.real, -length, length), clamp(own.imag, -width, width))
 
 
+def lost(body: Body, now: Snapshot) -> bool:
+    """Whether the body is past saving by any step."""
+    corners, (x, y, _) = now.positions[CORNERS].tolist(), now.positions[CENTRE].tolist()
+    (ahead, aside, upright), (roll, pitch, _) = (
+        now.rotations[CHEST, :, 2].tolist(),
+        now.angular_velocities[CHEST].tolist(),
+    )
+    soon, height = _FORESEEN * body.size**0.5, body.centre_height
+    if upright < 2 * _STEEPEST_TRUNK:
+        upright += soon * min(roll * aside - pitch * ahead, 0) / 2
+    hips = now.positions.item(JOINTS.start, 2) + 1.2 * soon * min(now.velocities.item(JOINTS.start, 2), 0)
+    return (
+        hips - min(corner[2] for corner in corners) < _LOWEST_HIPS * body.leg
+        or upright < _STEEPEST_TRUNK
+        or math.hypot(*now.velocities[CENTRE, :2].tolist()) > _FASTEST * math.sqrt(GRAVITY * height)
+        or min(math.hypot(corner[0] - x, corner[1] - y) for corner in corners) > _FURTHEST * height
+    )
+
+
 class Balance:
+    """ξ̇ = ω·(ξ − p) for a centre of pressure p, so an error in ξ grows by e^(ω·t) until a foot is put under it."""
+
     def __init__(self, body: Body, gains: Gains) -> None:
         self._gains, self._size, self._soles = gains, body.size, body.soles
         self.passing = passing_width(body)  # m between the ankles, abreast

@@ -16,7 +16,8 @@ from ...body.segments import GRAVITY, OUTWARD, THIGH
 from ...control.footholds import Footholds
 from ...maths import Array
 from ...maths.curves import clamp, value_at
-from ...navigation.route import Route
+from ...navigation.route import Course, Route
+from ...world.ground import Ground
 from . import cautions
 from .gait import Gait
 from .pace import Pace, Trim, step_times
@@ -25,12 +26,11 @@ from .steps import Stance, Step
 
 _HORIZON = 3  # steps
 _PACED = 2  # of them ask for the pace; the rest keep it. They barely bear on the first, and would lengthen a re-bake
-_REST = 0.45  # s
+_REST, _FIRST_REST = 0.45, 0.15  # s
 _EVERYDAY = 1.1  # s, the period of an everyday walk
 _SETTING_OFF = 1.45  # time constants of the body as a pendulum, in which weight leaves the first foot
 _SETTLING = 2.2  # time constants from the last landing to standing still
-_FIRST_STEP, _GAIN = 0.6, 0.4  # of a full step: the longest from rest, and the most added to the one before
-_GENTLE_GAIN = 0.2  # for a gait that only just stays up, and may not if it is at full stride by its second step
+_FIRST_STEP, _BRAKING = 0.6, 0.4  # of a full step: the longest from rest, and the most taken off the one before
 _ARRIVED, _DISLODGED = 0.04, 0.09  # m from the goal at which the walker stops, and at which it sets off again
 _MOST_TRIES = 3  # steps near the goal, after which the walker takes it that the ground allows no nearer stand
 _TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place in a stand
@@ -64,10 +64,15 @@ def _ledge(start: Array, end: Array) -> float:
     return float(np.abs(hold_frames(np.array([start, end]))[..., 2] @ (end[:3] - start[:3])).min())
 
 
-class Footsteps:
-    def __init__(self, body: Body, gait: Gait, footholds: Footholds, pace: Pace, deadline: float) -> None:
+class FootstepPlanner:
+    """All that a walker learns of its course, its pace and its deadline, it learns from this."""
+
+    def __init__(
+        self, body: Body, gait: Gait, ground: Ground, course: Course, pace: Pace, deadline: float = math.inf
+    ) -> None:
         """`deadline` is the time by which the walker must stand still."""
-        self._body, self._gait, self._footholds, self._pace, self.deadline = body, gait, footholds, pace, deadline
+        self._body, self._gait, self._course, self._pace, self.deadline = body, gait, course, pace, deadline
+        self.footholds = Footholds(body, ground)
         self._size, self._time_scale = body.size, body.size**0.5
         self._steering = Steering(body.size, pace.turn_rate)
         self._lag = math.sqrt(body.centre_height / GRAVITY)
@@ -75,6 +80,28 @@ class Footsteps:
         self._middle = sum(sole.heel + sole.ball for sole in body.soles) / 4  # of the soles, ahead of the ankles
         self._everyday = _EVERYDAY * self._time_scale / gait.period  # the stretch of time that gives that period
         self._brisk = min(1.0, self._everyday)
+
+    def route(self, time: float, place: complex) -> Route:
+        return self._course(time, place)
+
+    def set_off(
+        self, place: complex, height: float, heading: float, moving: bool
+    ) -> tuple[Stance, Progress, Step | None]:
+        """The start of a walk, standing or in mid-stride, and the first step if that is not for `plan` to choose."""
+        gait, holds = self._gait, np.empty((2, 6))
+        vigour = self._pace.stride_and_time(self._body, gait, 0.0)[0] if moving else 0.0
+        length = gait.steps[0] * vigour
+        for side, ahead in enumerate((length / 2, -length / 2)):
+            foot = place + cmath.rect(ahead, heading) + self.beside(side, heading, vigour)
+            holds[side] = self.footholds.first(side, foot, heading + gait.toe_out[side], height)
+        crouch, phase = value_at(self._pace.crouch, 0.0), gait.timing.strikes[0 if vigour else 1]
+        # The ground may have moved the feet from where they were asked to be.
+        middle = (self.walker(holds, 0, vigour)[0] + self.walker(holds, 1, vigour)[0]) / 2
+        centre, load = np.array([middle.real, middle.imag]), 0.0 if vigour else 0.5
+        stance = Stance(holds, load, heading, 0.0, min(vigour, _MOST_VIGOUR), crouch, phase, centre, None)
+        # A moment's rest comes first, so that the weight can start to shift from a true standstill.
+        first = None if vigour else Step(None, holds, _FIRST_REST * self._time_scale, 0.0, 0.0, crouch)
+        return stance, Progress(0.0, 1 if vigour else None, length, length / 2), first
 
     def beside(self, side: int, heading: float, vigour: float) -> complex:
         """From the walker to a foot."""
@@ -144,7 +171,7 @@ class Footsteps:
 
     def _end(self, route: Route, holds: Array, progress: Progress) -> float:
         """How far along the route there is ground to walk on, as far as can be seen from here."""
-        brink = self._footholds.brink(route, progress.distance, float(holds[:, 2].max()))
+        brink = self.footholds.brink(route, progress.distance, float(holds[:, 2].max()))
         return clamp(brink - _SHY * self._size, 0.0, route.length)
 
     def _gap(self, route: Route, end: float, holds: Array, progress: Progress) -> float:
@@ -202,15 +229,14 @@ class Footsteps:
 
     def _longest(self, progress: Progress, side: int, full: float, duration: float) -> float:
         """The longest step that speeding up allows, and that still lets the walker stand by the deadline."""
-        gain = _GENTLE_GAIN if self._gait.delicate else _GAIN
-        length = min(full, max(progress.length + gain * full, _FIRST_STEP * full))
+        length = min(full, max(progress.length + self._gait.pickup * full, _FIRST_STEP * full))
         # Time left once this step, the one that closes the feet, and the settling are over.
         closing = sum(step_times(self._gait, 1 - side, self._brisk))
         spare = self.deadline - progress.time - duration - closing - _SETTLING * self._lag
         if spare < 0:
             return 0.0
         steps_left = min(spare, _HORIZON * duration) // duration
-        return min(length, self._steering.last_step(full) + _GAIN * full * steps_left)
+        return min(length, self._steering.last_step(full) + _BRAKING * full * steps_left)
 
     def _step(
         self,
@@ -226,8 +252,8 @@ class Footsteps:
         foot = place + self.beside(side, heading, max(length, 0) / own)
         yaw = heading + self._gait.toe_out[side]
         turn = heading - self.walker(holds, 1 - side, 0.0)[1]
-        foot += self._footholds.give_way(side, foot, yaw, holds[1 - side], turn)
-        after[side] = self._footholds.choose(side, foot, yaw, holds, length)
+        foot += self.footholds.give_way(side, foot, yaw, holds[1 - side], turn)
+        after[side] = self.footholds.choose(side, foot, yaw, holds, length)
         length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
         # Stairs take longer than a slope, because the foot must go round each edge.
         if climb := min(_ledge(holds[side], after[side]) / (_CLIMB * self._size), 1.0):

@@ -38,6 +38,7 @@ class Gait:
         0.0  # the share of a sole's half width by which it is pressed on its inner side, so the hips sway less
     )
     calm: float = 1.0  # how much more than usual the bounce of the hips is smoothed
+    pickup: float = 0.4  # of a full step, the most that one adds to the one before
     delicate: bool = False  # whether it is so far from a person's that it bears no short cuts in control
     warnings: tuple[str, ...] = ()
 

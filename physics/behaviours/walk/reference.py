@@ -14,12 +14,12 @@ from ...body.joints import local_rotations, natural_strength, torque_limits, wor
 from ...body.leg_ik import STRAIGHTEST, LegIK
 from ...body.segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH
 from ...control.gains import Gains
-from ...control.whole_body import AIMED
+from ...control.tasks import AIMED
 from ...maths import Array, stable
 from ...maths.curves import blur, differentiate, ease, look_up, rates_from_steps, soft_positive
 from ...maths.rotations import about, apply, cross, from_vectors, vee
-from ...world.bullet import tick_of
 from ...world.ground import Ground
+from ...world.options import tick_of
 from . import gait as columns
 from .clearance import swerves
 from .crossing import go_around

@@ -2,13 +2,12 @@
 
 import cmath
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...body.segments import ABDOMEN, CHEST, COUNT, FOREARM, HEAD, OUTWARD, UPPER_ARM
-from ...control.whole_body import TURNS, Tasks
+from ...control.tasks import TURNS, Posture
 from ...maths import Array
 from ...maths.rotations import from_vectors
 
@@ -21,7 +20,7 @@ _GIVE = 0.06  # rad at each of the spine's two joints
 
 
 def _posture(level: float, ahead: float, aside: float, backwards: float) -> Array:
-    """Rotation vectors (TURNS, 3) to add to the tasks' own."""
+    """Rotation vectors (TURNS, 3) to add to a reference posture."""
     turns, lean = np.zeros((TURNS, 3)), _GIVE * np.array([-aside, ahead, 0])
     turns[[ABDOMEN, CHEST]], turns[HEAD], turns[COUNT] = lean, -lean, 2 * lean
     turns[HEAD, 1] += _TUCK * backwards
@@ -51,10 +50,9 @@ class Reflex(NamedTuple):
         )
         return Reflex(level, lurch)
 
-    def shown(self, tasks: Tasks, heading: float) -> Tasks:
-        """The tasks with their postures changed."""
+    def shown(self, posture: Posture, heading: float) -> Posture:
         if not self.level:
-            return tasks
+            return posture
         lurch = self.lurch * cmath.rect(1, -heading)
         turns = _POSTURES.dot((self.level, lurch.real, lurch.imag, min(lurch.real, 0) ** 2))
-        return replace(tasks, rotations=tasks.rotations @ from_vectors(turns))
+        return posture._replace(rotations=posture.rotations @ from_vectors(turns))

@@ -11,13 +11,13 @@ from ...body.body import Body
 from ...body.foot import YAW, hold_frames
 from ...body.segments import GRAVITY, OUTWARD, THIGH
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
-from ...control.feet import Feet
+from ...control.feet import Feet, FootGoal
 from ...control.footholds import Footholds
 from ...control.gains import Gains
-from ...control.whole_body import Footing, Tasks
+from ...control.tasks import PointTask, Posture, Task
 from ...maths import Array
 from ...maths.curves import clamp
-from ...world.bullet import tick_of
+from ...world.options import tick_of
 from .balance import Balance, Choice, Landing, Nudge, StepState, within
 from .steps import Stance, Step
 from .track import ReferenceSample, Track
@@ -152,7 +152,9 @@ class Stride:
             self._waited += tick
             self.clock = min(self.clock, self.step.duration - self._early - 1e-6)
 
-    def tasks(self, now: Snapshot, tick: float, alert: bool, two_ticks: bool) -> Tasks:
+    def goals(
+        self, now: Snapshot, tick: float, alert: bool, two_ticks: bool
+    ) -> tuple[Posture, list[Task], list[FootGoal]]:
         """While not `alert`, the character has yet to notice that anything has changed."""
         sample = self.sample = self.track.at(self.clock, two_ticks)
         left = (self.step.duration - self.clock) / self.rate
@@ -174,20 +176,15 @@ class Stride:
         sway = sample.centre[2] + self.track.frequency**2 * (centre - sample.centre[0] - pressure)
         rate = 0.0 if self._waited else self.rate
         feet = [self._footing(now, sample, side, side == swinging, rate, self._feet[two_ticks]) for side in (0, 1)]
-        angular_velocities, angular_accelerations = (
-            (sample.angular_velocities, sample.angular_accelerations)
-            if rate == 1
-            else (sample.angular_velocities * rate, sample.angular_accelerations * rate**2)
-        )
-        acceleration = (sway.real, sway.imag, self._lift(now, sample, rate))
-        return Tasks(
-            acceleration,
-            (feet[0], feet[1]),
-            sample.rotations,
-            angular_velocities,
-            angular_accelerations,
-            two_ticks=two_ticks,
-        )
+        rotations, velocities, accelerations = posture = sample.posture
+        if rate != 1:
+            posture = Posture(rotations, velocities * rate, accelerations * rate**2)
+        gains = self._gains
+        # With nothing to push on, the hips could only be raised by throwing the limbs down.
+        height = gains.height_weight if any(True in foot.support.active for foot in feet) else 0.0
+        centre_task = PointTask((CENTRE,), (sway.real, sway.imag, 0.0), (gains.centre_weight, gains.centre_weight, 0.0))
+        hips_task = PointTask((JOINTS.start,), (0.0, 0.0, self._lift(now, sample, rate)), (0.0, 0.0, height))
+        return posture, [centre_task, hips_task], feet
 
     @property
     def calm(self) -> bool:
@@ -218,7 +215,7 @@ class Stride:
 
     def _footing(
         self, now: Snapshot, sample: ReferenceSample, side: int, swinging: bool, rate: float, feet: Feet
-    ) -> Footing:
+    ) -> FootGoal:
         surface = self._surfaces[side]
         if not swinging:
             if extra := self._gains.extra_grip * max(self.wary, self._steepness):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.segments import COUNT, PELVIS
-from ...control.whole_body import TURNS
+from ...control.tasks import TURNS, Posture
 from ...maths import Array, stable
 from ...maths.curves import clamp
 
@@ -30,9 +30,7 @@ Point = list[float]
 class ReferenceSample(NamedTuple):
     """The reference at one instant. Each triple is a position, a velocity and an acceleration."""
 
-    rotations: Array  # (TURNS, 3, 3)
-    angular_velocities: Array  # (TURNS, 3)
-    angular_accelerations: Array  # (TURNS, 3)
+    posture: Posture
     centre: tuple[complex, complex, complex]  # of mass, over the ground, as X + iY
     hips: tuple[Point, Point, Point]
     ankles: tuple[tuple[Point, Point, Point], tuple[Point, Point, Point]]
@@ -73,10 +71,9 @@ class Track:
         row = np.dot((1 - share, share), self.table[index : index + 2])
         forcing = _FORCINGS[two_ticks]
         p, a = row[_POINTS:_FORCING].tolist(), row[forcing + _ACCELERATIONS : forcing + _FORCING_WIDTH].tolist()
+        rates = row[_SPINS:_POINTS].reshape(TURNS, 3), row[forcing : forcing + _ACCELERATIONS].reshape(TURNS, 3)
         return ReferenceSample(
-            row[:_SPINS].reshape(TURNS, 3, 3),
-            row[_SPINS:_POINTS].reshape(TURNS, 3),
-            row[forcing : forcing + _ACCELERATIONS].reshape(TURNS, 3),
+            Posture(row[:_SPINS].reshape(TURNS, 3, 3), *rates),
             (complex(p[0], p[1]), complex(p[12], p[13]), complex(a[0], a[1])),
             (p[3:6], p[15:18], a[3:6]),
             ((p[6:9], p[18:21], a[6:9]), (p[9:12], p[21:24], a[9:12])),

@@ -1,6 +1,5 @@
 """Walking and standing: at each landing plan the next steps, and in between follow them."""
 
-import cmath
 import copy
 import math
 from dataclasses import replace
@@ -9,25 +8,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...body.body import Body
-from ...body.foot import YAW
+from ...body.foot import YAW, heading_on
 from ...body.joints import world_rotations
-from ...body.segments import COUNT, PARENTS, PELVIS
+from ...body.model import Model
+from ...body.segments import CHEST, COUNT, PARENTS, PELVIS
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
-from ...control.feet import Feet
-from ...control.footholds import Footholds
+from ...control.feet import Feet, foot_tasks
 from ...control.gains import Gains
-from ...control.whole_body import Tasks
-from ...maths import Array
-from ...maths.curves import clamp, value_at
+from ...control.whole_body import WholeBody
+from ...maths.curves import clamp
 from ...maths.rotations import apply
-from ...navigation.route import Course, Route
-from ...world.bullet import State
-from ...world.ground import Floor, Ground
-from .balance import Nudge
-from .footsteps import Footsteps, Progress
+from ...navigation.route import Route
+from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
+from ...simulation.character import Conditions
+from ...world.bullet import Contacts, State
+from ...world.ground import Ground
+from ...world.options import SimulationOptions
+from .balance import Nudge, lost
+from .footsteps import FootstepPlanner
 from .gait import Gait
-from .pace import Pace
 from .reference import ReferenceGenerator
 from .reference_cache import ReferenceCache, Situation
 from .reflex import Reflex
@@ -37,6 +36,7 @@ from .track import ReferenceSample, Track
 
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
+_STILL = 0.05  # m/s of the centre of mass
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
 
@@ -51,57 +51,60 @@ class Footfall(NamedTuple):
     distance: float  # m along it
 
 
-class Walker:
+class Walker(OnFeet):
+    """Footsteps are planned at each landing, a reference is laid over them, and the capture point keeps it on that.
+
+    It is done when it stands still at the end of its route or, given `until`, anywhere from that time on.
+    """
+
     def __init__(
         self,
-        body: Body,
+        model: Model,
         gait: Gait,
         ground: Ground,
-        course: Course,
-        pace: Pace,
-        gains: Gains,
-        deadline: float = math.inf,
+        planner: FootstepPlanner,
+        conditions: Conditions,
+        options: SimulationOptions,
+        until: float | None = None,
     ) -> None:
-        self._body, self._gait, self._course, self._pace, self._gains = body, gait, course, pace, gains
-        self._footholds, self._feet = Footholds(body, ground), Feet(body, gains)
-        self._footsteps = Footsteps(body, gait, self._footholds, pace, deadline)
-        self._generator = ReferenceGenerator(body, gait, ground, gains)
-        self._ground, self._reflex, self._cache = ground, Reflex(), ReferenceCache()
-        self._nudges: tuple[Nudge | None, ...] = ()
+        self._model, self._body, self._gait, self._ground, self.planner = model, model.body, gait, ground, planner
+        self._friction, self._options, self._until = conditions.friction, options, until
+        self._footholds, self._feet, self._reflex = planner.footholds, Feet(model.body, conditions.gains), Reflex()
         self._last_wary, self._habit, self._two_ticks = -math.inf, 0.0, False
         self.footfalls: tuple[Footfall, ...] = ()
-        self.stride: Stride
+        self.adopt(conditions.gains, ())
 
-    def start(self, place: complex, height: float, heading: float, moving: bool) -> State:
+    def place(self, place: complex, height: float, heading: float, moving: bool) -> State:
         """Plan from a place, standing or in mid-stride, and give the state that the body must start in."""
-        gait, footsteps = self._gait, self._footsteps
-        self.route = self._course(0.0, place)
-        vigour = self._pace.stride_and_time(self._body, gait, 0.0)[0] if moving else 0.0
-        length = gait.steps[0] * vigour
-        holds = np.empty((2, 6))
-        for side, ahead in enumerate((length / 2, -length / 2)):
-            foot = place + cmath.rect(ahead, heading) + footsteps.beside(side, heading, vigour)
-            holds[side] = self._footholds.first(side, foot, heading + gait.toe_out[side], height)
-        crouch, phase = value_at(self._pace.crouch, 0.0), gait.timing.strikes[0 if vigour else 1]
-        # The ground may have moved the feet from where they were asked to be.
-        middle = (footsteps.walker(holds, 0, vigour)[0] + footsteps.walker(holds, 1, vigour)[0]) / 2
-        centre = np.array([middle.real, middle.imag])
-        stance = Stance(holds, 0.0 if vigour else 0.5, heading, 0.0, min(vigour, 1.15), crouch, phase, centre, None)
-        self.progress = Progress(0.0, 1 if vigour else None, length, length / 2)
-        # A moment's rest comes first, so that the weight can start to shift from a true standstill.
-        first = None if vigour else Step(None, holds, 0.15 * self._body.size**0.5, 0.0, 0.0, crouch)
+        self.route = self.planner.route(0.0, place)
+        stance, self.progress, first = self.planner.set_off(place, height, heading, moving)
         self.stride = self._stride(stance, first)
         self.footfalls = (Footfall(0.0, False, False, self.route, self.progress.distance),)
-        return self._state_of(self.stride.sample, moving=bool(vigour))
+        return self._state_of(self.stride.sample, moving=bool(stance.vigour))
+
+    def start(self, now: Snapshot, time: float, last: Playhead) -> None:
+        """Unless it has been placed, it begins as a stand, and steps out of that at once if the body is moving."""
+        if not self.footfalls:
+            self.place(
+                complex(*now.positions[CENTRE, :2]), float(last.holds[:, 2].mean()), heading_on(last.holds), False
+            )
+            self.progress, self.footfalls = replace(self.progress, time=time), (self.footfalls[0]._replace(time=time),)
+
+    def lost(self, now: Snapshot) -> bool:
+        return lost(self._body, now)
+
+    def done(self, now: Snapshot, time: float) -> bool:
+        there = self.arrived if self._until is None else self.resting and time >= self._until
+        return there and time > self.footfalls[0].time and bool(np.linalg.norm(now.velocities[CENTRE]) < _STILL)
 
     def _state_of(self, sample: ReferenceSample, moving: bool) -> State:
-        rotations = world_rotations(sample.rotations[:COUNT])
-        angular_velocities = apply(rotations, sample.angular_velocities[:COUNT]) * moving
+        rotations = world_rotations(sample.posture.rotations[:COUNT])
+        rates = apply(rotations, sample.posture.velocities[:COUNT]) * moving
         for segment in range(1, COUNT):
-            angular_velocities[segment] += angular_velocities[PARENTS[segment]]
+            rates[segment] += rates[PARENTS[segment]]
         arm = rotations[PELVIS] @ self._body.centres[PELVIS]
-        velocity = np.array(sample.hips[1]) * moving + np.cross(angular_velocities[PELVIS], arm)
-        return State(sample.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), angular_velocities)
+        velocity = np.array(sample.hips[1]) * moving + np.cross(rates[PELVIS], arm)
+        return State(sample.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), rates)
 
     @property
     def resting(self) -> bool:
@@ -131,60 +134,61 @@ class Walker:
     def adopt(self, gains: Gains, nudges: tuple[Nudge | None, ...]) -> None:
         """Go on with other gains, and with a nudge for this step and each of the next few."""
         self._gains, self._generator = gains, ReferenceGenerator(self._body, self._gait, self._ground, gains)
-        self._nudges, self._cache = nudges, ReferenceCache()
-        self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
+        self._solver, self._nudges, self._cache = (
+            WholeBody(self._model, gains, self._friction),
+            nudges,
+            ReferenceCache(),
+        )
+        if self.footfalls:
+            self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
 
     def _next_nudge(self) -> Nudge | None:
         nudge, self._nudges = self._nudges[0] if self._nudges else None, self._nudges[1:]
         return nudge
 
-    @property
-    def holds(self) -> Array:
-        return self.stride.nearest_holds
-
-    @property
-    def phase(self) -> float:
-        return self.stride.phase
-
-    @property
-    def astray(self) -> Array:
-        return np.array(self.stride.astray)
+    def playhead(self) -> Playhead:
+        return Playhead(self.stride.nearest_holds, self.stride.phase)
 
     def time_to(self, share: float) -> float:
         step, gait = self.stride.step, self._gait
         if step.side is None:
             return 0.0
         period = step.duration / (gait.timing.transfer(step.side) + gait.timing.swing(step.side))
-        return (gait.timing.strikes[0] + share - self.phase) % 1 * period
+        return (gait.timing.strikes[0] + share - self.stride.phase) % 1 * period
 
     def copy(self) -> "Walker":
         twin = copy.copy(self)
-        twin.stride = self.stride.copy()
+        twin.stride, twin._solver = self.stride.copy(), copy.copy(self._solver)
         return twin
 
-    def advance(self, tick: float, touching: tuple[bool, bool]) -> bool:
-        self.stride.advance(tick, touching)
-        self._two_ticks = not self._gait.delicate and self.stride.uneventful and self.stride.calm
+    def advance(self, tick: float, contacts: Contacts) -> bool:
+        self.stride.advance(tick, contacts.feet)
+        self._two_ticks = self._options.two_ticks and self.stride.uneventful and self.stride.calm
         return self._two_ticks
 
-    def tasks(self, now: Snapshot, time: float, tick: float, alert: bool) -> Tasks:
-        stride = self.stride
-        if stride.over:
-            self._carry_on(now, time, alert)
-        elif alert and self.resting and stride.toppling(now):
-            self._catch(now, time)
-        if self.stride.stumbling:
-            self._last_wary = time
-        tasks = self.stride.tasks(now, tick, alert, self._two_ticks and self.stride is stride)
-        self._reflex = self._reflex.after(self.stride.astray, tick, self._body.size)
-        return self._reflex.shown(tasks, self.stride.sample.heading)
+    def command(self, now: Snapshot, senses: Senses) -> Torques:
+        before = self.stride
+        if before.over:
+            self._carry_on(now, senses.time, senses.alert)
+        elif senses.alert and self.resting and before.toppling(now):
+            self._catch(now, senses.time)
+        stride, two_ticks = self.stride, self._two_ticks and self.stride is before
+        if stride.stumbling:
+            self._last_wary = senses.time
+        posture, tasks, feet = stride.goals(now, senses.tick, senses.alert, two_ticks)
+        self._reflex = self._reflex.after(stride.astray, senses.tick, self._body.size)
+        posture = self._reflex.shown(posture, stride.sample.heading)
+        chest = posture.aim(CHEST, (self._gains.chest_weight,) * 3)
+        tasks += chest, *foot_tasks(feet, posture)
+        torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.strength, two_ticks)
+        return Torques(torques, two_ticks, (stride.astray, chest.rotation))
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
-        steps = self._footsteps.plan(self.route, stance, self.progress, first)
+        steps = self.planner.plan(self.route, stance, self.progress, first)
         return Stride(self._body, self._gains, self._footholds, stance, steps, self._track(stance, steps))
 
     def _track(self, stance: Stance, steps: list[Step]) -> Track:
-        if stance.height is None or self._gait.delicate or not isinstance(self._ground, Floor):
+        if stance.height is None or not self._options.reference_cache:
             return self._generator.track(stance, steps)
         situation = Situation.of(stance, steps, self._body.size)
         if (track := self._cache.recall(situation)) is None:
@@ -206,10 +210,10 @@ class Walker:
             else:
                 holds[side, :2], holds[side, YAW] = (place.real, place.imag), yaw
         centre, load = now.positions[CENTRE, :2], 0.5 if step.side is None else float(step.side)
-        route = self._course(time, complex(*centre))
+        route = self.planner.route(time, complex(*centre))
         if route is not self.route:
             self.route, self.progress = route, replace(self.progress, distance=0.0, stop=0)
-        self.progress = replace(self._footsteps.advance(route, replace(step, holds=holds), self.progress), time=time)
+        self.progress = replace(self.planner.advance(route, replace(step, holds=holds), self.progress), time=time)
         real = (now.positions[JOINTS.start, 2], now.velocities[JOINTS.start, 2])
         height, climb = (
             clamp(sample.hips[n][2] * stride.rate**n + stride.dip[n], real[n] - slack * size, real[n] + slack * size)
@@ -257,7 +261,7 @@ class Walker:
         stance = self._take_stock(now, time)
         options, nudge = [], self._next_nudge()
         for side in (0, 1):
-            step = self._footsteps.in_place(stance.holds, side, time)
+            step = self.planner.in_place(stance.holds, side, time)
             step = replace(step, transfer=_HASTY_TRANSFER * self._body.size**0.5)
             options.append(self._adapted(now, stance, self._stride(stance, step), nudge))
         self.stride = min(options, key=lambda option: option[0])[1]

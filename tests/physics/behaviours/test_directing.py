@@ -12,6 +12,7 @@ from surefoot.physics.body.joints import local_rotations
 from surefoot.physics.body.model import axis_distances
 from surefoot.physics.body.segments import PELVIS, SHIN, THIGH
 from surefoot.physics.navigation.course import target_course
+from surefoot.physics.scenarios.gait_fitting import _GENTLE_PICKUP
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
@@ -90,13 +91,13 @@ def test_speed_and_stride_are_as_asked(speed, stride):
 
 
 def test_a_gait_that_only_just_stays_up_takes_longer_to_reach_its_stride():
-    def second_step(delicate):
-        take = complete(simulate_walk(body, replace(gait, delicate=delicate), WalkRequest(seconds=5)))
+    def second_step(pickup):
+        take = complete(simulate_walk(body, replace(gait, pickup=pickup), WalkRequest(seconds=5)))
         left, right = soles(take)[take.phase < take.phase[0] + 1.3, :, 0, 0].T
         return np.abs(left - right).max() / max(gait.steps)
 
     body, gait = walker()
-    assert second_step(True) < 0.9 < second_step(False)
+    assert second_step(_GENTLE_PICKUP) < 0.9 < second_step(gait.pickup)
 
 
 def test_speed_zero_is_a_pause():

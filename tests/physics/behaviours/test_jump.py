@@ -15,7 +15,7 @@ from surefoot.physics.motion.clips import Clip, Placement
 from surefoot.physics.scenarios.jump import JumpRequest, jumping_model, simulate_jump
 from surefoot.physics.scenarios.jump_in_walk import Stop
 from surefoot.physics.scenarios.walk_report import centres_of_mass
-from surefoot.physics.world.bullet import World
+from surefoot.physics.world.bullet import Articulation
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
 
@@ -71,14 +71,14 @@ def test_it_swings_its_arms_leaves_from_its_toes_and_stays_in_range():
 
 
 def test_only_limited_torques_move_it_and_the_result_repeats(monkeypatch):
-    expected, shares, drive = plain(), [], World.drive
+    expected, shares, drive = plain(), [], Articulation.drive
 
-    def watched(world, torques):
-        shares.append((np.linalg.norm(torques, axis=1)[1:] / world.model.torque_limits[1:]).max())
-        drive(world, torques)
+    def watched(body, torques):
+        shares.append((np.linalg.norm(torques, axis=1)[1:] / body.model.torque_limits[1:]).max())
+        drive(body, torques)
 
-    monkeypatch.setattr(World, "drive", watched)
-    monkeypatch.delattr(World, "push")
+    monkeypatch.setattr(Articulation, "drive", watched)
+    monkeypatch.delattr(Articulation, "push")
     assert np.array_equal(jump(Leap(0.3)).orientations, expected.orientations)
     assert 0.5 < max(shares) <= 1 + 1e-9
 

@@ -13,11 +13,11 @@ from surefoot.physics.behaviours.snowboard.surface import SNOWS
 SLOPE = 0.3
 NORMAL = [0.0, -math.sin(SLOPE), math.cos(SLOPE)]
 INERTIAS = np.array([(0, 0, 0), (0, 0.1, 0), (0, 0, -0.1), (0.115, 0.05, 0)])
-BUILD = p.Build(0.72, 0.45, INERTIAS, 0.018, 0.18, 0.125, 0.6, 7.5, (-0.9, 0.9), 0.17)
+BUILD = p.PendulumModel(0.72, 0.45, INERTIAS, 0.018, 0.18, 0.125, 0.6, 7.5, (-0.9, 0.9), 0.17)
 
 
 def outlook(count):
-    return p.Outlook(np.array(NORMAL)[:, None].repeat(count, axis=1), np.zeros((2, count)), np.ones(count))
+    return p.SnowAhead(np.array(NORMAL)[:, None].repeat(count, axis=1), np.zeros((2, count)), np.ones(count))
 
 
 def gliding(speed):

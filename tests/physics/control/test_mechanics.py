@@ -17,6 +17,7 @@ from surefoot.physics.control.dynamics import CENTRE, CENTRES, DOFS, FREE, JOINT
 from surefoot.physics.maths import rotations
 from surefoot.physics.world.bullet import State, World
 from surefoot.physics.world.ground import Floor
+from surefoot.physics.world.options import TICK, SimulationOptions
 
 SEEDS = range(4)
 
@@ -80,20 +81,28 @@ def test_jacobians_and_drifts_match_finite_differences(seed):
     assert np.allclose(now.positions[JOINTS], body.joints(now.positions[JOINTS][0], now.rotations))
     assert np.allclose(now.positions[CENTRE], body.masses @ now.positions[CENTRES] / body.mass)
 
+    segment, offset = 3 * seed + 1, np.array([0.1, -0.2, 0.3])
+    early, point, late = (each.positions[segment] + each.rotations[segment] @ offset for each in (before, now, after))
+    motion = now.motions_at(segment, point[None])[0]
+    assert np.allclose(motion[:, :DOFS] @ speeds, (late - early) / (2 * step), atol=1e-5)
+    assert np.allclose(now.velocity_at(segment, point), (late - early) / (2 * step), atol=1e-5)
+    assert np.allclose(motion[:, DOFS], (late - 2 * point + early) / step**2, atol=1e-4)
+
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_equations_of_motion_are_bullets(seed):
     fitted, (position, local, speeds) = replace(model(), colliding=frozenset()), moving(seed)
     local[list(SHIN)] = rotations.about(1, 0.8)
     wanted = np.random.default_rng(seed).normal(size=DOFS) * 10
-    with World(fitted, state_of(position, local, speeds), Floor(), 0.9, fineness=20) as world:
-        now = Dynamics(fitted.body).snapshot(world.state())
+    with World(Floor(), 0.9, SimulationOptions(TICK / 20)) as world:
+        body = world.add(fitted, state_of(position, local, speeds))
+        now = Dynamics(fitted.body).snapshot(body.state())
         # The pelvis's accelerations follow from the joints'.
         mass, bias = now.mass_matrix, now.bias
         wanted[:6] = np.linalg.solve(mass[:6, :6], -bias[:6] - mass[:6, 6:] @ wanted[6:])
-        world.drive(per_segment(mass @ wanted + bias))
+        body.drive(per_segment(mass @ wanted + bias))
         world.step()
-        assert np.allclose((speeds_of(world.state()) - speeds) / world.tick, wanted, atol=0.3)
+        assert np.allclose((speeds_of(body.state()) - speeds) / world.tick, wanted, atol=0.3)
 
 
 @pytest.mark.parametrize("seed", range(20))

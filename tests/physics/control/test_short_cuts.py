@@ -14,11 +14,12 @@ from surefoot.physics.behaviours.walk.reference import ReferenceGenerator
 from surefoot.physics.behaviours.walk.reference_cache import ReferenceCache, Situation
 from surefoot.physics.behaviours.walk.steps import Stance, Step
 from surefoot.physics.body.model import build_model
-from surefoot.physics.body.segments import COUNT, FOOT, GRAVITY, PARENTS
-from surefoot.physics.control.dynamics import CENTRE, CENTRES, CORNERS, DOFS, FREE, JOINTS, OWNERS, Dynamics
+from surefoot.physics.body.segments import COUNT, GRAVITY, PARENTS
+from surefoot.physics.control.dynamics import CENTRES, CORNERS, DOFS, FREE, JOINTS, OWNERS, Dynamics
 from surefoot.physics.control.gains import Gains
 from surefoot.physics.control.springs import Spring
-from surefoot.physics.control.whole_body import AIMED, WholeBody
+from surefoot.physics.control.tasks import PointTask
+from surefoot.physics.control.whole_body import WholeBody
 from surefoot.physics.maths.curves import blur
 from surefoot.physics.maths.tables import quadratic_table
 from surefoot.physics.navigation.route import Route
@@ -82,39 +83,36 @@ def test_a_quadratic_table_gives_its_form():
     assert np.allclose((x[i] * x[j]) @ table, forms @ x @ x)
 
 
-def plain_torques(solver, body, gains, now, tasks, turns):
+def plain_torques(solver, body, gains, now, tasks, supports, turns):
     """One bounded least squares in accelerations and edge forces, with the pelvis's equations all but exact."""
-    rows, wanted = [], []
+    rows, wanted, edges = [], [], np.zeros((DOFS, 32))
 
     def task(weight, target, *, motion=0.0, force=0.0):
         rows.append(weight * np.concatenate([motion * np.ones(DOFS), force * np.ones(32)]))
         wanted.append(weight * target)
 
-    weights, edges = np.reshape(solver._weights(*tasks.feet), (-1, 3)), np.zeros((DOFS, 32))
-    for axis in range(3):
-        point = CENTRE if axis < 2 else JOINTS.start
-        target = tasks.acceleration[axis] - now.drifts[point, axis]
-        task(weights[axis // 2, axis], target, motion=now.jacobians[point, axis])
-        for index, segment in enumerate(AIMED):
-            target = turns[COUNT + index, axis] - now.spin_drifts[segment, axis]
-            task(weights[4 + index, axis], target, motion=now.spin_jacobians[segment, axis])
-    for speed, axis in enumerate(FREE):
-        task(solver._row_weights[speed - len(FREE)], turns.flat[axis], motion=np.eye(DOFS)[3 + speed])
-    for side, foot in enumerate(tasks.feet):
-        points = [*range(CORNERS.start + 4 * side, CORNERS.start + 4 * side + 4), JOINTS.start + FOOT[side]]
+    aims = iter(turns[COUNT:])
+    for each in tasks:
+        if isinstance(each, PointTask):
+            motion = np.tensordot(each.shares, now.motions[COUNT:][list(each.points)], 1)
+            target, weights = each.acceleration, each.weights
+        else:
+            motion, target, weights = now.motions[each.segment], next(aims), np.multiply(each.weights, body.size)
         for axis in range(3):
-            target = foot.acceleration[axis] - foot.pivot @ now.drifts[points, axis]
-            task(weights[2 + side, axis], target, motion=foot.pivot @ now.jacobians[points, axis])
+            task(weights[axis], target[axis] - motion[axis, DOFS], motion=motion[axis, :DOFS])
+    for speed, axis in enumerate(FREE):
+        task(solver._posture[speed], turns.flat[axis], motion=np.eye(DOFS)[3 + speed])
+    for side, foot in enumerate(supports):
         torsion, corners, grip = np.zeros(32), body.soles[side].corners, 0.9 * gains.grip
         for corner, x, y in np.ndindex(4, 2, 2):
             edge, direction = 16 * side + 4 * corner + 2 * x + y, np.array([grip * (-1) ** x, grip * (-1) ** y, 1])
-            if not foot.corners[corner]:
+            if not foot.active[corner]:
                 task(1.0, 0.0, force=np.eye(32)[edge])
                 continue
-            own, across = now.jacobians[[points[corner], points[corner ^ 1]]]
+            own, across = now.jacobians[CORNERS][[4 * side + corner, 4 * side + (corner ^ 1)]]
             inside = (own + across + gains.sole_width * (own - across)) / 2
             edges[:, edge] = body.mass * foot.surface @ direction @ inside
-            torsion[edge] = np.cross(corners[corner] - corners[list(foot.corners)].mean(axis=0), direction)[2]
+            torsion[edge] = np.cross(corners[corner] - corners[list(foot.active)].mean(axis=0), direction)[2]
             task(gains.force_weight / foot.load**0.5, 0.0, force=np.eye(32)[edge])
         task(gains.torsion_weight / body.size, 0.0, force=torsion)
     for speed in range(6):
@@ -126,15 +124,16 @@ def plain_torques(solver, body, gains, now, tasks, turns):
 
 def test_the_quick_solver_gives_the_torques_of_the_plain_least_squares(monkeypatch):
     body, gait = walker()
-    asked, least_squares = [], WholeBody._least_squares
     with monkeypatch.context() as patch:
-        patch.setattr(WholeBody, "_least_squares", lambda self, *each: asked.append(each) or least_squares(self, *each))
+        asked = counted(patch, WholeBody, "torques")
         walk(seconds=1.2, mid_stride=True)
     monkeypatch.setattr(WholeBody, "_knee_floor", lambda *_: -np.inf)
     solver = WholeBody(build_model(body, gait.poses), Gains(), 0.9)
-    for now, tasks, turns in asked[::9]:
-        quick = solver.torques(now, tasks, strength=100).take(FREE[3:])
-        assert np.allclose(quick, plain_torques(solver, body, Gains(), now, tasks, turns), atol=0.05)
+    weighed = counted(monkeypatch, WholeBody, "_weighted_rows")
+    for _, now, posture, tasks, supports, *_ in asked[::9]:
+        quick = solver.torques(now, posture, tasks, supports, strength=100).take(FREE[3:])
+        plain = plain_torques(solver, body, Gains(), now, tasks, supports, turns=weighed[-1][-1])
+        assert np.allclose(quick, plain, atol=0.05)
 
 
 @pytest.mark.parametrize("stiffness", [110.0, 920.0])

@@ -1,0 +1,62 @@
+"""What a take measured about itself. The keys are public, as `Result.report`; units are metres and seconds."""
+
+from typing import TypedDict
+
+
+class PushReport(TypedDict):
+    time: float
+    detour: float
+    detour_step: int
+    steps_to_recover: int | None
+    fell: bool
+    rehearsed: bool
+
+
+class JumpReport(TypedDict):
+    height: float
+    distance: float
+    climb: float
+    turn: float  # degrees
+    landed: bool
+    lift_off: float
+    flight_time: float
+    settling_time: float | None
+    peak_force: float  # body weights
+    slide: float
+    spin_drift: float
+    trials: int
+
+
+class GateReport(TypedDict):
+    time: float
+    distance: float
+    passed: bool
+
+
+class Report(TypedDict, total=False):
+    strength: float
+    assist_impulse: float  # N·s
+    speed: float
+    # A walk's.
+    steps: int
+    stumbles: list[float]
+    pushes: list[PushReport]
+    loop: dict[str, float]
+    trial: dict[str, object]
+    # A jump's.
+    jumps: list[JumpReport]
+    reachable_height: float
+    # A snowboard run's. Angles are in degrees.
+    gates: list[GateReport]
+    top_speed: float
+    slip_angle: float
+    edge_angle: float
+    edge_changes: int
+    air_time: float
+    stopped: bool
+    braking_speed: float | None
+    braking_distance: float | None
+    binding_slip: float
+    most_snow_work: float  # J
+    board_length: float
+    board_mass: float  # kg

@@ -1,0 +1,99 @@
+"""What a character can be doing. docs/contributing.md shows how to add one."""
+
+import copy
+from abc import abstractmethod
+from typing import NamedTuple, Protocol, Self
+
+from ..control.dynamics import Snapshot
+from ..maths import Array
+from ..world.bullet import Contacts, Servo
+
+CHECK_EVERY = 4  # ticks between things that need not be done at each
+
+
+class Senses(NamedTuple):
+    """What a character knows at a tick, besides its body's state."""
+
+    count: int  # type: ignore[assignment]  # of ticks so far
+    time: float  # s
+    tick: float  # s
+    contacts: Contacts
+    strength: float
+    alert: bool  # false while it has yet to notice a push
+
+
+class Torques(NamedTuple):
+    values: Array  # (14, 3) each in its segment's frame
+    two_ticks: bool = False  # whether they may serve for the next tick too
+    # For Assist: how far (3,) the centre of mass is bound to be from its plan, and the planned rotation of the chest.
+    plan: tuple[Array | tuple[float, float, float], Array] | None = None
+
+
+# None changes nothing: servos go on, and otherwise the joints are slack.
+Command = Torques | Servo | None
+
+
+class Playhead(NamedTuple):
+    """What the bake needs besides the body's pose."""
+
+    holds: Array  # (2, 6) the footholds that the feet are on or nearest to, which the toes keep out of
+    phase: float  # of the source cycle, unwrapped
+
+
+class Behaviour(Protocol):
+    """It owns its solver, its gains and its own test of failure. A subclass needs only `command`."""
+
+    def start(self, now: Snapshot, time: float, last: Playhead) -> None:
+        """Take the body over as it is, moving or not. `last` is where the behaviour before it left off."""
+        return None
+
+    def advance(self, tick: float, contacts: Contacts) -> bool:
+        """Move on by a tick, even one that the last torques still serve. True if the next will serve for two."""
+        return False
+
+    def failed(self, now: Snapshot, senses: Senses) -> bool:
+        """Asked before each command."""
+        return False
+
+    @abstractmethod
+    def command(self, now: Snapshot, senses: Senses) -> Command: ...
+
+    def done(self, now: Snapshot, time: float) -> bool:
+        """Asked between ticks. It goes on being commanded until another behaviour takes over."""
+        return False
+
+    def playhead(self) -> Playhead | None:
+        """None leaves the cycle paused, and takes the ground to be level under each foot."""
+        return None
+
+    def time_to(self, share: float) -> float:
+        """Seconds until this share of the gait cycle after a left heel strike; 0 if it is not stepping."""
+        return 0.0
+
+    def copy(self) -> Self:
+        """One that goes on from here without changing this one."""
+        return copy.copy(self)
+
+
+class OnFeet(Behaviour):
+    """It has failed if anything but a foot touches the ground, or its balance is lost."""
+
+    @abstractmethod
+    def lost(self, now: Snapshot) -> bool: ...
+
+    def failed(self, now: Snapshot, senses: Senses) -> bool:
+        return senses.contacts.beyond_feet or (senses.count % CHECK_EVERY == 0 and self.lost(now))
+
+
+class Equipment(Protocol):
+    """Something that a character wears, such as a board. It acts whatever the character is doing."""
+
+    def sense(self, contacts: Contacts) -> Contacts:
+        """At the start of a tick. Gives the character's contacts with its own added."""
+        ...
+
+    def act(self, now: Snapshot, command: Command) -> None:
+        """Apply its forces for the tick."""
+        ...
+
+    def copy(self) -> Self: ...

@@ -1,0 +1,197 @@
+"""One body in a world, and the behaviour that it is running."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.joints import natural_strength
+from ..body.segments import COUNT
+from ..control.dynamics import Dynamics, Snapshot
+from ..control.feet import holds_under
+from ..control.gains import Gains
+from ..maths import Array
+from ..maths.curves import Schedule, value_at
+from ..motion.report import Report
+from ..motion.take import Span, Take
+from ..world.bullet import Articulation, Servo
+from ..world.props import Prop
+from .behaviour import Behaviour, Command, Equipment, Playhead, Senses, Torques
+from .disturbances import Acting, PushForce, acting, assist_forces, felt, push_forces
+from .recorder import Recorder
+from .sequence import Limp, Sequence
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What holds for a whole take, whatever the character is doing."""
+
+    friction: float = 0.9
+    strength: Schedule | None = None  # None is 1, or more for a body that needs it
+    pushes: tuple[PushForce, ...] = ()
+    colliders: tuple[Prop, ...] = ()
+    reaction: float = 0.0  # s from the start of a push until the character answers it
+    assist: float = 0.0
+    gains: Gains = field(default_factory=Gains)
+
+
+@dataclass
+class Events:
+    """What has happened so far, in seconds. Its fields are replaced, never changed, so a shallow copy keeps them."""
+
+    starts: dict[int, float] = field(default_factory=dict)  # of each push that has begun
+    switches: tuple[tuple[str, float], ...] = ()  # each behaviour, and when it took over
+    stages: int = 0  # of the sequence, that have begun
+    failed: float | None = None
+    impact: float | None = None  # when something other than a foot first touched the ground after that
+    assisted: float = 0.0  # N·s
+
+
+class SavedCharacter(NamedTuple):
+    behaviour: Behaviour
+    copies: tuple[Behaviour, Equipment | None]
+    events: Events
+    now: Snapshot
+    torques: Array
+    held: tuple[bool, bool] | None
+
+
+class Character:
+    """It senses, asks its behaviour for a command, and takes the shot's pushes. It knows of none before it begins."""
+
+    def __init__(
+        self, articulation: Articulation, conditions: Conditions, sequence: Sequence, equipment: Equipment | None = None
+    ) -> None:
+        self.articulation, self.conditions, self.sequence, self.equipment = (
+            articulation,
+            conditions,
+            sequence,
+            equipment,
+        )
+        self.model, self._tick, self.events = articulation.model, articulation.world.tick, Events()
+        self._dynamics, self.recorder = Dynamics(self.model.body), Recorder(self.model.body, self._tick)
+        self.behaviour: Behaviour = Limp()
+        self.state, self.contacts = articulation.state(), articulation.contacts()
+        self.now, self.torques = self._dynamics.snapshot(self.state), np.zeros((COUNT, 3))  # at its latest decision
+        self._held: tuple[bool, bool] | None = None  # if the torques may serve again: while just these feet are down
+        self._strength = natural_strength(self.model.body) if conditions.strength is None else conditions.strength
+
+    @property
+    def failed(self) -> bool:
+        return self.events.failed is not None
+
+    @property
+    def done(self) -> bool:
+        return self._held is None and self.behaviour.done(self.now, self.recorder.time)
+
+    @property
+    def moving_on(self) -> bool:
+        """Whether the next stage of its sequence is due."""
+        return self.events.stages < len(self.sequence.stages) and not self.failed and self.done
+
+    @property
+    def fall_time(self) -> float | None:
+        return self.events.failed if self.events.impact is None else self.events.impact
+
+    def playhead(self) -> Playhead:
+        return self.behaviour.playhead() or Playhead(holds_under(self.now), self.recorder.phase)
+
+    def switch(self, behaviour: Behaviour) -> None:
+        """The only way to change what it is doing."""
+        behaviour.start(self.now, self.recorder.time, self.playhead())
+        self.behaviour = behaviour
+        self.events.switches += ((type(behaviour).__name__, self.recorder.time),)
+
+    def sense(self) -> None:
+        self.state, self.contacts = self.articulation.state(), self.articulation.contacts()
+        if self.equipment:
+            self.contacts = self.equipment.sense(self.contacts)
+
+    def act(self) -> bool:
+        """Set its torques, and the forces on it, for one tick. True if that tick is calm."""
+        time, contacts, conditions, events = self.recorder.time, self.contacts, self.conditions, self.events
+        due = self.due()  # before the behaviour moves on, as a rehearsal saw them
+        calm = self.recorder.count > 0 and self.behaviour.advance(self._tick, contacts)
+        pushes, (held, self._held) = acting(conditions.pushes, events.starts, time), (self._held, None)
+        disturbed = bool(due or pushes or conditions.assist or contacts.others)
+        if held == contacts.feet and not (disturbed or contacts.beyond_feet):
+            self.articulation.drive(self.torques)
+            return True
+        self.recorder.check(self.state)
+        self.now = now = self._dynamics.snapshot(self.state, self._tick * conditions.gains.lead if calm else 0.0)
+        command = self._decide(now, pushes, time)
+        self._apply(command)
+        if due:
+            events.starts = events.starts | {index: max(conditions.pushes[index].time, time) for index in due}
+            pushes = acting(conditions.pushes, events.starts, time)
+        for force in push_forces(pushes, self.model.body.mass, now, time, self._tick):
+            self.articulation.push(*force)
+        if self.equipment:
+            self.equipment.act(now, command)
+        return self._held is not None and not disturbed
+
+    def _decide(self, now: Snapshot, pushes: Acting, time: float) -> Command:
+        events, conditions = self.events, self.conditions
+        alert = not any(start <= time < start + conditions.reaction for start in events.starts.values())
+        senses = Senses(self.recorder.count, time, self._tick, self.contacts, value_at(self._strength, time), alert)
+        if not self.failed and self.behaviour.failed(now, senses):
+            events.failed = time
+            self.switch(self.sequence.on_failure)
+        if self.failed and events.impact is None and self.contacts.beyond_feet:
+            events.impact = time
+        if alert and pushes:
+            now = felt(pushes, self.model.body.mass, now, time, self._tick, conditions.gains)
+        return self.behaviour.command(now, senses)
+
+    def _apply(self, command: Command) -> None:
+        if isinstance(command, Servo):
+            self.articulation.hold(command)
+        elif isinstance(command, Torques):
+            if self.articulation.servo:
+                self.articulation.hold(None)
+            self.torques, self._held = command.values, self.contacts.feet if command.two_ticks else None
+            self.articulation.drive(command.values)
+            if self.conditions.assist and command.plan:
+                astray, chest = command.plan
+                forces = assist_forces(self.model.body, self.conditions.assist, self.now, np.array(astray), chest)
+                for force in forces:
+                    self.articulation.push(*force)
+                self.events.assisted += float(sum(np.linalg.norm(force) for _, force, _ in forces)) * self._tick
+
+    def due(self) -> list[int]:
+        """The pushes that begin within the next tick."""
+        soon, begun = self.recorder.time + self._tick, self.events.starts
+        pushes = enumerate(self.conditions.pushes)
+        return [index for index, push in pushes if push.time < soon and index not in begun and self._in_phase(push)]
+
+    def _in_phase(self, push: PushForce) -> bool:
+        wait = 0.0 if push.phase is None else self.behaviour.time_to(push.phase)
+        return wait == 0 or abs(wait - push.duration / 2) < 2 * self._tick
+
+    def strengths(self, count: int) -> Array:
+        """The strength at each of the first ticks."""
+        rows = self._strength if isinstance(self._strength, np.ndarray) else np.array([[0, self._strength]])
+        return np.asarray(np.interp(np.arange(count) * self._tick, *rows.T))
+
+    def save(self) -> SavedCharacter:
+        copies = self.behaviour.copy(), self.equipment and self.equipment.copy()
+        return SavedCharacter(self.behaviour, copies, copy.copy(self.events), self.now, self.torques, self._held)
+
+    def restore(self, saved: SavedCharacter) -> None:
+        """The behaviour is put back in place, so whoever holds it sees it rewound."""
+        self.behaviour, copies, events, self.now, self.torques, self._held = saved
+        for live, kept in zip((self.behaviour, self.equipment), copies, strict=True):
+            if kept:
+                vars(live).update(vars(kept.copy()))
+        self.events = copy.copy(events)
+
+    def take(self, props: list[str], warnings: list[str]) -> Take:
+        strength = float(np.max(self._strength[:, 1])) if isinstance(self._strength, np.ndarray) else self._strength
+        if self.conditions.strength is None and strength != 1:
+            raised = f"This body is heavy for its legs, so its Strength is raised to {strength:.1f}. A person's is 1."
+            warnings = [*warnings, raised]
+        ends = [*(time for _, time in self.events.switches[1:]), self.recorder.time]
+        spans = tuple(Span(name, time, end) for (name, time), end in zip(self.events.switches, ends, strict=False))
+        report = Report(strength=strength, assist_impulse=self.events.assisted)
+        return self.recorder.take(props, fall_time=self.fall_time, warnings=tuple(warnings), report=report, spans=spans)

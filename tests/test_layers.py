@@ -1,0 +1,65 @@
+"""The folders show the design: each imports only from those above it here. docs/contributing.md has the same list."""
+
+import ast
+from collections import Counter
+
+import build_zip
+import manual
+
+LAYERS = """
+    errors installation runtime
+    physics.maths physics.body physics.motion physics.world physics.navigation physics.control physics.simulation
+    physics.behaviours physics.scenarios study
+    retarget.blender retarget.recognise retarget.measure retarget.bake mannequin
+    arguments takes scene shots api viewport operators panels cli __main__
+""".split()
+TREES = {
+    file.with_suffix("").parts: ast.parse(manual.text(manual.ROOT / file))
+    for file in build_zip.source_files()
+    if file.suffix == ".py"
+}
+
+
+def imports(parts):
+    """The dotted name of all that a module imports, wherever in it. The project's own start with a dot."""
+    for node in ast.walk(TREES[parts]):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = ["", *parts[: -node.level]] if node.level else []
+            yield from (".".join([*base, *filter(None, [node.module]), alias.name]) for alias in node.names)
+
+
+def layer(name):
+    return next((rank for rank, each in enumerate(LAYERS) if f"{name}.".startswith(f".{each}.")), None)
+
+
+def importers(*libraries):
+    return {parts for parts in TREES if any(name.split(".")[0] in libraries for name in imports(parts))}
+
+
+def test_every_module_has_a_layer_and_imports_from_none_below_it():
+    faults = []
+    for parts in TREES:
+        own = layer("." + ".".join(parts))
+        assert own is not None or parts[-1] == "__init__", parts
+        faults += [(parts, name) for name in imports(parts) if (layer(name) or 0) > (own or 0)]
+    assert faults == []
+
+
+def test_no_behaviour_imports_another():
+    for parts in (parts for parts in TREES if parts[:2] == ("physics", "behaviours")):
+        others = {name.split(".")[3] for name in imports(parts) if name.startswith(".physics.behaviours.")}
+        assert others <= {parts[2]}, parts
+
+
+def test_physics_knows_nothing_of_blender_threads_processes_or_tables():
+    foreign = importers("bpy", "mathutils", "threading", "subprocess", "concurrent", "ctypes", "csv", "html")
+    assert {parts for parts in foreign if parts[0] == "physics"} == set()
+    assert {parts for parts in importers("bpy", "mathutils") if parts[0] in ("runtime", "study")} == set()
+    assert importers("pybullet") == {("physics", "world", "bullet")}
+
+
+def test_no_class_name_stands_twice():
+    names = Counter(node.name for tree in TREES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
