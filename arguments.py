@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import bpy
@@ -76,6 +76,12 @@ def scene_object(name: str, value: Any) -> None:
     except ReferenceError:
         seen = "one that has been deleted"
     raise SettingError(f"{name} must be an object, such as bpy.data.objects['Name'], not {seen}.")
+
+
+def whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+    return int(value)
 
 
 def require_armature(rig: Any, purpose: str = "rig") -> None:

@@ -16,23 +16,27 @@ _LOCALE = threading.RLock()  # there is one locale for the whole process
 @contextmanager
 def scratch_file(name: str) -> Iterator[Path]:
     """A path that Bullet can open, during a block in which it reads numbers with a decimal point."""
-    with _folder() as folder, _LOCALE:
+    path = _created(name)
+    with _LOCALE:
         chosen = locale.setlocale(locale.LC_NUMERIC)
         locale.setlocale(locale.LC_NUMERIC, "C")
         try:
-            yield Path(folder) / name
+            yield path
         finally:
             locale.setlocale(locale.LC_NUMERIC, chosen)
+            with suppress(OSError):  # a virus scanner may still hold it
+                path.unlink()
 
 
-def _folder() -> tempfile.TemporaryDirectory[str]:
+def _created(name: str) -> Path:
     """On Windows, Bullet cannot open a path that is not ASCII, and the usual folder has the user's name in it."""
     places = [tempfile.gettempdir(), os.environ.get("PUBLIC"), os.environ.get("PROGRAMDATA"), "/tmp"]
     for place in places:
         if place and place.isascii():
             with suppress(OSError):
-                # A virus scanner may still hold the file when the folder is removed.
-                return tempfile.TemporaryDirectory(prefix="surefoot", dir=place, ignore_cleanup_errors=True)
+                handle, path = tempfile.mkstemp(name, "surefoot", place)
+                os.close(handle)
+                return Path(path)
     raise SimulationError(
         "No temporary folder can be written to. Set TMPDIR to a folder whose path has only English letters, "
         "and restart Blender."

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -42,12 +41,6 @@ class Jump:
     clip: Any = None
     source: Any = None
     seed: int = 0
-
-
-def _whole(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
-    return int(value)
 
 
 def _mesh(character: RiggedCharacter, subject: Any) -> tuple[Array, Array]:
@@ -114,9 +107,9 @@ def read_leap(character: RiggedCharacter, jump: Jump, terrain: Terrain | None, f
         distance=distance,
         turn=math.radians(check.number("turn", jump.turn, -360, 360, "degrees")),
         target=None if jump.target is None else _landing(character, jump.target, terrain, floor),
-        hops=_whole("hops", jump.hops, 1, MOST_HOPS),
+        hops=check.whole("hops", jump.hops, 1, MOST_HOPS),
         graph=(yield from read_graph(character, jump.poses, jump.clip, jump.source)),
-        seed=_whole("seed", jump.seed, 0, 2**31 - 1),
+        seed=check.whole("seed", jump.seed, 0, 2**31 - 1),
     )
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Generator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
 from ..physics.motion.take import Take
+from ..runtime.progress import mapped
 from .places import Way
 from .result import longest_take
 
@@ -34,13 +34,7 @@ class Length:
 
     def watch(self, steps: Generator[float, None, Take]) -> Generator[float, None, Take]:
         """Run a simulation of `most` seconds."""
-        with closing(steps):
-            try:
-                while True:
-                    yield self.progress(next(steps))
-            except StopIteration as finished:
-                take: Take = finished.value
-        return take
+        return mapped(steps, self.progress)
 
     def kept(self, take: Take) -> Take:
         """The part of the simulation's take that is to be baked."""

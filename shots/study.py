@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import arguments as check
+from ..arguments import whole
 from ..errors import SettingError, SurefootError, TableError
 from ..runtime.background import aside, drained
 from ..runtime.workers import WorkerPool
@@ -20,7 +21,7 @@ from ..study.running import described, run_study
 from ..study.sample import joined, read_sample
 from ..study.table import as_text
 from .many import with_keywords
-from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, workers
+from .study_subjects import MOST_SEED, guesses, place, read_subject, workers
 from .walk import PreparedWalk
 
 if TYPE_CHECKING:

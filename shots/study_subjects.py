@@ -3,13 +3,13 @@
 import os
 from collections.abc import Generator, Mapping
 from contextlib import AbstractContextManager
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from .. import arguments as check
+from ..arguments import whole
 from ..errors import SettingError
 from ..physics.body.joints import natural_strength
 from ..scene.study_settings import OF_THE_SUBJECT
@@ -37,12 +37,6 @@ def guesses(subject: Subject, prepared: PreparedWalk) -> list[str]:
     if subject.strength is None and (strength := natural_strength(subject.model.body)) != 1:
         told.append(f"This body is too heavy for a person's joints, so it walks at a Strength of {strength:.1f}.")
     return told
-
-
-def whole(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
-    return int(value)
 
 
 def place(name: str, value: Any) -> Path:

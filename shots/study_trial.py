@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..arguments import require_armature
+from ..arguments import require_armature, whole
 from ..errors import SettingError
 from ..physics.control.gains import Gains
 from ..retarget.bake.bake import fit
@@ -22,7 +22,7 @@ from ..study.trial import simulate_trial
 from ..study.walking import placed, unpacked
 from .result import Result, finish
 from .study import MOST_TRIALS, Study
-from .study_subjects import place, read_subject, whole
+from .study_subjects import place, read_subject
 
 _SAME_DETOUR = 1.0  # mm
 

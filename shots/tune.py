@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import installation
+from ..arguments import whole
 from ..runtime.background import aside, drained
 from ..study.preset import Preset, require_replaceable
 from ..study.tuning import Tuned, tune_gains
 from .preset import read_preset
-from .study_subjects import MOST_SEED, guesses, place, read_subject, whole, workers
+from .study_subjects import MOST_SEED, guesses, place, read_subject, workers
 
 
 @dataclass(frozen=True)

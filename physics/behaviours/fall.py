@@ -21,6 +21,12 @@ _EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 1.0
 _TONE = 0.025  # of each joint's strength, left as friction once it lies
 _PASSIVE = 0.004  # and even at no strength
 _STILL = 0.02  # m/s of every joint
+_PULL, _LEAST_TILT = 1.2, 0.3  # how much "down" counts against the head's travel; tilt from which a reach is full
+# The protective pose, in rad.
+_CURL, _HUNCH, _NECK_ASIDE, _NECK_AHEAD = 0.15, 0.1, 0.45, 0.55
+_ELBOW, _HIP, _HIP_AHEAD, _HIP_OUT, _KNEE, _UNEVEN = -0.55, -0.55, 0.3, 0.1, 0.8, 0.15
+# The way that an arm points: back, across, out and up, each for a fall that way, and then whatever the fall.
+_BACK, _ACROSS, _OUT, _UP, _ALWAYS_OUT, _ALWAYS_DOWN = 0.6, 0.7, 0.7, 0.45, 0.35, 0.2
 
 
 class Fall(Behaviour):
@@ -55,27 +61,22 @@ def _protective_pose(model: Model, now: Snapshot) -> Array:
     """Joint rotation vectors (14, 3) for a fall in the direction that the body is going."""
     # The head is what must not hit, so it is the head's way that counts.
     going = now.velocities[CENTRES][HEAD] * (1, 1, 0)
-    towards = now.rotations[CHEST].T @ (going / max(np.linalg.norm(going), 1.0) + (0, 0, -1.2))
-    ahead, aside = towards[:2] / max(np.linalg.norm(towards[:2]), 0.3)
+    towards = now.rotations[CHEST].T @ (going / max(np.linalg.norm(going), 1.0) + (0, 0, -_PULL))
+    ahead, aside = towards[:2] / max(np.linalg.norm(towards[:2]), _LEAST_TILT)
     pose = np.zeros((COUNT, 3))
     # The trunk and the head curl away from the ground.
-    pose[[ABDOMEN, CHEST]] = (0.15 * aside, 0.1 - 0.15 * ahead, 0)
-    pose[HEAD] = (0.45 * aside, -0.55 * ahead, 0)
+    pose[[ABDOMEN, CHEST]] = (_CURL * aside, _HUNCH - _CURL * ahead, 0)
+    pose[HEAD] = (_NECK_ASIDE * aside, -_NECK_AHEAD * ahead, 0)
     for side, outward in enumerate(OUTWARD):
         near = max(outward * aside, 0)
-        reach = np.array(
-            [
-                max(ahead, 0.6 * ahead) + 0.7 * max(-outward * aside, 0),
-                outward * (0.35 + 0.7 * near),
-                0.45 * ahead - 0.2,
-            ]
-        )
+        forward = max(ahead, _BACK * ahead) + _ACROSS * max(-outward * aside, 0)
+        reach = np.array([forward, outward * (_ALWAYS_OUT + _OUT * near), _UP * ahead - _ALWAYS_DOWN])
         reach /= np.linalg.norm(reach)
         axis = np.array([reach[1], -reach[0], 0])
         pose[UPPER_ARM[side]] = axis / np.linalg.norm(axis) * stable.arccos(-reach[2])
-        pose[FOREARM[side], 1] = -0.55
-        bend = 0.15 * outward  # no two legs do quite the same
-        pose[THIGH[side]] = (0.1 * outward, -0.55 + 0.3 * ahead - bend, 0)
-        pose[SHIN[side], 1] = 0.8 + 2 * bend
+        pose[FOREARM[side], 1] = _ELBOW
+        bend = _UNEVEN * outward  # no two legs do quite the same
+        pose[THIGH[side]] = (_HIP_OUT * outward, _HIP + _HIP_AHEAD * ahead - bend, 0)
+        pose[SHIN[side], 1] = _KNEE + 2 * bend
     pose[PELVIS] = 0
     return np.clip(pose, model.ranges.middles - model.ranges.spans, model.ranges.middles + model.ranges.spans)

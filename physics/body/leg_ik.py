@@ -12,6 +12,8 @@ from .segments import FOOT, SHIN
 STRAIGHTEST = np.radians(4)  # a locked knee has no leverage left
 _KNEE_BLUR = 2.0  # samples
 _SOFTNESS = 0.002  # of 1 − cos(knee), over which straightening is eased off
+_MOST_BENT, _BEND_EASE = -0.85, 0.05  # the cosine of a knee's angle; rad over which a free knee takes up its bend
+_HEEL_REACH, _HEEL_EASE = 0.9, 0.1  # cosines
 
 
 class LegIK:
@@ -36,8 +38,8 @@ class LegIK:
         up /= distance[..., None]
         bend = 1 - (distance**2 - self._thighs**2 - self._shins**2) / (2 * self._thighs * self._shins)
         least = 1 - stable.cos(STRAIGHTEST)
-        knees = stable.arccos(np.maximum(1 - least - soft_positive(bend - least, _SOFTNESS), -0.85))
-        knees += free * soft_positive(bent - knees, 0.05)
+        knees = stable.arccos(np.maximum(1 - least - soft_positive(bend - least, _SOFTNESS), _MOST_BENT))
+        knees += free * soft_positive(bent - knees, _BEND_EASE)
         # Near straight, a smooth path of the ankle makes the knee snap.
         knees += unloaded * (blur(knees, _KNEE_BLUR) - knees)
         forward = cross(axes, up)
@@ -53,5 +55,5 @@ class LegIK:
         lever, distance = np.hypot(ball, depth), np.hypot(ahead, above)
         cosine = (lever**2 + distance**2 + hips[..., 1] ** 2 - lengths**2) / (2 * lever * distance)
         # Near the end of its reach the heel gains little for much turning, so it is not sent all the way.
-        cosine = 0.9 - soft_positive(0.9 - cosine, 0.1)
+        cosine = _HEEL_REACH - soft_positive(_HEEL_REACH - cosine, _HEEL_EASE)
         return stable.arctan2(ahead, above) + stable.arctan2(ball, depth) - stable.arccos(np.maximum(cosine, -1))

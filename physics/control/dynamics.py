@@ -52,9 +52,9 @@ class Snapshot:
     angular_velocities: Array  # (14, 3) in the world
     positions: Array  # (POINTS, 3)
     velocities: Array  # (POINTS, 3)
-    motions: Array  # (MOTIONS, 3, SPEEDS + 1): times (q̈, 1), accelerations. A segment's is angular, in its own frame
-    mass_matrix: Array  # (SPEEDS, SPEEDS)
-    bias: Array  # (SPEEDS,) gravity and velocity terms
+    motions: Array  # (MOTIONS, 3, DOFS + 1): times (q̈, 1), accelerations. A segment's is angular, in its own frame
+    mass_matrix: Array  # (DOFS, DOFS)
+    bias: Array  # (DOFS,) gravity and velocity terms
     expected: complex = 0j  # m/s over the ground that a push, felt now, is expected still to add
 
     @property

@@ -59,7 +59,7 @@ def _pivot(down: tuple[bool, ...], edge: tuple[int, ...]) -> tuple[float, ...]:
 
 class Feet:
     def __init__(self, body: Body, gains: Gains, two_ticks: bool = False) -> None:
-        """With `lasting`, its tasks are for torques that are held for two ticks."""
+        """With `two_ticks`, its tasks are for torques that are held for two ticks."""
         tick = tick_of(body)
         self._soles, self._touch = body.soles, gains.touch * body.size
         self._fastest, self._leaving = gains.fastest_swing, _LEAVING * body.size**0.5

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrs
@@ -89,8 +90,10 @@ class WholeBody:
         two_ticks: bool = False,
     ) -> Array:
         """Torques (14, 3), each in its segment's frame and within its limit. For `two_ticks`, springs are softer."""
-        points = [task for task in tasks if type(task) is PointTask]
-        aims = [task for task in tasks if type(task) is AttitudeTask]
+        kinds: dict[type, list[Any]] = {PointTask: [], AttitudeTask: [], JacobianTask: []}
+        for task in tasks:
+            kinds[type(task)].append(task)
+        points, aims, others = kinds.values()
         key = tuple([task.points for task in points]), tuple([task.segment for task in aims])
         if (layout := self._layouts.get(key)) is None:
             layout = self._layouts[key] = _Layout(*key, self._springs, self._posture)
@@ -106,7 +109,7 @@ class WholeBody:
         turns = accelerations + stiffness * vee(inverse @ rotations) + damping * (velocities - rates)
 
         weighted = self._weighted_rows(now, layout, points, aims, turns)
-        if others := [task for task in tasks if type(task) is JacobianTask]:
+        if others:
             rows = [np.reshape(weight, (-1, 1)) * np.column_stack([matrix, aim]) for matrix, aim, weight in others]
             weighted = np.vstack([weighted, *rows])
         normal = weighted.T.dot(weighted)
@@ -144,7 +147,7 @@ class WholeBody:
             now.motions[SOLES[each.segment]] if each.points is None else now.motions_at(each.segment, each.points)
             for each in supports
         ]
-        edges = np.concatenate([_NO_POINTS, *motions]).reshape(-1, DOFS + 1).T.dot(self._directions[2])
+        edges = np.concatenate(motions or [_NO_POINTS]).reshape(-1, DOFS + 1).T.dot(self._directions[2])
         if len(self._active) != usable.shape[1]:
             self._active = np.ones(usable.shape[1], dtype=bool)
         return np.concatenate((edges[:DOFS], twists)), np.dot([each.load for each in supports], usable)

@@ -7,9 +7,10 @@ from ...errors import CycleError
 from ..body.body import Body
 from ..body.segments import COUNT, FOOT, HINGES, PARENTS, SHIN, THIGH
 from ..maths import Array, stable
+from ..maths.rotations import about
 from .clips import Clip, Cycle
 from .closing import close, cut, nearest_rotations
-from .period import PICK, about_z, facing, find_window
+from .period import PICK, facing, find_window
 
 LEAST_TRAVEL = 0.5  # of a foot's fore-aft excursion: less in a period is drift; a walk covers about 1.6
 SIDEWAYS, BACKWARDS = np.radians(50), np.radians(130)  # between the way the body faces and the way it goes
@@ -39,7 +40,7 @@ def find_cycle(body: Body, clip: Clip, samples: int = 64) -> Cycle:
         heading, travel = float(stable.arctan2(advance[1], advance[0])), float(np.linalg.norm(advance))
     _require_forwards(heading - faces)
 
-    to_forward = about_z(np.array(-heading))
+    to_forward = about(2, np.array(-heading))
     root, rotations = root @ to_forward.T, to_forward @ rotations
     root = root - root.mean(axis=0) * (1, 1, 0)
     if travel is not None:
@@ -55,8 +56,8 @@ def _straighten(root: Array, rotations: Array) -> tuple[Array, Array]:
     """Unbend a curved route, keeping the distance walked and the direction at its middle."""
     yaw = facing(rotations)
     unturn = np.linspace(0.5, -0.5, len(root)) * (yaw[-1] - yaw[0])
-    steps = np.einsum("nij,nj->ni", about_z((unturn[1:] + unturn[:-1]) / 2), np.diff(root, axis=0))
-    return np.cumsum(np.vstack([root[0], steps]), axis=0), about_z(unturn)[:, None] @ rotations
+    steps = np.einsum("nij,nj->ni", about(2, (unturn[1:] + unturn[:-1]) / 2), np.diff(root, axis=0))
+    return np.cumsum(np.vstack([root[0], steps]), axis=0), about(2, unturn)[:, None] @ rotations
 
 
 def _close_joints(rotations: Array) -> Array:

@@ -8,6 +8,7 @@ from ...errors import CycleError
 from ..body.body import Body
 from ..body.segments import CHEST, FOOT, FOREARM, PELVIS, SHIN, THIGH
 from ..maths import Array, stable
+from ..maths.rotations import about
 from .clips import Clip
 
 FEWEST_SAMPLES = 5
@@ -44,19 +45,13 @@ def facing(rotations: Array) -> Array:
     return np.unwrap(stable.arctan2(-left[:, 0], left[:, 1]))
 
 
-def about_z(angles: Array) -> Array:
-    """Rotation matrices (..., 3, 3)."""
-    cos, sin, zero = stable.cos(angles), stable.sin(angles), np.zeros_like(angles)
-    return np.stack([cos, -sin, zero, sin, cos, zero, zero, zero, zero + 1], axis=-1).reshape(*np.shape(angles), 3, 3)
-
-
 def find_window(body: Body, clip: Clip) -> Window:
     """The period that closes best, among those at the clip's usual pace."""
     duration = max(len(clip.root) - 1, 0) * clip.interval
     if len(clip.root) < FEWEST_SAMPLES:
         raise _too_short(duration)
     yaw = facing(clip.rotations)
-    joints = body.joints(np.zeros(3), clip.rotations) @ about_z(yaw) / body.leg
+    joints = body.joints(np.zeros(3), clip.rotations) @ about(2, yaw) / body.leg
     begin, end = _moving_part(joints[:, [*SHIN, *FOOT, *FOREARM]].reshape(len(joints), -1))
     joints, yaw, root = joints[begin:end], yaw[begin:end], clip.root[begin:end] / body.leg
     _require_steps(joints[:, FOOT], root, duration)

@@ -63,12 +63,8 @@ class Character:
     def __init__(
         self, articulation: Articulation, conditions: Conditions, sequence: Sequence, equipment: Equipment | None = None
     ) -> None:
-        self.articulation, self.conditions, self.sequence, self.equipment = (
-            articulation,
-            conditions,
-            sequence,
-            equipment,
-        )
+        self.articulation, self.equipment = articulation, equipment
+        self.conditions, self.sequence = conditions, sequence
         self.model, self._tick, self.events = articulation.model, articulation.world.tick, Events()
         self._dynamics, self.recorder = Dynamics(self.model.body), Recorder(self.model.body, self._tick)
         self.behaviour: Behaviour = Limp()
@@ -150,8 +146,8 @@ class Character:
         elif isinstance(command, Torques):
             if self.articulation.servo:
                 self.articulation.hold(None)
-            self.torques, self._held = command.values, self.contacts.feet if command.two_ticks else None
-            self.articulation.drive(command.values)
+            self.torques, self._held = command.values.copy(), self.contacts.feet if command.two_ticks else None
+            self.articulation.drive(self.torques)
             if self.conditions.assist and command.plan:
                 astray, chest = command.plan
                 forces = assist_forces(self.model.body, self.conditions.assist, self.now, np.array(astray), chest)

@@ -290,6 +290,7 @@ class Articulation:
         self.world, self.model, self._client = world, model, world.client
         self._id = {"physicsClientId": world.client}
         self.restored: Contacts | None = None  # until the next step, as Bullet does not restore them faithfully
+        self._driven: tuple[Array | None, Callable[[], None]] = None, lambda: None
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
         with scratch_file("character.urdf") as path:
             path.write_text(urdf(model, world.options.raised_plates), encoding="ascii")
@@ -338,11 +339,11 @@ class Articulation:
         if self.restored:
             return self.restored
         x = y = z = 0.0
-        ground, others, substeps = set(), set(), self.world.substeps
+        ground, others, substeps, grounds = set(), set(), self.world.substeps, self.world.grounds
         for point in bullet.getContactPoints(self.id, physicsClientId=self._client):
             if point[2] == self.id or (point[9] <= 0 and point[8] > _TOUCH):
                 continue
-            if point[2] not in self.world.grounds:
+            if point[2] not in grounds:
                 others.add((point[3] + 1, point[2]))
                 continue
             ground.add(point[3] + 1)
@@ -354,9 +355,11 @@ class Articulation:
         return Contacts(frozenset(ground), frozenset(others), (x * substeps, y * substeps, z * substeps))
 
     def drive(self, torques: Array) -> None:
-        """Joint torques (14, 3) for the next tick, each in its segment's frame. The pelvis's row is ignored."""
-        motors = partial(bullet.setJointMotorControlMultiDofArray, self.id, _LINKS, bullet.TORQUE_CONTROL, **self._id)
-        self.world.inputs.append(partial(motors, forces=_per_joint(torques[1:])))
+        """Joint torques (14, 3) for the next tick, each in its segment's frame. They must not change later."""
+        if torques is not self._driven[0]:
+            motors, joints = bullet.setJointMotorControlMultiDofArray, (self.id, _LINKS, bullet.TORQUE_CONTROL)
+            self._driven = torques, partial(motors, *joints, forces=_per_joint(torques[1:]), **self._id)
+        self.world.inputs.append(self._driven[1])
 
     def hold(self, servo: Servo | None) -> None:
         """Run the joints' motors until further notice. None lets them go."""

@@ -5,21 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...physics.maths import Array
+from ...physics.maths.transforms import TINY, unit
 from ..blender.skeleton import Skeleton
 from .names import Hint, read_name
 
 MOST_POSES = 13  # a prime, so that the poses of a clip of several cycles fall on different phases
 SAME_PLACE = 1e-3  # of the figure's size
 SAME_DIRECTION = 0.99  # cosine
-TINY = 1e-12
-
-
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), TINY))
-
-
-def dot(first: Array, second: Array) -> Array:
-    return np.asarray((first * second).sum(axis=-1))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...errors import RigError
 from ...physics.maths import Array, stable
+from ...physics.maths.transforms import dot, unit
 from ..blender.skeleton import Skeleton
 from .bone_map import ARM, LEG, REQUIRED, ROLES, SIDES, BoneMap, check_choices, label
-from .figure import SAME_PLACE, Figure, dot, read_figure, unit
+from .figure import SAME_PLACE, Figure, read_figure
 from .limbs import CHOSEN, LONG, NO_BONE, Pair, find_pairs, joints_of
 from .trunk import find_trunk
 

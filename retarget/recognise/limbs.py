@@ -10,8 +10,9 @@ from itertools import product
 import numpy as np
 
 from ...physics.maths import Array, stable
+from ...physics.maths.transforms import TINY, dot, unit
 from .bone_map import ARM, LEG, SIDES
-from .figure import SAME_PLACE, TINY, Figure, dot, unit
+from .figure import SAME_PLACE, Figure
 from .names import Hint
 
 NO_BONE = -1  # the end of an arm that has no hand

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...physics.maths import Array
-from .figure import SAME_PLACE, Figure, dot, unit
+from ...physics.maths.transforms import dot, unit
+from .figure import SAME_PLACE, Figure
 from .limbs import Pair
 
 NEAR_HIPS = 0.45  # legs from the middle of the hips: further, and a bone is a root, not a pelvis

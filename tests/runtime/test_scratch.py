@@ -20,7 +20,7 @@ def mass_as_bullet_reads_it():
         with scratch_file("ball.urdf") as path:
             path.write_text(BALL, encoding="ascii")
             ball = pybullet.loadURDF(str(path), physicsClientId=client)
-        assert str(path).isascii() and not path.parent.exists()
+        assert str(path).isascii() and not path.exists()
         return pybullet.getDynamicsInfo(ball, -1, physicsClientId=client)[0]
     finally:
         pybullet.disconnect(client)

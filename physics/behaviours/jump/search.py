@@ -36,6 +36,9 @@ _SHALLOWEST, _DEEPEST = 0.15, 0.4  # m of dip
 _SHORTFALL_COST, _FAULT_COST = 10, 0.3  # of the whole request given up, and of each tolerance missed by
 _UNDONE = 0.6  # of what is left of the progress bar, after each trial
 _SPREADS = {"dip": 0.12, "squat": 0.15, "tempo": 0.08, "bow": 0.25, "swing": 0.2, "stiffness": 0.25}  # of logarithms
+_CLOSE_ENOUGH = 1.1  # times the ambition of a jump that landed, within which no greater one is tried
+_MOST_CORRECTION, _AIM_GAIN = 0.05, 0.8  # m of height, and the share of a miss, that the next trial makes good
+_SHORT = 2.5  # times the miss in height that ends the search
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ class Search:
         best = min(alike, key=lambda trial: trial.fault)
         if best.fault <= 1 or (len(alike) >= 4 and best.fault <= 2):
             above = min((trial.ambition for trial in trials if trial.ambition > ambition), default=None)
-            if ambition == 1 or (above is not None and above < 1.1 * ambition):
+            if ambition == 1 or (above is not None and above < _CLOSE_ENOUGH * ambition):
                 return None
             ambition = min(ambition / _RETREAT**0.5, 1) if above is None else (ambition + above) / 2
             return ambition, self._first_guess(ambition)
@@ -147,8 +150,8 @@ class Search:
             ambition *= _RETREAT ** len({trial.ambition for trial in trials})
             return ambition, self._first_guess(ambition)
         if last.outcome.landed and (best is last or last.fault < 2) and last.outcome.slide < 2 * _SLIDE * self._size:
-            lack = np.clip(last.height - last.outcome.rise, -0.05 * self._size, 0.05 * self._size)
-            x, y = last.parameters.aim + 0.8 * last.aim_miss
+            lack = np.clip(last.height - last.outcome.rise, *np.multiply((-1, 1), _MOST_CORRECTION * self._size))
+            x, y = last.parameters.aim + _AIM_GAIN * last.aim_miss
             return ambition, replace(last.parameters, height=last.parameters.height + lack, aim=(x, y))
         return ambition, self._varied(best.parameters, random)
 
@@ -175,5 +178,5 @@ class Search:
                 best = yield from portion(self._try(best.ambition, best.parameters), 1 - _UNDONE ** len(trials), 1)
         outcome = best.outcome
         off = np.linalg.norm(self._goal.place - outcome.place)
-        short = outcome.rise < self._height - 2.5 * _HEIGHT * size or off > 3 * _PLACE * size
+        short = outcome.rise < self._height - _SHORT * _HEIGHT * size or off > 3 * _PLACE * size
         return Found(outcome, len(trials), self._height, best.height, self._demand(1), bool(short))

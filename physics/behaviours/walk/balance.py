@@ -28,6 +28,11 @@ _STEEPEST_TRUNK = 0.3  # cosine of its angle from upright
 _FORESEEN = 0.1  # s ahead that its tipping and sinking are foreseen
 _FURTHEST = 0.9  # heights of the centre of mass that it may lie beyond the nearest sole
 _FASTEST = 1.35  # the square root of the Froude number, at which no step on the ground catches up
+_SINKING = 1.2  # times further ahead that the hips' sinking is foreseen
+_PAST = 0.07  # m between one foot and another that is in line behind it
+_SETTLED = 0.6  # time constants before a landing, in which the sole's help no longer grows
+_WIDER, _LONGER = 0.4, 0.15  # m by which a step may always exceed the planned one
+_NARROWEST = 0.7  # of the passing width, for a gait that is itself narrower
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ def lost(body: Body, now: Snapshot) -> bool:
     soon, height = _FORESEEN * body.size**0.5, body.centre_height
     if upright < 2 * _STEEPEST_TRUNK:
         upright += soon * min(roll * aside - pitch * ahead, 0) / 2
-    hips = now.positions.item(JOINTS.start, 2) + 1.2 * soon * min(now.velocities.item(JOINTS.start, 2), 0)
+    hips = now.positions.item(JOINTS.start, 2) + _SINKING * soon * min(now.velocities.item(JOINTS.start, 2), 0)
     return (
         hips - min(corner[2] for corner in corners) < _LOWEST_HIPS * body.leg
         or upright < _STEEPEST_TRUNK
@@ -116,7 +121,7 @@ class Balance:
     def __init__(self, body: Body, gains: Gains) -> None:
         self._gains, self._size, self._soles = gains, body.size, body.soles
         self.passing = passing_width(body)  # m between the ankles, abreast
-        self.clearing = max(sole.ball - sole.heel for sole in body.soles) + 0.07 * body.size  # and one behind the other
+        self.clearing = max(sole.ball - sole.heel for sole in body.soles) + _PAST * body.size  # and in line
 
     def soles_on(self, holds: Array) -> Soles:
         soles = []
@@ -152,7 +157,7 @@ class Balance:
         grown = growth ** (1 / rate)
         miss = pivot + (outlook.capture - pivot) * grown - landing.capture
         # Early in a slow step there is time for the whole sole to do its work.
-        slack = gains.sole_slack * size * clamp(outlook.frequency * outlook.left - 0.6, 1.0, _MOST_SLACK)
+        slack = gains.sole_slack * size * clamp(outlook.frequency * outlook.left - _SETTLED, 1.0, _MOST_SLACK)
         if outlook.left > landing.swing:
             slack = max(slack, gains.both_soles_slack * size)
         relief = cmath.rect(min(abs(miss), slack * (grown - 1)), cmath.phase(miss))
@@ -183,10 +188,10 @@ class Balance:
         """The nearest place that the leg can span to, and that is not on the standing foot."""
         gains, size, outward = self._gains, self._size, OUTWARD[landing.side]
         own, planned = ((point - landing.standing) / landing.facing for point in (place, landing.place))
-        widest = max(gains.widest_step * size, abs(planned.imag) + 0.4 * size)
+        widest = max(gains.widest_step * size, abs(planned.imag) + _WIDER * size)
         ahead = max(own.real, -gains.longest_back_step * size)
         aside = clamp(outward * own.imag, -gains.deepest_cross * size, widest)
-        passing = min(self.passing, max(outward * planned.imag, 0.7 * self.passing))
+        passing = min(self.passing, max(outward * planned.imag, _NARROWEST * self.passing))
         clearing = self.clearing + gains.cross_ahead * max(passing - aside, 0) * (ahead > 0)
         if aside < passing and abs(ahead) < clearing:
             if passing - aside < clearing - abs(ahead):
@@ -194,5 +199,5 @@ class Balance:
             else:
                 ahead = math.copysign(clearing, ahead)
         own = complex(ahead, outward * aside)
-        longest = max(gains.longest_step * size, abs(planned) + 0.15 * size)
+        longest = max(gains.longest_step * size, abs(planned) + _LONGER * size)
         return landing.standing + landing.facing * own * min(1, longest / abs(own))

@@ -11,11 +11,12 @@ from .timeline import Timeline
 
 _ONSET = 0.06  # m of crossing over which the detour comes in
 _DEEPEST = 0.4  # m of crossing beyond which it grows no wider
+_SPARE = 0.035  # m between passing soles
 
 
 def passing_width(body: Body) -> float:
     """The distance between the ankles at which the feet pass each other with room to spare."""
-    return sum(sole.half_width for sole in body.soles) + 0.035 * body.size
+    return sum(sole.half_width for sole in body.soles) + _SPARE * body.size
 
 
 def go_around(body: Body, gains: Gains, line: Timeline, holds: Array) -> Array:

@@ -38,6 +38,7 @@ _SHY = 0.4  # m short of a brink at which the walker stops
 _MOST_VIGOUR = 1.15
 _CRUISING = 0.97  # of a full step, from which a step was not shortened on purpose
 _CLIMB, _CLIMBING = 0.22, 1.3  # m of stairs passed in one swing, at which it lasts this many everyday ones
+_STANDING_WIDTH = 1.05  # of the hips
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class FootstepPlanner:
         self._size, self._time_scale = body.size, body.size**0.5
         self._steering = Steering(body.size, pace.turn_rate)
         self._lag = math.sqrt(body.centre_height / GRAVITY)
-        self._standing_track = max(gait.tracks[0], 1.05 * body.offsets.item(THIGH[0], 1))
+        self._standing_track = max(gait.tracks[0], _STANDING_WIDTH * body.offsets.item(THIGH[0], 1))
         self._middle = sum(sole.heel + sole.ball for sole in body.soles) / 4  # of the soles, ahead of the ankles
         self._everyday = _EVERYDAY * self._time_scale / gait.period  # the stretch of time that gives that period
         self._brisk = min(1.0, self._everyday)

@@ -47,6 +47,17 @@ _CROUCH_SHIFT = 0.12  # legs that the centre of mass moves ahead of the hips for
 _CROUCH_LEAN = 0.35  # rad of forward lean for each rad of crouch
 _UPPER = slice(0, THIGH[0])
 _THIGHS, _SHINS, _FEET = (slice(pair[0], None, pair[1] - pair[0]) for pair in (THIGH, SHIN, FOOT))
+_LEAN_SHARES = np.array([0.6, 0.4, -0.7])  # of a crouch's lean, for the pelvis, the abdomen and the head
+_INTO_TURN = (0.08, 0.25)  # rad that the chest and the head turn ahead of the hips, at most
+_LEAVING, _ARRIVING, _ALL_BUT_DOWN = (
+    0.45,
+    0.3,
+    0.9,
+)  # of a swing: until the foot is free; its approach; when reach tells
+_LIGHT = 0.3  # of the weight, under which a knee moves freely
+_SPARE_BEND = 0.7  # of a knee's bend beyond `_BENT`, that it may give up for reach
+_CALM_POWER = 1.3  # with which a calmer gait drops more gently
+_LIFT_EASE = 0.05  # rad over which the heel begins to rise for reach
 
 
 @dataclass(frozen=True)
@@ -183,7 +194,7 @@ class ReferenceGenerator:
             holds=holds,
             frames=hold_frames(holds),
             pitch=pitch,
-            push_off=legs[..., columns.PUSH_OFF] * ease(3 * vigour) * (1 - ease(swings / 0.45)),
+            push_off=legs[..., columns.PUSH_OFF] * ease(3 * vigour) * (1 - ease(swings / _LEAVING)),
             knees=np.maximum(knees, STRAIGHTEST),
             axes=apply(turned, axes),
             pressure=pressure,
@@ -192,14 +203,11 @@ class ReferenceGenerator:
 
     def _upper_body(self, line: Timeline, steps: list[Step]) -> _Trunk:
         posture = self._gait.standing[_UPPER] + line.vigour[:, None, None] * look_up(self._movement, line.phase % 1)
-        lean = _CROUCH_LEAN * line.crouch
-        posture[:, PELVIS, 1] += 0.6 * lean
-        posture[:, ABDOMEN, 1] += 0.4 * lean
-        posture[:, HEAD, 1] -= 0.7 * lean
+        posture[:, (PELVIS, ABDOMEN, HEAD), 1] += np.outer(_CROUCH_LEAN * line.crouch, _LEAN_SHARES)
         # The trunk banks with the turn, and the head looks into it.
         speed = line.vigour * self._gait.stride / 2 / steps[0].duration
         posture[:, PELVIS, 0] -= stable.arctan(speed * line.turning / GRAVITY)
-        posture[:, (CHEST, HEAD), 2] += stable.tanh(line.turning * self._time_scale)[:, None] * (0.08, 0.25)
+        posture[:, (CHEST, HEAD), 2] += stable.tanh(line.turning * self._time_scale)[:, None] * _INTO_TURN
         local, rotations = from_vectors(posture), np.empty((len(posture), COUNT, 3, 3))
         local[:, PELVIS] = about(2, line.heading) @ local[:, PELVIS]
         rotations[:, _UPPER] = world_rotations(local)
@@ -218,15 +226,17 @@ class ReferenceGenerator:
 
     def _reach(self, line: Timeline, feet: _Feet) -> _Reach:
         # A bent leg has length to spare, so the hips need not dip for it.
-        straightest = feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, 0.7 * (feet.knees - _BENT))
-        aloft = ease((1 - line.swings) / 0.3)
+        straightest = (
+            feet.knees - _KNEE_SLACK - np.maximum(line.crouch[:, None] / 2, _SPARE_BEND * (feet.knees - _BENT))
+        )
+        aloft = ease((1 - line.swings) / _ARRIVING)
         return _Reach(
             ankles=self._ankles(line, feet, feet.pitch),
             lengths=self._legs.length(feet.knees),
             tiptoe=self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off),
             longest=self._legs.length(np.maximum(straightest, STRAIGHTEST)),
-            free=ease(line.swings / 0.45) * aloft,
-            unloaded=ease(1 - line.loads / 0.3) * aloft * np.where(line.swings > 0, 1, feet.push_off),
+            free=ease(line.swings / _LEAVING) * aloft,
+            unloaded=ease(1 - line.loads / _LIGHT) * aloft * np.where(line.swings > 0, 1, feet.push_off),
         )
 
     def _height(self, line: Timeline, feet: _Feet, reach: _Reach, hips: Array, stance: Stance) -> Array:
@@ -237,8 +247,10 @@ class ReferenceGenerator:
             return z + np.sqrt(np.maximum(lengths**2 - x * x - y * y, lengths**2 / 3))
 
         wanted = ((above(reach.ankles, reach.lengths) - feet.holds[..., 2]) * line.loads).sum(axis=1) + line.level
-        ceilings = np.where((line.swings > 0) & (line.swings < 0.9), np.inf, above(reach.tiptoe, reach.longest))
-        bounds = (_DEEPEST_DROP / self._gait.calm**1.3, feet.hardest)
+        ceilings = np.where(
+            (line.swings > 0) & (line.swings < _ALL_BUT_DOWN), np.inf, above(reach.tiptoe, reach.longest)
+        )
+        bounds = (_DEEPEST_DROP / self._gait.calm**_CALM_POWER, feet.hardest)
         return smooth_height(wanted, np.minimum(*ceilings.T), bounds, line.interval, self._smoothing, stance.height)
 
     def _pose(self, line: Timeline, feet: _Feet, reach: _Reach, trunk: _Trunk, places: Array, stance: Stance) -> _Pose:
@@ -250,7 +262,7 @@ class ReferenceGenerator:
 
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.
         seen = np.einsum("nsij,nsi->nsj", feet.frames, hips - feet.holds[..., :3])
-        short = soft_positive(self._legs.heel_lift(seen, reach.lengths) - feet.pitch - 0.05, 0.05)
+        short = soft_positive(self._legs.heel_lift(seen, reach.lengths) - feet.pitch - _LIFT_EASE, _LIFT_EASE)
         pitch = feet.pitch + _MOST_HEEL_LIFT * stable.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
         wanted = self._ankles(line, feet, pitch)
         thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, reach.free, reach.unloaded)

@@ -21,6 +21,9 @@ _WIDEST, _NARROWEST = 0.15, -0.01  # m outwards, for a step that only corrects t
 _SHORTEST_CHORD = 0.2  # m of route over which its direction is taken
 _CORNERING = 0.13 * GRAVITY  # m/s²
 _STRAIGHT = 1e-3  # 1/m
+_INWARD = 0.15  # of a step's length, that it may move towards the standing foot
+_APART = 0.7  # m of step at which the feet are well past each other
+_LAST_BUT_ONE = 0.58  # of what is left, when two steps will do
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,13 @@ class Steering:
         # Aim the step at the route, as far as the feet can go sideways.
         facing = cmath.rect(1, step.heading + turn / 2)
         aim = goal if closing_in else route.at(distance + length) - step.place
-        inward = min(_SIDESTEP * size, 0.15 * length)
+        inward = min(_SIDESTEP * size, _INWARD * length)
         sideways = outward * clamp(outward * (aim / facing).imag, -inward, min(2 * _SIDESTEP * size, length))
         return complex(math.sqrt(max(length**2 - sideways**2, 0)), sideways) * facing, turn
 
     def _turn(self, error: float, length: float, step: Intent) -> float:
         # A foot that turns in closes on the other, unless it lands well past it.
-        apart = length / self._size / 0.7 if abs(error) < _ASTRAY else 0.0
+        apart = length / self._size / _APART if abs(error) < _ASTRAY else 0.0
         closing = _CLOSING[0] + min(apart, 1) * (_CLOSING[1] - _CLOSING[0])
         limit = min(self._turn_rate * step.duration, _OPENING if error * OUTWARD[step.side] > 0 else closing)
         return clamp(error, -limit, limit)
@@ -96,7 +99,7 @@ def _braking(left: float, last: float) -> float:
     """The longest step that leaves a shorter last one, and not a scrap."""
     if left < last:
         return left
-    return max(0.58 * left, left - last)
+    return max(_LAST_BUT_ONE * left, left - last)
 
 
 def _bend(route: Route, distance: float, length: float, span: float, stop: float) -> float:

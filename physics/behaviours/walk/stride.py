@@ -37,6 +37,7 @@ _STEEP, _LEVEL = 0.2, 0.05  # rad; and the share of it that is as good as level
 _QUICKEST_DIP = 0.1  # s
 _ALARM = 0.15  # m of moved footstep that makes the step a wary one
 _RESURVEY = 0.02  # m that a footstep moves before the ground is looked at again
+_UNALARMED = 0.4  # of the alarm, which passes unnoticed
 
 
 def _towards(target: complex, position: complex, velocity: complex, time: float) -> complex:
@@ -246,7 +247,7 @@ class Stride:
         side = self.landing.side
         place = self._footholds.secure(side, self.step.holds[side], self.landing.place + choice.shift)
         self._target, self._error = place - self.landing.place, choice.error
-        alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - 0.4 + 2 * abs(self.rate - 1), 0, 1)
+        alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - _UNALARMED + 2 * abs(self.rate - 1), 0, 1)
         self.wary = clamp(alarm, self.wary, self.wary + change)
         if abs(place - self._surveyed) > _RESURVEY * self._size:
             self._surveyed = place

@@ -10,6 +10,8 @@ from ...maths.curves import ease, take_up
 from .gait import Gait
 from .steps import Stance, Step
 
+_HIGHER = 0.25  # how much the higher hold counts in the level that the body rides over
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -62,7 +64,9 @@ def lay_out(gait: Gait, stance: Stance, steps: list[Step], interval: float) -> T
         crouch=between(np.array([stance.crouch, *(step.crouch for step in steps)]), blend),
         heading=heading,
         turning=turning,
-        level=np.interp(times, knots, 0.75 * holds[:, :, 2].min(axis=1) + 0.25 * holds[:, :, 2].max(axis=1)),
+        level=np.interp(
+            times, knots, (1 - _HIGHER) * holds[:, :, 2].min(axis=1) + _HIGHER * holds[:, :, 2].max(axis=1)
+        ),
         loads=np.column_stack([load, 1 - load]),
         swings=swung[:, None] * (sides[index, None] == (0, 1)),
         origins=holds[index],

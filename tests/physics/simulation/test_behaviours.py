@@ -3,6 +3,7 @@
 import cmath
 import math
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from surefoot.physics.behaviours.fall import Fall
 from surefoot.physics.behaviours.walk.footsteps import FootstepPlanner
 from surefoot.physics.behaviours.walk.pace import Pace
 from surefoot.physics.behaviours.walk.walker import Walker
-from surefoot.physics.body.joints import world_rotations
+from surefoot.physics.body.joints import local_rotations, world_rotations
 from surefoot.physics.body.model import build_model
 from surefoot.physics.body.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, GRAVITY, PELVIS, SHIN, THIGH, UPPER_ARM
 from surefoot.physics.control.dynamics import CENTRE, CORNERS
@@ -162,6 +163,15 @@ def test_a_sequence_hands_the_live_body_from_one_behaviour_to_the_next():
     assert [span.behaviour for span in take.spans] == ["Walker", "Walker"] and 1 <= take.spans[1].start < 1.6
     assert done and take.fall_time is None and take.root[-1, 0] > 1.5
     assert np.abs(np.diff(take.root, 2, axis=0)).max() / take.interval**2 < 3 * GRAVITY
+
+
+def test_the_manuals_behaviour_leans():
+    page = (Path(__file__).parents[3] / "docs" / "contributing.md").read_text(encoding="utf-8")
+    names = globals() | {"local_rotations": local_rotations}
+    exec(page.split("```py\n")[1].split("```")[0], names)
+    with simulation_of(standing(until=0.2, then=[lean := names["Lean"](on_foot()[1])])) as simulation:
+        run(simulation, 3)
+    assert np.allclose(simulation.characters[0].now.positions[CENTRE], lean.goal, atol=0.01)
 
 
 def test_a_failed_behaviour_gives_way_to_a_fall_that_says_when_it_lies_still():

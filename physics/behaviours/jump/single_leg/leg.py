@@ -15,8 +15,6 @@ from ....body.body import Body
 from ....body.segments import FOOT, GRAVITY, SHIN, THIGH
 from ....maths import Array, stable
 
-CONTACTS = ("foot", "knee", "hip")
-
 
 @dataclass(frozen=True)
 class SingleLeg:
