@@ -12,6 +12,7 @@ from outings import walker
 from surefoot.errors import SettingError, SimulationError, TableError
 from surefoot.physics.control.gains import Gains
 from surefoot.runtime.background import complete
+from surefoot.runtime.blas import one_thread
 from surefoot.runtime.workers import WorkerPool
 from surefoot.study import columns
 from surefoot.study.executors import executing
@@ -29,6 +30,7 @@ def subject():
 
 
 @functools.cache
+@one_thread()
 def expected():
     rows = [run_trial(subject().packed(), SEED, number) for number in range(1, TRIALS + 1)]
     return lines(columns.TRIALS, rows, header=True)
