@@ -14,9 +14,9 @@ from .physics.behaviours.jump.single_leg.leg import SingleLeg
 from .physics.behaviours.jump.single_leg.motion import LegMotion
 from .retarget.measure.walks import BUILT_IN_WALK
 from .retarget.recognise.choices import bone_map, load_bone_map, save_bone_map, set_bones
-from .runtime.blas import single_threaded
 from .runtime.memory import clear_cache
 from .shots.conditions import Collider, Push
+from .shots.guarding import public
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
 from .shots.many import walk_many, walk_many_steps
@@ -51,4 +51,4 @@ __all__ = [
     "Preset", "Tuning", "load_preset", "tune", "tune_steps",
 ]  # fmt: skip
 
-globals().update({name: single_threaded(each) for name in __all__ if inspect.isfunction(each := globals()[name])})
+globals().update({name: public(each) for name in __all__ if inspect.isfunction(each := globals()[name])})

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ..errors import SettingError
 from ..runtime.blas import one_thread
 from .figure import Proportions
 from .walk import WalkStyle
@@ -20,7 +21,11 @@ def add_mannequin(
     name: str = "Mannequin",
 ) -> "bpy.types.Object":
     """Add a skinned character that faces -Y and walks on the spot. Returns its armature, selected and active."""
+    from .. import arguments as check
     from .build import build
+    from .checks import checked
 
+    if not isinstance(name, str) or not name.strip() or not name.isprintable():
+        raise SettingError(f"name must be some text, not {check.shown(name)}.")
     with one_thread():
-        return build(proportions or Proportions(), style or WalkStyle(), location, name)
+        return build(*checked(proportions, style), check.point("location", location), name)

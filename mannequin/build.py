@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ..physics.maths import Array
 from ..retarget.blender.actions import assign, new_curves
+from ..retarget.blender.clock import action_fps, key_frames
 from .figure import Proportions, rest_pose
 from .shape import COLOURS, parts
 from .walk import FACE_MINUS_Y, WalkStyle, walk_skeleton
@@ -30,7 +31,7 @@ def build(proportions: Proportions, style: WalkStyle, location: tuple[float, flo
     rest = {bone: FACE_MINUS_Y @ matrix[0] for bone, matrix in rest_pose(proportions).matrices(proportions).items()}
     _add_bones(rig, proportions, rest)
     context.collection.objects.link(_skin(rig, proportions, rest))
-    _animate(rig, proportions, style, context.scene)
+    _animate(rig, proportions, style)
     rig.location = location
     # The mannequin is in metres, and a scene's unit may not be.
     if context.scene.unit_settings.system != "NONE":
@@ -95,14 +96,14 @@ def _material(name: str, colour: tuple[float, float, float]) -> Any:
     return material
 
 
-def _animate(rig: Any, proportions: Proportions, style: WalkStyle, scene: Any) -> None:
+def _animate(rig: Any, proportions: Proportions, style: WalkStyle) -> None:
     """One cycle of a whole number of frames, from the scene's first frame, repeating for ever."""
-    length = max(round(style.period * scene.render.fps / scene.render.fps_base), 1)
+    length = max(round(style.period * action_fps()), 1)
     phase = np.linspace(0, 1, length * -(-FEWEST_FRAMES // length) + 1)
     skeleton = walk_skeleton(proportions, style, phase)
     action = bpy.data.actions.new(rig.name + " Walk")
     action.use_fake_user = True
-    curves = new_curves(action, rig.name)
+    curves = new_curves(action, rig)
     for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         if parent < 0:
             continue
@@ -114,7 +115,7 @@ def _animate(rig: Any, proportions: Proportions, style: WalkStyle, scene: Any) -
         for channel, values in channels.items():
             for axis, column in enumerate(values.T):
                 curve = curves.new(f'pose.bones["{name}"].{channel}', index=axis)
-                _set_keys(curve, scene.frame_start + phase * length, column)
+                _set_keys(curve, key_frames(1) + phase * length, column)
     assign(rig, action)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..errors import SurefootError
+from ..retarget.blender.clock import scene_range
 from ..runtime.background import complete, is_holding, watched
 from ..runtime.progress import Steps
 from ..scene import previews
@@ -143,7 +144,7 @@ def is_dragging(window: Any) -> bool:
 
 def _summary(result: Any) -> str:
     """For `rig.surefoot.summary`: what was baked, then a line for the outcome and for each detail."""
-    (first, last), report = result.action.frame_range, result.report
+    (first, last), report = scene_range(result.action), result.report
     outcome = "stayed on its feet" + (f", at {report['speed']:.2f} m/s" if report.get("speed") else "")
     if result.fell:
         outcome = f"fell on frame {result.fall_frame}"

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from .. import installation
+from ..retarget.blender.clock import scene_fps, stretch
 from ..runtime.background import aside, pause, time_slice
 from ..runtime.progress import Steps
 
@@ -66,7 +67,7 @@ def _state(rigs: Sequence[Any]) -> Any:
 
     scene = bpy.context.scene
     try:
-        return scene, scene.frame_start, scene.render.fps, scene.render.fps_base, [of(rig) for rig in rigs]
+        return scene, scene.frame_start, scene_fps(), stretch(), [of(rig) for rig in rigs]
     except ReferenceError:
         return None
 

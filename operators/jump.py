@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty
 
+from ..retarget.blender.clock import stretch
 from ..runtime.progress import Steps
 from ..scene.jump_settings import STATES, jump_properties, stamp, strength_of
 from ..scene.settings import keywords
@@ -70,7 +71,10 @@ class SUREFOOT_OT_add_jump_pose(OnRig, bpy.types.Operator):
         taken = {row.state for row in rig.surefoot_jump.poses}
         row = rig.surefoot_jump.poses.add()
         row.state = next((state for state, *_ in STATES[1:] if state not in taken), "stand")
-        row.action, row.frame = rig.animation_data and rig.animation_data.action, context.scene.frame_current
+        row.action, row.frame = (
+            rig.animation_data and rig.animation_data.action,
+            round(context.scene.frame_current * stretch()),
+        )
 
 
 class SUREFOOT_OT_remove_jump_pose(OnRig, bpy.types.Operator):

@@ -7,13 +7,13 @@ import bpy
 
 from ..errors import SettingError
 from ..retarget.blender import actions
+from ..retarget.blender.clock import key_frames, scene_fps, stretch
 from ..retarget.blender.objects import viewed
-from ..retarget.measure.reading import scene_fps
 from ..retarget.measure.walks import BUILT_IN_WALK
 from ..scene.cycle import is_unanimated
 from ..scene.jump_settings import leap_keywords
 from ..scene.pushes import arrows_of, push_keywords
-from ..scene.settings import KEYABLE, WALKING, keywords, present
+from ..scene.settings import KEYABLE, WALKING, ground_of, keywords, present
 from ..scene.snow_settings import run_keywords
 from ..scene.study_settings import preset_keywords
 from ..scene.walk_properties import walk_properties
@@ -39,14 +39,14 @@ def _pairs(rig: Any, name: str) -> list[tuple[float, float]]:
         return []
     keyed = [curve for curve in actions.setting_curves(rig) if curve.data_path == path and not curve.mute]
     keyed = [curve for curve in keyed if not curve.is_empty]
-    last = max([scene.frame_end, *(math.ceil(curve.range()[1]) for curve in keyed)])
+    last = max([scene.frame_end, *(math.ceil(curve.range()[1] / stretch()) for curve in keyed)])
     frames = range(min(last - scene.frame_start, MOST_BAKED_FRAMES) + 1)
     in_strips = (curve for strip in actions.strips_of(rig) for curve in actions.setting_curves(rig, strip.action))
     if rig.animation_data.drivers.find(path) or (not keyed and any(curve.data_path == path for curve in in_strips)):
         with viewed(rig) as view:
             values = [getattr(view.at(frame).surefoot, name) for frame in frames]
     else:
-        values = [curve.evaluate(scene.frame_start + frame) for curve in keyed for frame in frames]
+        values = [curve.evaluate(frame) for curve in keyed for frame in key_frames(len(frames))]
     return [(frame / scene_fps(), round(value, DIGITS)) for frame, value in enumerate(values)]
 
 
@@ -64,9 +64,9 @@ def condition_keywords(rig: Any) -> dict[str, Any]:
 def way_keywords(rig: Any) -> dict[str, Any]:
     """The keywords of `shots.places.read_way`, less `mid_stride`."""
     settings = rig.surefoot
-    places = {name: present(getattr(settings, name)) for name in ("path", "target", "ground")}
+    places = {name: present(getattr(settings, name)) for name in ("path", "target")}
     obstacles = [each.object for each in settings.obstacles if present(each.object)]
-    return places | {"obstacles": obstacles if places["target"] else []}
+    return places | {"ground": ground_of(rig, settings.ground), "obstacles": obstacles if places["target"] else []}
 
 
 def walk_keywords(rig: Any) -> dict[str, Any]:
@@ -102,7 +102,11 @@ def for_preview(rig: Any) -> dict[str, Any]:
 
 def for_jump(rig: Any) -> dict[str, Any]:
     shared = with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion"))) | preset_keywords(rig)
-    return leap_keywords(rig) | shared | {"balance": rig.surefoot_jump.balance, "ground": present(rig.surefoot.ground)}
+    return (
+        leap_keywords(rig)
+        | shared
+        | {"balance": rig.surefoot_jump.balance, "ground": ground_of(rig, rig.surefoot.ground)}
+    )
 
 
 def for_run(rig: Any) -> dict[str, Any]:

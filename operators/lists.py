@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..retarget.blender.installing import unbake
+from ..retarget.blender.lending import give_back
 from ..scene.settings import stamp
 from .base import OnRig
 
@@ -56,7 +56,7 @@ class SUREFOOT_OT_reset_collider(OnRig, bpy.types.Operator):
     def act(self, context: Any, rig: Any) -> None:
         for row in rig.surefoot.colliders[self.index : self.index + 1]:
             if row.object:
-                unbake(row.object)
+                give_back(row.object)
 
 
 CLASSES = (

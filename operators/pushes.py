@@ -50,7 +50,7 @@ class SUREFOOT_OT_add_push(Stepped, bpy.types.Operator):
         return (yield from recognised(rig))[0], direction
 
     def tell(self, rig: Any, result: Any) -> None:
-        from ..retarget.measure.reading import scene_fps
+        from ..retarget.blender.clock import scene_fps
 
         given, scene = self.properties, bpy.context.scene
         if not given.is_property_set("frame"):

@@ -1,11 +1,11 @@
 """The buttons of the Takes panel. Each acts on the take that is playing, unless it is given one by name."""
 
-import math
 from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
+from ..retarget.blender.clock import scene_range
 from ..retarget.blender.provenance import current_bake
 from ..runtime.progress import Steps
 from ..scene.settings import active_rig, stamp
@@ -155,7 +155,7 @@ class SUREFOOT_OT_fit_range(OnTake, bpy.types.Operator):
     __annotations__ = {**TAKE}
 
     def act(self, context: Any, rig: Any) -> None:
-        context.scene.frame_end = math.ceil(self.chosen(rig).frame_range[1])
+        context.scene.frame_end = scene_range(self.chosen(rig))[1]
 
 
 CLASSES = (

@@ -51,6 +51,7 @@ def draw_route(layout: Any, settings: Any) -> None:
             _object_row(labelled(column, "" if index else "Walk Around"), settings, "obstacles", index)
         labelled(column, "").operator("surefoot.add_objects", text="Add Obstacles").kind = "obstacles"
     setting(column, settings, "ground", "Level Floor")
+    setting(column, settings, "grounds", "None")
     setting(column, settings, "friction")
     setting(column, settings, "turn_rate")
 

@@ -30,6 +30,7 @@ def draw_jump(layout: Any, context: Any) -> None:
     settings, reach, column = rig.surefoot_jump, known_reach(rig), layout.column()
     setting(column, settings, "target", "The Ground")
     setting(column, rig.surefoot, "ground", "Level Floor")
+    setting(column, rig.surefoot, "grounds", "None")
     for name in ("friction", "strength"):
         setting(column, rig.surefoot, name)
     for name in ("turn", "hops", "in_walk"):

@@ -9,6 +9,7 @@ from ..errors import SurefootError
 from ..operators.bake import SUREFOOT_OT_bake
 from ..operators.job import Job
 from ..operators.walk import selected_rigs
+from ..retarget.blender.clock import scene_range
 from ..retarget.blender.provenance import current_bake
 from ..scene import previews
 from ..scene.cycle import BUILT_IN, cycle_name, suggested_cycle
@@ -170,7 +171,7 @@ def draw_outcome(layout: Any, context: Any, rig: Any, action: Any) -> None:
     row, playing = layout.row(), context.screen and context.screen.is_animation_playing
     row.operator("screen.animation_play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
     row.prop(rig.surefoot, "show_forces")
-    if (last := round(action.frame_range[1])) > context.scene.frame_end:
+    if (last := scene_range(action)[1]) > context.scene.frame_end:
         layout.operator("surefoot.fit_range", text=f"Extend Scene to Frame {last}", icon="PREVIEW_RANGE")
 
 

@@ -15,6 +15,7 @@ class SUREFOOT_PT_snowboard(UnderMain, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         settings, column = active_rig(context).surefoot_snow, self.layout.column()
         setting(column, settings, "ground", "A Plane")
+        setting(column, settings.id_data.surefoot, "grounds", "None")
         for name in ("snow", "speed", "seconds", "stop", "overlay"):
             setting(column, settings, name)
 

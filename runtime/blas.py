@@ -1,7 +1,6 @@
 """One BLAS thread while Surefoot computes. With more, a product is summed in another order, and the keys differ."""
 
 import functools
-import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -40,14 +39,3 @@ def on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
     """A job for an executor whose processes are not ours."""
     with one_thread():
         return function(*arguments)
-
-
-def single_threaded(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A generator keeps to one thread from its first step until it ends or is closed."""
-
-    @functools.wraps(function)
-    def steps(*arguments: Any, **keywords: Any) -> Any:
-        with one_thread():
-            return (yield from function(*arguments, **keywords))
-
-    return steps if inspect.isgeneratorfunction(function) else one_thread()(function)

@@ -7,6 +7,7 @@ import bpy
 
 from ..errors import CycleError, SurefootError
 from ..retarget.blender import actions
+from ..retarget.blender.clock import scene_fps, stretch
 from ..retarget.recognise.presets import PROPERTY as BONE_MAP
 from .cycle import cycle_name
 from .settings import KEYABLE, WALKING, plain, present
@@ -52,10 +53,12 @@ def signature(rig: Any) -> Any:
     keyed |= {name for name in KEYABLE if rig.animation_data and rig.animation_data.drivers.find("surefoot." + name)}
     values = [(name in keyed or plain(settings, name), getattr(settings, "use_" + name, None)) for name in _PLAIN]
     places = [settings.source, settings.path, settings.target, settings.ground, *(r.object for r in settings.obstacles)]
+    places += settings.grounds.all_objects if settings.grounds else ()
     return (
         rig.session_uid, settings.scenario in WALKING, cycle_name(rig), values, _shape(rig),
         [_shape(present(each)) for each in places], str(rig.get(BONE_MAP)),
-        scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base, scene.unit_settings.scale_length,
+        scene.frame_start, scene.frame_end, scene_fps(), stretch(), scene.unit_settings.scale_length,
+        scene.use_gravity, scene.gravity[:],
     )  # fmt: skip
 
 

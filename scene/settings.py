@@ -139,6 +139,9 @@ def _stored_properties() -> dict[str, Any]:
         "path": _object("Path", "A curve to walk along, from its first point to its last", _is_curve, **edited),
         "target": _object("Target", "An object to walk to. It may be moving", **edited),
         "ground": _object("Ground", "A mesh to walk on. Leave it empty for a level floor", **edited),
+        "grounds": PointerProperty(
+            type=bpy.types.Collection, name="More Ground", description="A collection of meshes to walk on", **edited
+        ),
         "obstacles": CollectionProperty(type=SurefootObstacle, description="Objects to walk around", **listed),
         "colliders": CollectionProperty(type=SurefootCollider, description="Objects to collide with", **listed),
         "version": IntProperty(description="The format of these settings; 0 if none was ever set", **overridable),
@@ -175,6 +178,17 @@ def _scenery(rig: Any) -> list[Any]:
 def present(subject: Any) -> Any:
     """The object, or None if it has been deleted: Blender keeps one in the file while a setting points to it."""
     return subject if subject and subject.users_scene else None
+
+
+def ground_of(rig: Any, ground: Any) -> Any:
+    """The keyword `ground`, from an object and the rig's collection."""
+    ground, more = present(ground), rig.surefoot.grounds
+    if not (ground and more):
+        return ground or more
+    worn = {rig, *rig.children_recursive}
+    return list(
+        {ground: 0} | {each: 0 for each in more.all_objects if each not in worn and each.find_armature() != rig}
+    )
 
 
 def keywords(rig: Any, names: Sequence[str]) -> dict[str, Any]:

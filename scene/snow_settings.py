@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from ..errors import SettingError
-from .settings import is_scenery, present
+from .settings import ground_of, is_scenery, present
 
 VERSION = 1
 OPTIONAL = ("seconds", "speed")
@@ -98,7 +98,7 @@ def run_keywords(rig: Any) -> dict[str, Any]:
         raise SettingError(f"The snowboard settings on '{rig.name}' were saved by a newer Surefoot. Update the add-on.")
     chosen = {name: getattr(settings, name) for name in (*run_properties(), "poses")}
     chosen |= {name: None for name in OPTIONAL if not getattr(settings, "use_" + name)}
-    if ground := present(settings.ground):
+    if ground := ground_of(rig, settings.ground):
         chosen["slope"] = None
     return chosen | {"ground": ground, "board": present(settings.board), "gates": gates_of(rig)}
 

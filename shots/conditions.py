@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -12,22 +11,23 @@ from scipy.spatial.transform import Rotation
 from .. import arguments as check
 from ..errors import SettingError
 from ..physics.body.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
+from ..physics.maths import Array
 from ..physics.maths.transforms import split
 from ..physics.simulation.character import Conditions
 from ..physics.simulation.disturbances import PushForce
 from ..physics.world.props import Prop
 from ..retarget.bake.character import RiggedCharacter
-from ..retarget.bake.props import unbaked
-from ..retarget.blender.objects import viewed
+from ..retarget.blender.clock import frame_at, scene_fps
+from ..retarget.blender.objects import View
 from ..retarget.measure.parts import LIMBS, TIP_SEGMENTS
-from ..retarget.measure.reading import scene_fps
-from .places import require_scenery, surface
 from .preset import preset_gains
-from .result import frame_at
+from .scenery import require_scenery, seen, surface
 
 PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *(lower for _, lower in LIMBS))
 MOST_IMPULSE = 1e12  # N·s/kg; beyond it, forces overflow
 RESIZED = 0.01  # of a collider's scale, by which it may change without a warning
+
+_WITHIN, _AT_ONCE = (0.25, 0.5, 0.75), 0.99  # looks within a frame; the share of its move, between two, that is a cut
 
 Point = tuple[float, float, float]
 
@@ -77,12 +77,15 @@ def read_conditions(
 ) -> Circumstances:
     """Check the public keywords of these names, for a take that lasts at most `seconds`."""
     shoves = [_shove(character, push, number) for number, push in enumerate(checked_pushes(pushes, seconds), 1)]
-    given = [each if isinstance(each, Collider) else Collider(each) for each in check.several("colliders", colliders)]
+    given = [
+        each if isinstance(each, Collider) else Collider(each)
+        for each in check.several("colliders", colliders, check.MOST_COLLIDERS)
+    ]
     for each in given:
         require_scenery(character, "Each of the colliders", each.object)
     solids, props, warnings = [], {}, list[str]()
     for each in {each.object: each for each in given}.values():
-        solids.append(_solid(each, character.measured.scale, seconds, warnings))
+        solids.append(_solid(character, each, seconds, warnings))
         if solids[-1].mass is not None:
             props[solids[-1].name] = each.object
     conditions = Conditions(
@@ -99,10 +102,10 @@ def read_conditions(
 
 def checked_pushes(pushes: Any, seconds: float) -> list[Push]:
     """The pushes, if each starts within a take of this length."""
-    checked = check.several("pushes", pushes)
+    checked = check.several("pushes", pushes, check.MOST_PUSHES)
     for number, push in enumerate(checked, 1):
         if not isinstance(push, Push):
-            raise SettingError(f"Push {number} must be an api.Push(time, direction, impulse), not {push!r}.")
+            raise SettingError(f"Push {number} must be an api.Push(time, direction, impulse), not {check.shown(push)}.")
         time = check.number(f"{_title(push, number)}: time", push.time, -1e6, 1e6, "seconds")
         if not 0 <= time < seconds:
             raise SettingError(
@@ -114,7 +117,7 @@ def checked_pushes(pushes: Any, seconds: float) -> list[Push]:
 
 
 def _title(push: Push, number: int) -> str:
-    return f"Push {number}" + (f" ('{push.name}')" if push.name else "")
+    return f"Push {number}" + (f" ('{push.name}')" if isinstance(push.name, str) and push.name else "")
 
 
 def _shove(character: RiggedCharacter, push: Push, number: int) -> PushForce:
@@ -136,8 +139,10 @@ def _contact(character: RiggedCharacter, push: Push, title: str) -> tuple[int, P
     if push.bone is None:
         rise = check.optional(f"{title}: above_hips", push.above_hips, -1e6, 1e6)
         return (CHEST, None) if rise is None else _up_the_trunk(character, rise * measured.scale)
-    if push.bone not in character.names:
-        raise SettingError(f"{title} names the bone {push.bone!r}, which '{character.rig.name}' lacks. Pick another.")
+    if not isinstance(push.bone, str) or push.bone not in character.names:
+        raise SettingError(
+            f"{title} names the bone {check.shown(push.bone)}, which '{character.rig.name}' lacks. Pick another."
+        )
     bone = character.names.index(push.bone)
     segment = int(anatomy.segments[bone])
     if bone in character.binding.seats and bone not in character.binding.body:  # a control
@@ -176,14 +181,31 @@ def _mass(collider: Collider) -> float | None:
     return check.optional(f"The mass of the collider '{subject.name}'", mass, 0.001, 1e6, "kg")
 
 
-def _solid(collider: Collider, scale: float, seconds: float, warnings: list[str]) -> Prop:
-    subject, mass, fps = collider.object, _mass(collider), scene_fps()
-    with nullcontext() if mass is None else unbaked(subject), viewed(subject) as view:
+def _solid(character: RiggedCharacter, collider: Collider, seconds: float, warnings: list[str]) -> Prop:
+    subject, mass, fps, scale = collider.object, _mass(collider), scene_fps(), character.measured.scale
+    with seen(character, subject, moved=mass is not None) as view:
         vertices, triangles = surface(view, f"The collider '{subject.name}'")
         track = view.track(math.ceil(seconds * fps) + 2)
+        cuts = _cuts(view, track, vertices)
     rotations, sizes = split(track)
     if np.abs(sizes - sizes[0]).max() > RESIZED * np.abs(sizes[0]).max():
         warnings.append(f"The collider '{subject.name}' changes size. It collides at its size on the first frame.")
     places, turns = track[:, :3, 3], Rotation.from_matrix(rotations).as_quat()
     own = (vertices - places[0]) @ rotations[0] * scale
-    return Prop(subject.name_full, own, triangles, 1 / fps, places * scale, turns, mass)
+    return Prop(subject.name_full, own, triangles, 1 / fps, places * scale, turns, mass, cuts)
+
+
+def _cuts(view: View, track: Array, vertices: Array) -> tuple[int, ...]:
+    """The frames on which it appears in a new place, clear of the one that it held until then."""
+    moves = np.diff(track[:, :3, 3], axis=0)
+    extents = np.ptp(vertices[:: 1 + len(vertices) // 1000] @ moves.T, axis=0)
+    leaps = np.flatnonzero((moves * moves).sum(axis=1) > extents).tolist()
+
+    def largest_part(frame: int) -> float:
+        shares = [
+            (np.array(view.at(frame + each).matrix_world)[:3, 3] - track[frame, :3, 3]) @ moves[frame]
+            for each in _WITHIN
+        ]
+        return float(np.diff([0, *np.divide(shares, moves[frame] @ moves[frame]), 1]).max())
+
+    return tuple(frame + 1 for frame in leaps if largest_part(frame) > _AT_ONCE)

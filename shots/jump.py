@@ -14,9 +14,11 @@ from ..runtime.background import aside, drained
 from ..runtime.progress import Steps
 from .characters import read_standing_steps
 from .conditions import Push, read_conditions
-from .leaps import Jump, read_leap, read_scenery
+from .gravity import under_gravity
+from .leaps import Jump, read_leap
 from .places import namer
 from .result import Result, duration, finish, simulate
+from .scenery import grounds_of, read_ground
 
 LONGEST_HOP = 6.0  # s, for the standard body
 
@@ -40,6 +42,7 @@ def jump_steps(
     colliders: Sequence[Any] = (),
     strength: Any = None,
     friction: float = 0.9,
+    gravity: float | None = None,
     preset: Any = None,
     stature: float | None = None,
     root_motion: str = "AUTO",
@@ -53,8 +56,9 @@ def jump_steps(
     check.require_editable(rig)
     least, root_motion = 0.0 if seconds is None else duration(seconds), check.choice("root_motion", root_motion, MODES)
     character = yield from read_standing_steps(rig, stature, bones)
-    body, placement, name = character.body, character.placement, namer(character)
-    terrain = yield from read_scenery(character, placement.position[2], ground, [] if target is None else [target])
+    (body, felt), placement, name = under_gravity(character.body, gravity), character.placement, namer(character)
+    targets = [] if target is None else [target]
+    terrain, warnings = yield from read_ground(character, ground, targets, placement.position[2])
     if terrain:
         placement = place_on(terrain, placement, body.leg, name=name)
     asked = Jump(
@@ -62,7 +66,7 @@ def jump_steps(
         poses=poses, clip=clip, source=source, seed=seed,
     )  # fmt: skip
     leap = yield from read_leap(character, asked, terrain, placement.position[2])
-    most = max(least, leap.hops * LONGEST_HOP * body.size**0.5)
+    most = max(least, leap.hops * LONGEST_HOP * body.size**0.5 / body.tempo)
     given = read_conditions(
         character, most, friction=friction, strength=strength, pushes=pushes, colliders=colliders, preset=preset
     )
@@ -71,7 +75,7 @@ def jump_steps(
         leap=leap,
         placement=placement,
         ground=terrain,
-        balance=bool(balance),
+        balance=check.flag("balance", balance),
         seconds=least,
         name=name,
     )
@@ -80,11 +84,11 @@ def jump_steps(
     return finish(
         (yield from fit(character, take, "Surefoot Jump", root_motion)),
         take,
-        warnings=given.warnings,
+        request,
+        warnings=[*felt, *warnings, *given.warnings],
         figures={"floor": placement.position[2] / character.measured.scale},
         props=given.props,
-        pushes=request.pushes,
-        scenery=check.several("ground", ground),
+        scenery=grounds_of(ground),
     )
 
 
@@ -97,7 +101,7 @@ def jump_reach_steps(
     """How high the rig can jump, in metres, as the single-leg model predicts it. Nothing is baked."""
     conditions = Conditions(strength=check.optional("strength", strength, 0, MOST_STRENGTH))
     character = yield from read_standing_steps(rig, stature, bones)
-    return (yield from aside(reach_of, character.body, conditions)).highest
+    return (yield from aside(reach_of, under_gravity(character.body, None)[0], conditions)).highest
 
 
 jump_reach = drained(jump_reach_steps)

@@ -15,10 +15,11 @@ from ..physics.maths.transforms import invert, split
 from ..physics.motion.clips import Clip
 from ..retarget.bake.character import RiggedCharacter, read_character_steps
 from ..retarget.blender import actions
+from ..retarget.blender.clock import action_fps
 from ..retarget.blender.provenance import Origin, active_action
 from ..retarget.blender.sample import sample_frames
 from ..retarget.blender.stage import staged
-from ..retarget.measure.reading import sample_times, scene_fps, uncover
+from ..retarget.measure.reading import sample_times, uncover
 from ..runtime.background import aside
 from ..runtime.progress import Steps
 
@@ -27,7 +28,7 @@ def read_graph(character: RiggedCharacter, poses: Any, clip: Any, source: Any) -
     """The keywords of these names. `poses` are the character's own; `clip` is the source's, if there is one."""
     found: dict[str, Array] = {}
     clip, performer = check.action("clip", clip), character
-    if source is not None and source != character.rig:
+    if source is not None and source is not character.rig:
         check.require_armature(source, "source")
         clip, performer = clip or active_action(source), (yield from read_character_steps(source, Origin()))
         if clip is None:
@@ -39,7 +40,9 @@ def read_graph(character: RiggedCharacter, poses: Any, clip: Any, source: Any) -
         except CycleError as error:
             raise CycleError(f"Cannot take poses from '{clip.name}'. {error} Pick another clip.") from error
     if poses is not None and not isinstance(poses, Mapping):
-        raise SettingError(f"poses must map states to actions, such as {{'dip': (action, 12)}}, not {poses!r}.")
+        raise SettingError(
+            f"poses must map states to actions, such as {{'dip': (action, 12)}}, not {check.shown(poses)}."
+        )
     for state, given in (poses or {}).items():
         action, frame = given if isinstance(given, tuple | list) and len(given) == 2 else (given, None)
         action = check.action(f"The pose for '{state}'", action)
@@ -83,4 +86,4 @@ def played(character: RiggedCharacter, action: Any, frames: Array) -> Steps[Clip
         own = poses[:, bone] @ invert(measured.seat(bone, segment))
         segments[:, segment] = own if bone >= 0 else segments[:, PARENTS[segment]]
     rotations = split(segments.reshape(-1, 4, 4))[0].reshape(-1, COUNT, 3, 3)
-    return Clip(float(np.ptp(frames)) / max(len(frames) - 1, 1) / scene_fps(), segments[:, PELVIS, :3, 3], rotations)
+    return Clip(float(np.ptp(frames)) / max(len(frames) - 1, 1) / action_fps(), segments[:, PELVIS, :3, 3], rotations)

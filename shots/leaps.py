@@ -14,15 +14,13 @@ from ..physics.maths import Array
 from ..physics.scenarios.jump_in_walk import Stop
 from ..physics.world.terrain import Terrain
 from ..retarget.bake.character import RiggedCharacter
-from ..retarget.blender.objects import viewed
-from ..runtime.background import aside
 from ..runtime.progress import Steps
 from .jump_poses import read_graph
-from .places import HEADROOM, Way, namer, require_scenery, surface
+from .places import Way, namer
+from .scenery import HEADROOM, mesh_of, origin_of, read_ground, require_scenery
 
 MOST_HOPS = 50
 LARGEST = 1000.0  # m
-FLOOR = 500.0  # m from the start, of the level floor under a target
 MARKED = 0.3  # legs between an object with no faces and the surface that it marks
 
 
@@ -43,47 +41,10 @@ class Jump:
     seed: int = 0
 
 
-def _mesh(character: RiggedCharacter, subject: Any) -> tuple[Array, Array]:
-    with viewed(subject) as view:
-        vertices, triangles = view.mesh()
-    return vertices * character.measured.scale, triangles
-
-
-def _origin(character: RiggedCharacter, subject: Any) -> Array:
-    with viewed(subject) as view:
-        place: Array = view.track(1)[0, :3, 3] * character.measured.scale
-    return place
-
-
-def read_scenery(
-    character: RiggedCharacter, floor: float, ground: Any, targets: Sequence[Any]
-) -> Steps[Terrain | None]:
-    """The ground, which may be several objects, and the targets. None if there is only the level floor."""
-    meshes, grounds = [], check.several("ground", ground)
-    for each in grounds:
-        require_scenery(character, "ground", each)
-        with viewed(each) as view:
-            vertices, triangles = surface(view, f"The ground '{each.name}'")
-        meshes.append((vertices * character.measured.scale, triangles))
-    for target in targets:
-        require_scenery(character, "target", target)
-        if target not in grounds and len((mesh := _mesh(character, target))[1]):
-            meshes.append(mesh)
-    if not meshes:
-        return None
-    if not grounds:
-        corners = FLOOR * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-        meshes.append((corners + (*character.placement.position[:2], floor), np.array([(0, 1, 2), (0, 2, 3)])))
-    firsts = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
-    triangles = np.concatenate([faces + first for (_, faces), first in zip(meshes, firsts, strict=False)])
-    points = np.concatenate([vertices for vertices, _ in meshes])
-    return (yield from aside(Terrain, points, triangles, HEADROOM * character.body.leg))
-
-
 def _landing(character: RiggedCharacter, target: Any, terrain: Terrain | None, floor: float) -> Array:
     """The middle of a mesh's top, or the surface that any other object marks."""
-    vertices, triangles = _mesh(character, target)
-    point, slack = _origin(character, target), MARKED * character.body.leg
+    vertices, triangles = mesh_of(character, target)
+    point, slack = origin_of(character, target), MARKED * character.body.leg
     if len(triangles):
         point = np.append((vertices.min(axis=0) + vertices.max(axis=0))[:2] / 2, vertices[:, 2].max())
         slack += np.ptp(vertices[:, 2])
@@ -117,12 +78,14 @@ def read_jumps(
     character: RiggedCharacter, way: Way, jumps: Any, seconds: float, ground: Any
 ) -> Steps[tuple[tuple[Stop, ...], Way]]:
     """The keyword `jumps` of a walk that lasts `seconds`, and its way with their targets made solid."""
-    given, floor, stops = check.several("jumps", jumps), way.placement.position[2], []
+    given, floor, stops = check.several("jumps", jumps, check.MOST_JUMPS), way.placement.position[2], []
     for number, jump in enumerate(given, 1):
         if not isinstance(jump, Jump) or (jump.time is None) == (jump.at is None):
-            raise SettingError(f"Jump {number} must be an api.Jump with either a time or an at, not {jump!r}.")
+            raise SettingError(
+                f"Jump {number} must be an api.Jump with either a time or an at, not {check.shown(jump)}."
+            )
     if targets := [jump.target for jump in given if jump.target is not None]:
-        way = replace(way, ground=(yield from read_scenery(character, floor, ground, targets)))
+        way = replace(way, ground=(yield from read_ground(character, ground, targets, floor))[0])
     for number, jump in enumerate(given, 1):
         time = check.optional(f"Jump {number}: time", jump.time, 0, seconds, "seconds")
         place = None if jump.at is None else _place(character, f"Jump {number}: at", jump.at)
@@ -133,8 +96,8 @@ def read_jumps(
 
 
 def _place(character: RiggedCharacter, name: str, at: Any) -> complex:
-    if isinstance(at, Sequence | np.ndarray) and len(at) == 2:
+    if (isinstance(at, Sequence) and len(at) == 2) or (isinstance(at, np.ndarray) and at.shape == (2,)):
         x, y = (check.number(name, value, -1e9, 1e9) for value in at)
         return complex(x, y) * character.measured.scale
     require_scenery(character, name, at)
-    return complex(*_origin(character, at)[:2])
+    return complex(*origin_of(character, at)[:2])

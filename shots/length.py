@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
 from ..physics.motion.take import Take
+from ..physics.scenarios.walk import NEVER
 from ..runtime.progress import mapped
 from .places import Way
 from .result import longest_take
@@ -20,7 +20,6 @@ PATIENCE = 3.0  # times as long as a walk should take, for corners, stairs and s
 SPARE = 20.0  # s on top of that
 LOOK = 0.25  # s between looks at a keyframed speed
 NEARLY = 0.8  # of the progress bar, beyond which it slows, as the end is only a guess
-NEVER = "The character never arrives, so the take ends with the scene's frame range."
 
 
 @dataclass(frozen=True)
@@ -35,14 +34,6 @@ class Length:
     def watch(self, steps: Generator[float, None, Take]) -> Generator[float, None, Take]:
         """Run a simulation of `most` seconds."""
         return mapped(steps, self.progress)
-
-    def kept(self, take: Take) -> Take:
-        """The part of the simulation's take that is to be baked."""
-        if self.warning:
-            take = replace(take, warnings=(*take.warnings, self.warning))
-        if self.otherwise is None or take.fall_time is not None or (len(take.root) - 1) * take.interval < self.most:
-            return take
-        return _until(replace(take, warnings=(*take.warnings, NEVER)), self.otherwise)
 
     def progress(self, share: float) -> float:
         done = share * self.most / self.expected
@@ -62,16 +53,3 @@ def plan_length(way: Way, pace: Pace, body: Body, gait: Gait, scene: float) -> L
         return Length(scene, scene, warning=NEVER)
     expected = max(float(times[covered.searchsorted(way.length)]), way.settles) + ENDS
     return Length(expected, max(min(PATIENCE * expected + SPARE, longest_take()), scene), scene)
-
-
-def _until(take: Take, seconds: float) -> Take:
-    kept = slice(math.ceil(seconds / take.interval) + 1)
-    arrays: dict[str, Any] = {
-        name: values[kept] for name, values in vars(take).items() if isinstance(values, np.ndarray)
-    }
-    return replace(
-        take,
-        **arrays,
-        props={name: poses[kept] for name, poses in take.props.items()},
-        events=tuple(event for event in take.events if event[0] <= seconds),
-    )

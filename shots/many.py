@@ -28,7 +28,7 @@ def walk_many_steps(
     An item of `rigs` may be a pair of a rig and keywords of its own, which win over the shared ones. If one character
     is refused, or the generator is closed, none is baked.
     """
-    asked = [with_keywords(item, shared) for item in check.several("rigs", rigs)]
+    asked = [with_keywords(item, shared) for item in check.several("rigs", rigs, check.MOST_CHARACTERS)]
     if not asked or len({rig for rig, _ in asked}) < len(asked):
         raise SettingError("rigs must list one or more armatures, each of them once.")
     most = usable_cores() if cores is None else int(check.number("cores", cores, 1, 1024))
@@ -85,7 +85,7 @@ def with_keywords(item: Any, shared: dict[str, Any]) -> tuple[Any, dict[str, Any
 
 def _require_own_props(walks: list[PreparedWalk]) -> None:
     *earlier, latest = walks
-    for other in earlier:
+    for other in earlier if latest.props else ():
         if both := sorted(other.props.keys() & latest.props.keys()):
             raise SettingError(
                 f"The collider '{both[0]}' has a mass, and both '{other.character.rig.name}' and "

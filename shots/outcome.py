@@ -1,6 +1,6 @@
 """What a take's record holds: how it went in plain words, and its simulation on the scene's frames."""
 
-from collections.abc import Sequence
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -10,9 +10,13 @@ from ..physics.body.body import Body
 from ..physics.body.segments import COUNT, GRAVITY
 from ..physics.maths.rotations import apply, from_quaternions
 from ..physics.motion.take import Take, capsules_of
+from ..physics.simulation.character import Conditions
 from ..retarget.bake.playback import frame_times
+from ..retarget.blender.clock import frame_at
 from ..takes.record import Outcome, Simulated
+from .causes import disturbance, likely_cause
 
+STRAY = 0.45  # legs from the route that are worth a word
 LEAST_SUPPORT = 0.2  # body weights, below which a force's direction says little about where it acts
 
 
@@ -20,23 +24,42 @@ def _counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'s' * (count != 1)}"
 
 
-def outcome_of(
-    take: Take, report: dict[str, Any], fall: int | None, pushes: Sequence[int], warnings: list[str]
-) -> Outcome:
-    """`fall` and `pushes` are frames."""
+def outcome_of(take: Take, conditions: Conditions, report: dict[str, Any], warnings: list[str]) -> Outcome:
+    fall = None if take.fall_time is None else frame_at(take.fall_time)
+    times = [push["time"] for push in report.get("pushes", ())] or [push.time for push in conditions.pushes]
+    pushes = [frame_at(time) for time in times if time < len(take.root) * take.interval]
     felt = [push for push in report.get("pushes", ()) if fall is None or push["fell"] or push["frame"] < fall]
-    details = [f"The push on frame {push['frame']} {_effect(push)}." for push in felt]
+    details = [] if fall is None else [f"The likely cause of the fall is {report['cause']}."]
+    details += [f"The push on frame {push['frame']} {_effect(push)}." for push in felt]
     details += [f"It was pushed on frame {frame}." for frame in pushes if "pushes" not in report]
     details += dict.fromkeys(
         f"It rose {jump['height']:.2f} m and went {jump['distance']:.2f} m." for jump in report.get("jumps", ())
     )
     if passed := [gate["passed"] for gate in report.get("gates", ())]:
         details.append(f"It passed {sum(passed)} of {_counted(len(passed), 'gate')}.")
+    if take.body and report.get("stray", 0) > STRAY * take.body.leg:
+        cause = likely_cause(take, conditions, time := report["stray_time"])
+        details.append(f"It was {report['stray']:.2f} m off its way on frame {frame_at(time)}, likely from {cause}.")
+    if (
+        fall is None
+        and report.get("arrived") is False
+        and (cause := disturbance(take, conditions, take.spans[-1].end) or "")
+    ):
+        details.append(f"It did not arrive, likely because of {cause}.")
     if report.get("assist_impulse"):
         details.append(f"Assist gave {report['assist_impulse']:.0f} N·s of help.")
     markers = [(frame, "Push") for frame in pushes] + ([] if fall is None else [(fall, "Fall")])
-    headline = _success(take, report) if fall is None else f"Fell at frame {fall}"
+    headline = _success(take, report) + _stumbling(take, conditions) if fall is None else f"Fell at frame {fall}"
     return Outcome(headline, details, warnings, fall is not None, markers)
+
+
+def _stumbling(take: Take, conditions: Conditions) -> str:
+    """The end of the headline, for the stumbles that no push accounts for."""
+    causes = [likely_cause(take, conditions, time) for time in take.report.get("stumbles", ())]
+    if not (causes := [cause for cause in causes if not cause.startswith(("push", "the push"))]):
+        return ""
+    times = "once" if len(causes) == 1 else f"{len(causes)} times"
+    return f", but stumbled {times}, likely from {Counter(causes).most_common(1)[0][0]}"
 
 
 def _success(take: Take, report: dict[str, Any]) -> str:
@@ -72,7 +95,7 @@ def on_frames(body: Body, take: Take, scale: float, fps: float) -> Simulated:
 
     impulse = np.vstack([np.zeros(3), np.cumsum(take.ground_force, axis=0)])
     first, last = (np.clip(ticks + side, 0, len(take.root)) for side in (-round(reach), round(reach) + 1))
-    force = (impulse[last] - impulse[first]) / (last - first)[:, None] / (body.mass * GRAVITY)
+    force = (impulse[last] - impulse[first]) / (last - first)[:, None] / (body.mass * GRAVITY * body.gravity)
 
     plane = take.floors[ticks].mean(axis=1)
     support = (force * plane[:, :3]).sum(axis=1, keepdims=True)

@@ -10,22 +10,24 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
+from ..physics.body.body import Body
 from ..physics.maths import Array
 from ..physics.maths.transforms import Z, turn
 from ..physics.motion.clips import Placement
-from ..physics.navigation.course import Namer, in_units, path_course, place_on, target_course
+from ..physics.motion.take import Take
+from ..physics.navigation.course import LONGEST_PATH, Namer, in_units, path_course, place_on, target_course
 from ..physics.navigation.route import Course
 from ..physics.world.terrain import Terrain
 from ..retarget.bake.character import RiggedCharacter, read_character_steps
-from ..retarget.blender.objects import View, centre_lines, viewed
+from ..retarget.blender.clock import scene_fps
+from ..retarget.blender.objects import centre_lines
 from ..retarget.blender.provenance import Origin
-from ..retarget.measure.reading import scene_fps
 from ..retarget.measure.walks import resolve
-from ..runtime.background import aside
 from ..runtime.progress import Steps
 from .characters import read_walking_steps
+from .scenery import HEADROOM, grounds_of, read_ground, require_scenery, seen, surface
 
-HEADROOM = 1.2  # legs above the feet, beyond which a surface is an overhang
+STOREY, OVERHEAD = 0.3, 1.5  # legs that a target may be sunk in its floor, and statures that it may be over it
 LEVEL = 0.1  # legs by which a path may rise and fall over a level floor, without a warning
 
 
@@ -39,39 +41,12 @@ class Way:
     length: float = math.inf  # m to the end, about; infinite if there is none
     settles: float = 0.0  # s at which a target stops moving
     warnings: tuple[str, ...] = ()
-
-
-def require_scenery(character: RiggedCharacter, name: str, value: Any) -> None:
-    """Refuse what is not an object, and the character itself."""
-    check.scene_object(name, value)
-    if character.rig in (value, value.find_armature()):
-        raise SettingError(f"{name} must be another object than the character, not '{value.name}'.")
-
-
-def surface(view: View, title: str) -> tuple[Array, Array]:
-    vertices, triangles = view.mesh()
-    if not len(triangles) or not np.ptp(vertices, axis=0).any():
-        raise SettingError(f"{title} has no geometry. Pick an object that has faces, and check its scale.")
-    return vertices, triangles
+    target: tuple[str, Array] | None = None  # its name and its last place
 
 
 def namer(character: RiggedCharacter) -> Namer:
     """Words for a place that the user can find in the scene."""
     return partial(in_units, character.measured.scale)  # unlike a lambda, it can be sent to a worker
-
-
-def read_ground(character: RiggedCharacter, ground: Any) -> Steps[tuple[Terrain | None, list[str]]]:
-    """The public keyword `ground`, with its modifiers and transform on the first frame, and any warnings."""
-    if ground is None:
-        return None, []
-    require_scenery(character, "ground", ground)
-    with viewed(ground) as view:
-        vertices, triangles = surface(view, f"The ground '{ground.name}'")
-    warnings = []
-    if ground.animation_data and ground.animation_data.action:
-        warnings.append(f"The ground '{ground.name}' is animated. The character walks on it as on the first frame.")
-    terrain = yield from aside(Terrain, vertices * character.measured.scale, triangles, HEADROOM * character.body.leg)
-    return terrain, warnings
 
 
 def read_way(
@@ -87,10 +62,10 @@ def read_way(
     """Check the public keywords of these names. A target is watched for `seconds`."""
     if path is not None and target is not None:
         raise SettingError("A walk takes a path or a target, not both. Clear one of them.")
-    obstacles = check.several("obstacles", obstacles)
+    obstacles = check.several("obstacles", obstacles, check.MOST_OBSTACLES)
     way = Way(character.placement)
     if path is not None:
-        way = _along(character, path, mid_stride, level=ground is None)
+        way = _along(character, path, mid_stride, level=not grounds_of(ground))
     if target is not None:
         way = _towards(character, target, obstacles, seconds, mid_stride)
     terrain, warnings = yield from read_ground(character, ground)
@@ -128,11 +103,16 @@ def _towards(character: RiggedCharacter, target: Any, obstacles: list[Any], seco
     require_scenery(character, "target", target)
     scale, fps, outlines, warnings = character.measured.scale, scene_fps(), [], []
     frames = math.ceil(seconds * fps) + 2
-    with viewed(target) as view:
-        places = view.track(frames)[:, :2, 3] * scale
+    with seen(character, target) as view:
+        track = view.track(frames)[:, :3, 3] * scale
+    places = track[:, :2]
+    if not np.abs(places - character.placement.position[:2]).max() < LONGEST_PATH:
+        raise SettingError(
+            f"The target '{target.name}' is over {LONGEST_PATH:,.0f} m from the character. Move it nearer."
+        )
     for obstacle in obstacles:
         require_scenery(character, "Each of the obstacles", obstacle)
-        with viewed(obstacle) as view:
+        with seen(character, obstacle) as view:
             outlines.append(surface(view, f"The obstacle '{obstacle.name}'")[0][:, :2] * scale)
             if len(view.track(frames)) > 1:
                 warnings.append(f"The obstacle '{obstacle.name}' moves. It is avoided where it is on the first frame.")
@@ -141,7 +121,23 @@ def _towards(character: RiggedCharacter, target: Any, obstacles: list[Any], seco
     direct = target_course(rows[-1:], leg, outlines, False, name)(0.0, complex(*placement.position[:2]))
     length = math.inf if len(rows) == frames else direct.end
     course = target_course(rows, leg, outlines, mid_stride, name)
-    return Way(placement, None, course, length, float(rows[-1, 0]), tuple(warnings))
+    return Way(placement, None, course, length, float(rows[-1, 0]), tuple(warnings), (target.name, track[-1]))
+
+
+def missed_storey(way: Way, body: Body, take: Take) -> str | None:
+    """A warning, if the walk ends on another level than its target stands on."""
+    if way.target is None or not take.report.get("arrived"):
+        return None
+    (name, place), floor = way.target, float(take.root[-1, 2] - body.leg)
+    # A target may be the middle of a tall thing, or float at the height of the eyes.
+    own = float(way.ground.heights(place[:2], place[2] + (STOREY - HEADROOM) * body.leg)) if way.ground else floor
+    beyond = place[2] - floor > OVERHEAD * body.stature or place[2] - floor < -body.leg
+    if not beyond and not (abs(own - floor) > body.leg and place[2] - own > -STOREY * body.leg):
+        return None
+    return (
+        f"The target '{name}' is not reached: it is {abs(place[2] - floor):.1f} m "
+        f"{'above' if place[2] > floor else 'below'} where the walk ends. Give a path that leads to its level."
+    )
 
 
 def starting_place(rig: Any) -> Steps[tuple[Array, Array, Array]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from .. import arguments as check
 from ..errors import SettingError
 from ..physics.control.gains import Gains
 from ..study.preset import Preset, load_preset, parse_preset
@@ -19,8 +20,10 @@ def read_preset(preset: Any) -> Preset:
     if isinstance(preset, bpy.types.Text):
         return parse_preset(preset.as_string(), f"The preset '{preset.name}'")
     if isinstance(preset, str | os.PathLike):
-        return load_preset(bpy.path.abspath(os.fspath(preset)))
-    raise SettingError(f"preset must be the preset from api.tune, a text that holds one, or its path, not {preset!r}.")
+        return load_preset(check.path("preset", preset))
+    raise SettingError(
+        f"preset must be the preset from api.tune, a text that holds one, or its path, not {check.shown(preset)}."
+    )
 
 
 def preset_gains(preset: Any) -> Gains:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import arguments as check
 from ..errors import SettingError
 from ..physics.body.segments import COUNT, HEAD, PARENTS
 from ..physics.maths import Array
@@ -38,7 +39,7 @@ def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[P
 
     Without `walking` it is read as for a jump or a snowboard run, and takes only `stature` and `bones`.
     """
-    if not walking:
+    if not check.flag("walking", walking):
         if unknown := keywords.keys() - {"stature", "bones"}:
             raise SettingError(f"Without walking, a preview takes only stature and bones, not {min(unknown)}.")
         character = yield from read_standing_steps(rig, keywords.get("stature"), keywords.get("bones"))

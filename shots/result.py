@@ -10,19 +10,19 @@ from .. import arguments as check
 from ..physics.body.body import Body
 from ..physics.maths import Array
 from ..physics.motion.take import Take
-from ..physics.simulation.disturbances import PushForce
+from ..physics.simulation.character import Conditions
 from ..retarget.bake.bake import Fitted, put_on
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import bake_prop
-from ..retarget.blender.provenance import active_action, current_bake
-from ..retarget.measure.reading import scene_fps
+from ..retarget.blender.clock import frame_at, scene_fps
+from ..retarget.blender.keys import draft
 from ..runtime.background import steps_aside
 from ..runtime.progress import Steps
 from ..takes import record
 from ..takes.markers import mark
-from ..takes.shelf import hide_scenery
+from ..takes.playing import playing_records, release, stop
+from .causes import likely_cause
 from .outcome import on_frames, outcome_of
-from .snow_props import KEY as MADE
 
 LONGEST_TAKE = 1800.0  # s
 MOST_BAKED_FRAMES = 50_000
@@ -38,7 +38,7 @@ class Result:
     report: dict[str, Any]
     joints: dict[str, Array]  # by bone name, (frames, 3): the simulated joint in the scene
     take: Take
-    body: Body
+    body: Body  # as it was simulated
     fall_frame: int | None = None
     collider_actions: dict[str, Any] = field(default_factory=dict)  # by the name of each object that has a mass
     headline: str = ""  # the outcome in plain words, such as "Recovered in 2 steps"
@@ -58,11 +58,6 @@ def duration(seconds: float | None) -> float:
     return check.number("seconds", seconds, 1 / fps, longest_take())
 
 
-def frame_at(time: float) -> int:
-    """The scene's frame that is nearest to a time of the take."""
-    return int(bpy.context.scene.frame_start + round(time * scene_fps()))
-
-
 def simulate(character: RiggedCharacter, steps: Steps[T]) -> Steps[T]:
     """Run the character's simulation, which a window may watch."""
     return steps_aside(steps, character.measured.scale)
@@ -71,29 +66,30 @@ def simulate(character: RiggedCharacter, steps: Steps[T]) -> Steps[T]:
 def finish(
     fitted: Fitted,
     take: Take,
+    conditions: Conditions,
     *,
     warnings: Sequence[str] = (),
     figures: Mapping[str, Any] | None = None,
     props: Mapping[str, Any] | None = None,
-    pushes: Sequence[PushForce] = (),
     scenery: Sequence[Any] = (),
 ) -> Result:
     """Play the fitted take, and bake the objects in `props`. This is the only step of a shot that changes the scene.
 
     `scenery` is what the take stands on. Whatever Surefoot made for the take before it is hidden, unless it is listed.
     """
-    character, rig = fitted.character, fitted.character.rig
-    earlier, source = current_bake(rig), active_action(rig)
-    if earlier:
-        source = (left := record.read(rig, earlier)).source
-        hide_scenery(left, but=scenery)
+    character, rig, body = fitted.character, fitted.character.rig, take.body or fitted.character.body
+    with draft(fitted.action):
+        left = stop(rig)
+    shared = {prop: kept.rig for kept in playing_records() for prop, _ in kept.props if kept.rig != rig}
     baked, scale = put_on(fitted), character.measured.scale
     timed = [f"Frame {frame_at(time)}: {text}" for time, text in take.events]
     told = [*character.warnings, *warnings, *take.warnings, *timed, *baked.warnings]
     moved = {}
     for key, prop in (props or {}).items():
-        moved[prop.name], said = bake_prop(prop, take.props[key], take.interval, scale, scene_fps())
+        moved[prop.name], said = bake_prop(prop, rig, take.props[key], take.interval, scale)
         told += said
+        if prop in shared:
+            told.append(f"The take of '{shared[prop].name}' moves '{prop.name}' too. It now follows this one.")
     report: dict[str, Any] = {
         "stature": character.body.stature,
         "mass": character.body.mass,
@@ -110,15 +106,15 @@ def finish(
         report["pushes"] = [{**push, "frame": frame_at(push["time"])} for push in report["pushes"]]
     fall = None if take.fall_time is None else frame_at(take.fall_time)
     told = list(dict.fromkeys(told))
-    times = [push["time"] for push in report["pushes"]] if "pushes" in report else [push.time for push in pushes]
-    marked = [frame_at(time) for time in times if time < len(take.root) * take.interval]
-    outcome = outcome_of(take, report, fall, marked, told)
+    report["cause"] = None if fall is None else likely_cause(take, conditions, take.spans[-1].start)
+    outcome = outcome_of(take, conditions, report, told)
     objects = [(prop, moved[prop.name]) for prop in (props or {}).values()]
-    made = [(each, each.data) for each in scenery if each and MADE in each]
-    simulated = on_frames(character.body, take, scale, scene_fps())
-    record.write(baked.action, record.Record(rig, source, outcome, objects, made), simulated)
+    made = [(each, each.data) for each in scenery if each and record.MADE in each]
+    simulated = on_frames(body, take, scale, scene_fps())
+    record.write(baked.action, record.Record(rig, outcome, objects, made), simulated)
+    release(left)
     mark(rig, baked.action, outcome.markers)
     return Result(
-        baked.action, outcome.fell, told, report, baked.joints, take, character.body, fall, moved,
+        baked.action, outcome.fell, told, report, baked.joints, take, body, fall, moved,
         outcome.headline, outcome.details,
     )  # fmt: skip

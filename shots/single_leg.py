@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 from scipy.interpolate import interp1d
 from scipy.spatial.transform import Rotation
@@ -16,9 +15,11 @@ from ..physics.behaviours.jump.single_leg.motion import STEP, LegMotion, simulat
 from ..physics.maths import Array, stable
 from ..physics.maths.transforms import compose
 from ..retarget.blender import actions
-from ..retarget.blender.installing import install
+from ..retarget.blender.clock import key_frames, scene_fps
 from ..retarget.blender.keys import Curves, transform_curves, write_action
-from ..retarget.measure.reading import scene_fps
+from ..retarget.blender.lending import lend
+from ..retarget.blender.provenance import Provenance, remember, walk_of
+from ..takes.playing import release, stop
 from .characters import read_standing
 
 LONGEST = 600.0  # s
@@ -42,9 +43,9 @@ def simulate_leg(
     `drive(time, positions, rates)` gives the torques at hip and knee. See docs/single-leg.md.
     """
     if not isinstance(leg, SingleLeg):
-        raise SettingError(f"leg must be an api.SingleLeg, such as api.single_leg(rig) gives, not {leg!r}.")
+        raise SettingError(f"leg must be an api.SingleLeg, such as api.single_leg(rig) gives, not {check.shown(leg)}.")
     if drive is not None and not callable(drive):
-        raise SettingError(f"drive must be a function of time, positions and rates, not {drive!r}.")
+        raise SettingError(f"drive must be a function of time, positions and rates, not {check.shown(drive)}.")
     start = leg.bent(np.radians([check.number("knee", knee, 0, 170, "degrees")]))
     start[0] = check.number("height", height, 0, 100, "metres")
     start[0] -= min(leg.heights(start).min(), 0)
@@ -52,7 +53,7 @@ def simulate_leg(
     def torques(time: float, positions: Array, rates: Array) -> Array:
         given = (0, 0) if drive is None else drive(time, positions[:, 0], rates[:, 0])
         if np.shape(given) != (2,):
-            raise SettingError(f"drive must return two torques, for the hip and the knee, not {given!r}.")
+            raise SettingError(f"drive must return two torques, for the hip and the knee, not {check.shown(given)}.")
         return np.array([[check.number("A torque from drive", torque, -1e6, 1e6, "N·m")] for torque in given])
 
     motion = simulate(leg, start, np.zeros_like(start), check.number("seconds", seconds, STEP, LONGEST), torques)
@@ -66,8 +67,9 @@ def bake_leg(rig: Any, *, motion: LegMotion, thigh: str, shank: str) -> Any:
     """
     check.require_editable(rig)
     if not isinstance(motion, LegMotion):
-        raise SettingError(f"motion must be what api.simulate_leg returns, not {motion!r}.")
-    upper, lower = (rig.data.bones.get(name) if isinstance(name, str) else None for name in (thigh, shank))
+        raise SettingError(f"motion must be what api.simulate_leg returns, not {check.shown(motion)}.")
+    thigh, shank = (name if isinstance(name, str) else check.shown(name) for name in (thigh, shank))
+    upper, lower = ({bone.name: bone for bone in rig.data.bones}.get(name) for name in (thigh, shank))
     if upper is None or lower is None or lower.parent != upper or upper.use_connect:
         raise RigError(f"'{rig.name}' needs an unconnected bone {thigh!r} with a child {shank!r}. Check the names.")
     hip, knee, foot = (np.array(point) for point in (upper.head_local, lower.head_local, lower.tail_local))
@@ -87,6 +89,9 @@ def bake_leg(rig: Any, *, motion: LegMotion, thigh: str, shank: str) -> Any:
         mode = rig.pose.bones[bone.name].rotation_mode
         curves |= transform_curves(actions.bone_path(bone.name) + ".", np.linalg.inv(carried @ rest) @ pose, mode)
         carried, heads = pose @ np.linalg.inv(rest), heads + turn.apply(along)
-    action = write_action(f"{rig.name} Surefoot Leg", rig, bpy.context.scene.frame_start + frames, curves)
-    install(rig, action)
+    action = write_action(f"{rig.name} Surefoot Leg", rig, key_frames(len(frames)), curves)
+    remember(action, Provenance(walk_of(rig)))
+    left = stop(rig)
+    lend(rig, action)
+    release(left)
     return action

@@ -16,7 +16,7 @@ DIRECTION = 1.4  # legs
 
 def diagram(ride: Ride, character: RiggedCharacter, fps: float) -> tuple[Array, Array, Array]:
     """Arrows (frames, 9, 2, 3), the current gate and balance (frames, 2), and the gates (k, 3)."""
-    trace, body, interval = ride.trace, character.body, ride.take.interval
+    trace, body, interval = ride.trace, ride.take.body or character.body, ride.take.interval
     origins, normals, rotations = trace.poses[:, :3], trace.normals, trace.rotations
 
     def flat(vectors: Array) -> Array:
@@ -27,7 +27,7 @@ def diagram(ride: Ride, character: RiggedCharacter, fps: float) -> tuple[Array, 
     vectors = np.stack(
         [up, flat(up), heading, VELOCITY * flat(trace.velocities), VELOCITY * flat(trace.centre_velocities)], 1
     )
-    vectors = np.concatenate([trace.forces * FORCE * body.leg / (body.mass * GRAVITY), vectors], axis=1)
+    vectors = np.concatenate([trace.forces * FORCE * body.leg / (body.mass * GRAVITY * body.gravity), vectors], axis=1)
     tails = np.concatenate([origins[:, None] + trace.arms, np.stack([origins] * 4 + [trace.centres], axis=1)], axis=1)
     arrows = np.stack([tails, tails + vectors], axis=2) / character.measured.scale
 

@@ -1,9 +1,7 @@
 """`api.three_turns`: a run keyed as a few poses on any rig, to ride as it is or to edit."""
 
-from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -12,11 +10,11 @@ from ..physics.behaviours.snowboard.board import Board
 from ..physics.behaviours.snowboard.stance import Carriage, RidingStance
 from ..physics.maths.rotations import about
 from ..physics.motion.take import Take
-from ..retarget.bake.bake import bake
+from ..retarget.bake.bake import fit
 from ..retarget.blender import actions
-from ..retarget.blender.installing import unbake
-from ..retarget.blender.provenance import KEY, Origin, Provenance, active_action, recall, remember
-from ..retarget.measure.reading import scene_fps
+from ..retarget.blender.clock import key_frames, scene_fps, stretch
+from ..retarget.blender.provenance import KEY
+from ..runtime.background import complete
 from .characters import read_standing
 from .snowboard import STANCES
 
@@ -39,7 +37,7 @@ def three_turns(rig: Any, *, stance: str = "REGULAR", stature: float | None = No
     """A new action for `snowboard(poses=)`, made for a slope of 15°. The rig keeps the action that it has."""
     check.require_editable(rig)
     goofy = check.choice("stance", stance, STANCES) == "GOOFY"
-    character, own, fps = read_standing(rig, stature, None), active_action(rig), scene_fps()
+    character, fps = read_standing(rig, stature, None), scene_fps()
     board = Board.under(character.body, goofy)
     standing, (times, *angles) = RidingStance(character.body, board), np.array(POSES).T
     roots, poses = [], []
@@ -53,8 +51,8 @@ def three_turns(rig: Any, *, stance: str = "REGULAR", stature: float | None = No
     take = Take(1 / fps, np.array(roots), np.array(poses), np.zeros(count), floors, np.zeros((count, 3)))
 
     # One pose is baked to each frame, and the keys are then spread out in time.
-    action = bake(character, take, "Three Turns", "HIPS").action
-    frames = bpy.context.scene.frame_start + np.round(times * character.body.size**0.5 * fps)
+    action = complete(fit(character, take, "Three Turns", "HIPS")).action
+    frames = key_frames(1) + np.round(times * character.body.size**0.5 * fps) * stretch()
     for curve in actions.curves_of(rig, action):
         if not curve.data_path.startswith(actions.SETTINGS):
             for key, frame in zip(curve.keyframe_points, frames, strict=False):
@@ -62,7 +60,5 @@ def three_turns(rig: Any, *, stance: str = "REGULAR", stature: float | None = No
                 key.handle_left_type = key.handle_right_type = "AUTO_CLAMPED"
             curve.update()
     action.use_frame_range, action.use_fake_user = False, True
-    remember(action, replace(recall(action) or Provenance(), origin=Origin(own)))
-    unbake(rig)
     del action[KEY]
     return action

@@ -15,11 +15,10 @@ from ..physics.maths.transforms import split
 from ..physics.scenarios.snowboard import Ride
 from ..physics.world.ground import Ground
 from ..retarget.bake.character import RiggedCharacter
-from ..retarget.bake.props import unbaked
-from ..retarget.blender.objects import viewed
-from .places import require_scenery, surface
+from ..takes.playing import records_of, show
+from ..takes.record import MADE, owned, owner
+from .scenery import require_scenery, seen, surface
 
-KEY = "surefoot_snow"
 VERSION = 1
 COLOURS = {"Board": (0.75, 0.08, 0.05, 1.0), "Slope": (0.82, 0.87, 0.95, 1.0)}
 MARGIN = 10.0  # board lengths of slope around the run
@@ -45,7 +44,7 @@ def read_board(character: RiggedCharacter, subject: Any) -> Mount:
         )
     if subject in _ancestors(character.rig) or character.rig in _ancestors(subject):
         raise SettingError(f"The board '{subject.name}' and the rig are parent and child. Clear that parent.")
-    with unbaked(subject), viewed(subject) as view:
+    with seen(character, subject, moved=True) as view:
         vertices, matrix = surface(view, f"The board '{subject.name}'")[0], view.track(1)[0]
     own = (vertices - matrix[:3, 3]) @ split(matrix)[0] * character.measured.scale
     up, _, along = np.eye(3)[np.argsort(np.ptp(own, axis=0))]
@@ -63,7 +62,6 @@ def board_for(rig: Any, ride: Ride, scale: float, mount: Mount | None) -> tuple[
     poses = ride.trace.poses
     if mount is None:
         return _part(rig, "Board", _board_shape(ride.board) / scale, closed=True), poses
-    _retire(rig, "Board", mount.subject)
     turns = Rotation.from_quat(poses[:, 3:])
     places = poses[:, :3] + turns.apply(mount.origin)
     return mount.subject, np.hstack([places, (turns * Rotation.from_matrix(mount.turn)).as_quat()])
@@ -72,7 +70,6 @@ def board_for(rig: Any, ride: Ride, scale: float, mount: Mount | None) -> tuple[
 def slope_for(rig: Any, ride: Ride, scale: float, ground: Ground) -> Any:
     """A plane under the whole run, unless the ground is the user's."""
     if not isinstance(ground, Slope):
-        _retire(rig, "Slope", None)
         return None
     places, margin = np.vstack([ride.trace.poses[:, :2], ride.gates[:, :2]]), MARGIN * ride.board.length
     corners = np.stack(
@@ -97,17 +94,15 @@ def _board_shape(board: Board) -> Array:
 
 
 def _made(rig: Any, part: str) -> Any:
+    """What an earlier run of this rig made, unless another rig's take was ridden on it."""
+    others = [action for action in bpy.data.actions if owner(action) not in (None, rig)]
+    taken = {block for action in others if records_of(owner(action), [action]) for block in owned(action)}
     for each in bpy.context.scene.objects:
-        record = each.get(KEY)
+        record = each.get(MADE)
         if each.type == "MESH" and hasattr(record, "get") and (record.get("rig"), record.get("part")) == (rig, part):
-            return each
+            if each not in taken:
+                return each
     return None
-
-
-def _retire(rig: Any, part: str, kept: Any) -> None:
-    """Hide what an earlier run made, now that the user's own takes its place."""
-    if (made := _made(rig, part)) and made != kept:
-        made.hide_viewport = made.hide_render = True
 
 
 def _part(rig: Any, part: str, grid: Array, closed: bool) -> Any:
@@ -121,17 +116,15 @@ def _part(rig: Any, part: str, grid: Array, closed: bool) -> Any:
     mesh.from_pydata(grid.reshape(-1, 3).tolist(), [], faces.tolist())
     if made is None:
         made = bpy.data.objects.new(name, mesh)
-        made[KEY] = {"version": VERSION, "rig": rig, "part": part}
+        made[MADE] = {"version": VERSION, "rig": rig, "part": part}
         bpy.context.scene.collection.objects.link(made)
         material: Any = bpy.data.materials.new(name)
-        material.diffuse_color = COLOURS[part]
+        material.diffuse_color, material[MADE] = COLOURS[part], {"version": VERSION}
         mesh.materials.append(material)
         return made
-    old, made.data, made.hide_viewport, made.hide_render = made.data, mesh, False, False
-    for material in old.materials:
+    for material in made.data.materials:
         mesh.materials.append(material)
-    if not old.users:
-        bpy.data.meshes.remove(old)
+    show(made, mesh)
     if part == "Slope":
         made.matrix_world = np.eye(4).tolist()
     return made

@@ -17,17 +17,17 @@ from ..physics.scenarios.snowboard import BALANCES, BOARD, GENTLEST, STEEPEST, R
 from ..retarget.bake.bake import fit
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
-from ..retarget.blender.objects import viewed
-from ..retarget.measure.reading import scene_fps
+from ..retarget.blender.clock import action_fps, frame_at, scene_fps
 from ..runtime.background import aside, drained
 from ..runtime.progress import Steps
 from ..scene import snow_overlay
 from . import snow_props
 from .characters import read_standing_steps
 from .conditions import Push, read_conditions
+from .gravity import under_gravity
 from .jump_poses import played, require_bones
-from .places import read_ground, require_scenery
-from .result import Result, duration, finish, frame_at, longest_take, simulate
+from .result import Result, duration, finish, longest_take, simulate
+from .scenery import grounds_of, read_ground, require_scenery, seen
 from .snow_diagram import diagram
 
 STANCES = ("REGULAR", "GOOFY")
@@ -61,6 +61,7 @@ def snowboard_steps(
     pushes: Sequence[Push] = (),
     strength: Any = None,
     preset: Any = None,
+    gravity: float | None = None,
     stature: float | None = None,
     root_motion: str = "AUTO",
     bones: Mapping[str, str] | None = None,
@@ -86,13 +87,14 @@ def snowboard_steps(
         speed=check.optional("speed", speed, 1, 25, "m/s"),
         snow=surface if drag is None else replace(surface, drag=drag),
         goofy=check.choice("stance", stance, STANCES) == "GOOFY",
-        stop=bool(stop),
+        stop=check.flag("stop", stop),
         balance=check.choice("balance", balance, BALANCES),
         bow=math.radians(check.number("lean", lean, -30, 70, "degrees")),
     )
     character = yield from read_standing_steps(rig, stature, bones)
     start, scale = character.placement.position, character.measured.scale
     terrain, warnings = yield from read_ground(character, ground)
+    body, felt = under_gravity(character.body, gravity)
     mount = None if board is None else snow_props.read_board(character, board)
     places, names = _read_gates(character, gates)
     clip = yield from _read_poses(character, poses)
@@ -106,7 +108,7 @@ def snowboard_steps(
         ground=terrain or Slope(math.radians(degrees), start), start=start, gates=places, names=names, poses=clip,
     )  # fmt: skip
     yield 0.0
-    ride = yield from simulate(character, simulate_run(character.body, request))
+    ride = yield from simulate(character, simulate_run(body, request))
 
     if any(push.time > len(ride.take.root) * ride.take.interval for push in request.pushes):
         warnings.append("The run was over before the last push came. Move the push, or make the take longer.")
@@ -115,8 +117,8 @@ def snowboard_steps(
     subject, carried = snow_props.board_for(rig, ride, scale, mount)
     plane = snow_props.slope_for(rig, ride, scale, request.ground)
     result = finish(
-        fitted, replace(ride.take, props={BOARD: carried}),
-        warnings=warnings, props={BOARD: subject}, pushes=request.pushes, scenery=[subject, plane, ground],
+        fitted, replace(ride.take, props={BOARD: carried}), request,
+        warnings=[*felt, *warnings], props={BOARD: subject}, scenery=[subject, plane, *grounds_of(ground)],
     )  # fmt: skip
     snow_overlay.store(result.action, bpy.context.scene.frame_start, *drawn)
     for gate in result.report["gates"]:
@@ -130,19 +132,21 @@ snowboard = drained(snowboard_steps)
 def _read_gates(character: RiggedCharacter, gates: Any) -> tuple[tuple[tuple[float, float], ...], tuple[str, ...]]:
     """Their places in the character's metres, and their names."""
     places, names, scale = [], [], character.measured.scale
-    for number, gate in enumerate(check.several("gates", gates), 1):
+    for number, gate in enumerate(check.several("gates", gates, check.MOST_GATES), 1):
         if isinstance(gate, bpy.types.Object):
             require_scenery(character, "Each of the gates", gate)
-            with viewed(gate) as view:
+            with seen(character, gate) as view:
                 x, y = view.track(1)[0, :2, 3].tolist()
             names.append(f"Gate {number} ('{gate.name}')")
         else:
             try:
-                x, y, *height = (check.number("gate", each, -math.inf, math.inf) for each in gate)
+                x, y, *height = (check.number("gate", each, -1e30, 1e30) for each in check.several("gate", gate, 3))
             except (TypeError, ValueError, SettingError):
                 height = [0, 0]
             if len(height) > 1:
-                raise SettingError(f"Gate {number} must be an object or a place such as (3, -12), not {gate!r}.")
+                raise SettingError(
+                    f"Gate {number} must be an object or a place such as (3, -12), not {check.shown(gate)}."
+                )
             names.append(f"Gate {number}, at X {x:g}, Y {y:g},")
         places.append((x * scale, y * scale))
         if math.dist(places[-1], character.placement.position[:2]) > FURTHEST_GATE:
@@ -156,7 +160,7 @@ def _read_poses(character: RiggedCharacter, poses: Any) -> Steps[Clip | None]:
         return None
     require_bones(character, action)
     first, last = action.frame_range
-    if last - first > longest_take() * scene_fps():
+    if last - first > longest_take() * action_fps():
         raise SettingError(f"The key poses in '{action.name}' last over {longest_take():.0f} s. Shorten the action.")
     frames = np.linspace(first, max(last, first + 1), 2 * math.ceil(last - first) + 2)
     return (yield from played(character, action, frames))

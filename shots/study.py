@@ -19,9 +19,9 @@ from ..study import columns, extra
 from ..study.folder import TRIALS_FILE, read_rows, trials_file
 from ..study.running import described, run_study
 from ..study.sample import joined, read_sample
-from ..study.table import as_text
+from ..study.table import as_text, name_key
 from .many import with_keywords
-from .study_subjects import MOST_SEED, guesses, place, read_subject, workers
+from .study_subjects import MOST_SEED, guesses, read_subject, workers
 from .walk import PreparedWalk
 
 if TYPE_CHECKING:
@@ -72,12 +72,13 @@ def push_study_steps(
     generator keeps the trials that have finished, and the same call goes on from them.
     """
     trials, seed = whole("trials", trials, 1, MOST_TRIALS), whole("seed", seed, 0, MOST_SEED)
-    folder, human = place("out", out), None if human is None else place("human", human)
+    energy = check.flag("energy", energy)
+    folder, human = check.path("out", out), None if human is None else check.path("human", human)
     if human:
         yield from aside(read_sample, human)  # now, and not after an hour of trials
     shared = {"cycle": cycle, "frames": frames, **walk}
-    asked = [with_keywords(item, shared) for item in (rig if isinstance(rig, list | tuple) else [rig])]
-    if not asked or len({as_text(each.name_full) for each, _ in asked}) < len(asked):
+    asked = [with_keywords(item, shared) for item in check.several("rig", rig, check.MOST_CHARACTERS)]
+    if not asked or len({name_key(as_text(each.name_full)) for each, _ in asked}) < len(asked):
         raise SettingError("rig must be an armature, or a list of armatures with different names, each of them once.")
     subjects, records, warnings = [], [], list[str]()
     with workers(executor, scheduler, cores) as running:
@@ -89,7 +90,7 @@ def push_study_steps(
             subjects.append(subject)
             records.append(described(subject) | {"keywords": _recorded(keywords, prepared)})
             warnings += [f"{subject.name}: " * (len(asked) > 1) + warning for warning in guesses(subject, prepared)]
-        with closing(run_study(subjects, records, folder, trials, seed, bool(energy), running)) as steps:
+        with closing(run_study(subjects, records, folder, trials, seed, energy, running)) as steps:
             yield from (0.99 * share for share in steps)
         warnings += [NO_WORKERS] * (isinstance(running, WorkerPool) and running.failed_to_start)
     return (yield from aside(_concluded, folder, trials, human, warnings))
@@ -125,11 +126,13 @@ def _recorded(keywords: Mapping[str, Any], prepared: PreparedWalk) -> Any:
 
 
 def _studies(studies: Any) -> list[Path]:
-    listed = check.several("studies", studies) if isinstance(studies, list | tuple) else [studies]
+    listed = (
+        check.several("studies", studies, check.MOST_CHARACTERS) if isinstance(studies, list | tuple) else [studies]
+    )
     if not listed:
         raise SettingError("Give at least one study's folder, or a file of trials.")
     extra.require()
-    return [each.folder if isinstance(each, Study) else place("A study", each) for each in listed]
+    return [each.folder if isinstance(each, Study) else check.path("A study", each) for each in listed]
 
 
 def study_statistics(studies: Any) -> "Analysis":
@@ -148,4 +151,4 @@ def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "StudyR
     paths = _studies(studies)
     from ..study.report import make_report
 
-    return make_report(paths, human and place("human", human), out and place("out", out))
+    return make_report(paths, human and check.path("human", human), out and check.path("out", out))

@@ -1,17 +1,14 @@
 """What a study and a tuning both read: rigs as subjects, and where to run."""
 
-import os
 from collections.abc import Generator, Mapping
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
-
-import bpy
 
 from .. import arguments as check
 from ..arguments import whole
 from ..errors import SettingError
 from ..physics.body.joints import natural_strength
+from ..physics.body.segments import GRAVITY
 from ..scene.study_settings import OF_THE_SUBJECT
 from ..study.executors import executing
 from ..study.walking import Subject
@@ -27,7 +24,7 @@ def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None
             f"{unknown[0]} has no part in the experiment. Of a walk's keywords, use {', '.join(KEYWORDS)}."
         )
     strength = check.optional("strength", keywords.get("strength"), 0, 5)
-    prepared = yield from prepare_walk_steps(rig, seconds=1, mid_stride=True, **keywords)
+    prepared = yield from prepare_walk_steps(rig, seconds=1, mid_stride=True, gravity=GRAVITY, **keywords)
     body, gait, request = prepared.job
     return Subject(rig.name_full, body, gait, request.gains, strength), prepared
 
@@ -37,15 +34,6 @@ def guesses(subject: Subject, prepared: PreparedWalk) -> list[str]:
     if subject.strength is None and (strength := natural_strength(subject.model.body)) != 1:
         told.append(f"This body is too heavy for a person's joints, so it walks at a Strength of {strength:.1f}.")
     return told
-
-
-def place(name: str, value: Any) -> Path:
-    """An absolute path. As elsewhere in Blender, one that starts with // is beside the .blend."""
-    if not isinstance(value, str | os.PathLike) or not (text := os.fspath(value)).strip() or "\0" in text:
-        raise SettingError(f"{name} must be a path, not {value!r}.")
-    if text.startswith("//") and not bpy.data.filepath:
-        raise SettingError(f"'{text}' lies beside the .blend, which has not been saved. Save it, or give a full path.")
-    return Path(os.path.expanduser(bpy.path.abspath(text))).absolute()
 
 
 def workers(executor: Any, scheduler: Any, cores: Any) -> AbstractContextManager[Any]:

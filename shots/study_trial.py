@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from .. import arguments as check
 from ..arguments import require_armature, whole
 from ..errors import SettingError
 from ..physics.control.gains import Gains
@@ -20,9 +21,10 @@ from ..study.preset import Preset
 from ..study.running import described
 from ..study.trial import simulate_trial
 from ..study.walking import placed, unpacked
+from .gravity import under_gravity
 from .result import Result, finish
 from .study import MOST_TRIALS, Study
-from .study_subjects import place, read_subject
+from .study_subjects import read_subject
 
 _SAME_DETOUR = 1.0  # mm
 
@@ -31,7 +33,7 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
     """Simulate one trial of a study again, and bake it from where the rig stands. See docs/study.md."""
     require_armature(rig)
     number = whole("trial", trial, 1, MOST_TRIALS)
-    folder = study.folder if isinstance(study, Study) else place("study", study)
+    folder = study.folder if isinstance(study, Study) else check.path("study", study)
     record, row = yield from aside(_look_up, folder, number)
     kept = record["subjects"][subject_of(number, len(record["subjects"]))]
     if len(record["subjects"]) > 1 and kept["name"] != rig.name_full:
@@ -45,6 +47,8 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
     design = draw(record["seed"], number, subject.body.leg)
     again, take = yield from steps_aside(simulate_trial(unpacked(subject.packed()), design, whole=True))
     warnings = list(subject.gait.warnings)
+    if under_gravity(subject.body, None)[0].gravity != 1:
+        warnings.append("A trial is walked under Earth's gravity, not the scene's.")
     if again["fell"] != row["fell"] or abs(again.get(columns.DETOUR, 0) - (row[columns.DETOUR] or 0)) > _SAME_DETOUR:
         warnings.append(
             f"Trial {number} came out differently from its row in {TRIALS_FILE}. The study was run on another machine "
@@ -53,7 +57,7 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
     take = placed(take, prepared.job[2].placement)
     take = replace(take, report=take.report | {"trial": {"trial": number} | again})
     fitted = yield from fit(prepared.character, take, f"Surefoot Trial {number}", prepared.root_motion)
-    return finish(fitted, take, warnings=warnings, figures=prepared.figures)
+    return finish(fitted, take, prepared.job[2], warnings=warnings, figures=prepared.figures)
 
 
 bake_trial = drained(bake_trial_steps)

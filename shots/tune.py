@@ -5,13 +5,14 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
+from .. import arguments as check
 from .. import installation
 from ..arguments import whole
 from ..runtime.background import aside, drained
 from ..study.preset import Preset, require_replaceable
 from ..study.tuning import Tuned, tune_gains
 from .preset import read_preset
-from .study_subjects import MOST_SEED, guesses, place, read_subject, workers
+from .study_subjects import MOST_SEED, guesses, read_subject, workers
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def tune_steps(
     """Search for one set of gains for all of this character's gaits. The scene is not changed. See docs/tuning.md."""
     seed, generations = whole("seed", seed, 0, MOST_SEED), whole("generations", generations, 1, 10_000)
     if out is not None:
-        require_replaceable(out := place("out", out))
+        require_replaceable(out := check.path("out", out))
     yield from aside(installation.require, "cmaes")
     with workers(executor, scheduler, cores) as running:
         subject, prepared = yield from read_subject(rig, walk)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
 
+import bpy
 import numpy as np
 
 from .. import arguments as check
@@ -22,8 +23,8 @@ from ..physics.scenarios.walk import WalkRequest, simulate_walk
 from ..retarget.bake.bake import Fitted, fit
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
+from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.provenance import Origin
-from ..retarget.measure.reading import scene_fps
 from ..retarget.measure.walks import BUILT_IN_WALK, resolve, suggesting_walks
 from ..runtime.background import Arguments, aside, drained, pause
 from ..runtime.digest import remembered
@@ -31,10 +32,12 @@ from ..runtime.memory import SHARED
 from ..runtime.progress import Steps
 from .characters import read_walking_steps
 from .conditions import Push, checked_pushes, read_conditions
+from .gravity import under_gravity
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
-from .places import read_way
+from .places import Way, missed_storey, read_way
 from .result import Result, duration, finish, simulate
+from .scenery import grounds_of
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
 BRISKEST = 0.5  # Froude number at which people break into a run (Alexander 1989); no walk exists beyond 1
@@ -47,6 +50,7 @@ Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) p
 class PreparedWalk:
     character: RiggedCharacter
     job: tuple[Body, Gait, WalkRequest]  # the arguments of `simulate_walk`, in which there is nothing of Blender's
+    way: Way
     length: Length
     loop: str
     root_motion: str
@@ -60,7 +64,9 @@ class PreparedWalk:
 
     def fitted(self, take: Take) -> Steps[tuple[Fitted, Take]]:
         """Do all that can still be refused. Gives the arguments of `finish`."""
-        take, looping = self.length.kept(take), self.loop != "NONE"
+        looping = self.loop != "NONE"
+        if missed := missed_storey(self.way, self.job[0], take):
+            take = replace(take, warnings=(*take.warnings, missed), report=take.report | {"arrived": False})
         if looping:
             take = yield from aside(seamless_loop, take, scene_fps(), in_place=self.loop == "IN_PLACE")
         name = "Surefoot Loop" if looping else "Surefoot Walk"
@@ -68,7 +74,13 @@ class PreparedWalk:
 
     def finish(self, fitted: Fitted, take: Take) -> Result:
         return finish(
-            fitted, take, warnings=self.warnings, figures=self.figures, props=self.props, scenery=self.scenery
+            fitted,
+            take,
+            self.job[2],
+            warnings=self.warnings,
+            figures=self.figures,
+            props=self.props,
+            scenery=self.scenery,
         )
 
 
@@ -99,6 +111,7 @@ def prepare_walk_steps(
     rehearse: bool = False,
     preset: Any = None,
     friction: float = 0.9,
+    gravity: float | None = None,
     stature: float | None = None,
     root_motion: str = "AUTO",
     bones: Mapping[str, str] | None = None,
@@ -113,7 +126,7 @@ def prepare_walk_steps(
 ) -> Steps[PreparedWalk]:
     """Check the arguments of `walk`, and read the scene, which is left as found."""
     check.require_editable(rig)
-    if source is not None and source != BUILT_IN_WALK:
+    if source is not None and not (isinstance(source, str) and source == BUILT_IN_WALK):
         check.require_armature(source, "source")
     asked = Origin(
         check.action("cycle", cycle),
@@ -122,6 +135,8 @@ def prepare_walk_steps(
         check.optional("source_fps", source_fps, 1, 2000),
     )
     span = duration(seconds)
+    mid_stride, rehearse, mirror = map(check.flag, ("mid_stride", "rehearse", "mirror"), (mid_stride, rehearse, mirror))
+    ground = ground if isinstance(ground, bpy.types.Collection) else grounds_of(ground)
     speed_gain = check.number("speed_gain", speed_gain, 0.1, 10)
     root_motion = check.choice("root_motion", root_motion, MODES)
     loop = LOOPS[bool(loop)] if loop is None or isinstance(loop, bool) else check.choice("loop", loop, LOOPS)
@@ -141,23 +156,24 @@ def prepare_walk_steps(
             bones=check.bone_choices("bones", bones),
             source_bones=check.bone_choices("source_bones", source_bones),
             source_scale=check.optional("source_scale", source_scale, 1e-4, 1e4),
-            mirror=bool(mirror),
+            mirror=mirror,
         )
         assert character.walk and character.cycle
+        body, felt = under_gravity(character.body, gravity)
         left, right = (character.walk.phases(contact) for contact in contacts)
         fade_in, fade_out = (character.walk.share(fade) for fade in fades)
         gait = yield from aside(
             remembered,
             build_gait,
-            character.body,
+            body,
             character.cycle,
             (left, right),
             fade_in,
             fade_out,
             speed_gain,
-            bool(mirror),
+            mirror,
         )
-    body, looping, mid_stride = character.body, loop != "NONE", bool(mid_stride)
+    looping = loop != "NONE"
     pace, warnings = _pace(body, speed, stride, crouch, turn_rate)
     way = yield from read_way(
         character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride
@@ -189,7 +205,7 @@ def prepare_walk_steps(
         after_fall=length.otherwise or math.inf,
         pace=pace,
         mid_stride=mid_stride or looping,
-        rehearse=bool(rehearse),
+        rehearse=rehearse,
         jumps=stops,
     )
     if looping:
@@ -202,11 +218,11 @@ def prepare_walk_steps(
         "stride": gait.stride,
         "floor": way.placement.position[2] / character.measured.scale,
     }
-    told = [*gait.warnings, *way.warnings, *given.warnings, *warnings]
+    told = [*felt, *gait.warnings, *way.warnings, *given.warnings, *warnings, *filter(None, [length.warning])]
     # As a worker would get them: an array's layout in memory can change the last bit of a product.
     body, gait = pickle.loads(pickle.dumps((body, gait)))
     job = body, gait, request
-    return PreparedWalk(character, job, length, loop, root_motion, told, figures, given.props, [ground])
+    return PreparedWalk(character, job, way, length, loop, root_motion, told, figures, given.props, grounds_of(ground))
 
 
 def _stepped(prepare: Callable[Arguments, Steps[PreparedWalk]]) -> Callable[Arguments, Generator[float, None, Result]]:
@@ -231,7 +247,7 @@ walk = drained(walk_steps)
 
 
 def _pace(body: Body, speed: Any, stride: Any, crouch: Any, turn_rate: Any) -> tuple[Pace, list[str]]:
-    fastest, warnings = math.sqrt(GRAVITY * body.leg), []
+    fastest, warnings = math.sqrt(GRAVITY * body.gravity * body.leg), []
     pace = Pace(
         crouch=check.schedule("crouch", crouch, 0, 60, "degrees", factor=math.radians(1)),
         stride=None if stride is None else check.schedule("stride", stride, 0.3, 1.5),

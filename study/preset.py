@@ -28,12 +28,15 @@ class Preset:
         return replace(Gains(), **values)
 
     def to_json(self) -> str:
-        content = {"format": KIND, "version": VERSION, "gains": dict(self.values), "about": dict(self.about)}
-        return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        try:
+            content = {"format": KIND, "version": VERSION, "gains": dict(self.values), "about": dict(self.about)}
+            return json.dumps(content, indent=2, ensure_ascii=False, default=lambda number: number.item()) + "\n"
+        except (TypeError, ValueError, AttributeError) as error:
+            raise SettingError("A preset must map the names of gains to numbers, as {'capture_gain': 2.5}.") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        require_replaceable(Path(path))
-        write_whole(Path(path), self.to_json())
+        require_replaceable(_path(path))
+        write_whole(_path(path), self.to_json())
 
 
 def parse_preset(text: str | bytes, subject: str) -> Preset:
@@ -52,9 +55,16 @@ def parse_preset(text: str | bytes, subject: str) -> Preset:
     return Preset(values, about)
 
 
+def _path(path: Any) -> Path:
+    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(text, str) or "\0" in text:
+        raise SettingError(f"A preset's path must be some text, not a {type(path).__name__}.")
+    return Path(text)
+
+
 def load_preset(path: str | os.PathLike[str]) -> Preset:
     try:
-        return parse_preset(Path(path).read_bytes(), f"The preset '{path}'")
+        return parse_preset(_path(path).read_bytes(), f"The preset '{path}'")
     except OSError as error:
         raise SettingError(f"The preset '{path}' cannot be read: {error.strerror}. Check the path.") from error
 

@@ -10,7 +10,7 @@ from ..errors import TableError
 from ..physics.maths import Array
 from . import columns
 from .columns import DETOUR, FROM_THE_LEFT, PUSH, SPEED, STEP, STRIDE, SUBJECT, TIMING
-from .table import Table, read_table
+from .table import Table, name_key, read_table
 
 FREQUENCY = "stride_frequency"  # strides a second
 LAST_STEP = {1: 1, 2: 3}  # in which the detour may peak, by group
@@ -58,7 +58,8 @@ class Sample:
 
 def read_sample(path: Path) -> Sample:
     table = read_table(path, (SUBJECT, *_REQUIRED), columns.TRIALS)
-    subjects = np.array(table.text(SUBJECT), dtype=object)
+    spellings: dict[str, str] = {}
+    subjects = np.array([spellings.setdefault(name_key(name), name) for name in table.text(SUBJECT)], dtype=object)
     if not len(subjects):
         raise TableError(f"'{path}' has a header and no trials. Run the study first.")
     values = {
@@ -102,16 +103,16 @@ def _check(table: Table, subjects: Array, values: dict[str, Array]) -> None:
 def joined(samples: Sequence[Sample]) -> Sample:
     """Subjects of one name in several files are one subject only if they are the same size, too."""
     sizes: dict[str, list[str]] = {}
-    subjects = []
+    subjects, spellings = [], dict[str, str]()
     for sample in samples:
         names = sample.subjects.copy()
         for name in sample.names:
-            own = sample.subjects == name
+            own, name = sample.subjects == name, spellings.setdefault(name_key(name), name)
             size = " ".join(f"{sample[column][own][0]:.1f}" for column in ("weight", "height"))
             if size not in sizes.setdefault(name, []):
                 sizes[name].append(size)
-            if index := sizes[name].index(size):
-                names[own] = f"{name} ({index + 1})"
+            index = sizes[name].index(size)
+            names[own] = f"{name} ({index + 1})" if index else name
         subjects.append(names)
     values = {name: np.concatenate([sample[name] for sample in samples]) for name in samples[0].values}
     return Sample(np.concatenate(subjects), values)

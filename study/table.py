@@ -2,9 +2,9 @@
 
 import csv
 import io
-import json
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..errors import TableError
 from ..physics.maths import Array
 from .columns import SUBJECT
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # those that spreadsheets save
 _DELIMITERS = ",;\t|"
 _SUBJECT_NAMES = ("subject", "participant", "unnamed:_0")
 _HEADER_WITHIN = 50  # rows
@@ -36,6 +37,11 @@ def as_text(name: str) -> str:
     """A name on one line, that no spreadsheet takes for a formula."""
     name = _visible(name) or "Unnamed"
     return "'" + name if name.startswith(_FORMULA) else name
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, in width, in spaces, or in how their accents are stored."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
 
 
 def lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], header: bool = False) -> str:
@@ -116,13 +122,15 @@ def _decimal_mark(columns: Iterable[list[str]], delimiter: str) -> str | None:
 
 def read_table(path: Path, required: Collection[str], known: Collection[str]) -> Table:
     """The header is the first row that names two `known` columns."""
+    from charset_normalizer import from_bytes  # late, as no bake needs it
+
     try:
         content = path.read_bytes()
     except OSError as error:
         raise TableError(f"'{path}' cannot be read: {error.strerror}. Check the path.") from error
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise TableError(f"'{path}' is a workbook. Save its sheet as CSV.")
-    text = content.decode(json.detect_encoding(content), errors="backslashreplace")
+    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best() or "")
     delimiter, header, rows = _split(path, text, {_key(name) for name in known} - {SUBJECT})
     keys = [_key(name) for name in header]
     rows = [(line, row) for line, row in rows if any(row) and [_key(cell) for cell in row] != keys]

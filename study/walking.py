@@ -92,11 +92,11 @@ class TrialWalk:
         share = (1 - towards.imag) / 2
         x, y, z = (share * shoulders[LEFT] + (1 - share) * shoulders[RIGHT]).tolist()
         shove = PushForce(time, (towards.real, towards.imag, 0.0), impulse, PUSH_DURATION, CHEST, (x, y, z))
-        self.character.conditions = replace(self.character.conditions, pushes=(shove,))
+        self.character.expect((shove,))
 
     def spare(self) -> None:
         """Call off a push that has not begun."""
-        self.character.conditions = replace(self.character.conditions, pushes=())
+        self.character.expect(())
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterato
     conditions = Conditions(strength=subject.strength, gains=gains or subject.gains)
     model, floor = subject.model, Floor(0.0)
     course = FixedCourse(Route.ahead_of(Placement(), model.body.leg))
-    options = SimulationOptions.of(model.body, floor, bare=True, delicate=subject.gait.delicate)
+    options = SimulationOptions.of(model.body, floor, walking=True, delicate=subject.gait.delicate)
     planner = FootstepPlanner(model.body, subject.gait, floor, course, pace)
     walker = Walker(model, subject.gait, floor, planner, conditions, options)
     with World(floor, conditions.friction, options) as world:
@@ -123,4 +123,5 @@ def placed(take: Take, placement: Placement) -> Take:
         orientations=orientations.reshape(take.orientations.shape),
         floors=np.concatenate([normals, take.floors[..., 3:] + normals @ shift[:, None]], axis=-1),
         ground_force=turn.apply(take.ground_force),
+        headings=None if take.headings is None else take.headings + placement.heading,
     )

@@ -14,11 +14,11 @@ VERSION = 1
 
 
 def mark(rig: Any, action: Any, markers: Sequence[tuple[int, str]] = ()) -> None:
-    """Replace the rig's markers."""
+    """Replace the rig's markers. Given a take in place of the rig, it removes just that take's."""
     scene, kept = bpy.context.scene, []
     timeline = scene.timeline_markers
     for take, placed in _listed(scene):
-        if take and owner(take) not in (rig, None):
+        if take and take != rig and owner(take) not in (rig, None):
             kept.append((take, placed))
             continue
         for frame, name in placed:

@@ -11,9 +11,11 @@ from .. import arguments as check
 from ..errors import SettingError
 from ..retarget.blender import actions
 from ..retarget.blender.actions import Address
+from ..retarget.blender.clock import stretch
 from ..retarget.blender.keys import write_action
 from ..retarget.blender.provenance import Provenance, recall
 from . import record
+from .playing import own_tracks, remove_track
 from .shelf import chosen, play_take, usual_blend
 
 
@@ -39,17 +41,20 @@ def take_to_nla(
     ]
     if sum(blends) > last - first:
         raise SettingError(f"The two blends last longer than the strip's {last - first:g} frames. Shorten them.")
-    source, covered = record.read(rig, action).source, (recall(action) or Provenance()).covered
     play_take(rig, take=action)
-    data = rig.animation_data
+    data, kept, loan = rig.animation_data, record.read(rig, action), (recall(action) or Provenance()).loan
+    source, covered = loan.action, loan.values
     data.action, data.use_nla = None, True
-    for track in [track for track in data.nla_tracks if [strip.action for strip in track.strips] == [action]]:
-        data.nla_tracks.remove(track)
+    for track in own_tracks(rig, kept):
+        remove_track(rig, track, kept)
+    before = len(data.nla_tracks)
     heard = {strip.action for track in data.nla_tracks if not track.mute for strip in track.strips}
     if source and source not in heard:
         # As wide as the scene, so that a cycle's own modifiers repeat it as they did before.
         scene, (own_start, own_end) = bpy.context.scene, source.frame_range
-        _strip(rig, source, min(own_start, start, scene.frame_start), max(own_end, end, scene.frame_end))
+        ends = min(own_start, start, scene.frame_start * stretch()), max(own_end, end, scene.frame_end * stretch())
+        below = _strip(rig, source, *ends)
+        below.blend_type = loan.settings.get("action_blend_type", "REPLACE")
         heard.add(source)
     under = {
         (curve.data_path, curve.array_index): curve
@@ -57,13 +62,17 @@ def take_to_nla(
         if strip.action in heard
         for curve in actions.curves_of(rig, strip.action)
     }
-    _hold_pose(rig, {address: value for address, value in covered.items() if address not in under}, start, end)
+    pose = _hold_pose(rig, {at: value for at, value in covered.items() if at not in under}, start, end)
     middle = first + blends[0] / 2 if blends[0] else last - blends[1] / 2
     if not action.library:
         _turn_the_short_way(rig, action, covered | {at: curve.evaluate(middle) for at, curve in under.items()}, middle)
     strip = _strip(rig, action, first, last)
     strip.extrapolation, strip.use_auto_blend = "NOTHING", False
     strip.blend_in, strip.blend_out = blends
+    tracks = [(track.name, track.strips[0].action) for track in data.nla_tracks[before:]]
+    if record.KEY not in action:
+        record.write(action, kept, None)
+    record.write_tracks(action, tracks, pose)
     bpy.context.view_layer.update()
     return strip
 
@@ -81,15 +90,16 @@ def _strip(rig: Any, action: Any, first: float, last: float) -> Any:
     return strip
 
 
-def _hold_pose(rig: Any, values: dict[Address, float], first: float, last: float) -> None:
+def _hold_pose(rig: Any, values: dict[Address, float], first: float, last: float) -> Any:
     """The NLA zeroes a channel wherever no strip plays it, so the rig's own unkeyed values need a strip."""
 
     def default(path: str, index: int) -> float:
         return float(path.endswith("scale") or (path.endswith("quaternion") and index == 0))
 
     held = {address: np.array([value]) for address, value in values.items() if abs(value - default(*address)) > 1e-6}
-    if held:
-        _strip(rig, write_action(f"{rig.name} Pose", rig, np.array([first]), held), first, last)
+    if not held:
+        return None
+    return _strip(rig, write_action(f"{rig.name} Pose", rig, np.array([first]), held), first, last).action
 
 
 def _turn_the_short_way(rig: Any, action: Any, under: dict[Address, float], frame: float) -> None:

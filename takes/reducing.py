@@ -13,6 +13,7 @@ from ..errors import SettingError
 from ..physics.maths import Array
 from ..physics.maths.transforms import split
 from ..retarget.blender import actions
+from ..retarget.blender.clock import scene_range, stretch
 from ..retarget.blender.keys import draft
 from ..retarget.blender.sample import ordered_bones, sample_frames
 from ..retarget.blender.stage import CHANNELS, staged
@@ -46,7 +47,8 @@ def reduce_keys_steps(rig: Any, *, take: Any = None, tolerance: float = 0.01) ->
     kept, simulated = record.read(rig, action), record.simulated(action)
     tolerance = check.number("tolerance", tolerance, 1e-4, 1, "metres")
     unit = simulated.metres_per_unit if simulated else bpy.context.scene.unit_settings.scale_length
-    frames = np.arange(round(action.frame_range[0]), round(action.frame_range[1]) + 1.0)
+    first, last = scene_range(action)
+    frames = np.arange(first, last + 1.0) * stretch()
     with ExitStack() as drafts:
         reduced = drafts.enter_context(draft(action.copy()))
         error = yield from _reduce_rig(rig, reduced, frames, tolerance / unit)
@@ -146,7 +148,7 @@ def _thin(
     for curve in actions.each_curve(owner, action):
         if (values := channels.get(curve.data_path, {}).get(curve.array_index)) is not None:
             kept = knots[curve.data_path]
-            _write(curve, frames[kept], values[kept], slopes_of(values)[kept])
+            _write(curve, frames[kept], values[kept], slopes_of(values)[kept] / stretch())
         yield from pause()
 
 

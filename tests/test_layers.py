@@ -10,8 +10,8 @@ LAYERS = """
     errors installation runtime
     physics.maths physics.body physics.motion physics.world physics.navigation physics.control physics.simulation
     physics.behaviours physics.scenarios study
-    retarget.blender retarget.recognise retarget.measure retarget.bake mannequin
-    arguments takes scene shots api viewport operators panels cli __main__
+    arguments retarget.blender retarget.recognise retarget.measure retarget.bake mannequin
+    takes scene shots api viewport operators panels cli __main__
 """.split()
 TREES = {
     file.with_suffix("").parts: ast.parse(manual.text(manual.ROOT / file))

@@ -84,7 +84,7 @@ def _add_mesh(rig, variant, to_armature, units):
 
 def _animate(rig, variant, to_armature, velocity):
     action = bpy.data.actions.new("Cycle")
-    curves = new_curves(action, rig.name)
+    curves = new_curves(action, rig)
 
     def key(path, rows):
         for index, values in enumerate(np.array(rows).T):

@@ -47,6 +47,13 @@ class Body:
     radii: Array  # (14,)
     soles: tuple[Sole, Sole]
     stature: float
+    gravity: float = 1.0  # as a share of Earth's
+    muscle: float = 1.0  # a factor on every torque limit
+
+    @property
+    def tempo(self) -> float:
+        """The seconds in which a body on Earth does what this one does in one."""
+        return float(self.gravity**0.5)
 
     @cached_property
     def mass(self) -> float:

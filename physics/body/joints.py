@@ -102,4 +102,4 @@ def natural_strength(body: Body) -> float:
 def torque_limits(body: Body) -> Array:
     """The largest torque (14,) at each joint at strength 1, in N·m."""
     standard = np.array([_ANATOMY[name.removesuffix("_l").removesuffix("_r")][3] for name in NAMES], dtype=float)
-    return standard * body.mass / STANDARD_MASS * body.size
+    return standard * body.mass / STANDARD_MASS * body.size * body.muscle

@@ -25,6 +25,7 @@ _NEVER = {(PELVIS, CHEST), (PELVIS, HEAD), (ABDOMEN, HEAD), *((ABDOMEN, thigh) f
 }
 _TRUNK = [PELVIS, ABDOMEN, CHEST, HEAD]
 _TRUNK_DEPTH = 0.08  # m from its middle to its back, at least
+_FLESH = 0.7  # of its radius, if that is more
 _LEGS = set(THIGH + SHIN + FOOT)
 
 
@@ -37,10 +38,16 @@ class Model:
 
 
 def shift_mass(body: Body, share: float) -> Body:
-    """Where the mass of trunk and head lies between back (−1) and front (1) is a guess, which a gait can correct."""
+    """Where the mass of trunk and head lies is a guess, which a gait can correct. At 1 it is at the flesh's front."""
     centres = body.centres.copy()
-    centres[_TRUNK, 0] += share * np.maximum(_TRUNK_DEPTH * body.size, 0.7 * body.radii[_TRUNK])
+    centres[_TRUNK, 0] += share * np.maximum(_TRUNK_DEPTH * body.size, _FLESH * body.radii[_TRUNK])
     return replace(body, centres=centres)
+
+
+def trunk_shift(body: Body, share: float) -> float:
+    """The metres by which that moves their centre of mass forwards."""
+    moves = (shift_mass(body, share).centres - body.centres)[_TRUNK, 0]
+    return float(np.average(moves, weights=body.masses[_TRUNK]))
 
 
 def build_model(body: Body, poses: Array) -> Model:

@@ -11,7 +11,7 @@ from ..body.foot import YAW
 from ..body.segments import OUTWARD
 from ..maths import Array, stable
 from ..navigation.route import Route
-from ..world.ground import Floor, Ground, as_points, follow
+from ..world.ground import Floor, Ground, as_points, bridged, follow
 
 _GRAIN = 0.006  # m between the samples of a survey
 _EDGE = 1.3  # the gradient between two samples at which the ground has an edge
@@ -32,6 +32,7 @@ _BROKEN = 0.025  # m off a plane, at which the ground under a sole is two surfac
 _EDGE_COST, _ROUGH_COST, _STRAIN_COST, _STALL_COST = 8.0, 12.0, 3.0, 20.0
 _CORNERS = [0, 1, 4, 5]  # among the six points under a sole
 _TALLEST = 0.36  # m up or down at once, beyond which the ground is a wall or a drop
+_STEPPED_OVER = 3  # looks: a foot's length
 _LOOK, _LOOKS, _CHUNK = 0.08, 48, 12  # m between looks along a route, their number, and how many share a level
 
 
@@ -168,7 +169,6 @@ class Footholds:
             return math.inf
         distances = (math.floor(distance / (_LOOK * self._size)) + np.arange(_LOOKS)) * _LOOK * self._size
         heights = follow(self._ground, as_points(route.along(distances)), near, _CHUNK)
-        # Every look is taken with the next, so that a crack between boards is not an edge.
-        heights = np.fmax(heights[:-1], heights[1:])
+        heights = bridged(heights, _STEPPED_OVER)[:-1]
         breaks = np.flatnonzero(~(np.abs(np.diff(heights)) < _TALLEST * self._size))
         return float(distances[breaks[0]]) if len(breaks) else math.inf

@@ -41,6 +41,10 @@ class Report(TypedDict, total=False):
     steps: int
     stumbles: list[float]
     pushes: list[PushReport]
+    stray: float  # the furthest from its route
+    stray_time: float
+    arrived: bool  # with a path or a target
+    mass_shift: float  # of the trunk, forwards
     loop: dict[str, float]
     trial: dict[str, object]
     # A jump's.

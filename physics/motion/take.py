@@ -32,6 +32,9 @@ class Take:
     report: Report = field(default_factory=Report)
     props: dict[str, Array] = field(default_factory=dict)  # by name, (n, 7): a position, and x, y, z, w
     spans: tuple[Span, ...] = ()
+    blows: tuple[tuple[float, str], ...] = ()  # times at which something touched the body, and what it was
+    headings: Array | None = None  # (n,) rad about Z, of the footholds; None is the pelvis's
+    body: Body | None = None  # as it was simulated
 
 
 def capsules_of(body: Body, root: Array, rotations: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import SettingError
 from ..maths import Array, stable
 from ..motion.clips import Placement
-from ..world.ground import Ground, as_points, follow
+from ..world.ground import Ground, as_points, bridged, follow
 from .detours import Obstacle, shortest_way
 from .route import Course, FixedCourse, Route
 
@@ -19,6 +19,8 @@ Namer = Callable[[Array], str]
 _SHORTEST = 1e-3  # legs of path
 _FIRST_CHORD = 0.1  # legs of path that set the heading at its start
 _SURVEY, _CHUNK = 0.1, 8  # legs between looks at the ground, and looks between changes of level
+_STEPPED_OVER = 3  # looks: a foot's length
+LONGEST_PATH = 10_000.0  # m; the longest take covers about half
 _BERTHS = (0.7, 0.42)  # legs from the hips to an obstacle: in the open, and where that would close a gap
 _SQUEEZE = 1.5  # legs of detour that are worth the narrower berth
 _ANTICIPATION = 1.5  # s by which a moving target is led: about as far ahead as footsteps are planned
@@ -42,6 +44,11 @@ def path_course(points: Array, leg: float, cyclic: bool = False, mid_stride: boo
         raise SettingError("The path has points that are not numbers. Check the curve's points and its scale.")
     if len(points) < 2 or np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1).sum() < _SHORTEST * leg:
         raise SettingError("The path has no length when seen from above. Give the curve two points that lie apart.")
+    if (length := np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1).sum()) > LONGEST_PATH:
+        raise SettingError(
+            f"The path is {length:,.0f} m long, and Surefoot follows up to {LONGEST_PATH:,.0f}. "
+            "Shorten it, and check its scale."
+        )
     line = np.concatenate([points, points[:1]]) if cyclic else points
     route, (x, y, z) = Route(line[:, :2], leg, onward=mid_stride), points[0].tolist()
     return FixedCourse(route), Placement((x, y, z), route.heading(0, min(_FIRST_CHORD * leg, route.end / 4)))
@@ -116,7 +123,7 @@ def place_on(
             f"There is no ground under the start of the walk, at {name(np.array([x, y, z]))}. "
             f"Move the {'path' if path else 'character'} over the ground, or extend the ground."
         )
-    heights = follow(ground, points, height, _CHUNK)
+    heights = bridged(follow(ground, points, height, _CHUNK), _STEPPED_OVER)
     if len(gaps := np.flatnonzero(np.isnan(heights))):
         raise SettingError(
             f"There is no ground under the path at {name(np.append(points[gaps[0]], heights[gaps[0] - 1]))}. "

@@ -10,6 +10,7 @@ from ..behaviours.walk.steps import Stance
 from ..body.body import Body
 from ..body.foot import hold_frames
 from ..maths import Array
+from .similarity import on_earth, retimed
 from .walk import WalkRequest
 
 _MOST_STEPS = 500
@@ -20,6 +21,7 @@ def plan_footprints(body: Body, gait: Gait, request: WalkRequest) -> tuple[Array
 
     The first two are where it starts.
     """
+    body, gait, request = on_earth(body), retimed(gait, body.tempo), retimed(request, body.tempo)
     (x, y, z), (ground, course, deadline) = request.placement.position, request.surroundings(body)
     footsteps, route = FootstepPlanner(body, gait, ground, course, request.pace, deadline), course(0.0, complex(x, y))
     stance, progress, first = footsteps.set_off(complex(x, y), z, request.placement.heading, request.mid_stride)

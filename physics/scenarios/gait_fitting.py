@@ -11,6 +11,7 @@ from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.take_apart import Tables
 from ..body.body import Body
 from ..body.joints import natural_strength
+from ..body.model import trunk_shift
 from ..body.segments import GRAVITY, MIRROR
 from ..maths.curves import clamp
 from ..motion.clips import Cycle
@@ -24,6 +25,7 @@ from ..motion.contacts import (
     walkable_timing,
 )
 from .gait_trials import best_proven
+from .similarity import on_earth, retimed
 
 FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
 
@@ -35,7 +37,7 @@ _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the groun
 _LONGEST_STEP = 1.1  # legs, besides what the foot adds
 _SHORTEST_STRIDE = 0.1  # legs
 _NOTICEABLE = 0.05  # of a stride, a speed or a cycle
-_NOTICEABLE_LEAN = np.radians(3)
+_NOTICEABLE_LEAN, _NOTICEABLE_SHIFT = np.radians(3), 0.03  # and m
 
 
 def build_gait(
@@ -68,7 +70,8 @@ def build_gait(
             f"The cycle has no foot planted for {flight:.0%} of the time, and a walk needs one. "
             "Each foot stays down until the other has landed."
         )
-    period = _walkable_period(body, travel, cycle.period / speed_gain, warnings)
+    asked, tempo = _walkable_period(body, travel, cycle.period / speed_gain, warnings), body.tempo
+    body, period = on_earth(body), asked * tempo
     fades = (_FADE if fade_in is None else fade_in, _FADE if fade_out is None else fade_out)
     tables, timing = Tables.of(body, cycle), walkable_timing(firm, shortest_transfer(body, period))
     quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
@@ -86,7 +89,8 @@ def build_gait(
         fit = best_proven(
             body, cycle, (replace(each, gait=replace(each.gait, pickup=_GENTLE_PICKUP, delicate=True)) for each in fits)
         )
-    return replace(fit.gait, warnings=(*warnings, *_changes(fit, travel, period)))
+    fit = replace(fit, gait=retimed(fit.gait, 1 / tempo))
+    return replace(fit.gait, warnings=(*warnings, *_changes(body, fit, travel, asked)))
 
 
 def _mirrored(cycle: Cycle) -> Cycle:
@@ -95,7 +99,9 @@ def _mirrored(cycle: Cycle) -> Cycle:
 
 
 def _walkable_period(body: Body, travel: float, period: float, warnings: list[str]) -> float:
-    slowest, fastest, easy = np.sqrt(np.array([*FROUDE_RANGE, _EASY_FROUDE]) * GRAVITY * body.leg).tolist()
+    slowest, fastest, easy = np.sqrt(
+        np.array([*FROUDE_RANGE, _EASY_FROUDE]) * GRAVITY * body.gravity * body.leg
+    ).tolist()
     if slowest <= travel / period <= fastest:
         return period
     # A clip at the wrong frame rate is far too slow; the least change would leave it crawling.
@@ -118,7 +124,7 @@ def _quickening(body: Body, cycle: Cycle, speed: float) -> float:
     return 1 + 0.4 * clamp(speed**2 / (GRAVITY * body.leg) / _EASY_FROUDE - 1.3, 0, 1)
 
 
-def _changes(fit: GaitFit, travel: float, period: float) -> list[str]:
+def _changes(body: Body, fit: GaitFit, travel: float, period: float) -> list[str]:
     gait, changes = fit.gait, []
     if gait.stride < (1 - _NOTICEABLE) * travel:
         changes.append(
@@ -131,5 +137,10 @@ def _changes(fit: GaitFit, travel: float, period: float) -> list[str]:
         changes.append(
             f"The cycle carries its weight {weight} its feet, and would topple. "
             f"The trunk leans {abs(np.degrees(fit.lean)):.0f}° further {way}."
+        )
+    if abs(shift := trunk_shift(body, gait.mass_shift)) > _NOTICEABLE_SHIFT:
+        changes.append(
+            f"To balance the cycle, the mass of the trunk and the head is simulated {abs(shift) * 100:.0f} cm "
+            f"{'ahead of' if shift > 0 else 'behind'} where the body's shape puts it."
         )
     return changes

@@ -32,9 +32,10 @@ from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
+from .similarity import as_felt, on_earth, retimed
 
 FINENESS = 2  # ticks for each of a walk's: a thrust lasts a fifth of a second, and cannot be put right afterwards
-_STILL, _FALLING = 0.4, 2.0  # s that the take goes on after a landing, and after a fall
+_STILL, _SHAKEN, _FALLING = 0.4, 1.5, 2.0  # s that the take goes on after a landing, a push and a fall
 _SEARCHING = 0.95  # of the progress bar
 
 
@@ -58,11 +59,13 @@ def jumping_model(body: Body, graphs: list[Graph], poses: Array | None = None) -
 
 def reach_of(body: Body, conditions: Conditions, time: float = 0.0) -> Reach:
     strength = conditions.strength
-    return predict_reach(body, natural_strength(body) if strength is None else value_at(strength, time))
+    return predict_reach(on_earth(body), natural_strength(body) if strength is None else value_at(strength, time))
 
 
 def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Take]:
     """Yields the share that is done."""
+    if body.gravity != 1:
+        return as_felt((yield from simulate_jump(on_earth(body), retimed(request, body.tempo))), body)
     leap, ground = request.leap, request.ground or Floor(request.placement.position[2])
     model, log = jumping_model(body, [leap.graph]), Log()
     figure, reach = PoseSolver(model.body), reach_of(body, request)
@@ -86,14 +89,17 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
         character = Character(world.add(model, state), request, Sequence([jump], Fall(model)))
         simulation = Simulation(world, [character], request.colliders)
         yield from portion(simulation.run(lambda: True), 0, _SEARCHING)
-        stood = simulation.time
-        end = simulation.run(
-            lambda: simulation.time >= max(request.seconds, stood + (_FALLING if character.failed else _STILL))
-        )
-        yield from portion(end, _SEARCHING, 1)
+        stood, pushed = simulation.time, [push.time + push.duration + _SHAKEN for push in request.pushes]
+
+        def over() -> bool:
+            failed = character.events.failed
+            end = max([stood + _STILL, *pushed]) if failed is None else max(stood, failed) + _FALLING
+            return simulation.time >= max(request.seconds, end)
+
+        yield from portion(simulation.run(over), _SEARCHING, 1)
     take = simulation.take(character)
     report = take.report | {"jumps": log.jumps, "reachable_height": reach.highest}
-    return replace(take, report=report, events=tuple(log.events))
+    return replace(take, report=report, events=(*take.events, *log.events))
 
 
 def _without_balance(
@@ -106,5 +112,5 @@ def _without_balance(
     height = USUAL_HEIGHT * body.size if leap.height is None else leap.height
     way = (goal.place - start.holds[:, :3].mean(axis=0))[:2]
     outcome = yield from open_loop.search_open_loop(simulation, character, leap.graph, start, height, way, leap.seed)
-    record(log, Found(outcome, open_loop.TRIALS, height, height, height, False), start, goal, reach, body.size)
+    record(log, Found(outcome, outcome, open_loop.TRIALS, height, height, height, False), start, goal, reach, body.size)
     log.events = [(outcome.lift_off, f"Without Balance the jump rises {outcome.rise:.2f} m, and is left to chance.")]

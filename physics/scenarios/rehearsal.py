@@ -1,10 +1,9 @@
-"""When a push would fell the character, rewind to its start and look for a recovery.
+"""As a push begins, try what would follow, and if that is a fall, look for a recovery.
 
-Each attempt is a real simulation from the same checkpoint, and the one that succeeds simply carries on. So the take is
-one continuous simulation, in which nothing differs before the push.
+Each attempt is a real simulation from the start of the push, in which no later push or collider exists. The one that
+succeeds is then run again with them. So the take is one continuous simulation, which foresees nothing.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,38 +64,52 @@ def _tactics(gains: Gains, unknowns: Array) -> tuple[Gains, tuple[Nudge | None, 
 
 
 class Rehearsal:
-    """Called around each tick of a walk. Unless it is `wanted`, it does nothing."""
+    """Called around each tick of a walk. Unless it is `wanted`, it tries nothing."""
 
     def __init__(self, simulation: Simulation, character: Character, walkers: list[Walker], wanted: bool) -> None:
         """The last of the `walkers` is the one that is walking."""
         self._simulation, self._character, self._walkers, self.wanted = simulation, character, walkers, wanted
-        self._branch: Branch | None = None
+        self._branch: Branch | None = None  # kept open until the recovery, so that the ground is loaded as it was
+        self._until, self._varied = 0, False  # the tick of that recovery; whether the walker has other gains till then
         self.rescued = self.hopeless = frozenset[int]()
 
-    def before_tick(self) -> None:
+    def before_tick(self) -> Steps[None]:
         simulation, character = self._simulation, self._character
-        if self.wanted and not character.failed and (due := character.due()) and due[0] not in self.hopeless:
-            # Pushes that come before the body has recovered are answered together.
-            if self._branch is None or self._walkers[-1].calm_for(simulation.time) > _CALM:
-                self._forget()
-                self._branch, self._push, self._earlier = simulation.branch(), due[0], set(character.events.starts)
+        if character.failed or not (due := character.due()):
+            return
+        simulation.world.forget_contacts()  # as a branch does, so that rehearsing changes nothing but a fall
+        if not self.wanted:
+            return
+        self._close()
+        branch = self._branch = simulation.branch()
+        with simulation.unforeseen(due):
+            fails = (yield from self._attempt(np.inf, _BLAME)) is not None and character.failed
+            until, unknowns = simulation.count, None
+            if fails and (unknowns := (yield from self._search(branch, due[0]))) is not None:
+                until = simulation.count
+        branch.rewind()
+        self._until = until
+        if unknowns is not None:
+            self._walkers[-1].adopt(*_tactics(character.conditions.gains, unknowns))
+            self.rescued, self._varied = self.rescued.union(due), True
+        elif fails:
+            self.hopeless = self.hopeless.union(due)
 
-    def after_tick(self) -> Iterator[float]:
-        """If the tick ended in a fall, a search follows."""
-        if self._branch is not None:
-            character, last = self._character, max(self._character.events.starts.values())
-            if failed := character.failed:
-                yield from self._search(self._branch, set(character.events.starts) - self._earlier, last)
-            if failed or character.moving_on or self._simulation.time > last + _BLAME:
-                self._forget()
+    def after_tick(self) -> None:
+        if self._branch and (self._simulation.count >= self._until or self._character.moving_on):
+            if self._varied:
+                self._walkers[-1].adopt(self._character.conditions.gains, ())
+            self._varied = False
+            self._close()
 
-    def _forget(self) -> None:
+    def _close(self) -> None:
         if self._branch is not None:
             self._branch.close()
         self._branch = None
 
-    def _search(self, branch: Branch, pushes: set[int], last: float) -> Steps[None]:
-        simulation, random = self._simulation, np.random.default_rng(self._push)
+    def _search(self, branch: Branch, seed: int) -> Steps[Array | None]:
+        """The unknowns of an attempt that recovers, at whose end the simulation then is."""
+        simulation, random = self._simulation, np.random.default_rng(seed)
         best, spent, count = list[_Attempt](), 0.0, 0
         while spent < _BUDGET:
             unknowns = random.normal(size=_UNKNOWNS)
@@ -106,24 +119,24 @@ class Rehearsal:
                 unknowns = parent.unknowns + _MUTATION * np.where(changed, unknowns, 0.0)
             branch.rewind()
             start = simulation.time
-            cost = yield from self._attempt(unknowns, last, best[-1].cost if len(best) == _ELITE else np.inf)
+            self._walkers[-1].adopt(*_tactics(self._character.conditions.gains, unknowns))
+            cost = yield from self._attempt(best[-1].cost if len(best) == _ELITE else np.inf, _HORIZON, _HOPELESS)
             if cost is None:
-                self.rescued |= pushes
-                return
+                return unknowns
             best = sorted([*best, _Attempt(cost, unknowns)], key=lambda attempt: attempt.cost)[:_ELITE]
             spent, count = spent + simulation.time - start, count + 1
-        self.hopeless |= pushes
-        branch.rewind()
+        return None
 
-    def _attempt(self, unknowns: Array, last: float, bound: float) -> Steps[float | None]:
+    def _attempt(self, bound: float, horizon: float, hopeless: float = np.inf) -> Steps[float | None]:
         """None if the character recovers. Otherwise the time that it spent off balance, weighted by how far."""
         simulation, character, walker = self._simulation, self._character, self._walkers[-1]
-        walker.adopt(*_tactics(character.conditions.gains, unknowns))
         scale, cost, off = character.model.body.size**0.5, 0.0, 0.0
-        deadline = last + _HORIZON * max(scale, 1)
+        last = simulation.time + max(character.conditions.pushes[index].duration for index in character.due())
+        deadline = last + horizon * max(scale, 1)
 
         def recovered() -> bool:
-            return simulation.time > last + _CALM and walker.calm_for(simulation.time) > _CALM * scale
+            calm = simulation.time > last + _CALM and walker.calm_for(simulation.time) > _CALM * scale
+            return calm and not character.failed
 
         def judge() -> None:
             nonlocal cost, off
@@ -131,10 +144,7 @@ class Rehearsal:
             cost += off / _HOPELESS * simulation.world.tick * (off <= _HOPELESS)
 
         def over() -> bool:
-            return character.failed or recovered() or simulation.time >= deadline or cost >= bound or off > _HOPELESS
+            return character.failed or recovered() or simulation.time >= deadline or cost >= bound or off > hopeless
 
         yield from simulation.run(over, after=judge)
-        if not recovered():
-            return cost + deadline - simulation.time
-        walker.adopt(character.conditions.gains, ())
-        return None
+        return None if recovered() else cost + deadline - simulation.time

@@ -4,7 +4,6 @@ At each checkpoint, kept or not, the world forgets all that Bullet cannot restor
 the past. That is why a resumed walk equals one from scratch in every bit.
 """
 
-import math
 from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
@@ -17,13 +16,9 @@ from ..maths import Array
 from ..simulation.character import Conditions
 from ..simulation.disturbances import PushForce
 from ..simulation.simulation import Checkpoint, Simulation
-from ..world.ground import Floor
 from .plan_log import LoggedPlanner, Question
 from .rehearsal import Rehearsal
 
-SPACING = 0.4  # s between checkpoints
-_ON_A_MESH = 2.5  # times that, as each loads the ground again
-_THINNING = 1 / 64  # of the time so far, if that is longer: a long take has few more of them than a short one
 _MOST_KEPT = 48  # beyond this, one of the earlier ones is dropped for each new one
 _ENDING = 3.0  # legs; more than those within which a walker looks whether it has passed its route's end
 _TIMED = ("pushes", "strength")  # the conditions that may change without changing the start
@@ -67,9 +62,8 @@ class Checkpoints:
         """The simulation has yet to start. `given` is all that the walk depends on but its conditions and planner."""
         self._simulation, self._walker, self._log, self._rehearsal = simulation, walker, log, rehearsal
         (self._character,), world = simulation.characters, simulation.world
-        self._memory, self._bookmarks = memory if world.options.checkpoints else None, list[_Bookmark]()
-        self._last, self._key, self._given = 0.0 if world.options.checkpoints else math.inf, b"", given
-        self._spacing = SPACING * (1 if isinstance(world.ground, Floor) else _ON_A_MESH)
+        keeps = world.options.settling and not self._character.conditions.colliders  # a kept state lacks the props'
+        self._memory, self._bookmarks, self._key, self._given = memory if keeps else None, list[_Bookmark](), b"", given
         if self._memory is not None:
             names = [each.name for each in fields(Conditions) if each.name not in _TIMED]
             steady = [getattr(self._character.conditions, name) for name in names]
@@ -96,7 +90,7 @@ class Checkpoints:
         mark = self._bookmarks[-1]
         self._character.recorder.begin_with(history.rows[: mark.checkpoint.ticks])
         simulation.restore(mark.checkpoint)
-        simulation.furthest, self._last = mark.furthest, simulation.time
+        simulation.furthest = mark.furthest
         self._rehearsal.rescued, self._rehearsal.hopeless = mark.rescued, mark.hopeless
 
     def _adopted(self, checkpoint: Checkpoint) -> Checkpoint:
@@ -114,17 +108,10 @@ class Checkpoints:
     def pass_by(self) -> None:
         """Call it before each tick."""
         simulation, rehearsal = self._simulation, self._rehearsal
-        if simulation.time < self._last + max(self._spacing, _THINNING * self._last):
+        # A walk that is in a rehearsed recovery cannot be resumed from here.
+        if self._memory is None or not simulation.settles or self._character.failed or simulation.world.saved:
             return
-        if self._character.failed:
-            return
-        self._last = simulation.time
-        # A walk that may yet be rewound to a push cannot be resumed from here. It settles all the same, so that
-        # rehearsing changes nothing until there is a fall.
-        if self._memory is None or simulation.world.saved:
-            simulation.world.settle(keep=False)
-            return
-        checkpoint, asked = simulation.checkpoint(simulation.world.settle(keep=True)), len(self._log.questions)
+        checkpoint, asked = simulation.checkpoint(simulation.settle(keep=True)), len(self._log.questions)
         self._bookmarks.append(_Bookmark(checkpoint, asked, rehearsal.rescued, rehearsal.hopeless, simulation.furthest))
         if len(self._bookmarks) > _MOST_KEPT:
             del self._bookmarks[_least_missed(np.array([mark.checkpoint.ticks for mark in self._bookmarks]))]

@@ -14,7 +14,7 @@ from ..body.joints import local_rotations, world_rotations
 from ..body.segments import COUNT
 from ..maths import Array
 from ..motion.closing import close_loop, close_rotations, cut
-from ..motion.take import Take
+from ..motion.take import Span, Take
 
 _SETTLING, _CHOICE = 2, 4  # cycles that are left out at the start, and that are then simulated to choose from
 _TRIES = 16  # starts in each cycle
@@ -54,7 +54,8 @@ def seamless_loop(take: Take, fps: float, in_place: bool = False) -> Take:
 
     figures = {"frames": frames, "stride": float(np.linalg.norm(travel)), "stretch": frames / fps / period}
     figures |= {"gap": gaps[0], "gap_degrees": math.degrees(gaps[1])}
-    warnings = take.warnings
+    stumbles = [time - start for time in take.report["stumbles"] if start <= time < start + period]
+    speed, warnings = figures["stride"] * fps / frames, take.warnings
     if np.greater(gaps, _NOTICEABLE).any():
         warnings += (
             f"The walk did not settle into a steady cycle. A gap of {100 * gaps[0]:.1f} cm and "
@@ -66,10 +67,12 @@ def seamless_loop(take: Take, fps: float, in_place: bool = False) -> Take:
         root=root,
         orientations=Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_quat().reshape(-1, COUNT, 4),
         phase=phase,
+        headings=None,
         floors=take.floors[nearest],
         ground_force=take.ground_force[nearest],
         warnings=warnings,
-        report=take.report | {"loop": figures},
+        report=take.report | {"loop": figures, "steps": 2, "stumbles": stumbles, "speed": speed},
+        spans=(Span(take.spans[0].behaviour, 0.0, frames / fps),),
         events=tuple((0.0, text) for text in dict.fromkeys(text for _, text in take.events)),
         props={},
     )

@@ -34,6 +34,7 @@ from ..simulation.character import Character, Conditions
 from ..simulation.sequence import Sequence
 from ..simulation.simulation import Simulation
 from ..world.ground import Ground
+from .similarity import as_felt, on_earth, retimed
 
 BALANCES = ("EDGE", "LEGS", "OFF")
 BOARD = "board"  # its name among the take's props
@@ -75,6 +76,13 @@ class Ride:
 
 def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride]:
     """Yields the share that is done."""
+    if body.gravity != 1:
+        ride = yield from _run(on_earth(body), retimed(request, body.tempo), body.tempo)
+        return replace(ride, take=as_felt(ride.take, body), trace=retimed(ride.trace, 1 / body.tempo))
+    return (yield from _run(body, request, 1.0))
+
+
+def _run(body: Body, request: RunRequest, tempo: float) -> Steps[Ride]:
     board = Board.under(body, request.goofy)
     size = board.scale
     stance, keys = RidingStance(body, board), Keys.of(body, request.poses, request.goofy) if request.poses else None
@@ -105,7 +113,7 @@ def simulate_run(body: Body, request: RunRequest) -> Generator[float, None, Ride
             keys.seconds if keys else None,
         )
         take, trace = yield from _ride(world, run, request)
-    take = _reported(take, trace, run, request, faults, asked * math.sqrt(size))
+    take = _reported(take, trace, run, request, faults, asked * math.sqrt(size), tempo)
     return Ride(replace(take, warnings=(*warnings, *take.warnings)), board, trace, run.gates)
 
 
@@ -139,9 +147,12 @@ def _ride(world: SnowWorld, run: Snowboarder, request: RunRequest) -> Steps[tupl
     return replace(simulation.take(character), events=tuple(events)), Trace(*map(np.array, zip(*rows, strict=True)))
 
 
-def _reported(take: Take, trace: Trace, run: Snowboarder, request: RunRequest, faults: list[str], limit: float) -> Take:
+def _reported(
+    take: Take, trace: Trace, run: Snowboarder, request: RunRequest, faults: list[str], limit: float, tempo: float
+) -> Take:
     board, warnings = run.piste.board, list(take.warnings)
-    end = len(take.root) if take.fall_time is None else max(round(take.fall_time / take.interval), 1)
+    # The fall begins when balance is lost, some time before the body meets the snow.
+    end = len(take.root) if take.fall_time is None else max(round(take.spans[-1].start / take.interval), 1)
     report = take.report | figures(trace, board, run.gates[:, :2], take.interval, board.scale, end)
     for index, gate in enumerate(report["gates"]):
         if not gate["passed"]:
@@ -150,13 +161,14 @@ def _reported(take: Take, trace: Trace, run: Snowboarder, request: RunRequest, f
                 faults[index] if faults else "",
             )
             if not cause and gate["time"] >= (end - 1) * take.interval:
-                cause = "the run was over before it"
+                cause = "the run was over before it" if take.fall_time is None else "the rider fell before it"
             warnings.append(f"{name} was missed by {gate['distance']:.1f} m{cause and ': '}{cause}.")
     if take.fall_time is None and request.balance == "EDGE":
         if request.stop and not report["stopped"]:
             warnings.append("The take ends before the rider has stopped. Make it longer, or leave its length open.")
         if report["speed"] > _TOO_FAST * limit and run.keyed is None:
-            warnings.append(f"The rider averaged {report['speed']:.1f} m/s, and could not keep to {limit:.1f}.")
+            speed = report["speed"] * tempo
+            warnings.append(f"The rider averaged {speed:.1f} m/s, and could not keep to {limit * tempo:.1f}.")
     floors = np.stack([planes(trace)] * 2, axis=1)
     return replace(take, warnings=tuple(warnings), report=report, floors=floors, props={BOARD: trace.poses})
 

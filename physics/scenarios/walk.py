@@ -1,18 +1,19 @@
 """A walk: straight on or along a course, from a stand to a stand or in mid-stride, with whatever befalls it."""
 
+import bisect
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
 from ...runtime.digest import remembered
 from ...runtime.memory import Memory
-from ...runtime.progress import mapped
+from ...runtime.progress import Steps, mapped
 from ..behaviours.fall import Fall
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
 from ..body.body import Body
-from ..body.model import build_model, shift_mass
+from ..body.model import build_model, shift_mass, trunk_shift
 from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.route import Course, FixedCourse, Route
@@ -28,8 +29,10 @@ from .jump_in_walk import Itinerary, Stop, model_for
 from .plan_log import LoggedPlanner
 from .rehearsal import Rehearsal
 from .resume import Checkpoints
-from .walk_report import push_report, walking_speed
+from .similarity import as_felt, on_earth, retimed
+from .walk_report import furthest_stray, push_report, walking_speed
 
+NEVER = "The character never arrives, so the take ends with the scene's frame range."
 _LYING = 4.0  # s that a fall is given to come to rest
 _STILL = 1.6  # s of standing at the goal before the take ends
 
@@ -41,7 +44,7 @@ class WalkRequest(Conditions):
     ground: Ground | None = None  # None is a level floor through the placement
     course: Course | None = None  # None is straight ahead
     until_arrival: bool = False
-    after_fall: float = math.inf  # s at which the take ends if the character has fallen, once it lies still
+    after_fall: float = math.inf  # s at which the take ends if it never arrives, or has fallen and lies still
     pace: Pace = field(default_factory=Pace)
     mid_stride: bool = False  # start and end walking, instead of standing
     rehearse: bool = False
@@ -57,15 +60,27 @@ def simulate_walk(
     body: Body, gait: Gait, request: WalkRequest, memory: Memory | None = None
 ) -> Generator[float, None, Take]:
     """Yields the share that is done. With a `memory` it skips what it shares with an earlier walk."""
-    body = shift_mass(body, gait.mass_shift)
+    if body.gravity != 1:
+        steps = simulate_walk(on_earth(body), retimed(gait, body.tempo), retimed(request, body.tempo), memory)
+        return as_felt((yield from steps), body)
+    take = yield from _walk(body, gait, request, memory)
+    if request.until_arrival and take.fall_time is None and len(take.root) * take.interval > request.seconds:
+        # It never arrives, so the take is a shorter one.
+        shorter = replace(request, seconds=min(request.after_fall, request.seconds), until_arrival=False)
+        take = yield from mapped(_walk(body, gait, shorter, memory), lambda _: 1.0)
+        return replace(take, warnings=(*take.warnings, NEVER))
+    return take
+
+
+def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None) -> Steps[Take]:
+    body = shift_mass(unmoved, gait.mass_shift)
     if request.jumps:
         model = model_for(body, gait.poses, request.jumps)
     else:
         model = build_model(body, gait.poses) if memory is None else remembered(build_model, body, gait.poses)
     x, y, z = request.placement.position
     ground, course, deadline = request.surroundings(body)
-    bare = not request.jumps and not request.colliders  # these have state that a kept checkpoint lacks
-    options = SimulationOptions.of(body, ground, FINENESS if request.jumps else 1, bare, gait.delicate)
+    options = SimulationOptions.of(body, ground, FINENESS if request.jumps else 1, not request.jumps, gait.delicate)
     planners: list[LoggedPlanner] = []
 
     def hire(way: Course, by: float, until: float | None) -> Walker:
@@ -91,26 +106,38 @@ def simulate_walk(
             ends = request.until_arrival and not itinerary.pending
             return time >= request.seconds + world.tick or (ends and _arrived(character, walkers[-1], time))
 
-        def before() -> None:
+        def before() -> Steps[None]:
             checkpoints.pass_by()
-            rehearsal.before_tick()
+            return rehearsal.before_tick()
 
         steps = simulation.run(over, before, rehearsal.after_tick)
         yield from mapped(steps, lambda _: min(simulation.time / request.seconds, 1.0))
     checkpoints.keep()
-    return with_toe_floors(model.body, _reported(simulation, character, itinerary, rehearsal), ground)
+    take = _reported(simulation, character, itinerary, rehearsal)
+    take.report["mass_shift"] = trunk_shift(unmoved, gait.mass_shift)
+    if request.course:
+        take.report["arrived"] = not character.failed and walkers[-1].at_goal
+    return with_toe_floors(model.body, take, ground)
 
 
 def _reported(simulation: Simulation, character: Character, itinerary: Itinerary, rehearsal: Rehearsal) -> Take:
     take, starts, pushes = simulation.take(character), character.events.starts, []
     footfalls = tuple(footfall for walker in itinerary.walkers for footfall in walker.footfalls)
     landings = tuple(footfall for footfall in footfalls if footfall.landed)
-    events = [*itinerary.log.events, *(each for walker in itinerary.walkers for each in walker.progress.warnings)]
+    events = [
+        *take.events,
+        *itinerary.log.events,
+        *(each for walker in itinerary.walkers for each in walker.progress.warnings),
+    ]
+    times = [*sorted(starts.values()), math.inf]
     for index, push in enumerate(character.conditions.pushes):
         if index not in starts:
-            events.append((push.time, f"Push {index + 1} waited for a moment of the gait that never came."))
+            missed = (
+                "waited for a moment of the gait that never came" if push.time < simulation.time else "comes too late"
+            )
+            events.append((min(push.time, simulation.time), f"Push {index + 1} {missed}."))
         start = starts.get(index, simulation.time)
-        end = min((later for later in starts.values() if later > start), default=math.inf)
+        end = times[bisect.bisect_right(times, start)]
         pushes.append(push_report(character.model.body, take, footfalls, start, end, index in rehearsal.rescued))
         if index in rehearsal.hopeless and pushes[-1]["fell"]:
             events.append((start, f"Rehearsal found no way to recover from push {index + 1}."))
@@ -119,10 +146,12 @@ def _reported(simulation: Simulation, character: Character, itinerary: Itinerary
         events.append((last, "The take ended before one of its jumps. Make it longer, or jump sooner."))
     report = take.report | {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
     report |= {"stumbles": [footfall.time for footfall in landings if footfall.wary], "jumps": itinerary.log.jumps}
+    report["stray"], report["stray_time"] = furthest_stray(take, landings)
     return replace(take, report=report, events=tuple(sorted(events)))
 
 
 def _arrived(character: Character, walker: Walker, time: float) -> bool:
     starts = character.events.starts
-    waiting, moved = len(starts) < len(character.conditions.pushes), max([walker.last_landing, *starts.values()])
-    return not waiting and (walker.passed or (walker.arrived and time > moved + _STILL))
+    if len(starts) < len(character.conditions.pushes):
+        return False
+    return walker.passed or (walker.arrived and time > max([walker.last_landing, *starts.values()]) + _STILL)

@@ -1,5 +1,6 @@
 """What a walk measured about itself: its speed, its steps, and how it took each push."""
 
+import bisect
 import cmath
 
 import numpy as np
@@ -35,6 +36,17 @@ def walking_speed(take: Take, footfalls: tuple[Footfall, ...]) -> float:
     return float(np.median(strides / (samples[2:] - samples[:-2])) / take.interval)
 
 
+def furthest_stray(take: Take, landings: tuple[Footfall, ...]) -> tuple[float, float]:
+    """The furthest that the hips were from their route as a foot landed, and when."""
+    strays = [(0.0, 0.0)]
+    for footfall in landings:
+        place = complex(*take.root[min(round(footfall.time / take.interval), len(take.root) - 1), :2])
+        route, reach = footfall.route, 1 + abs(place - footfall.route.at(footfall.distance))
+        near = route.nearest(place, max(footfall.distance - reach, 0), footfall.distance + reach)
+        strays.append((abs(place - route.at(near)), footfall.time))
+    return max(strays)
+
+
 def _furthest(route: Route, distance: float, leg: float, places: Array) -> tuple[float, int]:
     """How far to one side of the route a smooth path gets, and at which sample. It starts near `distance`."""
 
@@ -60,8 +72,8 @@ def push_report(
     The detour is the furthest that the centre of mass gets to either side of its route in the next eight steps.
     """
     end = min(end, start + _LONGEST_RECOVERY * max(body.size, 1) ** 0.5)
-    before = [footfall for footfall in footfalls if footfall.time <= start][-1]
-    after = [footfall for footfall in footfalls if start < footfall.time < end and footfall.landed]
+    since, until = (bisect.bisect_right(footfalls, time, key=lambda each: each.time) for time in (start, end))
+    before, after = footfalls[since - 1], [each for each in footfalls[since:until] if each.landed and each.time < end]
     fell = take.fall_time is not None and start <= take.fall_time < end
     last = min(end, after[_DETOUR_STEPS - 1].time if len(after) >= _DETOUR_STEPS else end, take.fall_time or end)
     first = min(round(start / take.interval), len(take.root) - 1)

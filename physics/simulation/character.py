@@ -1,7 +1,9 @@
 """One body in a world, and the behaviour that it is running."""
 
+import bisect
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +20,11 @@ from ..motion.take import Span, Take
 from ..world.bullet import Articulation, Servo
 from ..world.props import Prop
 from .behaviour import Behaviour, Command, Equipment, Playhead, Senses, Torques
-from .disturbances import Acting, PushForce, acting, assist_forces, felt, push_forces
+from .disturbances import Acting, PushForce, assist_forces, felt, push_forces
 from .recorder import Recorder
 from .sequence import Limp, Sequence
+
+_ONE_BLOW = 0.25  # s
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,9 @@ class Events:
     """What has happened so far, in seconds. Its fields are replaced, never changed, so a shallow copy keeps them."""
 
     starts: dict[int, float] = field(default_factory=dict)  # of each push that has begun
+    begun: int = 0  # how many of the pushes, in order of time, have all begun
+    live: tuple[int, ...] = ()  # those that may still be acting, or unnoticed
+    blows: tuple[tuple[float, int], ...] = ()  # times at which a prop or another character touched it, with the id
     switches: tuple[tuple[str, float], ...] = ()  # each behaviour, and when it took over
     stages: int = 0  # of the sequence, that have begun
     failed: float | None = None
@@ -71,7 +78,15 @@ class Character:
         self.state, self.contacts = articulation.state(), articulation.contacts()
         self.now, self.torques = self._dynamics.snapshot(self.state), np.zeros((COUNT, 3))  # at its latest decision
         self._held: tuple[bool, bool] | None = None  # if the torques may serve again: while just these feet are down
+        self.foreseen: Collection[int] | None = None  # if set, the only pushes that may begin
+        self.expect(conditions.pushes)
         self._strength = natural_strength(self.model.body) if conditions.strength is None else conditions.strength
+
+    def expect(self, pushes: tuple[PushForce, ...]) -> None:
+        """Change the pushes that are to come. Any that has begun must stay, in its place."""
+        self.conditions = replace(self.conditions, pushes=pushes)
+        self._order = sorted(range(len(pushes)), key=lambda index: pushes[index].time)
+        self._times = [pushes[index].time for index in self._order]
 
     @property
     def failed(self) -> bool:
@@ -109,7 +124,9 @@ class Character:
         time, contacts, conditions, events = self.recorder.time, self.contacts, self.conditions, self.events
         due = self.due()  # before the behaviour moves on, as a rehearsal saw them
         calm = self.recorder.count > 0 and self.behaviour.advance(self._tick, contacts)
-        pushes, (held, self._held) = acting(conditions.pushes, events.starts, time), (self._held, None)
+        pushes, (held, self._held) = self._acting(time) if events.live else (), (self._held, None)
+        if contacts.others and not (events.blows and time < events.blows[-1][0] + _ONE_BLOW):
+            events.blows += ((time, min(contacts.others)[1]),)
         disturbed = bool(due or pushes or conditions.assist or contacts.others)
         if held == contacts.feet and not (disturbed or contacts.beyond_feet):
             self.articulation.drive(self.torques)
@@ -120,16 +137,27 @@ class Character:
         self._apply(command)
         if due:
             events.starts = events.starts | {index: max(conditions.pushes[index].time, time) for index in due}
-            pushes = acting(conditions.pushes, events.starts, time)
+            events.live += tuple(due)
+            while events.begun < len(self._order) and self._order[events.begun] in events.starts:
+                events.begun += 1
+            pushes = self._acting(time)
         for force in push_forces(pushes, self.model.body.mass, now, time, self._tick):
             self.articulation.push(*force)
         if self.equipment:
             self.equipment.act(now, command)
         return self._held is not None and not disturbed
 
+    def _acting(self, time: float) -> Acting:
+        events, pushes, reaction = self.events, self.conditions.pushes, self.conditions.reaction
+        events.live = tuple(
+            each for each in events.live if time < events.starts[each] + pushes[each].duration + reaction
+        )
+        begun = [(pushes[index], events.starts[index]) for index in events.live]
+        return [(push, start) for push, start in begun if time < start + push.duration]
+
     def _decide(self, now: Snapshot, pushes: Acting, time: float) -> Command:
         events, conditions = self.events, self.conditions
-        alert = not any(start <= time < start + conditions.reaction for start in events.starts.values())
+        alert = not any(0 <= time - events.starts[index] < conditions.reaction for index in events.live)
         senses = Senses(self.recorder.count, time, self._tick, self.contacts, value_at(self._strength, time), alert)
         if not self.failed and self.behaviour.failed(now, senses):
             events.failed = time
@@ -157,9 +185,13 @@ class Character:
 
     def due(self) -> list[int]:
         """The pushes that begin within the next tick."""
-        soon, begun = self.recorder.time + self._tick, self.events.starts
-        pushes = enumerate(self.conditions.pushes)
-        return [index for index, push in pushes if push.time < soon and index not in begun and self._in_phase(push)]
+        if self.events.begun >= len(self._order):
+            return []
+        ripe = self._order[self.events.begun : bisect.bisect_left(self._times, self.recorder.time + self._tick)]
+        ripe = [
+            each for each in ripe if each not in self.events.starts and self._in_phase(self.conditions.pushes[each])
+        ]
+        return sorted(ripe if self.foreseen is None else set(ripe).intersection(self.foreseen))
 
     def _in_phase(self, push: PushForce) -> bool:
         wait = 0.0 if push.phase is None else self.behaviour.time_to(push.phase)
@@ -182,11 +214,12 @@ class Character:
                 vars(live).update(vars(kept.copy()))
         self.events = copy.copy(events)
 
-    def take(self, props: list[str], warnings: list[str]) -> Take:
+    def take(self, props: list[str]) -> Take:
+        warnings = []
         strength = float(np.max(self._strength[:, 1])) if isinstance(self._strength, np.ndarray) else self._strength
         if self.conditions.strength is None and strength != 1:
             raised = f"This body is heavy for its legs, so its Strength is raised to {strength:.1f}. A person's is 1."
-            warnings = [*warnings, raised]
+            warnings.append(raised)
         ends = [*(time for _, time in self.events.switches[1:]), self.recorder.time]
         spans = tuple(Span(name, time, end) for (name, time), end in zip(self.events.switches, ends, strict=False))
         report = Report(strength=strength, assist_impulse=self.events.assisted)

@@ -1,7 +1,7 @@
 """What a shot does to a character from outside: pushes, and the hand of Assist."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,10 +33,6 @@ class PushForce:
 
 
 Acting = Sequence[tuple[PushForce, float]]  # pushes that have begun and not ended, with the times at which they began
-
-
-def acting(pushes: Sequence[PushForce], starts: Mapping[int, float], time: float) -> Acting:
-    return [(pushes[index], start) for index, start in starts.items() if time < start + pushes[index].duration]
 
 
 def push_forces(pushes: Acting, mass: float, now: Snapshot, time: float, tick: float) -> Iterator[Force]:

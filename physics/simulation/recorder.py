@@ -8,9 +8,9 @@ import numpy as np
 from ...errors import SimulationError
 from ...runtime.background import announce
 from ..body.body import Body
-from ..body.foot import hold_frames
+from ..body.foot import YAW, hold_frames
 from ..body.segments import COUNT, PELVIS
-from ..maths import Array
+from ..maths import Array, stable
 from ..maths.rotations import apply, from_quaternions
 from ..motion.take import Take, capsules_of
 from ..world.bullet import Contacts, State
@@ -81,6 +81,18 @@ class Recorder:
         holds = rows[:, _ORIENTATIONS:_HOLDS].reshape(-1, 2, 6)
         normals = hold_frames(holds)[..., 2]
         floors = np.concatenate([normals, apply(normals[:, :, None], holds[..., :3])], axis=2)
+        headings = stable.angle(stable.turn(holds[..., YAW]).sum(axis=1))
         phase, force = rows[:, _PHASE - 1].copy(), rows[:, _HOLDS:_FORCE].copy()
         props = {name: rows[:, _PHASE + 7 * i : _PHASE + 7 * (i + 1)].copy() for i, name in enumerate(names)}
-        return Take(self._interval, root, orientations, phase, floors, force, props=props, **rest)
+        return Take(
+            self._interval,
+            root,
+            orientations,
+            phase,
+            floors,
+            force,
+            props=props,
+            headings=headings,
+            body=self._body,
+            **rest,
+        )

@@ -1,16 +1,19 @@
 """The one loop that ticks, and the one way to rewind."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 from ...runtime.progress import Steps
 from ..motion.take import Take
 from ..world.bullet import World, WorldState
-from ..world.props import Prop, Props
+from ..world.props import Prop, Props, PropsState
 from .character import Character, SavedCharacter
 
 _GROUND_REACH = 1.3  # statures around each pelvis within which the ground is simulated
 _GROUND_EVERY, _YIELD_EVERY = 12, 8  # ticks
+_THINNING = 1 / 64  # of the time so far between settlings, at least: a long take has few more than a short one
 
 
 class Checkpoint(NamedTuple):
@@ -18,8 +21,9 @@ class Checkpoint(NamedTuple):
 
     world: WorldState
     characters: tuple[SavedCharacter, ...]
-    props: tuple[frozenset[tuple[int, int]], frozenset[int]]
+    props: PropsState
     ticks: int
+    settled: int
 
 
 class Simulation:
@@ -31,13 +35,26 @@ class Simulation:
     def __init__(self, world: World, characters: list[Character], colliders: tuple[Prop, ...] = ()) -> None:
         self.world, self.characters, self._props = world, characters, Props(world, colliders)
         self.count = self.furthest = 0  # ticks: now, and the most reached, even if it has rewound since
+        self._settled = 0  # the tick at which the world was last settled
 
     @property
     def time(self) -> float:
         return self.count * self.world.tick
 
+    @property
+    def settles(self) -> bool:
+        """Whether the world is due to be settled. That depends only on the time, so every attempt does it alike."""
+        every = self.world.options.settling / self.world.tick
+        return bool(every) and self.count >= self._settled + max(every, _THINNING * self._settled)
+
+    def settle(self, keep: bool = False) -> WorldState:
+        self._settled = self.count
+        return self.world.settle(keep)
+
     def tick(self) -> None:
         world, characters = self.world, self.characters
+        if self.settles:
+            self.settle()
         for character in characters:
             character.sense()
         if self.count % _GROUND_EVERY == 0:
@@ -54,14 +71,14 @@ class Simulation:
     def run(
         self,
         until: Callable[[], bool],
-        before: Callable[[], None] | None = None,
+        before: Callable[[], Iterable[float] | None] | None = None,
         after: Callable[[], Iterable[float] | None] | None = None,
     ) -> Steps[None]:
         """Tick, calling `before` and `after` around each. It yields 0 now and then, and whatever a stage yields."""
         yield from self._move_on()
         while not until():
             if before:
-                before()
+                yield from before() or ()
             self.tick()
             if after:
                 yield from after() or ()
@@ -81,23 +98,48 @@ class Simulation:
                     character.switch(stage)
 
     def branch(self) -> "Branch":
-        return Branch(self, self.checkpoint(self.world.save()))
+        """Whatever is done from here, or after any rewinding to here, comes out the same in every bit."""
+        branch = Branch(self, self.checkpoint(self.world.save()))
+        branch.rewind()
+        return branch
+
+    @property
+    def eventful(self) -> bool:
+        """Whether a push or a collider may yet arrive."""
+        return self._props.unmet or any(
+            len(each.events.starts) < len(each.conditions.pushes) for each in self.characters
+        )
+
+    @contextmanager
+    def unforeseen(self, pushes: Collection[int] = ()) -> Iterator[None]:
+        """For a search: no push begins but these, and no collider that has yet to touch is there. Rewind afterwards."""
+        for character in self.characters:
+            character.foreseen = pushes
+        self._props.hide(True)
+        try:
+            yield
+        finally:
+            for character in self.characters:
+                character.foreseen = None
+            self._props.hide(False)
 
     def checkpoint(self, world: WorldState) -> Checkpoint:
         characters = tuple(character.save() for character in self.characters)
-        return Checkpoint(world, characters, (self._props.ghosts, self._props.released), self.count)
+        return Checkpoint(world, characters, self._props.state, self.count, self._settled)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """What was recorded since is forgotten, so the take stays one continuous simulation."""
+        self._props.restore(checkpoint.props)
         self.world.restore(checkpoint.world)
         for character, saved in zip(self.characters, checkpoint.characters, strict=True):
             character.restore(saved)
             character.recorder.count = checkpoint.ticks
-        self.count, (ghosts, self._props.released) = checkpoint.ticks, checkpoint.props
-        self._props.pass_through(ghosts)
+        self.count, self._settled = checkpoint.ticks, checkpoint.settled
 
     def take(self, character: Character) -> Take:
-        return character.take(self._props.names, self._props.warnings)
+        names = self._props.titles
+        blows = tuple((time, names.get(other, "another character")) for time, other in character.events.blows)
+        return replace(character.take(self._props.names), blows=blows, events=self._props.state.overlaps)
 
 
 class Branch(NamedTuple):

@@ -224,6 +224,10 @@ class World:
         velocity, spin = bullet.getBaseVelocity(prop, self.client)
         return State(np.array(position), np.array(velocity), np.array([orientation]), np.array([spin]))
 
+    def place_prop(self, prop: int, state: State) -> None:
+        bullet.resetBasePositionAndOrientation(prop, state.position, state.orientations[0], **self._id)
+        bullet.resetBaseVelocity(prop, state.velocity, state.angular_velocities[0], **self._id)
+
     def push_prop(self, prop: int, force: Array, torque: Array, centre: Array) -> None:
         self.inputs.append(partial(bullet.applyExternalForce, prop, -1, force, centre, bullet.WORLD_FRAME, self.client))
         self.inputs.append(partial(bullet.applyExternalTorque, prop, -1, torque, bullet.WORLD_FRAME, self.client))
@@ -244,37 +248,38 @@ class World:
             with scratch_file("state.bullet") as path:
                 path.write_bytes(saved.state)
                 bullet.restoreState(fileName=str(path), **self._id)
-            self._meet_afresh(saved)
+            self._show_patches(saved.patches)
         else:
             self._show_patches(saved.patches)
             bullet.restoreState(saved.state, **self._id)
-        for articulation, (contacts, servo) in zip(self.articulations, saved.articulations, strict=True):
-            articulation.restored = contacts
+        self.forget_contacts(saved)
+        for articulation, (_, servo) in zip(self.articulations, saved.articulations, strict=True):
             if articulation.servo is not servo:
                 articulation.hold(servo)
 
     def settle(self, keep: bool) -> WorldState:
-        """Forget the contacts, as a restored world must. That moves nothing. The world must have no props.
+        """Forget the contacts, as a restored world must. That moves nothing.
 
-        With `keep`, a new world that restores the result goes on exactly as this one will.
+        With `keep`, a new world that restores the result goes on exactly as this one will, if it has no props.
         """
         saved = self._state(b"")
-        if saved.patches and self.saved:
-            return saved  # a saved state names its patches by their ids, which would change; so this waits for it to go
-        self._show_patches(())
+        if not self.saved:  # a saved state names its patches by their ids, which would change
+            self._show_patches(())
         if keep:
             with scratch_file("state.bullet") as path:
                 bullet.saveBullet(str(path), **self._id)
                 saved = saved._replace(state=path.read_bytes())
-        self._meet_afresh(saved)
+        self._show_patches(saved.patches)
+        self.forget_contacts(saved)
         return saved
 
-    def _meet_afresh(self, saved: WorldState) -> None:
+    def forget_contacts(self, sensed: WorldState | None = None) -> None:
         """Have the next step find the contacts anew. Bullet restores neither their order nor which stud has which."""
-        self._show_patches(saved.patches)
-        for articulation, (contacts, _) in zip(self.articulations, saved.articulations, strict=True):
+        for articulation, (contacts, _) in zip(
+            self.articulations, (sensed or self._state(b"")).articulations, strict=True
+        ):
             articulation.restored = contacts
-            for segment in range(COUNT):
+            for segment in set(range(COUNT)) - articulation.bound:
                 # Setting a filter, even to what it was, drops the segment's contacts.
                 bullet.setCollisionFilterGroupMask(articulation.id, segment - 1, _MOVING, _EVERYTHING, **self._id)
 
@@ -290,6 +295,7 @@ class Articulation:
         self.world, self.model, self._client = world, model, world.client
         self._id = {"physicsClientId": world.client}
         self.restored: Contacts | None = None  # until the next step, as Bullet does not restore them faithfully
+        self.bound = frozenset[int]()  # segments that are fixed to a board, and touch nothing themselves
         self._driven: tuple[Array | None, Callable[[], None]] = None, lambda: None
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
         with scratch_file("character.urdf") as path:
@@ -432,7 +438,7 @@ class BoardWorld(World):
     def _bind(self, rider: Articulation, start: State) -> None:
         """Fix both feet to the board where they now are."""
         bullet.setPhysicsEngineParameter(erp=_BOUND_RECOVERY, contactERP=_BOUND_RECOVERY, **self._id)
-        self._iterations = _BOUND_ITERATIONS
+        self._iterations, rider.bound = _BOUND_ITERATIONS, _FEET
         self.count_iterations()
         inverse = bullet.invertTransform(start.position, start.orientations[0])
         for link in (foot - 1 for foot in FOOT):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.ndimage import grey_closing
 
 from ..maths import Array
 
@@ -52,6 +53,12 @@ def follow(ground: Ground, points: Array, near: float, chunk: int) -> Array:
         part = heights[start : start + chunk] = ground.heights(points[start : start + chunk], near)
         near = near if np.isnan(part[-1]) else float(part[-1])
     return heights
+
+
+def bridged(heights: Array, count: int) -> Array:
+    """Heights (n,) along a line, with every dip or gap of up to `count` samples filled: a foot steps over those."""
+    closed: Array = grey_closing(np.nan_to_num(heights, nan=-np.inf), count + 1 + count % 2, mode="nearest")
+    return np.where(np.isinf(closed), np.nan, closed)
 
 
 def as_points(places: Array) -> Array:

@@ -8,6 +8,7 @@ from .ground import Floor, Ground
 
 TICK = 1 / 80  # s between control decisions, for the standard body
 SUBSTEPS = 3
+_SETTLING = (1.0, 0.4)  # s on a mesh, which must be loaded again each time, and on the level floor
 
 
 def tick_of(body: Body) -> float:
@@ -24,12 +25,13 @@ class SimulationOptions:
     calm_substeps: int = SUBSTEPS  # in such a tick
     reference_cache: bool = False  # a step's reference motion is used again for a like step
     raised_plates: bool = False  # the plates that guard the soles against edges are kept clear of the floor
-    checkpoints: bool = False  # the world is settled now and then, so that a later bake can resume from there
+    settling: float = 0.0  # s between times at which the world is settled, from which a later bake may resume
 
     @classmethod
     def of(
-        cls, body: Body, ground: Ground, fineness: float = 1, bare: bool = False, delicate: bool = False
+        cls, body: Body, ground: Ground, fineness: float = 1, walking: bool = False, delicate: bool = False
     ) -> "SimulationOptions":
-        """All that are safe. A `bare` shot is only a walk, with no props. A `delicate` gait only just stays up."""
+        """All that are safe. A `delicate` gait only just stays up. Colliders change none, or they would be foreseen."""
         level, tick = isinstance(ground, Floor), tick_of(body) / fineness
-        return cls(tick, not delicate, 2 if level else SUBSTEPS, level and not delicate, level and bare, bare)
+        settling = _SETTLING[level] * walking
+        return cls(tick, not delicate, 2 if level else SUBSTEPS, level and not delicate, level and walking, settling)

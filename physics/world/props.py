@@ -1,7 +1,9 @@
 """Colliders in the simulation: fixed, guided along their keys, or free."""
 
+import bisect
 import itertools
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -28,6 +30,14 @@ class Prop:
     positions: Array  # (k, 3); one row if it is not animated
     orientations: Array  # (k, 4) as x, y, z, w
     mass: float | None = None  # kg
+    cuts: tuple[int, ...] = ()  # the poses that it jumps to, without passing through the places between
+
+
+class PropsState(NamedTuple):
+    ghosts: frozenset[tuple[int, int]] = frozenset()  # a prop and a character that it appeared inside, until clear
+    released: frozenset[int] = frozenset()
+    met: frozenset[int] = frozenset()  # the props that have touched a character
+    overlaps: tuple[tuple[float, str], ...] = ()  # a warning for each ghost, and its time
 
 
 @dataclass(frozen=True)
@@ -42,10 +52,20 @@ class _Moving:
     def end(self) -> float:
         return self.collider.interval * (len(self.collider.positions) - 1)
 
-    def keyed(self, time: float) -> tuple[Array, Rotation]:
-        """Where its keys put its centre of mass, and how they turn it."""
+    def shot(self, time: float) -> int:
+        """The number of cuts so far."""
+        return bisect.bisect_right(self.collider.cuts, time / self.collider.interval + 1e-9)
+
+    def state(self, time: float, tick: float) -> State:
+        (position, turn), (later, turned) = (self.keyed(each, self.shot(time)) for each in (time, time + tick))
+        spin = (turned * turn.inv()).as_rotvec() / tick
+        return State(position, (later - position) / tick, turn.as_quat()[None], spin[None])
+
+    def keyed(self, time: float, shot: int) -> tuple[Array, Rotation]:
+        """Where its keys put its centre of mass, and how they turn it, held at either end of a shot."""
         collider = self.collider
-        place = min(time, self.end) / collider.interval
+        bounds = (0, *collider.cuts, len(collider.positions))
+        place = min(max(time / collider.interval, bounds[shot]), bounds[shot + 1] - 1)
         pair = [int(place), min(int(place) + 1, len(collider.positions) - 1)]
         turn = Slerp((0, 1), Rotation.from_quat(collider.orientations[pair]))(place % 1)
         return np.array([1 - place % 1, place % 1]) @ collider.positions[pair] + turn.apply(self.centre), turn
@@ -73,11 +93,9 @@ class Props:
     """A guided one is driven along its keys by a force, so it pushes a character as a real object would."""
 
     def __init__(self, world: World, colliders: tuple[Prop, ...]) -> None:
-        self._world, self._moving, self.warnings = world, list[_Moving](), list[str]()
-        self.ghosts: frozenset[tuple[int, int]] = (
-            frozenset()
-        )  # a prop and a character that it started inside, until clear
-        self.released: frozenset[int] = frozenset()
+        self._world, self._moving, self.state = world, list[_Moving](), PropsState()
+        self.titles: dict[int, str] = {}  # by id
+        self._hidden = self._passing = frozenset[tuple[int, int]]()
         for collider in colliders:
             if collider.mass is None and len(collider.positions) == 1:
                 placed = Rotation.from_quat(collider.orientations[0]).apply(collider.vertices) + collider.positions[0]
@@ -85,48 +103,67 @@ class Props:
             else:
                 self._moving.append(self._add(collider))
                 props = [self._moving[-1].prop]
-            bodies = enumerate(world.articulations)
-            if inside := [index for index, body in bodies if any(body.overlaps(prop, _OVERLAP) for prop in props)]:
-                self.warnings.append(
-                    f"The collider '{collider.name}' overlaps the character at the start. "
-                    "They pass through each other until they have come apart."
-                )
-                self.pass_through(self.ghosts.union(itertools.product(props, inside)))
+            self.titles |= dict.fromkeys(props, f"the collider '{collider.name}'")
+            self._appear(collider, props, 0.0)
         self._free = [moving for moving in self._moving if moving.collider.mass is not None]
 
     def _add(self, collider: Prop) -> _Moving:
         hull, centre, spread = _solid(collider.vertices)
         mass = collider.mass or _UNSTOPPABLE * max(each.model.body.mass for each in self._world.articulations)
         moving = _Moving(collider, -1, mass, mass * (spread if collider.mass else np.full(3, spread.max())), centre)
-        (position, turn), tick = moving.keyed(0.0), self._world.tick
-        later, turned = moving.keyed(tick)
-        start = State(
-            position, (later - position) / tick, turn.as_quat()[None], (turned * turn.inv()).as_rotvec()[None] / tick
-        )
+        start = moving.state(0.0, self._world.tick)
         return replace(moving, prop=self._world.add_prop(hull, mass, moving.inertia, start, collider.mass is None))
 
-    def pass_through(self, ghosts: frozenset[tuple[int, int]]) -> None:
-        for prop, index in ghosts ^ self.ghosts:
-            self._world.articulations[index].collide_with(prop, (prop, index) not in ghosts)
-        self.ghosts = ghosts
+    def _appear(self, collider: Prop, props: list[int], time: float) -> None:
+        bodies, state = enumerate(self._world.articulations), self.state
+        if inside := [index for index, body in bodies if any(body.overlaps(prop, _OVERLAP) for prop in props)]:
+            when = "where it cuts to" if time else "at the start"
+            said = (
+                f"The collider '{collider.name}' overlaps the character {when}. "
+                "They pass through each other until they have come apart."
+            )
+            ghosts = state.ghosts.union(itertools.product(props, inside))
+            self.restore(state._replace(ghosts=ghosts, overlaps=(*state.overlaps, (time, said))))
+
+    @property
+    def unmet(self) -> bool:
+        return len(self.state.met) < len(self.titles)
+
+    def hide(self, hidden: bool) -> None:
+        """Have the characters pass through every prop that has not touched one, or no longer."""
+        props = self.titles.keys() - self.state.met if hidden else ()
+        self._hidden = frozenset(itertools.product(props, range(len(self._world.articulations))))
+        self.restore(self.state)
+
+    def restore(self, state: PropsState) -> None:
+        passing = state.ghosts | self._hidden
+        for prop, index in sorted(passing ^ self._passing):
+            self._world.articulations[index].collide_with(prop, (prop, index) not in passing)
+        self.state, self._passing = state, passing
 
     def guide(self, time: float, contacts: list[Contacts]) -> None:
         """Apply, for the next tick, the forces that keep each object on its keys."""
         world, tick = self._world, self._world.tick
-        if self.ghosts:
-            self.pass_through(
-                frozenset(each for each in self.ghosts if world.articulations[each[1]].overlaps(each[0], 0))
-            )
+        if not self.titles:
+            return
+        touching = {other for each in contacts for _, other in each.others if other in self.titles}
+        ghosts = frozenset(each for each in self.state.ghosts if world.articulations[each[1]].overlaps(each[0], 0))
+        if ghosts != self.state.ghosts or not touching <= self.state.met:
+            self.restore(self.state._replace(ghosts=ghosts, met=self.state.met | touching))
         for moving in self._moving:
+            free, shot = moving.prop in self.state.released, moving.shot(time)
+            if not free and shot != moving.shot(time - tick):
+                world.place_prop(moving.prop, moving.state(time, tick))
+                self._appear(moving.collider, [moving.prop], time)
+            over = time + tick > moving.end and shot == len(moving.collider.cuts)
+            if not free and moving.collider.mass is not None and (over or moving.prop in touching):
+                free, self.state = True, self.state._replace(released=self.state.released | {moving.prop})
             state = world.prop_state(moving.prop)
             turn = Rotation.from_quat(state.orientations[0])
-            touched = any(other == moving.prop for each in contacts for _, other in each.others)
-            if moving.collider.mass is not None and (time + tick > moving.end or touched):
-                self.released |= {moving.prop}
-            if moving.prop in self.released:
+            if free:
                 force, spin_rate = np.zeros(3), -_ROLLING * state.angular_velocities[0]
             else:
-                (here, turned), (there, turning) = moving.keyed(time), moving.keyed(time + tick)
+                (here, turned), (there, turning) = moving.keyed(time, shot), moving.keyed(time + tick, shot)
                 velocity = (there - here + (here - state.position) / 2) / tick
                 spin = ((turning * turned.inv()).as_rotvec() + (turned * turn.inv()).as_rotvec() / 2) / tick
                 force = moving.mass * ((velocity - state.velocity) / tick + (0, 0, GRAVITY))

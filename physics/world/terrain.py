@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import SettingError
 from ..maths import Array, stable
+from .seams import seams
 
 _PATCH = 2000  # triangles at most
 _BITS = 26  # of a key, for each of a cell's column and row
@@ -18,8 +19,11 @@ _BATCH = 100_000  # triangles handled at once, which bounds the temporary arrays
 class Terrain:
     """Faces count whichever way they point. Arrays are in metres, with Z up."""
 
-    def __init__(self, vertices: Array, triangles: Array, headroom: float = 1.0) -> None:
-        """A surface more than `headroom` above the feet is an overhang, if there is another under it."""
+    def __init__(self, vertices: Array, triangles: Array, headroom: float = 1.0, seam: float = 0.0) -> None:
+        """A surface more than `headroom` above the feet is an overhang, if there is another under it.
+
+        A gap or a groove that is no wider than `seam` is ground.
+        """
         self._vertices = np.ascontiguousarray(vertices, dtype=float).reshape(-1, 3)
         self._triangles = np.ascontiguousarray(triangles, dtype=np.int32).reshape(-1, 3)
         self._headroom = headroom
@@ -27,38 +31,48 @@ class Terrain:
             raise SettingError("The ground has no faces. Pick a mesh with a surface to walk on.")
         if not np.isfinite(self._vertices).all():
             raise SettingError("The ground has vertices that are not numbers. Check its scale and its modifiers.")
-        lows, highs, treadable = self._measure()
-        if not treadable.any():
+        lows, highs, uprights = self._measure()
+        if not (uprights > _SHEER).any():
             raise SettingError(
                 "The ground has only upright faces, or faces with no area. Check its rotation and scale."
             )
-        self._grid = _Grid(lows[:, :2], highs[:, :2], np.flatnonzero(treadable))
+        self._grid = _Grid(lows[:, :2], highs[:, :2], np.flatnonzero(uprights > _SHEER))
+        if seam and len(strips := seams(self._vertices, self._triangles, uprights, self._levels, seam)):
+            added = len(self._vertices) + np.arange(3 * len(strips), dtype=np.int32).reshape(-1, 3)
+            self._vertices = np.concatenate([self._vertices, strips.reshape(-1, 3)])
+            self._triangles = np.concatenate([self._triangles, added])
+            lows, highs, uprights = self._measure()
+            self._grid = _Grid(lows[:, :2], highs[:, :2], np.flatnonzero(uprights > _SHEER))
         self._patches = _split((lows + highs).T.astype(np.float32), np.arange(len(lows), dtype=np.int32))
         self._lows = np.array([lows[patch].min(axis=0) for patch in self._patches])
         self._highs = np.array([highs[patch].max(axis=0) for patch in self._patches])
 
     def _measure(self) -> tuple[Array, Array, Array]:
-        """The two corners (m, 3) of each triangle's bounding box, and whether it covers any area from above."""
+        """The two corners (m, 3) of each triangle's bounding box, and the cosine of its slope."""
         count = len(self._triangles)
-        lows, highs, treadable = np.empty((count, 3)), np.empty((count, 3)), np.empty(count, dtype=bool)
+        lows, highs, uprights = np.empty((count, 3)), np.empty((count, 3)), np.empty(count, np.float32)
         for start in range(0, count, _BATCH):
             rows = slice(start, start + _BATCH)
             a, b, c = self._vertices[self._triangles[rows].T]
             lows[rows], highs[rows] = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
             normals = np.cross(b - a, c - a)
-            treadable[rows] = np.abs(normals[:, 2]) > _SHEER * np.linalg.norm(normals, axis=1)
-        return lows, highs, treadable
+            uprights[rows] = np.abs(normals[:, 2]) / np.maximum(np.linalg.norm(normals, axis=1), 1e-300)
+        return lows, highs, uprights
 
-    def heights(self, points: Array, near: float) -> Array:
-        """The highest surface within the headroom, or else the lowest above it."""
-        flat = points.reshape(-1, 2)
+    def _levels(self, flat: Array) -> tuple[Array, Array]:
+        """Pairs of a point's index and the height of a surface there."""
         owners, faces = self._grid.candidates(flat)
         a, b, c = self._vertices[self._triangles[faces].T]
         (ux, uy, uz), (vx, vy, vz), (x, y) = (b - a).T, (c - a).T, (flat[owners] - a[:, :2]).T
         area = ux * vy - uy * vx
         u, v = (x * vy - y * vx) / area, (ux * y - uy * x) / area
         inside = (u >= -_SEAM) & (v >= -_SEAM) & (u + v <= 1 + _SEAM)
-        owners, levels = owners[inside], (a[:, 2] + u * uz + v * vz)[inside]
+        return owners[inside], (a[:, 2] + u * uz + v * vz)[inside]
+
+    def heights(self, points: Array, near: float) -> Array:
+        """The highest surface within the headroom, or else the lowest above it."""
+        flat = points.reshape(-1, 2)
+        owners, levels = self._levels(flat)
         low = levels <= near + self._headroom
         below, above = np.full((2, len(flat)), np.nan)
         np.fmax.at(below, owners[low], levels[low])

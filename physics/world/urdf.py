@@ -25,7 +25,7 @@ FLOOR = """<robot name="floor"><link name="floor">
 
 
 def urdf(model: Model, flat: bool) -> str:
-    """With `flat`, there is nothing to step on but a level floor, so the soles' plates are raised."""
+    """With `flat`, the ground is a level floor, so the soles' plates are raised."""
     parts = [_link(model, segment, flat) for segment in range(COUNT)]
     parts += [_joint(model, segment) for segment in range(1, COUNT)]
     # Bullet breaks long lines, wherever that falls.

@@ -1,10 +1,7 @@
 """Bake a take to a new action on the character's rig."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
-
-import bpy
-import numpy as np
 
 from ...physics.body.segments import COUNT
 from ...physics.maths import Array
@@ -13,12 +10,12 @@ from ...runtime.background import aside, complete
 from ...runtime.memory import return_freed
 from ...runtime.progress import Steps
 from ..blender import actions
-from ..blender.actions import Address
-from ..blender.installing import install, lift
-from ..blender.keys import repeat, write_action_steps
-from ..blender.provenance import Provenance, active_action, recall, remember
+from ..blender.clock import key_frames, scene_fps
+from ..blender.keys import draft, repeat, write_action_steps
+from ..blender.lending import lend
+from ..blender.provenance import Provenance, remember
 from ..blender.stage import staged
-from ..measure.reading import scene_fps, uncover
+from ..measure.reading import uncover
 from .character import RiggedCharacter
 from .fitting import fit_curves, release_constraints
 from .playback import play
@@ -44,7 +41,6 @@ class Fitted:
     character: RiggedCharacter
     joints: Array  # (frames, 14, 3) in the scene
     action: Any
-    covered: dict[Address, float]
     error: float
     root_motion: str
     warnings: tuple[str, ...]
@@ -59,9 +55,11 @@ def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loo
     """The part of a bake that can be refused or cancelled. Its action is all that it leaves in the file."""
     rig = character.rig
     playback = yield from aside(play, character, take, scene_fps(), loop)
-    frames = bpy.context.scene.frame_start + np.arange(len(playback.phase), dtype=float)
+    frames = key_frames(len(playback.phase))
     with staged(rig) as stage:
         uncover(stage)
+        for path in character.overlays:
+            stage.set(path, 0, False)
         mode, warnings = choose_carrier(character, root_motion)
         carrier = yield from carry(stage, character, playback.travel, frames, mode)
         curves, error = yield from fit_curves(stage, character, playback, frames, carrier, {})
@@ -73,7 +71,6 @@ def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loo
             direct, direct_error = yield from fit_curves(stage, freed, playback, frames, carrier, switches)
             if direct_error < error / 2:
                 curves, error = direct, direct_error
-                character = replace(character, found={**character.found, **dict.fromkeys(switches, 1.0)})
                 warnings.append(
                     "The rig's controls cannot give the simulated pose, so the action keys the body's own bones and "
                     "switches their constraints off. Switch them on again to play an action made for the controls."
@@ -88,21 +85,19 @@ def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loo
         del playback, carrier
         return_freed()
     action = yield from write_action_steps(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
+    with draft(action):
+        remember(action, Provenance(character.origin))
     if loop:
         repeat(rig, action)
     if actions.setting_curves(rig):  # their keys may lie outside the take
         action.use_frame_range, action.frame_start, action.frame_end = True, frames[0], frames[-1]
-    covered = {address: character.found[address] for address in curves if address in character.found}
-    return Fitted(character, joints, action, covered, error, mode, tuple(warnings))
+    return Fitted(character, joints, action, error, mode, tuple(warnings))
 
 
 def put_on(fitted: Fitted) -> Baked:
     character, action = fitted.character, fitted.action
     rig, measured = character.rig, character.measured
-    if recall(active_action(rig)):
-        lift(rig)
-    warnings = install(rig, action)
-    remember(action, Provenance(character.origin, fitted.covered))
+    warnings = lend(rig, action)
     joints = {
         character.names[bone]: fitted.joints[:, segment]
         for segment, bone in enumerate(measured.anatomy.joints)

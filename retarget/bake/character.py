@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...physics.body.body import Body
-from ...physics.body.segments import FOOT, PELVIS
+from ...physics.body.segments import FOOT, PELVIS, SHIN, THIGH
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import invert, yaw
 from ...physics.motion.clips import Cycle, Placement
@@ -17,8 +16,10 @@ from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Address
+from ..blender.clock import key_frames
 from ..blender.hierarchy import Link, read_links
 from ..blender.keys import Curves, rotation_channel
+from ..blender.overlays import find_overlays, looks_outside
 from ..blender.provenance import Origin, walk_of
 from ..blender.sample import Samples, ordered_bones, sample_frames
 from ..blender.stage import CHANNELS, Stage, staged
@@ -50,6 +51,7 @@ class RiggedCharacter:
     binding: Binding
     found: Mapping[Address, float]  # the value of everything that a bake may key
     layered: tuple[Address, ...]  # what the NLA animates
+    overlays: tuple[str, ...]  # the paths of the switches of the user's constraints that work over a take
     warnings: tuple[str, ...]
 
     @property
@@ -83,7 +85,7 @@ def read_character_steps(
     """`walk` is that of the origin's source. With neither it nor a cycle, the character has no walk."""
     own = origin.cycle if walk is None else None
     origin = origin if own or walk else walk_of(rig)
-    frames, warnings = np.array([float(bpy.context.scene.frame_start)]), list[str]()
+    frames, warnings = key_frames(1), list[str]()
     with staged(rig) as stage:
         if own:
             frames, warnings = sample_times(rig, own, origin.frames)
@@ -92,6 +94,7 @@ def read_character_steps(
         found = _found_values(rig, own, layered) | covered
         yield from pause()
         stage.play(own)
+        overlays, said = yield from _lift_overlays(stage, frames, bones or {})
         standing = yield from sample_frames(stage, frames[:1], [bone.name for bone in ordered_bones(rig)])
         if not own:
             for bone in stage.rig.pose.bones:
@@ -114,10 +117,28 @@ def read_character_steps(
             ratio = source_scale * measured.scale / walk.measured.scale
         cycle = fit_cycle(walk, measured.body, ratio)
     placement = _place(measured, standing, cycle if own else None)
-    all_warnings = (*reading.warnings, *(walk.warnings if walk else ()))
+    told = (*reading.warnings, *(walk.warnings if walk else ()), *said)
     return RiggedCharacter(
-        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, all_warnings
+        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, overlays, told
     )
+
+
+def _lift_overlays(stage: Stage, frames: Array, bones: Mapping[str, str]) -> Steps[tuple[tuple[str, ...], list[str]]]:
+    """Switch them off on the stage. Gives their paths, and a warning for each."""
+    if not looks_outside(stage.rig):
+        return (), []
+    reading = yield from read(stage, frames, bones, None)
+    names, joints = reading.skeleton.names, reading.measured.anatomy.joints
+    wiring = read_wiring(stage.rig, stage.evaluate(frames[0]), names, reading.skeleton.parents)
+    walking = wiring.upstream(joints[segment] for segment in (PELVIS, *THIGH, *SHIN, *FOOT) if joints[segment] >= 0)
+    found = find_overlays(stage.rig, {names[bone] for bone in walking})
+    paths = tuple(constraint.path_from_id("enabled") for _, constraint in found)
+    for path in paths:
+        stage.set(path, 0, False)
+    return paths, [
+        f"The constraint '{constraint.name}' on '{bone}' stays on and works over the take, but not in the physics."
+        for bone, constraint in found
+    ]
 
 
 def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Address, float]:

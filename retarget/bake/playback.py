@@ -1,13 +1,13 @@
 """A take at the scene's frames: the world frames of the body's parts, and of the ground that it travels over."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from ...errors import SimulationError
 from ...physics.body.segments import COUNT, FOOT, PELVIS
-from ...physics.maths import Array
+from ...physics.maths import Array, stable
 from ...physics.maths.curves import look_up
 from ...physics.maths.rotations import from_quaternions
 from ...physics.maths.transforms import Z, compose, dot, split, turn, unit, yaw
@@ -15,7 +15,8 @@ from ...physics.motion.take import Take
 from ..measure.parts import TOE, all_parts, bend_toes, measure_tips
 from .character import RiggedCharacter
 
-ROOT_EASE = 0.4  # s over which the root's heading and height are averaged; the body's own motion is not touched
+ROOT_EASE = 0.15  # s, the time constant of the root's heading and height; the body's own motion is not touched
+_MEMORY = 10  # of those
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
     if loop:
         travel = compose(np.eye(3), np.linspace(0, root[-1] - root[0], len(root)))
     else:
-        travel = _travel(character, root, rotations[:, PELVIS], floors, fps)
+        heading = yaw(rotations[:, PELVIS]) if take.headings is None else look_up(np.unwrap(take.headings), places)
+        travel = _travel(character, root, np.unwrap(heading), floors, fps)
     return Playback(phase, all_parts(segments, tips), travel)
 
 
@@ -65,10 +67,19 @@ def _between(quaternions: Array, places: Array) -> Array:
     return unit(first + share[:, None, None] * (second - first))
 
 
-def _travel(character: RiggedCharacter, root: Array, pelvis: Array, floors: Array, fps: float) -> Array:
+def _travel(character: RiggedCharacter, root: Array, heading: Array, floors: Array, fps: float) -> Array:
+    """It eases from each pair of footholds to the next. That looks only back, so no key foretells a push."""
     plane = floors.mean(axis=1)
-    height = (plane[:, 3] - dot(plane[:, :2], root[:, :2])) / np.maximum(plane[:, 2], 0.1)
-    heading, height = (gaussian_filter1d(v, ROOT_EASE * fps, mode="nearest") for v in (np.unwrap(yaw(pelvis)), height))
+    height, before = (
+        (each[:, 3] - dot(each[:, :2], root[:, :2])) / np.maximum(each[:, 2], 0.1)
+        for each in (plane, np.vstack([plane[:1], plane[:-1]]))
+    )
+    steps, kept = np.cumsum(height - before), math.exp(-1 / (ROOT_EASE * fps))
+    ages = np.arange(round(_MEMORY * ROOT_EASE * fps) + 1)
+    response = (ages + 1) * stable.power(kept, ages)  # of a critically damped spring
+    turned, stepped = (
+        np.convolve(each, response / response.sum())[: len(root)] for each in (heading - heading[0], steps)
+    )
     start = character.placement
-    ground = compose(turn(Z, heading), np.column_stack([root[:, :2], height]))
+    ground = compose(turn(Z, heading[0] + turned), np.column_stack([root[:, :2], height - steps + stepped]))
     return ground @ np.linalg.inv(compose(turn(Z, start.heading), np.array(start.position)))

@@ -1,7 +1,6 @@
 """Bake a simulated object, such as a thrown ball, to a new action. Its own action is kept, and is read again."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 import bpy
@@ -12,31 +11,21 @@ from scipy.spatial.transform import Rotation, Slerp
 from ...physics.maths import Array
 from ...physics.maths.transforms import compose, invert, split
 from ..blender import actions
-from ..blender.installing import install, unbake
+from ..blender.clock import key_frames, scene_fps
 from ..blender.keys import Curves, write_action
+from ..blender.lending import give_back, lend
 from ..blender.objects import viewed
-from ..blender.provenance import Origin, Provenance, active_action, recall, remember
-from ..blender.values import get_values, set_values
+from ..blender.provenance import Origin, Provenance, active_action, remember
 from .playback import frame_times
 from .root_motion import object_curves
 
 ANIMATED = ("rigid_body.kinematic", 0)
 
 
-@contextmanager
-def unbaked(prop: Any) -> Iterator[None]:
-    """The object as the user made it, for a while."""
-    with ExitStack() as undo:
-        if provenance := recall(baked := active_action(prop)):
-            undo.callback(set_values, prop, get_values(prop, provenance.covered))
-            undo.callback(actions.assign, prop, baked, prop.animation_data.action_slot if actions.SLOTTED else None)
-            unbake(prop)
-        yield
-
-
-def bake_prop(prop: Any, poses: Array, interval: float, scale: float, fps: float) -> tuple[Any, list[str]]:
+def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float) -> tuple[Any, list[str]]:
     """`poses` (n, 7) are a take's, and `scale` is its metres in a scene unit. Returns the action and any warnings."""
-    unbake(prop)
+    give_back(prop)
+    fps = scene_fps()
     own, times, moments = active_action(prop), np.arange(len(poses)) * interval, frame_times(len(poses), interval, fps)
     turns = Slerp(times, Rotation.from_quat(poses[:, 3:]))(np.minimum(moments, times[-1])).as_matrix()
     places = make_interp_spline(times, poses[:, :3], k=1)(moments) / scale
@@ -51,20 +40,16 @@ def bake_prop(prop: Any, poses: Array, interval: float, scale: float, fps: float
         warnings.append(f"The bake of '{prop.name}' switches its constraints off, so that its keys play.")
     with viewed(prop) as view:
         size = split(np.array(view.at(0).matrix_world))[1]
-        covered = get_values(prop, switches)
-        set_values(prop, switches)
     parents = _parent_frames(prop, len(moments))
     bases = invert(parents) @ compose(turns * size, places)
     curves: Curves = object_curves(prop, invert(np.array(prop.matrix_basis)) @ bases)
-    covered |= get_values(prop, curves)
     curves |= {address: np.array([value]) for address, value in switches.items()}
 
-    frames = bpy.context.scene.frame_start + np.arange(len(moments), dtype=float)
+    frames = key_frames(len(moments))
     kept = [each for each in actions.curves_of(prop, own) if not each.data_path.startswith("delta_")] if own else []
     action = write_action(f"{prop.name} Surefoot", prop, frames, curves, kept)
-    warnings += install(prop, action)
-    remember(action, Provenance(Origin(own), covered))
-    return action, warnings
+    remember(action, Provenance(Origin(own), rig=rig))
+    return action, warnings + lend(prop, action)
 
 
 def _parent_frames(prop: Any, count: int) -> Array:

@@ -39,15 +39,25 @@ def count_bone_curves(rig: Any, curves: Any) -> int:
 
 
 def slot_for(rig: Any, action: Any) -> Any:
-    """The slot that animates this rig: the one in use, else the one with most of its bones."""
+    """The slot that animates this rig: one in use, else the one last used, else the one with most of its bones."""
     data = rig.animation_data
     if data and data.action == action and data.action_slot:
         return data.action_slot
     bags = [bag for bag in _bags(action) if bag.slot.target_id_type in ("OBJECT", "UNSPECIFIED")]
-    if len(bags) == 1:
-        return bags[0].slot
-    best = max(bags, key=lambda b: (count_bone_curves(rig, b.fcurves), b.slot.name_display == rig.name), default=None)
-    return best.slot if best else None
+    if len(bags) < 2:
+        return bags[0].slot if bags else None
+    layered = [strip.action_slot for strip in strips_of(rig) if strip.action == action]
+
+    def fitness(bag: Any) -> tuple[int, ...]:
+        name, count = bag.slot.name_display, count_bone_curves(rig, bag.fcurves)
+        return bool(count), name == last_slot(rig), bag.slot in layered, count, name == rig.name
+
+    return max(bags, key=fitness).slot
+
+
+def last_slot(owner: Any) -> str:
+    """The name of the slot that was last assigned. Blender looks for it in whatever action is assigned next."""
+    return str(owner.animation_data.last_slot_identifier[2:]) if SLOTTED and owner.animation_data else ""
 
 
 def curves_of(rig: Any, action: Any) -> list[Any]:
@@ -90,21 +100,22 @@ def _all_curves(rig: Any, action: Any) -> list[Any]:
     return [curve for curves in _collections(rig, action) for curve in curves.values()]
 
 
-def assign(rig: Any, action: Any, slot: Any = None) -> None:
-    """Make the action the rig's active one, with a slot, without which it would not play."""
-    if SLOTTED and action is not None:
-        slot = slot or slot_for(rig, action)
+def assign(rig: Any, action: Any, handle: int | None = None) -> None:
+    """Make the action the rig's active one, with a slot, without which it would not play. Handle 0 is no slot."""
+    slotted = SLOTTED and action is not None
+    if slotted:
+        slot = next((each for each in action.slots if each.handle == handle), None) or slot_for(rig, action)
     data = rig.animation_data or rig.animation_data_create()
     data.action = action
-    if slot is not None:
-        data.action_slot = slot
+    if slotted:
+        data.action_slot = None if handle == 0 else slot
 
 
-def new_curves(action: Any, owner: str) -> Any:
-    """The empty curve collection of a new action for an object."""
+def new_curves(action: Any, owner: Any) -> Any:
+    """The empty curve collection of a new action for an object. Its slot has the name of the one that it replaces."""
     if not SLOTTED:
         return action.fcurves
-    slot = action.slots.new("OBJECT", owner)
+    slot = action.slots.new("OBJECT", last_slot(owner) or owner.name)
     return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True).fcurves
 
 

@@ -96,7 +96,7 @@ def write_action_steps(
 ) -> Steps[Any]:
     """A new action, not yet assigned. It also has copies of the `kept` F-curves that `curves` does not replace."""
     with draft(bpy.data.actions.new(name)) as action:
-        actions.new_curves(action, rig.name)
+        actions.new_curves(action, rig)
         owners = {actions.bone_path(bone): bone for bone in actions.bone_names(rig)}
         points, linear = np.repeat(frames, 2).astype(np.float32), np.full(len(frames), LINEAR, np.int32)
         holder = actions.curve_holder(action)

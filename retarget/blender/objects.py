@@ -27,9 +27,9 @@ class View:
     def __init__(self, subject: Any, scene: Any) -> None:
         self._subject, self._scene, self._first = subject, scene, bpy.context.scene.frame_start
 
-    def at(self, frame: int) -> Any:
+    def at(self, frame: float) -> Any:
         """The evaluated object, this many frames into the take."""
-        self._scene.frame_set(self._first + frame)
+        self._scene.frame_set(self._first + int(frame // 1), subframe=frame % 1)
         return self._subject.evaluated_get(self._scene.view_layers[0].depsgraph)
 
     def track(self, frames: int) -> Array:
@@ -66,7 +66,8 @@ def viewed(subject: Any) -> Iterator[View]:
     with ExitStack() as undo:
         render, scene = bpy.context.scene.render, bpy.data.scenes.new("Surefoot")
         undo.callback(bpy.data.scenes.remove, scene)
-        scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
+        for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+            setattr(scene.render, name, getattr(render, name))
         scene.collection.objects.link(subject)
         undo.enter_context(changed(subject, hide_viewport=False))
         yield View(subject, scene)

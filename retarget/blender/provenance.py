@@ -1,4 +1,4 @@
-"""What a baked action remembers, so that the next bake reads the cycle again and not this bake."""
+"""What a baked action remembers: the cycle, which the next bake reads again, and what it borrowed."""
 
 import json
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from . import actions
 from .actions import Address
 
 KEY = "surefoot"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,34 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Loan:
+    """What an object had when a bake was last put on it."""
+
+    action: Any = None
+    slot: int | None = None  # the handle of that action's slot: 0 for none, and None if it is not known
+    settings: dict[str, Any] = field(default_factory=dict)  # of its animation data
+    solo: str = ""  # the name of an NLA track
+    had_data: bool = True  # whether it had animation data at all
+    values: dict[Address, float] = field(default_factory=dict)  # of all that the bake keys
+
+
+@dataclass(frozen=True)
 class Provenance:
     origin: Origin = Origin()
-    covered: dict[Address, float] = field(default_factory=dict)  # the rig's values before the bake's keys hid them
+    loan: Loan = Loan()
+    rig: Any = None  # for a prop's bake, the character whose take moves it
 
 
 def remember(action: Any, provenance: Provenance) -> None:
-    origin = provenance.origin
-    record = {
+    loan = provenance.loan
+    plain = {"slot": loan.slot, "settings": loan.settings, "solo": loan.solo, "had_data": loan.had_data}
+    blocks = vars(provenance.origin) | {"replaced": loan.action, "rig": provenance.rig}
+    action[KEY] = {
         "version": VERSION,
-        "covered": json.dumps([[*address, value] for address, value in provenance.covered.items()]),
-        **{name: value for name, value in vars(origin).items() if value is not None},
+        "loan": json.dumps(plain),
+        "covered": json.dumps([[*address, value] for address, value in loan.values.items()]),
+        **{name: value for name, value in blocks.items() if value is not None},
     }
-    action[KEY] = record
 
 
 def recall(action: Any) -> Provenance | None:
@@ -46,17 +61,40 @@ def recall(action: Any) -> Provenance | None:
     try:
         if record["version"] > VERSION:
             raise SettingError(f"'{action.name}' was baked by a newer Surefoot. Update it, or assign the cycle again.")
-        covered = {(str(path), int(index)): float(value) for path, index, value in json.loads(record["covered"])}
+        values = {(str(path), int(index)): float(value) for path, index, value in json.loads(record["covered"])}
         frames = (float(record["frames"][0]), float(record["frames"][1])) if "frames" in record else None
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+        origin = Origin(record.get("cycle"), frames, record.get("source"), record.get("source_fps"))
+        if record["version"] == 1:
+            loan = Loan(_replaced_in_version_1(action, origin), values=values)
+        else:
+            loan = Loan(record.get("replaced"), **json.loads(record["loan"]), values=values)
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise SettingError(
             f"The '{KEY}' property of the action '{action.name}' is damaged. Assign the cycle to the rig again."
         ) from error
-    return Provenance(Origin(record.get("cycle"), frames, record.get("source"), record.get("source_fps")), covered)
+    return Provenance(origin, loan, record.get("rig"))
+
+
+def _replaced_in_version_1(action: Any, origin: Origin) -> Any:
+    if (take := action.get("surefoot_take")) is not None:
+        return take.get("source")
+    return origin.cycle if origin.source is None else None
 
 
 def active_action(rig: Any) -> Any:
     return rig.animation_data.action if rig.animation_data else None
+
+
+def remembered_slot(rig: Any) -> str:
+    """The identifier of the slot that the rig played before any bake."""
+    if not actions.SLOTTED or not rig.animation_data:
+        return ""
+    provenance = recall(current_bake(rig))
+    loan = provenance.loan if provenance else Loan()
+    slots = [slot for slot in loan.action.slots if slot.handle == loan.slot] if loan.action else []
+    if provenance and slots and provenance.origin.cycle == loan.action:
+        return str(slots[0].identifier)
+    return str(rig.animation_data.last_slot_identifier)
 
 
 def current_bake(rig: Any) -> Any:

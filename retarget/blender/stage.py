@@ -11,6 +11,7 @@ from ...physics.maths import Array
 from ...runtime.background import holding
 from . import actions
 from .actions import Address
+from .provenance import remembered_slot
 from .values import changed, get_value, set_value
 
 CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
@@ -143,11 +144,16 @@ class _Borrowed(Stage):
         super().__init__(rig, None, ExitStack())
         self._left: tuple[dict[Address, float], Callable[[], None]] | None = None
         self._action: Any = None  # that was playing when the rig was given back
+        self._slot = remembered_slot(rig)
 
     def play(self, action: Any) -> None:
         if action is None and self._scene is None and self._left:
             self._action = None
-        else:
+            return
+        self.rig.animation_data.action = None
+        if actions.SLOTTED:
+            self.rig.animation_data.last_slot_identifier = self._slot
+        if action:
             super().play(action)
 
     def give_back(self) -> None:

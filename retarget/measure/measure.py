@@ -23,6 +23,7 @@ from .soles import FootShape, rolls_on_tips, sole_from_bones, sole_from_mesh, tr
 BELIEVABLE_STATURE = (0.5, 3.0)  # m
 USUAL_STATURE = 1.75  # m
 LYING = math.cos(math.radians(50))  # legs further from vertical than this are not standing
+RESIZED, UNLIKE = 0.1, 0.4  # shares by which a clip scales the legs, and by which no pose changes a body's height
 NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
 
 
@@ -87,7 +88,7 @@ def measure(
     clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
     offsets = _offsets(frames)
 
-    height = _height(frames, offsets, clouds)
+    height = _height_at_rest(anatomy, skeleton, skin, rest, treads, frames.leg, _height(frames, offsets, clouds))
     if stature is None:
         stature = height * unit_length
         if not BELIEVABLE_STATURE[0] <= stature <= BELIEVABLE_STATURE[1]:
@@ -177,6 +178,20 @@ def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float
     origins = np.cumsum(offsets[: HEAD + 1, 2])
     tops = [origins[part] + clouds[part][:, 2].max() for part in range(HEAD + 1) if len(clouds[part])]
     return float(depth + frames.leg + max(tops, default=origins[HEAD] + HEAD_LENGTH * frames.leg))
+
+
+def _height_at_rest(
+    anatomy: Anatomy, skeleton: Skeleton, skin: Skin, rest: Array, treads: Array | None, leg: float, posed: float
+) -> float:
+    """Stature belongs to the body, whatever a clip does with it. Only a rest pose that is no body's gives way."""
+    try:
+        frames = find_frames(anatomy, rest[None], rest, treads)
+    except RigError:
+        return posed
+    clouds = _clouds(anatomy, frames, skin, _seats(anatomy, frames, rest[None]), invert(skeleton.rest))
+    resized = leg / frames.leg if abs(leg / frames.leg - 1) > RESIZED else 1.0
+    height = _height(frames, _offsets(frames), clouds) * resized
+    return height if abs(height / posed - 1) < UNLIKE else posed
 
 
 def _foot_vertices(anatomy: Anatomy, side: int, skin: Skin) -> Array:

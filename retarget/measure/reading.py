@@ -40,16 +40,11 @@ class Reading:
     warnings: tuple[str, ...]
 
 
-def scene_fps() -> float:
-    render = bpy.context.scene.render
-    return float(render.fps / render.fps_base)
-
-
 def uncover(stage: Stage) -> dict[Address, float]:
     """Put back the values that an earlier bake's keys hide, so that baking twice gives the same keys."""
     provenance = recall(current_bake(stage.rig))
     stage.play(None)
-    covered = provenance.covered if provenance else {}
+    covered = provenance.loan.values if provenance else {}
     for (path, index), value in covered.items():
         stage.set(path, index, value)
     return covered

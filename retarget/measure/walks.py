@@ -19,11 +19,12 @@ from ...runtime.background import aside
 from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions
+from ..blender.clock import action_fps
 from ..blender.provenance import Origin, active_action, current_bake, recall
 from ..blender.stage import staged
 from .measure import Measured
 from .parts import Loop, measure_tips
-from .reading import Reading, read, sample_times, scene_fps, uncover
+from .reading import Reading, read, sample_times, uncover
 from .walk_names import named_as_walks
 
 BUILT_IN_WALK = "BUILT_IN_WALK"
@@ -129,7 +130,7 @@ def _likely_walks(rig: Any, tried: Any) -> str:
 
 
 def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[Walk]:
-    interval = float(reading.frames[1] - reading.frames[0]) / (source_fps or scene_fps())
+    interval = float(reading.frames[1] - reading.frames[0]) / (source_fps or action_fps())
     cycle = yield from aside(lambda: remembered(find_cycle, reading.measured.body, reading.measured.clip(interval)))
     return Walk(reading.measured, Loop(interval, cycle), reading.frames, tuple(warnings))
 

@@ -1,14 +1,14 @@
 """See and correct a rig's bone map. `api` exports these functions."""
 
 from collections.abc import Collection
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
-from ...errors import RigError, SettingError
+from ... import arguments as check
+from ...errors import SettingError
 from ...runtime.background import aside, complete, drained
 from ...runtime.progress import Steps
 from ..blender.sample import read_skeleton_steps
@@ -22,7 +22,7 @@ LARGEST_PRESET = 1_000_000  # bytes; a real one has under a thousand
 
 def stored_choices(rig: Any) -> dict[str, str]:
     """The user's corrections, by role."""
-    _require_armature(rig)
+    check.require_armature(rig)
     return dict(read_record(rig).bones)
 
 
@@ -50,20 +50,20 @@ def save_bone_map(rig: Any, *, filepath: str | PathLike[str]) -> None:
     """Write the whole bone map to a JSON preset."""
     text = StoredBones(bone_map(rig) | stored_choices(rig)).to_json()
     try:
-        _path(filepath).write_text(text + "\n", encoding="utf-8")
+        check.path("filepath", filepath).write_text(text + "\n", encoding="utf-8")
     except OSError as error:
         raise SettingError(f"Cannot write '{filepath}': {error.strerror}. Choose another folder or name.") from error
 
 
 def load_bone_map(rig: Any, *, filepath: str | PathLike[str]) -> None:
     """Replace the rig's corrections with a preset's bones."""
-    _require_armature(rig)
+    check.require_armature(rig)
     try:
-        with _path(filepath).open("rb") as file:
+        with check.path("filepath", filepath).open("rb") as file:
             text = file.read(LARGEST_PRESET)
     except OSError as error:
         raise SettingError(f"Cannot read '{filepath}': {error.strerror}. Choose a saved bone map.") from error
-    preset = parse(text, f"The preset '{_path(filepath).name}'", "Save it again under Surefoot > Bones.")
+    preset = parse(text, f"The preset '{Path(filepath).name}'", "Save it again under Surefoot > Bones.")
     names = _bone_names(rig)
     chosen = {role: _in_any_namespace(name, names) for role, name in preset.bones.items()}
     check_choices(chosen, names)
@@ -90,19 +90,8 @@ def recognised(rig: Any) -> Steps[tuple[dict[str, str], list[str]]]:
     return dict(found.bones), warnings
 
 
-def _require_armature(rig: Any) -> None:
-    if not isinstance(rig, bpy.types.Object) or rig.type != "ARMATURE":
-        raise RigError(f"{getattr(rig, 'name', rig)!r} is not an armature object. Select the character's armature.")
-
-
 def _bone_names(rig: Any) -> list[str]:
     return list((rig.data.edit_bones if rig.mode == "EDIT" else rig.data.bones).keys())
-
-
-def _path(filepath: str | PathLike[str]) -> Path:
-    if not isinstance(filepath, str | PathLike):
-        raise SettingError(f"filepath must be the path of a JSON file, not {filepath!r}.")
-    return Path(bpy.path.abspath(fspath(filepath)))
 
 
 def _in_any_namespace(name: str, names: Collection[str]) -> str:

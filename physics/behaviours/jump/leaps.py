@@ -105,12 +105,12 @@ def record(log: Log, found: Found, start: Stand, goal: Goal, reach: Reach, size:
             "trials": found.trials,
         }
     )
-    for text in _shortfalls(found, goal, far, asked, reach, size):
+    for text in _shortfalls(found, goal, origin, asked, reach, size):
         log.events.append((outcome.lift_off, text))
 
 
-def _shortfalls(found: Found, goal: Goal, far: float, asked: float, reach: Reach, size: float) -> list[str]:
-    outcome, texts = found.outcome, []
+def _shortfalls(found: Found, goal: Goal, origin: Array, asked: float, reach: Reach, size: float) -> list[str]:
+    outcome, texts = found.planned, []
     needed, cure = reach.strength_for(_HEADROOM * found.demand), "Give it more height, room or grip, or another Seed."
     if math.isinf(needed):
         cure = "No Strength setting would do it."
@@ -119,6 +119,7 @@ def _shortfalls(found: Found, goal: Goal, far: float, asked: float, reach: Reach
     if not outcome.landed:
         return [f"The search found no way to land this jump. The body can rise about {reach.highest:.2f} m. {cure}"]
     if found.short:
+        far = float(np.linalg.norm((outcome.place - origin)[:2]))
         texts.append(
             f"The jump was to rise {found.height:.2f} m and travel {asked:.2f} m, "
             f"but the best that this body reached is {outcome.rise:.2f} m and {far:.2f} m. {cure}"

@@ -98,18 +98,19 @@ def search_open_loop(
 
     yield from watched(_wind_up(character, graph, start, best)[DIP], 0.0)
     with simulation.branch() as branch:
-        for count in range(TRIALS):
-            unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
-            branch.rewind()
-            off, on = _wind_up(character, graph, start, unknowns)[FLIGHT : FLIGHT + 2]
-            watch = yield from watched(off + _FLOWN * (on - off), count / (TRIALS + 1))
-            place, speed = character.now.positions[CENTRE] - start.centre, character.now.velocities[CENTRE]
-            rise = max(max(watch.heights) - start.centre[2], place[2] + max(speed[2], 0) ** 2 / (2 * GRAVITY))
-            left = (speed[2] + np.sqrt(2 * GRAVITY * max(rise, 0))) / GRAVITY
-            cost = abs(rise - height) + _TRAVEL_COST * np.linalg.norm(place[:2] + left * speed[:2] - way)
-            cost += _TUMBLE_COST * np.linalg.norm(angular_momentum(body, character.now)) / body.size**0.5
-            if cost < least:
-                best, least = unknowns, cost
+        with simulation.unforeseen():
+            for count in range(TRIALS):
+                unknowns = np.clip(best + _SPREAD * random.normal(size=len(best)) * bool(count), 0, 1)
+                branch.rewind()
+                off, on = _wind_up(character, graph, start, unknowns)[FLIGHT : FLIGHT + 2]
+                watch = yield from watched(off + _FLOWN * (on - off), count / (TRIALS + 1))
+                place, speed = character.now.positions[CENTRE] - start.centre, character.now.velocities[CENTRE]
+                rise = max(max(watch.heights) - start.centre[2], place[2] + max(speed[2], 0) ** 2 / (2 * GRAVITY))
+                left = (speed[2] + np.sqrt(2 * GRAVITY * max(rise, 0))) / GRAVITY
+                cost = abs(rise - height) + _TRAVEL_COST * np.linalg.norm(place[:2] + left * speed[:2] - way)
+                cost += _TUMBLE_COST * np.linalg.norm(angular_momentum(body, character.now)) / body.size**0.5
+                if cost < least:
+                    best, least = unknowns, cost
         branch.rewind()
     watch = yield from watched(_wind_up(character, graph, start, best)[-1] + _WAIT, TRIALS / (TRIALS + 1), False)
     moved = (watch.corners[-1] - watch.corners[0]).mean(axis=(0, 1))

@@ -1,7 +1,7 @@
 """Finds a technique that meets a request, by trying jumps from one checkpoint.
 
 The single-leg model gives the first dip. A jump that lands but misses is corrected by what it missed by. One that falls
-is varied at random, and then made smaller. The best is the one that the simulation carries on from.
+is varied at random, and then made smaller. No trial meets a push or a collider; the best is run again with them.
 """
 
 import math
@@ -51,6 +51,7 @@ class Goal:
 @dataclass(frozen=True)
 class Found:
     outcome: JumpOutcome
+    planned: JumpOutcome  # with no push and no collider
     trials: int
     height: float  # m that was asked for, or chosen
     least: float  # m of rise that the plan needed, whatever was asked
@@ -164,19 +165,21 @@ class Search:
         trials: list[_Trial] = []
         step: tuple[float, JumpParameters] | None = (ambition, self._first_guess(ambition))
         with simulation.branch() as branch:
-            while step is not None and len(trials) < _TRIALS:
-                branch.rewind()
-                left = _UNDONE ** len(trials)
-                trials.append((yield from portion(self._try(*step), 1 - left, 1 - left * _UNDONE)))
-                step = self._next(trials, random)
+            eventful = simulation.eventful
+            with simulation.unforeseen():
+                while step is not None and len(trials) < _TRIALS:
+                    branch.rewind()
+                    left = _UNDONE ** len(trials)
+                    trials.append((yield from portion(self._try(*step), 1 - left, 1 - left * _UNDONE)))
+                    step = self._next(trials, random)
             best = min(
                 trials, key=lambda trial: _SHORTFALL_COST * (1 - trial.ambition) + _FAULT_COST * max(trial.fault, 1)
             )
-            best = best if best.outcome.landed else trials[-1]
-            if best is not trials[-1]:
+            real = best = best if best.outcome.landed else trials[-1]
+            if eventful or best is not trials[-1]:
                 branch.rewind()
-                best = yield from portion(self._try(best.ambition, best.parameters), 1 - _UNDONE ** len(trials), 1)
+                real = yield from portion(self._try(best.ambition, best.parameters), 1 - _UNDONE ** len(trials), 1)
         outcome = best.outcome
         off = np.linalg.norm(self._goal.place - outcome.place)
         short = outcome.rise < self._height - _SHORT * _HEIGHT * size or off > 3 * _PLACE * size
-        return Found(outcome, len(trials), self._height, best.height, self._demand(1), bool(short))
+        return Found(real.outcome, outcome, len(trials), self._height, best.height, self._demand(1), bool(short))

@@ -51,15 +51,15 @@ class Trace:
         across = (np.cross(noses, self.velocities) * self.normals).sum(axis=1)
         return np.abs(stable.arctan2(across, (noses * self.velocities).sum(axis=1)))
 
-    def nearest(self, gate: Array) -> tuple[int, float]:
-        """The sample at which the board came nearest to a gate (2,), seen from above, and how near."""
-        distances = np.linalg.norm(self.poses[:, :2] - gate, axis=1)
+    def nearest(self, gate: Array, end: int) -> tuple[int, float]:
+        """The sample before `end` at which the board came nearest to a gate (2,), seen from above, and how near."""
+        distances = np.linalg.norm(self.poses[:end, :2] - gate, axis=1)
         return int(distances.argmin()), float(distances.min())
 
 
 def figures(trace: Trace, board: Board, gates: Array, interval: float, size: float, end: int) -> Report:
     """For the report. Averages are from the first gate to the last; `end` is the sample of a fall, or the count."""
-    passes = [trace.nearest(gate) for gate in gates]
+    passes = [trace.nearest(gate, end) for gate in gates]
     speeds, moves = np.linalg.norm(trace.velocities, axis=1), trace.moves[:end]
     braking = np.flatnonzero((moves == Move.BRAKE.value) | (moves == Move.REST.value))
     brake = int(braking[0]) if len(braking) else end
@@ -69,7 +69,7 @@ def figures(trace: Trace, board: Board, gates: Array, interval: float, size: flo
     stopped = end == len(speeds) and moves[-1] == Move.REST.value
     return {
         "speed": float(speeds[course].mean()),
-        "top_speed": float(speeds.max()),
+        "top_speed": float(speeds[:end].max()),
         "gates": [
             {"time": at * interval, "distance": gap, "passed": gap <= PASSED * max(size, 1)} for at, gap in passes
         ],

@@ -33,7 +33,7 @@ class Gait:
     middle_knees: tuple[float, float]  # rad at mid-stance
     standing: Array  # (14, 3) the posture at rest
     poses: Array  # (n, 14, 3, 3) the cycle's own and the balanced ones, which the body must be free to take
-    mass_shift: float = 0.0  # where the trunk's mass balances this gait: −1 at its back, 1 at its front
+    mass_shift: float = 0.0  # where the trunk's mass balances this gait: from −1.6, behind it, to 1 at its front
     instep: float = (
         0.0  # the share of a sole's half width by which it is pressed on its inner side, so the hips sway less
     )

@@ -36,6 +36,7 @@ from .track import ReferenceSample, Track
 
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
+_THERE = 0.6  # legs
 _STILL = 0.05  # m/s of the centre of mass
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
@@ -114,6 +115,13 @@ class Walker(OnFeet):
     def arrived(self) -> bool:
         """Whether it stands at the end of its route, or as far along it as the ground goes."""
         return self.resting and self.progress.arrived
+
+    @property
+    def at_goal(self) -> bool:
+        """Whether it has reached the end of its route."""
+        return (
+            self.passed or abs(self.route.at(self.route.end) - self.stride.sample.centre[0]) < _THERE * self._body.leg
+        )
 
     @property
     def passed(self) -> bool:
