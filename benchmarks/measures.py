@@ -56,6 +56,7 @@ class Recording:
             name: unit(self.joints[end] - self.joints[start])
             for name, (start, end) in segments.items()
             if start in self.joints and end in self.joints
+            if not np.array_equal(self.joints[start], self.joints[end])  # as on a leg with no knee
         }
 
 

@@ -13,6 +13,7 @@ LEG_SHARE = 0.49  # of stature
 PERSON = 1.75  # m, the stature of a rig that is not in metres
 FINE_RATE = 96  # Hz, at least, for a source cycle
 RAY_START = 0.3  # m above a sole point, so that ground over a sunken foot is found
+TAIL = ">"
 # Where a rig lacks the joint at the end of a segment, the tail of the segment's own bone stands in.
 ENDS = {"toe_l": "foot_l", "toe_r": "foot_r", "hand_l": "forearm_l", "hand_r": "forearm_r"}
 
@@ -52,7 +53,7 @@ def metres_per_unit(character: Character) -> float:
 def record(character: Character, frames: Iterable[float], rate: float, unit: float, soles: bool = False) -> Recording:
     """Whatever the rig is playing, at frames that are 1 / `rate` seconds apart. `unit` is metres for a scene unit."""
     rig = character.rig
-    bones = {role: rig.pose.bones[name] for role, name in character.bones.items()}
+    bones = {role: rig.pose.bones[name.removesuffix(TAIL)] for role, name in character.bones.items()}
     feet = [_foot_vertices(character, side) for side in SIDES] if soles else [{}, {}]
     matrices, points = [], []
     for frame in frames:
@@ -63,8 +64,9 @@ def record(character: Character, frames: Iterable[float], rate: float, unit: flo
             points.append([np.concatenate([world[mesh][own] for mesh, own in foot.items()]) for foot in feet])
     poses = dict(zip(bones, np.array(matrices).swapaxes(0, 1), strict=True))
     joints = {role: pose[:, :3, 3] * unit for role, pose in poses.items()}
-    for end, start in ENDS.items():
-        if end not in joints and start in joints:
+    tails = {role: role for role, name in character.bones.items() if name.endswith(TAIL)}
+    for end, start in (tails | ENDS).items():
+        if (end not in joints or end == start) and start in joints:
             joints[end] = joints[start] + poses[start][:, :3, 1] * bones[start].bone.length * unit
     rotations = {role: p[:, :3, :3] / np.linalg.norm(p[:, :3, :3], axis=1, keepdims=True) for role, p in poses.items()}
     vertices = [np.array(foot) * unit for foot in zip(*points, strict=True)]
@@ -102,16 +104,17 @@ def mesh_ground(ground: Any, unit: float) -> Callable[[Array], Array]:
 def _foot_vertices(character: Character, side: str) -> dict[Any, list[int]]:
     """For each mesh, the vertices that mostly follow the foot and the bones below it."""
     rig = character.rig
-    tops = [rig.data.bones[name] for role, name in character.bones.items() if role in ("foot" + side, "toe" + side)]
+    own = [name for role, name in character.bones.items() if role in ("foot" + side, "toe" + side)]
+    tops = [rig.data.bones[name.removesuffix(TAIL)] for name in own]
     names = {bone.name for top in tops for bone in (top, *top.children_recursive)}
     found = {}
     for mesh in meshes_of(rig):
         groups = {group.index for group in mesh.vertex_groups if group.name in names}
-        own = [
+        vertices = [
             vertex.index
             for vertex in mesh.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
             if mesh.parent_bone in names or sum(each.weight for each in vertex.groups if each.group in groups) >= 0.5
         ]
-        if own:
-            found[mesh] = own
+        if vertices:
+            found[mesh] = vertices
     return found

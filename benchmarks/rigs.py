@@ -4,6 +4,7 @@ The files are looked for in $SUREFOOT_RIGS, or in shared/rigs beside the checkou
 down here, so that no figure depends on what Surefoot itself recognises.
 """
 
+import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -58,6 +59,7 @@ class Entry:
     frames: tuple[float, float] | None = None
     period: float | None = None  # frames in one cycle, where the range holds more than one
     stature: float | None = None  # scene units, where the mesh is outside the range that is taken as metres
+    armature: str | None = None  # where the file has several
 
 
 FILES = {
@@ -79,6 +81,7 @@ FILES = {
         Entry("fox.glb", {}, "Walk", (0, 17)),
     )
 }
+LEG_ROLES = [part + side for side in ("_l", "_r") for part in ("thigh", "shin", "foot")]
 GENERATED = ("mannequin", "rigify_ik", "rigify_fk")
 
 
@@ -87,7 +90,7 @@ class Character:
     """A rig in the open scene, as its importer left it."""
 
     rig: Any
-    bones: dict[str, str]  # role to name
+    bones: dict[str, str]  # role to name; "name>" stands for that bone's tail
     action: Any  # its cycle, which may not be the active action; None if it has no motion
     frames: tuple[float, float] | None
     fps: float  # the true rate of the action's frames
@@ -101,6 +104,20 @@ class Character:
         if bpy.app.version >= (4, 4):
             slots = [slot for slot in self.action.slots if slot.target_id_type == "OBJECT"]
             data.action_slot = next((slot for slot in slots if slot.name_display == self.rig.name), slots[0])
+
+
+def add_folder(folder: Path) -> list[str]:
+    """Add the files that the folder's index.json lists, and give their names. docs/benchmarks.md has its format."""
+    names = []
+    for row in json.loads((folder / "index.json").read_text(encoding="utf-8")):
+        legs = row["legs"]
+        if len(legs) == 3:
+            legs = [name.format(S=WORDS[side], U=UPPER[side], l=LOWER[side]) for side in (0, 1) for name in legs]
+        bones, frames = dict(zip(LEG_ROLES, legs, strict=True)), row["frames"] and tuple(row["frames"])
+        names.append(Path(row["file"]).stem)
+        file = str(folder.resolve() / row["file"])
+        FILES[names[-1]] = Entry(file, bones, row["action"], frames, row.get("period"), armature=row.get("armature"))
+    return names
 
 
 def available(name: str) -> bool:
@@ -129,10 +146,11 @@ def load(name: str, *, fresh: bool = True) -> Character:
         return Character(rig, MANNEQUIN, action, tuple(action.frame_range), scene_fps())
     if name in GENERATED:
         return Character(_rigify(fk=name == "rigify_fk"), RIGIFY, None, None, scene_fps())
-    entry = FILES[Path(name).stem]
+    entry = FILES.get(name) or FILES[Path(name).stem]
     before = {each.name for each in bpy.data.objects}
     _import(FOLDER / entry.file)
-    rig = next(each for each in bpy.data.objects if each.type == "ARMATURE" and each.name not in before)
+    added = [each for each in bpy.data.objects if each.type == "ARMATURE" and each.name not in before]
+    rig = next(each for each in added if entry.armature in (None, each.name))
     character = Character(rig, entry.bones, None, entry.frames, scene_fps(), entry.period, entry.stature)
     if entry.action is None:
         return character
@@ -148,7 +166,7 @@ def _import(path: Path) -> None:
     elif path.suffix == ".fbx":
         operators.import_scene.fbx(filepath=str(path))
     elif path.suffix == ".blend":
-        operators.wm.open_mainfile(filepath=str(path))
+        operators.wm.open_mainfile(filepath=str(path), use_scripts=False)
     else:
         operators.import_scene.gltf(filepath=str(path))
 
