@@ -27,6 +27,7 @@ def lend(subject: Any, action: Any) -> list[str]:
         next((track.name for track in data.nla_tracks if track.is_solo), ""),
         had_data,
         get_values(subject, [(each.data_path, each.array_index) for each in actions.curves_of(subject, action)]),
+        bool(data.action and not data.action.use_fake_user and not data.action.library),
     )
     remember(action, replace(recall(action) or Provenance(), loan=loan))
     _put(subject, action)
@@ -48,6 +49,8 @@ def _put(subject: Any, action: Any) -> None:
         track.is_solo = False
     for name, value in PLAIN_PLAYBACK.items():
         setattr(data, name, value)
+    if (loan := (recall(action) or Provenance()).loan).shielded and loan.action:
+        loan.action.use_fake_user = True  # or saving would discard it, if the bake were deleted by hand
     actions.assign(subject, action)
     bpy.context.view_layer.update()
 
@@ -66,6 +69,8 @@ def give_back(subject: Any, action: Any = None) -> None:
         if name in _BORROWED:
             setattr(data, name, value)
     actions.assign(subject, loan.action, loan.slot)
+    if loan.shielded and loan.action:
+        loan.action.use_fake_user = False
     if track := data.nla_tracks.get(loan.solo):
         track.is_solo = True
     set_values(subject, loan.values)

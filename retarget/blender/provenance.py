@@ -32,6 +32,7 @@ class Loan:
     solo: str = ""  # the name of an NLA track
     had_data: bool = True  # whether it had animation data at all
     values: dict[Address, float] = field(default_factory=dict)  # of all that the bake keys
+    shielded: bool = False  # whether the action has a fake user only for as long as the loan lasts
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Provenance:
 def remember(action: Any, provenance: Provenance) -> None:
     loan = provenance.loan
     plain = {"slot": loan.slot, "settings": loan.settings, "solo": loan.solo, "had_data": loan.had_data}
+    plain["shielded"] = loan.shielded
     blocks = vars(provenance.origin) | {"replaced": loan.action, "rig": provenance.rig}
     action[KEY] = {
         "version": VERSION,
