@@ -108,6 +108,7 @@ class World:
             numSubSteps=SUBSTEPS,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
+            collisionFilterMode=0,  # two bodies collide only if each one's mask has the other's group
             erp=_STOP_RECOVERY,
             frictionERP=_ANCHOR_PULL,
             useSplitImpulse=0,  # with it, a hinge that is driven past its stop is never brought back

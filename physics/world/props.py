@@ -15,6 +15,7 @@ from .bullet import Contacts, State, World
 
 _UNSTOPPABLE = 1e4  # times the character's mass, for an object that keeps to its keys
 _OVERLAP = 0.003  # m
+_SUNK = 0.02  # m in the ground, from which a free object is seen to jump out
 _MOST_CORNERS = 400  # of a hull
 _ROLLING = 1.0  # 1/s at which a free object's spin dies away, so that a ball comes to rest
 
@@ -37,7 +38,7 @@ class PropsState(NamedTuple):
     ghosts: frozenset[tuple[int, int]] = frozenset()  # a prop and a character that it appeared inside, until clear
     released: frozenset[int] = frozenset()
     met: frozenset[int] = frozenset()  # the props that have touched a character
-    overlaps: tuple[tuple[float, str], ...] = ()  # a warning for each ghost, and its time
+    overlaps: tuple[tuple[float, str], ...] = ()  # a warning for each ghost or sunken prop, and its time
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,18 @@ class Props:
         mass = collider.mass or _UNSTOPPABLE * max(each.model.body.mass for each in self._world.articulations)
         moving = _Moving(collider, -1, mass, mass * (spread if collider.mass else np.full(3, spread.max())), centre)
         start = moving.state(0.0, self._world.tick)
+        if collider.mass is not None:
+            self._check_depth(collider, Rotation.from_quat(start.orientations[0]).apply(hull) + start.position)
         return replace(moving, prop=self._world.add_prop(hull, mass, moving.inertia, start, collider.mass is None))
+
+    def _check_depth(self, collider: Prop, corners: Array) -> None:
+        depths = self._world.ground.heights(corners[:, :2], corners[:, 2].min()) - corners[:, 2]
+        if (depth := np.nan_to_num(depths).max()) > _SUNK:
+            said = (
+                f"The collider '{collider.name}' has a mass and starts {depth * 100:.0f} cm deep in the ground, "
+                "which throws it out. Raise it, or give it no mass."
+            )
+            self.state = self.state._replace(overlaps=(*self.state.overlaps, (0.0, said)))
 
     def _appear(self, collider: Prop, props: list[int], time: float) -> None:
         bodies, state = enumerate(self._world.articulations), self.state
