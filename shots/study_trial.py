@@ -10,16 +10,18 @@ import bpy
 from .. import arguments as check
 from ..arguments import require_armature, whole
 from ..errors import SettingError
+from ..physics.body.model import trunk_shift
 from ..physics.control.gains import Gains
+from ..physics.simulation.disturbances import PushForce
 from ..retarget.bake.bake import fit
 from ..retarget.measure.walks import BUILT_IN_WALK
 from ..runtime.background import aside, drained, steps_aside
 from ..study import columns
-from ..study.design import draw
+from ..study.design import PUSH_DURATION, draw
 from ..study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
 from ..study.preset import Preset
 from ..study.running import described
-from ..study.trial import simulate_trial
+from ..study.trial import pace_of, simulate_trial
 from ..study.walking import placed, unpacked
 from .gravity import under_gravity
 from .result import Result, finish
@@ -57,7 +59,12 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
     take = placed(take, prepared.job[2].placement)
     take = replace(take, report=take.report | {"trial": {"trial": number} | again})
     fitted = yield from fit(prepared.character, take, f"Surefoot Trial {number}", prepared.root_motion)
-    return finish(fitted, take, prepared.job[2], warnings=warnings, figures=prepared.figures)
+    pushes = [
+        PushForce(push["time"], (0, -1, 0), design.impulse, PUSH_DURATION) for push in take.report.get("pushes", ())
+    ]
+    conditions = replace(prepared.job[2], pushes=tuple(pushes), pace=pace_of(subject, design))
+    take.report["mass_shift"] = trunk_shift(subject.body, subject.gait.mass_shift)
+    return finish(fitted, take, conditions, warnings=warnings, figures=prepared.figures)
 
 
 bake_trial = drained(bake_trial_steps)

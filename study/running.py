@@ -12,7 +12,7 @@ import numpy as np
 from . import columns
 from .energy import GRID, run_walk
 from .executors import Job, finishing
-from .folder import ENERGY_FILE, TRIALS_FILE, Ledger, claimed, subject_of
+from .folder import AT_REST, ENERGY_FILE, TRIALS_FILE, Ledger, claimed, subject_of
 from .trial import run_trial
 from .walking import Subject
 
@@ -29,6 +29,7 @@ def described(subject: Subject) -> dict[str, Any]:
         "name": subject.name,
         "body": {"stature": float(body.stature), "leg": body.leg, **sizes(body)},
         "gait": {"period": float(gait.period), "stride": float(gait.stride), **sizes(gait)},
+        AT_REST: True,
         "knee": float(np.degrees(np.mean(gait.middle_knees))),
         "gains": asdict(subject.gains),
         "strength": subject.strength,

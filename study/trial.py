@@ -36,10 +36,14 @@ def run_trial(packed: bytes, seed: int, number: int) -> Row:
         return {"trial": number} | _asked(subject, design) | {"fell": 1, "note": str(error).partition(". ")[0]}
 
 
+def pace_of(subject: Subject, design: Design) -> Pace:
+    return Pace(design.speed, design.stride / subject.gait.stride, math.radians(CROUCHES[design.crouch]))
+
+
 def simulate_trial(subject: Subject, design: Design, whole: bool = False) -> Generator[float, None, tuple[Row, Take]]:
     """The trial's row, and its take. That ends with a fall unless it is wanted `whole`."""
     row = _asked(subject, design)
-    pace = Pace(design.speed, design.stride / subject.gait.stride, math.radians(CROUCHES[design.crouch]))
+    pace = pace_of(subject, design)
     with walking(subject, pace) as walk:
         simulation, start = walk.simulation, None
         walk.until_strike(2)  # the walk is steady from its start: after one stride it is as it would be after three
@@ -56,6 +60,7 @@ def simulate_trial(subject: Subject, design: Design, whole: bool = False) -> Gen
         row |= _gait_before(subject, walk, take)
         report = push_report(subject.model.body, take, walk.strikes, start, math.inf)
         take = replace(take, report=take.report | {"pushes": [report]})
+    take.report["stumbles"] = [strike.time for strike in walk.strikes if strike.landed and strike.wary]
     if fell_at is None:
         assert start is not None
         return row | _detour(subject, walk, take, start) | {"fell": 0}, take

@@ -105,6 +105,7 @@ def walking(subject: Subject, pace: Pace, gains: Gains | None = None) -> Iterato
     model, floor = subject.model, Floor(0.0)
     course = FixedCourse(Route.ahead_of(Placement(), model.body.leg))
     options = SimulationOptions.of(model.body, floor, walking=True, delicate=subject.gait.delicate)
+    options = replace(options, settling=0.0)  # no trial is resumed
     planner = FootstepPlanner(model.body, subject.gait, floor, course, pace)
     walker = Walker(model, subject.gait, floor, planner, conditions, options)
     with World(floor, conditions.friction, options) as world:
