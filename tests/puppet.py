@@ -37,7 +37,8 @@ def puppet_take(character, seconds=1.5, turning=0.3, speed=1.0):
     rotations = heading[:, None] @ cycle.rotations[steps % samples]
     orientations = Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_quat().reshape(len(steps), -1, 4)
     floors = np.tile([0, 0, 1, start.position[2]], (len(steps), 2, 1))
-    return Take(interval, root, orientations, steps / samples, floors, np.zeros((len(steps), 3)))
+    headings = start.heading + turning * steps * interval
+    return Take(interval, root, orientations, steps / samples, floors, np.zeros((len(steps), 3)), headings=headings)
 
 
 def puppet(rig, root_motion="AUTO", seconds=1.5, turning=0.3, speed=1.0, **options):

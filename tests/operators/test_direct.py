@@ -103,7 +103,7 @@ def test_colliders_come_from_the_selection_and_one_with_a_mass_can_be_reset(rig)
     draw_colliders(layout, rig.surefoot)
     assert "surefoot.reset_collider" in {args[0] for name, args, _ in layout.mock_calls if name.endswith("operator")}
     bpy.ops.surefoot.reset_collider(index=0)
-    assert crate.location[:] == (2, 0, 1) and crate.animation_data.action is None
+    assert crate.location[:] == (2, 0, 1) and crate.animation_data is None
     bpy.ops.surefoot.remove_object(kind="colliders", index=0)
     assert condition_keywords(rig)["colliders"] == []
 

@@ -51,7 +51,7 @@ class Trace:
         across = (np.cross(noses, self.velocities) * self.normals).sum(axis=1)
         return np.abs(stable.arctan2(across, (noses * self.velocities).sum(axis=1)))
 
-    def nearest(self, gate: Array, end: int) -> tuple[int, float]:
+    def nearest(self, gate: Array, end: int | None = None) -> tuple[int, float]:
         """The sample before `end` at which the board came nearest to a gate (2,), seen from above, and how near."""
         distances = np.linalg.norm(self.poses[:end, :2] - gate, axis=1)
         return int(distances.argmin()), float(distances.min())

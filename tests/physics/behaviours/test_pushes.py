@@ -172,7 +172,9 @@ def test_a_thrown_crate_and_the_character_push_each_other():
 
 def test_an_overlap_at_the_start_is_said_and_does_not_explode():
     take = attempt(2, colliders=(box(0.2, [(0, 0, 1.0)]),))
-    assert take.fall_time is None and "overlaps the character" in take.warnings[0]
+    assert (
+        take.fall_time is None and take.events[0][0] == 0 and "overlaps the character at the start" in take.events[0][1]
+    )
 
 
 @pytest.mark.parametrize("impulse", [0.7, 0.8, 0.9])

@@ -143,7 +143,7 @@ def test_checkpoints_do_not_make_planted_feet_slip(run, monkeypatch):
         return np.linalg.norm(corners[-1] - corners[0], axis=-1).max()
 
     usual = drift()
-    monkeypatch.setattr(resume, "SPACING", np.inf)
+    monkeypatch.setattr("surefoot.physics.world.options._SETTLING", (np.inf, np.inf))
     assert usual < drift() + 0.0003
 
 
