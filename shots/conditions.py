@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.body.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
+from ..physics.body.segments import ABDOMEN, CHEST, HEAD, PELVIS
 from ..physics.maths import Array
 from ..physics.maths.transforms import split
 from ..physics.simulation.character import Conditions
@@ -19,11 +19,10 @@ from ..physics.world.props import Prop
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.blender.clock import frame_at, scene_fps
 from ..retarget.blender.objects import View
-from ..retarget.measure.parts import LIMBS, TIP_SEGMENTS
+from ..retarget.measure.parts import PART_SEGMENTS
 from .preset import preset_gains
 from .scenery import require_scenery, seen, surface
 
-PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *(lower for _, lower in LIMBS))
 MOST_IMPULSE = 1e12  # N·s/kg; beyond it, forces overflow
 RESIZED = 0.01  # of a collider's scale, by which it may change without a warning
 

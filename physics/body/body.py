@@ -47,6 +47,7 @@ class Body:
     radii: Array  # (14,)
     soles: tuple[Sole, Sole]
     stature: float
+    rigid: tuple[int, ...] = ()  # the segments whose joints do not bend, as the rig has no bone there
     gravity: float = 1.0  # as a share of Earth's
     muscle: float = 1.0  # a factor on every torque limit
 

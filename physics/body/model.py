@@ -15,6 +15,7 @@ from .segments import ABDOMEN, CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, 
 _LEAST_FOOT_INERTIA = 0.02  # kg·m²
 _LEAST_INERTIA = 0.006  # kg·m²
 _GAP = 0.012  # m left between capsules in the character's own poses, so that small errors make no contact
+_PLAY = 0.003  # rad, of a rigid joint
 _GROUND_GAP = 0.04  # m
 _SLIMMEST = 0.6  # of a capsule's radius; a pair that needs more than this does not collide
 _SLIMMEST_LEG = 0.25  # legs must always stop each other
@@ -57,7 +58,9 @@ def build_model(body: Body, poses: Array) -> Model:
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
     body = replace(body, capsules=_off_the_ground(body, poses))
     radii, colliding = _fit_capsules(body, poses)
-    return Model(replace(body, inertias=inertias, radii=radii), joint_ranges(poses), torque_limits(body), colliding)
+    ranges = joint_ranges(poses)
+    ranges.middles[list(body.rigid)], ranges.spans[list(body.rigid)] = 0, _PLAY
+    return Model(replace(body, inertias=inertias, radii=radii), ranges, torque_limits(body), colliding)
 
 
 def _off_the_ground(body: Body, poses: Array) -> Array:

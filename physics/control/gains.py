@@ -17,6 +17,7 @@ class Gains:
     chest_weight: float = 3.8
     pelvis_weight: float = 2.5
     upper_body_weight: float = 1.1
+    rigid_weight: float = 40.0  # for a joint that the rig does not have
     arm_weight: float = 1.8
     leg_weight: float = 0.72
     knee_weight: float = 1.1

@@ -68,6 +68,8 @@ class WholeBody:
         posture = np.full(COUNT, gains.upper_body_weight)
         posture[list(THIGH + FOOT)], posture[list(SHIN)] = gains.leg_weight, gains.knee_weight
         posture[PELVIS], posture[list(UPPER_ARM + FOREARM)] = gains.pelvis_weight, gains.arm_weight
+        self._rigid = list(body.rigid)
+        posture[self._rigid] = gains.rigid_weight
         # Angular accelerations grow as a body shrinks, and linear ones do not.
         self._springs, self._posture = np.array([joint, foot]), posture[OWNERS] * body.size
         grip, wide = friction * gains.grip, (1 + gains.sole_width) / 2
@@ -99,6 +101,8 @@ class WholeBody:
             layout = self._layouts[key] = _Layout(*key, self._springs, self._posture)
         rotations, velocities, accelerations = layout.targets
         rotations[:COUNT], velocities[:COUNT], accelerations[:COUNT] = [each[:COUNT] for each in posture]
+        if rigid := self._rigid:
+            rotations[rigid], velocities[rigid], accelerations[rigid] = np.eye(3), 0, 0
         for row, aim in enumerate(aims, COUNT):
             _, rotations[row], velocities[row], accelerations[row], _ = aim
         self._frames[:COUNT] = now.rotations

@@ -12,7 +12,7 @@ from ..behaviours.walk.take_apart import Tables
 from ..body.body import Body
 from ..body.joints import natural_strength
 from ..body.model import trunk_shift
-from ..body.segments import GRAVITY, MIRROR
+from ..body.segments import GRAVITY, MIRROR, PARENTS
 from ..maths.curves import clamp
 from ..motion.clips import Cycle
 from ..motion.contacts import (
@@ -53,6 +53,7 @@ def build_gait(
     given = contacts or (None, None)
     if mirror:
         cycle, given = _mirrored(cycle), given[::-1]
+    cycle = _stiffened(body, cycle)
     loose, firm = (
         (given[0] or found[0], given[1] or found[1])
         for found in (find_plants(body, cycle, firm) for firm in (False, True))
@@ -96,6 +97,14 @@ def build_gait(
 def _mirrored(cycle: Cycle) -> Cycle:
     flip = np.array([1.0, -1.0, 1.0])
     return replace(cycle, root=cycle.root * flip, rotations=cycle.rotations[:, MIRROR] * np.outer(flip, flip))
+
+
+def _stiffened(body: Body, cycle: Cycle) -> Cycle:
+    """Another rig's cycle may bend joints that this one does not have."""
+    rotations = cycle.rotations.copy()
+    for segment in body.rigid:
+        rotations[:, segment] = rotations[:, PARENTS[segment]]
+    return replace(cycle, rotations=rotations)
 
 
 def _walkable_period(body: Body, travel: float, period: float, warnings: list[str]) -> float:

@@ -10,7 +10,7 @@ from ...physics.maths import Array, stable
 from ...physics.maths.transforms import Y, compose, invert, mean_transform, turn
 from ..blender.hierarchy import Link
 from ..measure.measure import Measured
-from ..measure.parts import FIRST_LIMB, LIMBS, all_parts, measure_tips, tip_bones
+from ..measure.parts import FIRST_LIMB, LIMBS, TAIL, all_parts, measure_tips, tip_bones, unjointed_limbs
 from .controls import Control
 
 NECK_LATITUDE = np.radians(10)  # riggers differ by this much in where they put the joints of the same neck
@@ -38,12 +38,15 @@ def seat_body(measured: Measured, source: Measured | None = None) -> dict[int, S
     anatomy = measured.anatomy
     segments = anatomy.segments
     parts = {int(bone): int(segments[bone]) for bone in np.flatnonzero(anatomy.simulated)}
+    parts = {bone: unjointed_limbs(measured).get(part, part) for bone, part in parts.items()}
     parts |= {bone: COUNT + tip for tip, bone in enumerate(tip_bones(measured)) if bone >= 0}
     to_parts = invert(all_parts(measured.segments, measure_tips(measured)))
     seats = {}
     for bone in sorted(parts, key=lambda bone: (segments[bone], parts[bone], bone)):
         place = mean_transform(to_parts[:, parts[bone]] @ measured.poses[:, bone])
         seats[bone] = Seat(parts[bone], place[None])
+    if measured.tail:
+        seats[measured.tail.bones[0]] = Seat(TAIL, to_parts[:, TAIL] @ measured.poses[:, measured.tail.bones[0]])
     return seats | _crane_neck(measured, source, seats) if source else seats
 
 

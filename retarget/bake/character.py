@@ -192,7 +192,8 @@ def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placem
     if cycle:
         heading = cycle.heading
     else:
-        floor = min(poses[joints[foot], 2, 3] - s.depth for foot, s in zip(FOOT, measured.body.soles, strict=True))
+        soles = zip(FOOT, measured.body.soles, strict=True)
+        floor = min(measured.carried(foot, poses)[2, 3] - sole.depth for foot, sole in soles)
         # A pose caught in mid-stride says less about the floor and the facing than the rest pose does.
         resting = float(yaw(measured.segments[0, PELVIS]))
         heading = resting if stable.cos(heading - resting) > stable.cos(MID_STRIDE_TURN) else heading

@@ -12,7 +12,7 @@ from ...physics.maths.curves import look_up
 from ...physics.maths.rotations import from_quaternions
 from ...physics.maths.transforms import Z, compose, dot, split, turn, unit, yaw
 from ...physics.motion.take import Take
-from ..measure.parts import TOE, all_parts, bend_toes, measure_tips
+from ..measure.parts import TAIL, TOE, all_parts, bend_toes, measure_tips, raise_tail, tail_points
 from .character import RiggedCharacter
 
 ROOT_EASE = 0.15  # s, the time constant of the root's heading and height; the body's own motion is not touched
@@ -24,7 +24,7 @@ class Playback:
     """In the character's metres."""
 
     phase: Array  # (n,)
-    parts: Array  # (n, 24, 4, 4)
+    parts: Array  # (n, 29, 4, 4)
     travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
 
 
@@ -56,7 +56,12 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
     else:
         heading = yaw(rotations[:, PELVIS]) if take.headings is None else look_up(np.unwrap(take.headings), places)
         travel = _travel(character, root, np.unwrap(heading), floors, fps)
-    return Playback(phase, all_parts(segments, tips), travel)
+    parts = all_parts(segments, tips)
+    if tail := character.measured.tail:
+        points = tail_points(character.measured)
+        points = walk.loop.play(points, phase) if walk and len(points) > 1 else points
+        parts[:, TAIL] = raise_tail(segments[:, PELVIS], points, tail.radii, floors.mean(axis=1))
+    return Playback(phase, parts, travel)
 
 
 def _between(quaternions: Array, places: Array) -> Array:

@@ -1,7 +1,7 @@
 """Which bones belong to which simulated segment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,11 @@ class Anatomy:
                 joints[lower] = -1
         hands, toes = (tuple(bones.get(role + side, -1) for side in SIDES) for role in ("hand", "toe"))
         return cls(skeleton.parents, tuple(joints), skull, hands, toes)
+
+    def of_first(self, count: int) -> "Anatomy":
+        """Without the stand-ins that follow the rig's own bones."""
+        joints = tuple(bone if bone < count else -1 for bone in self.joints)
+        return replace(self, parents=self.parents[:count], joints=joints)
 
     def ancestors(self, bone: int) -> list[int]:
         """Nearest first."""

@@ -9,20 +9,24 @@ import numpy as np
 from ...errors import RigError
 from ...physics.body.anthropometry import HEAD_LENGTH, LEG_SHARE
 from ...physics.body.body import Body, Sole
-from ...physics.body.segments import COUNT, FOOT, FOREARM, HEAD, HINGES, PARENTS, PELVIS, THIGH
+from ...physics.body.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, HINGES, PARENTS, PELVIS, SHIN, THIGH
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import Z, compose, dot, invert, mean_transform, move, split, swing, unit, unrotate
 from ...physics.motion.clips import Clip
 from ..blender.skeleton import Skeleton
 from ..blender.skin import Skin
+from ..recognise.ends import bone_ends
 from .anatomy import Anatomy
+from .legs import whole_legs
 from .segment_frames import SegmentFrames, find_frames
 from .shapes import FEWEST_POINTS, build_body
-from .soles import FootShape, rolls_on_tips, sole_from_bones, sole_from_mesh, tread_axes
+from .soles import FootShape, Tread, rolls_on_tips, sole_from_bones, sole_from_mesh, tread_of, widened
+from .tails import Tail, find_tail, with_tail
 
 BELIEVABLE_STATURE = (0.5, 3.0)  # m
 USUAL_STATURE = 1.75  # m
 LYING = math.cos(math.radians(50))  # legs further from vertical than this are not standing
+CROUCHED = 0.7  # legs from the hips down to the feet, at least
 RESIZED, UNLIKE = 0.1, 0.4  # shares by which a clip scales the legs, and by which no pose changes a body's height
 NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
 
@@ -33,6 +37,7 @@ class Measured:
 
     body: Body
     anatomy: Anatomy
+    tail: Tail | None
     scale: float  # m in a scene unit
     upright: Array  # (4, 4) stands the rig up, in scene units; the identity unless it lies down
     poses: Array  # (samples, bones, 4, 4) bone to world
@@ -49,6 +54,12 @@ class Measured:
     def from_scene(self) -> Array:
         """(4, 4) from the scene's world to this one."""
         return np.diag([self.scale, self.scale, self.scale, 1.0]) @ self.upright
+
+    def carried(self, segment: int, poses: Array) -> Array:
+        """(4, 4) a segment's frame in another pose (bones, 4, 4), as its bone or the last one before it has it."""
+        bone = next(each for each in self.anatomy.joints[segment::-1] if each >= 0)
+        frame: Array = poses[bone] @ invert(self.seat(bone, segment))
+        return frame
 
     def seat(self, bone: int, segment: int) -> Array:
         """(4, 4) the bone's mean place in the segment's frame."""
@@ -68,21 +79,23 @@ def measure(
 
     `unit_length` is the metres that the scene says a unit has. A rig that lies down is stood up about `origin`.
     """
-    anatomy = Anatomy.of(skeleton, roles)
-    skin = skin or Skin.empty(len(skeleton.names))
-    poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
-    if not np.isfinite(poses).all():
+    real = len(skeleton.names)
+    if not np.isfinite(skeleton.poses).all():
         raise RigError("Some bones have no valid position. Check the rig's keys, drivers and constraints.")
-    warnings = []
-    standing = _stand_up(anatomy, poses)
+    skeleton, roles, skin, warnings = whole_legs(skeleton, roles, skin or Skin.empty(real))
+    anatomy = Anatomy.of(skeleton, roles)
+    poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
+    standing = _stand_up(anatomy, poses, bone_ends(skeleton))
     upright = compose(standing, np.zeros(3) if origin is None else origin - standing @ origin)
     if not np.array_equal(standing, np.eye(3)):
         warnings.append("The character was not standing along Z, so it was stood up.")
     poses = upright @ poses
-    rest_standing = _stand_up(anatomy, skeleton.rest[None])
+    rest_standing = _stand_up(anatomy, skeleton.rest[None], bone_ends(skeleton))
     rest = compose(rest_standing, np.zeros(3)) @ skeleton.rest
     shoes = [skin.points[_foot_vertices(anatomy, side, skin)] @ rest_standing.T for side in (0, 1)]
-    treads = np.array([tread_axes(shoe) for shoe in shoes]) if min(map(len, shoes)) >= FEWEST_POINTS else None
+    treads = [tread_of(shoe) for shoe in shoes] if min(map(len, shoes)) >= FEWEST_POINTS else None
+    if max(anatomy.joints[foot] for foot in FOOT) >= real:  # a leg with no ankle was modelled standing
+        treads = [tread._replace(flat=True) for tread in treads or [Tread(Z, np.zeros(3), True)] * 2]
     frames = find_frames(anatomy, poses, rest, treads)
     seats = _seats(anatomy, frames, poses)
     clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
@@ -105,32 +118,50 @@ def measure(
     if all(_on_tips(foot, frames, side, scale) for side, foot in enumerate(feet)):
         feet = [replace(foot, bends=0 * foot.bends, stiff=True) for foot in feet]
     ankles = np.array([np.median(frames.joints[frames.planted[:, s], FOOT[s], 2]) for s in (0, 1)]) * scale
-    soles = _soles(feet, leg)
+    drawn = _soles(feet, leg)
+    soles = (widened(drawn[0], stature), widened(drawn[1], stature))
+    rotations = frames.rotations.copy()
+    for foot, own, sole in zip(FOOT, drawn, soles, strict=True):
+        if anatomy.joints[foot] >= real:
+            rotations[:, foot] = _levelled(rotations[:, foot], (own.ball - own.heel) / (sole.ball - sole.heel))
     feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
     forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
+    body, said = build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature)
+    tail = find_tail(anatomy, skin, metres @ seats, invert(skeleton.rest), leg)
     return Measured(
-        body=build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature),
-        anatomy=anatomy,
+        body=replace(with_tail(body, tail), rigid=(ABDOMEN, CHEST) if anatomy.joints[CHEST] < 0 else ()),
+        anatomy=anatomy.of_first(real),
+        tail=tail,
         scale=scale,
         upright=upright,
-        poses=metres @ poses,
-        segments=compose(frames.rotations, frames.joints * scale),
+        poses=metres @ poses[:, :real],
+        segments=compose(rotations, frames.joints * scale),
         planted=frames.planted,
         feet=tuple(feet),
         floor=float(np.mean(ankles - [sole.depth for sole in soles])),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *said),
     )
 
 
-def _stand_up(anatomy: Anatomy, poses: Array) -> Array:
+def _stand_up(anatomy: Anatomy, poses: Array, ends: Array) -> Array:
     """A file in other axes is off by quarter turns."""
     joints = poses[..., :3, 3][:, list(anatomy.joints)]
     up = unit((joints[:, THIGH] - joints[:, FOOT]).mean(axis=(0, 1)))
-    if up[2] > LYING or not up.any():
+    # A deep crouch may have level legs, but its feet still reach well under its hips.
+    soles = [move(poses, ends)[:, anatomy.below(anatomy.joints[foot]), 2].min(axis=1).mean() for foot in FOOT]
+    leg = np.linalg.norm(joints[:, THIGH + SHIN] - joints[:, SHIN + FOOT], axis=-1).mean() * 2
+    if up[2] > LYING or not up.any() or (up[2] > 0 and joints[:, THIGH, 2].mean() - max(soles) > CROUCHED * leg):
         return np.eye(3)
     nearest = np.abs(up).argmax()
     axis = np.eye(3)[nearest] * np.sign(up[nearest])
     return swing(axis if axis @ up > math.cos(math.radians(20)) else up, Z)
+
+
+def _levelled(rotations: Array, kept: float) -> Array:
+    """A stand-in foot rocks as far as there is a drawn one to rock on. Under a peg it stays level."""
+    normals = rotations[..., 2]
+    levelled: Array = swing(normals, Z + kept * (normals - Z)) @ rotations
+    return levelled
 
 
 def _offsets(frames: SegmentFrames) -> Array:
@@ -172,7 +203,7 @@ def _clouds(anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, u
 
 def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float:
     """From sole to crown with straight legs."""
-    if min(len(clouds[foot]) for foot in FOOT) < FEWEST_POINTS:
+    if not all(len(clouds[foot]) for foot in FOOT):
         return frames.leg / LEG_SHARE
     depth = -np.mean([clouds[foot][:, 2].min() for foot in FOOT])
     origins = np.cumsum(offsets[: HEAD + 1, 2])
@@ -181,7 +212,7 @@ def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float
 
 
 def _height_at_rest(
-    anatomy: Anatomy, skeleton: Skeleton, skin: Skin, rest: Array, treads: Array | None, leg: float, posed: float
+    anatomy: Anatomy, skeleton: Skeleton, skin: Skin, rest: Array, treads: list[Tread] | None, leg: float, posed: float
 ) -> float:
     """Stature belongs to the body, whatever a clip does with it. Only a rest pose that is no body's gives way."""
     try:
@@ -218,13 +249,13 @@ def _on_tips(foot: FootShape, frames: SegmentFrames, side: int, scale: float) ->
 
 
 def _soles(feet: list[FootShape], leg: float) -> tuple[Sole, Sole]:
-    if min(len(foot.points) for foot in feet) >= FEWEST_POINTS:
+    if all(len(foot.points) for foot in feet):
         return sole_from_mesh(feet[0], leg), sole_from_mesh(feet[1], leg)
     return sole_from_bones(feet[0].toe, leg), sole_from_bones(feet[1].toe, leg)
 
 
 def _with_points(foot: FootShape, sole: Sole) -> FootShape:
     """A foot with no mesh has one point to keep out of the ground: the tip of its toes."""
-    if len(foot.points) >= FEWEST_POINTS:
+    if len(foot.points):
         return foot
     return replace(foot, points=np.array([(sole.tip, sole.middle, -sole.depth)]), bends=np.ones(1), straight=None)

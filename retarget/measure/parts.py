@@ -2,6 +2,8 @@
 
 A tip turns about a point fixed in its segment, so it never moves a simulated joint. The tips are the forearms'
 twist about their length, the hands, and the toes. A whole limb points from its root to its end, and carries its pole.
+Each has a squashed twin, which also shortens as the limb bends, and carries a limb that is all one bone.
+The last carries a tail: it is the pelvis's frame, raised as far as keeps the tail out of the ground.
 """
 
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ...physics.body.body import Sole
-from ...physics.body.segments import COUNT, FOOT, FOREARM, SHIN, THIGH, UPPER_ARM
+from ...physics.body.segments import COUNT, FOOT, FOREARM, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import (
     X,
@@ -21,6 +23,8 @@ from ...physics.maths.transforms import (
     dot,
     invert,
     mean_rotation,
+    move,
+    rotate,
     split,
     transpose,
     turn,
@@ -36,6 +40,9 @@ TWIST, HAND, TOE = (14, 15), (16, 17), (18, 19)
 TIP_SEGMENTS = FOREARM + FOREARM + FOOT
 LIMBS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, strict=True))
 FIRST_LIMB = COUNT + len(TIP_SEGMENTS)
+FIRST_SQUASHED = FIRST_LIMB + len(LIMBS)
+TAIL = FIRST_SQUASHED + len(LIMBS)
+PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *[lower for _, lower in LIMBS] * 2, PELVIS)
 TOE_PAD = 0.3  # of the toes' length: nearer to their joint, no bend could lift a vertex clear
 GRAZE = 5e-4  # m: toes this little under the floor are on it
 STANDING_PITCH = 0.1  # rad within which a foot is flat
@@ -70,6 +77,12 @@ def tip_bones(measured: Measured) -> tuple[int, ...]:
     return (*(anatomy.joints[segment] for segment in FOREARM), *anatomy.hands, *anatomy.toes)
 
 
+def unjointed_limbs(measured: Measured) -> dict[int, int]:
+    """By the upper segment of each limb that has no knee or elbow, the part that carries its bones."""
+    joints = measured.anatomy.joints
+    return {upper: part for part, (upper, lower) in enumerate(LIMBS, FIRST_SQUASHED) if joints[lower] < 0}
+
+
 def measure_tips(measured: Measured) -> Array:
     """(samples, 6, 4, 4) each tip in its segment's frame. Toes are at zero when flat, the others at their mean."""
     tips = np.tile(np.eye(4), (len(measured.poses), len(TIP_SEGMENTS), 1, 1))
@@ -93,10 +106,12 @@ def measure_tips(measured: Measured) -> Array:
 
 
 def all_parts(segments: Array, tips: Array) -> Array:
-    """(n, 24, 4, 4) in the world."""
+    """(n, 29, 4, 4) in the world."""
     upper, lower = (segments[:, list(halves)] for halves in zip(*LIMBS, strict=True))
     limbs = compose(axes(upper[..., :3, 1], upper[..., :3, 2] + lower[..., :3, 2]), upper[..., :3, 3])
-    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips, limbs], axis=1)
+    squashed = limbs.copy()
+    squashed[..., :3, 2] = (upper[..., :3, 2] + lower[..., :3, 2]) / 2
+    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips, limbs, squashed, segments[:, :1]], axis=1)
 
 
 def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Array) -> Array:
@@ -126,6 +141,27 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Arra
         clear = (rigid + dot(bent, unrotate(turn(-Y, lift), normal)[:, None])).min(axis=1) > clearance - GRAZE
         low, high = np.where(clear, low, lift), np.where(clear, lift, high)
     return compose(turn(-Y, low) @ toe[:, :3, :3], toe[:, :3, 3])
+
+
+def tail_points(measured: Measured) -> Array:
+    """(samples, points, 3) its joints and its tip, in the pelvis's frame."""
+    assert measured.tail
+    frames = invert(measured.segments[:, PELVIS])[:, None] @ measured.poses[:, list(measured.tail.bones)]
+    return np.concatenate([frames[..., :3, 3], move(frames[:, -1:], measured.tail.tip)], axis=1)
+
+
+def raise_tail(pelvis: Array, points: Array, radii: Array, floor: Array) -> Array:
+    """The tail's frames (n, 4, 4), turned about its root as little as keeps it over the floor planes (n, 4)."""
+    root, normal = points[:, 0], unrotate(pelvis[:, :3, :3], floor[:, :3])
+    height = dot(floor[:, :3], move(pelvis, root)) - floor[:, 3]
+    least = np.minimum(radii, height[:, None]) - height[:, None] - GRAZE
+    low, high = np.zeros(len(pelvis)), np.full(len(pelvis), np.pi / 2)
+    for _ in range(BISECTIONS):
+        lift = (low + high) / 2
+        clear = (dot(points - root[:, None], unrotate(turn(Y, lift), normal)[:, None]) >= least).all(axis=1)
+        low, high = np.where(clear, low, lift), np.where(clear, lift, high)
+    raised: Array = pelvis @ compose(turn(Y, low), root - rotate(turn(Y, low), root))
+    return raised
 
 
 def _outline(points: Array, bends: Array) -> tuple[Array, Array]:

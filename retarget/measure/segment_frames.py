@@ -14,10 +14,12 @@ from ...physics.body.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD,
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import X, Y, Z, across, axes, dot, rotate, split, swing, turn, unit, unrotate
 from .anatomy import Anatomy
+from .soles import Tread
 
 CLEAR_BEND = math.sin(math.radians(20))  # a straighter limb says little about the plane that it bends in
 FAINT_BEND = math.sin(math.radians(6))  # a limb that never bends more gets its hinge from anatomy
-FLAT_AT_REST = math.cos(math.radians(12))  # a mesh's rest pose this near to mid-stance shows the sole better
+# A mesh's rest pose this near to mid-stance shows the sole better: with a rounded underside, and with a flat one.
+FLAT_AT_REST = (math.cos(math.radians(12)), math.cos(math.radians(60)))
 PASSING = 0.55  # of the feet's widest separation: nearer than this, one foot stands alone
 ON_AXIS = math.cos(math.radians(5))
 MOST_TOE_OUT = math.cos(math.radians(45))
@@ -36,7 +38,7 @@ class SegmentFrames:
     leg: float
 
 
-def find_frames(anatomy: Anatomy, poses: Array, rest: Array, treads: Array | None) -> SegmentFrames:
+def find_frames(anatomy: Anatomy, poses: Array, rest: Array, treads: list[Tread] | None) -> SegmentFrames:
     """`poses` and `rest` stand along Z; several poses are a walk. `treads` are the foot meshes' axes at rest."""
     walking = len(poses) > 1
     heads, turns = poses[..., :3, 3], split(poses)[0]
@@ -62,8 +64,8 @@ def find_frames(anatomy: Anatomy, poses: Array, rest: Array, treads: Array | Non
         normal = unit(np.median(unrotate(turns[:, bone], unit(up))[planted[:, side]], axis=0))
         ahead = unrotate(turns[:, bone], rotations[:, PELVIS, :, 0])[planted[:, side]].mean(axis=0)
         if treads is not None:
-            modelled, lengthwise = treads[side] @ split(rest[bone])[0]
-            normal = modelled if not walking or modelled @ normal > FLAT_AT_REST else normal
+            modelled, lengthwise = np.array(treads[side][:2]) @ split(rest[bone])[0]
+            normal = modelled if not walking or modelled @ normal > FLAT_AT_REST[treads[side].flat] else normal
             agreement = lengthwise @ unit(ahead)
             ahead = lengthwise * np.sign(agreement) if abs(agreement) > MOST_TOE_OUT else ahead
         if toe >= 0:
@@ -85,9 +87,11 @@ def _place_trunk(anatomy: Anatomy, turns: Array, joints: Array, rotations: Array
     """The trunk's zero is its mean pose, which is upright whatever the rest pose is."""
     bones = anatomy.joints
     hips = joints[:, THIGH[0]] - joints[:, THIGH[1]]
-    if np.linalg.norm(hips, axis=1).mean() < SHORTEST * leg:
-        raise RigError("Both thighs start at the same point. Pick the thigh bones under Surefoot > Bones.")
     pelvis = turns[:, bones[PELVIS]]
+    if np.linalg.norm(hips, axis=1).mean() < SHORTEST * leg:  # the thighs start at one point
+        hips = pelvis @ unrotate(pelvis, joints[:, SHIN[0]] - joints[:, SHIN[1]]).mean(axis=0)
+    if np.linalg.norm(hips, axis=1).mean() < SHORTEST * leg:
+        raise RigError("Both legs lie in the same place. Move them apart, or pick other bones under Surefoot > Bones.")
     left = unit(unrotate(pelvis, hips).mean(axis=0))
     rotations[:, PELVIS] = pelvis @ axes(left, across(pelvis[:, 2].mean(axis=0), left))
     joints[:, PELVIS] = joints[:, THIGH].mean(axis=1)

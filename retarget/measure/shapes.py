@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from ...physics.body import anthropometry as human
 from ...physics.body.body import Body, Sole
-from ...physics.body.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM
+from ...physics.body.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, NAMES, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import X, Y, Z
 
@@ -16,7 +16,9 @@ SLIM = 0.8  # of the mesh's radius: a fat capsule would collide where the animat
 OUTLIERS = 3  # % of vertices at each extreme that a box leaves out
 # Hulls and skin weights give rough volumes, so a share within this factor of the human one is taken as human.
 HUMAN_SPREAD = 1.6
-MOST_STYLISED = 6.0  # times the human share, or its reciprocal
+# Times the human share, or its reciprocal: as a mesh suggests, and as simulated. A big head is drawn, not weighed.
+MOST_DRAWN, MOST_STYLISED = 6.0, 1.5
+NOTICEABLE = 0.1  # of the whole mass
 SOLE_GAP = 0.025  # legs between a foot's capsule and its sole
 COLLAR = 0.03  # legs over the shoulders at which the trunk ends, at least: some skeletons start the neck mid-chest
 TRUNK = (PELVIS, ABDOMEN, CHEST)
@@ -24,8 +26,8 @@ TRUNK = (PELVIS, ABDOMEN, CHEST)
 
 def build_body(
     offsets: Array, forearms: Array, soles: tuple[Sole, Sole], clouds: Sequence[Array], stature: float
-) -> Body:
-    """`forearms` are their two lengths, and `clouds` each segment's vertices in its own frame."""
+) -> tuple[Body, list[str]]:
+    """The body, and any warning. `forearms` are their lengths, and `clouds` each segment's vertices in its frame."""
     leg = float(np.linalg.norm(offsets[list(SHIN + FOOT)], axis=1).sum() / 2)
     spans, capsules = np.zeros((2, COUNT, 2, 3))
     radii = np.array([part.girth * leg for part in human.PARTS])
@@ -64,11 +66,18 @@ def build_body(
         height = radius + SOLE_GAP * leg - sole.depth
         ends = np.sort([sole.heel + radius, max(sole.ball - 1.5 * radius, sole.heel + radius)])
         capsules[foot] = [(x, sole.middle, height) for x in ends]
-    masses = _shares(trunk, clouds) * human.body_mass(stature)
+    drawn, shares = (_shares(trunk, clouds, most) for most in (MOST_DRAWN, MOST_STYLISED))
+    masses, warnings = shares * human.body_mass(stature), []
+    if (drawn - shares).max() > NOTICEABLE:
+        part = int((drawn - shares).argmax())
+        warnings.append(
+            f"By its size, the {NAMES[part].removesuffix('_l').removesuffix('_r').replace('_', ' ')} would hold "
+            f"{drawn[part]:.0%} of the mass. It is given {shares[part]:.0%}, so that the character can balance."
+        )
     centres, inertias = np.stack([human.distribute(p, *span) for p, span in zip(human.PARTS, spans, strict=True)], 1)
     # A stout segment is no easier to turn than the ball inside its capsule.
     inertias = np.maximum(inertias, 0.4 * radii[:, None] ** 2)
-    return Body(offsets, masses, centres, inertias * masses[:, None], capsules, radii, soles, stature)
+    return Body(offsets, masses, centres, inertias * masses[:, None], capsules, radii, soles, stature), warnings
 
 
 def _box(points: Array) -> tuple[Array, Array]:
@@ -84,7 +93,7 @@ def _volume(points: Array) -> float:
         return 0.0
 
 
-def _shares(trunk: Array, clouds: Sequence[Array]) -> Array:
+def _shares(trunk: Array, clouds: Sequence[Array], most: float) -> Array:
     """Each segment's share of the mass: a human's, unless the mesh is clearly built otherwise."""
     volumes = np.array([0.0 if segment in TRUNK else _volume(cloud) for segment, cloud in enumerate(clouds)])
     volumes[list(TRUNK)] = _volume(trunk) * human.SHARES[list(TRUNK)] / human.SHARES[list(TRUNK)].sum()
@@ -92,6 +101,6 @@ def _shares(trunk: Array, clouds: Sequence[Array]) -> Array:
     shares = human.SHARES.copy()
     if seen.any():
         bulk = stable.log(volumes[seen] / shares[seen] * shares[seen].sum() / volumes.sum())
-        excess = np.clip(np.abs(bulk) - stable.log(HUMAN_SPREAD), 0, stable.log(MOST_STYLISED))
+        excess = np.clip(np.abs(bulk) - stable.log(HUMAN_SPREAD), 0, stable.log(most))
         shares[seen] *= stable.exp(np.sign(bulk) * excess)
     return shares / shares.sum()

@@ -1,6 +1,7 @@
 """The rigid sole that best stands in for a foot. Everything is in the foot's frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
@@ -21,6 +22,7 @@ ROCKER = 0.08  # legs: the height up to which a mesh can meet the ground as it r
 TREAD = 0.03  # legs: the height up to which a mesh counts as sole
 UNDERSIDE = stable.cos(np.radians(50))
 SAME_FLAT = stable.cos(np.radians(5))
+FLAT = (0.04, 0.6)  # of a foot's length: the height up to which a flat sole has this much of it
 OBLONG = 1.4  # length over width
 FLAT_CANDIDATES = 50  # of the hull's largest faces
 
@@ -31,7 +33,8 @@ TOES = 0.07
 HALF_WIDTH = 0.05
 DEPTH = 0.085
 LEAST_DEPTH = 0.02
-LEAST_REACH = 0.02  # of either edge from the middle, so that a peg leg can still be stood on
+LEAST_REACH = 0.02  # of either edge from the middle
+SMALLEST = (0.075, 0.04)  # statures: the length and the width of a sole
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,20 @@ class FootShape:
     stiff: bool = False  # the toes are held straight, and the foot rocks on their tips
 
 
-def tread_axes(points: Array) -> Array:
-    """(2, 3) a foot mesh's normal, and the line along it, either way round; that is zero if the foot is round."""
+class Tread(NamedTuple):
+    """The underside of a foot's mesh, at rest."""
+
+    normal: Array
+    line: Array  # along it, either way round; zero if the foot is round
+    flat: bool  # most of its length lies on one plane
+
+
+def tread_of(points: Array) -> Tread:
     normal = _tread_normal(points)
     spreads, lines = np.linalg.eigh(np.cov(across(points, normal).T))
-    return np.array([normal, lines[:, 2] * (spreads[2] > OBLONG**2 * spreads[1])])
+    heights, along = points @ normal, points @ lines[:, 2]
+    flat = np.ptp(along[heights <= heights.min() + FLAT[0] * np.ptp(along)]) > FLAT[1] * np.ptp(along)
+    return Tread(normal, lines[:, 2] * (spreads[2] > OBLONG**2 * spreads[1]), bool(flat))
 
 
 def _tread_normal(points: Array) -> Array:
@@ -90,6 +102,13 @@ def sole_from_mesh(foot: FootShape, leg: float) -> Sole:
         half_width=max(float(np.ptp(tread)) / 2, LEAST_REACH * leg),
         depth=depth,
     )
+
+
+def widened(sole: Sole, stature: float) -> Sole:
+    """A peg or a point cannot be balanced on, so it is given a small sole."""
+    spare = max(SMALLEST[0] * stature - (sole.ball - sole.heel), 0) / 2
+    ball, half_width = sole.ball + spare, max(sole.half_width, SMALLEST[1] * stature / 2)
+    return replace(sole, heel=sole.heel - spare, ball=ball, tip=max(sole.tip, ball), half_width=half_width)
 
 
 def _best_edge(foot: FootShape, depth: float, angles: Array, leg: float) -> float:

@@ -11,7 +11,7 @@ TRUNK = ("pelvis", "abdomen", "chest", "neck", "head")
 ARM = ("upper_arm", "forearm", "hand")
 LEG = ("thigh", "shin", "foot", "toe")
 ROLES = TRUNK + tuple(f"{part}_{side}" for limb in (ARM, LEG) for side in SIDES for part in limb)
-REQUIRED = ("pelvis", *(f"{part}_{side}" for side in SIDES for part in LEG[:3]))
+REQUIRED = ("pelvis", "thigh_l", "thigh_r")
 
 
 def label(role: str) -> str:

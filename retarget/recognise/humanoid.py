@@ -8,26 +8,29 @@ import numpy as np
 
 from ...errors import RigError
 from ...physics.maths import Array, stable
-from ...physics.maths.transforms import dot, unit
+from ...physics.maths.transforms import Z, dot, unit
 from ..blender.skeleton import Skeleton
 from .bone_map import ARM, LEG, REQUIRED, ROLES, SIDES, BoneMap, check_choices, label
-from .figure import SAME_PLACE, Figure, read_figure
-from .limbs import CHOSEN, LONG, NO_BONE, Pair, find_pairs, joints_of
+from .figure import SAME_PLACE, SHORTEST_LIMB, Figure, read_figure
+from .limbs import CHOSEN, LONG, MISSING, Pair, find_pairs
 from .trunk import find_trunk
 
 WHERE = "under Surefoot > Bones"
 LEAST_MERIT = -3.5  # points: below this, two chains are not limbs
-SHORTEST_LIMB = 0.08  # of the figure's size
 SPREAD = 5.0  # points against legs that point opposite ways, as arms do
 HANGS_BELOW = 1.5  # points against the squared count of spine bones that lie beside the supposed legs
+STANDS = 2.0  # points for legs that point down, reach lowest, and have a body above them
+LEAST_TRUNK = 0.65  # legs; the shoulders have less above them
 HAS_ARMS = 3.0  # points for legs that have a pair of arms above them
 LEGS_TRIED = 4
 LOWEST_SHOULDER = 0.2  # legs above the hips
 LEVEL_BACK = np.radians(55)  # between the legs and the spine of an animal on all fours
-ON_FLOOR = 0.3  # legs between the heights of front and hind paws
+ON_FLOOR = 0.3  # legs between the heights of two things that stand on one floor
+UPRIGHT = 0.55  # the cosine of the angle from vertical up to which legs are standing
 LEAST_TOE = 0.03  # legs ahead of the ankle
 # Votes on which way the body faces, and the offset, in legs, that earns the whole vote.
 TOE_VOTE, KNEE_VOTE, ELBOW_VOTE = (2.0, 0.08), (2.5, 0.05), (0.5, 0.05)
+STEP_VOTE = (2.0, 0.03)
 NAME_VOTE, TAIL_VOTE, CUSTOM_VOTE = 1.5, 0.4, 0.1
 
 
@@ -54,7 +57,8 @@ def recognise(skeleton: Skeleton, chosen: Mapping[str, str] = MappingProxyType({
     if arms is not None:
         found |= _limb_roles(ARM, _match_sides(figure, legs, arms, picks))
     found |= find_trunk(figure, legs, arms, _carried(figure, legs, arms))
-    found = {role: bone for role, bone in found.items() if role not in chosen and bone not in picks.values()} | picks
+    found = {role: bone for role, bone in found.items() if bone < figure.real and bone not in picks.values()}
+    found = {role: bone for role, bone in found.items() if role not in chosen} | picks
     for role in REQUIRED:
         if role not in found:
             raise RigError(f"No bone was found for the {label(role).lower()}. Pick it {WHERE} > {label(role)}.")
@@ -65,8 +69,8 @@ def recognise(skeleton: Skeleton, chosen: Mapping[str, str] = MappingProxyType({
 
 def _no_legs(count: int) -> RigError:
     return RigError(
-        f"No legs were found among the armature's {count} bones. Surefoot needs a pelvis and two legs, each with a "
-        f"thigh, a shin and a foot. If the rig has them, pick them {WHERE}."
+        f"No legs were found among the armature's {count} bones. Surefoot needs a bone for the body, and at least "
+        f"one for each of two legs. If the rig has them, pick the pelvis and the thighs {WHERE}."
     )
 
 
@@ -96,7 +100,7 @@ def _require_lengths(figure: Figure, found: Mapping[str, int]) -> None:
 
 def _carried(figure: Figure, *pairs: Pair | None) -> Array:
     """(bones,) bool: the limbs, and everything that hangs from them."""
-    bones = [bone for pair in pairs if pair is not None for bone in pair.bones.flat if bone != NO_BONE]
+    bones = [bone for pair in pairs if pair is not None for bone in pair.bones.flat]
     return np.asarray(figure.above[bones].any(axis=0))
 
 
@@ -104,7 +108,7 @@ def _frame(heads: Array, legs: Pair) -> tuple[Array, Array, Array]:
     """For each pose: the middle of the hips, the way up the legs, and the way from the second leg to the first."""
     joints = heads[:, legs.bones]
     hips = joints[:, :, 0].mean(axis=1)
-    across = joints[:, 0, :2].sum(axis=1) - joints[:, 1, :2].sum(axis=1)
+    across = (joints[:, 0] - joints[:, 1]).sum(axis=1).mean(axis=0)
     hip_line = joints[:, 0, 0] - joints[:, 1, 0]
     across = np.where(np.linalg.norm(hip_line, axis=-1, keepdims=True) > SAME_PLACE, hip_line, across)
     return hips, unit(hips - joints[:, :, 2].mean(axis=1)), unit(across)
@@ -143,9 +147,13 @@ def _as_legs(figure: Figure, pair: Pair) -> Pair:
     spine = [bone for bone in figure.lineage(figure.fork(*pair.bones[:, 0])) if figure.parents[bone] >= 0]
     depth = dot(hips[:, None] - figure.heads[:, spine], up[:, None]).mean(axis=0) / pair.length
     beside = np.count_nonzero((depth > 0.35) & (depth < 0.85))
-    return Pair(
-        pair.bones, pair.length, float(pair.merit - SPREAD * (1 - together + stacked) - HANGS_BELOW * beside**2)
-    )
+    heights = figure.heads[..., 2].mean(axis=0)
+    floor, sole = heights[figure.parents >= 0].min(initial=np.inf), heights[_carried(figure, pair)].min()
+    carries = heights.max() - hips[:, 2].mean() > LEAST_TRUNK * pair.length and not beside
+    stands = carries and up[:, 2].mean() > UPRIGHT and sole - floor < ON_FLOOR * pair.length
+    points = STANDS if stands else -MISSING * np.count_nonzero(pair.bones[0] >= figure.real)
+    points -= SPREAD * (1 - together + stacked) + HANGS_BELOW * beside**2
+    return Pair(pair.bones, pair.length, float(pair.merit + points))
 
 
 def _arms_above(figure: Figure, legs: Pair, picks: Mapping[str, int]) -> Pair | None:
@@ -173,7 +181,7 @@ def _require_biped(figure: Figure, legs: Pair) -> None:
     def girdle_and_paws(pair: Pair) -> tuple[Array, Array]:
         paws = []
         for limb in pair.bones:
-            below = np.flatnonzero(figure.above[limb[limb != NO_BONE]].any(axis=0))
+            below = np.flatnonzero(figure.above[limb].any(axis=0))
             paws.append(below[figure.distance(limb[:1], below).argmax()])
         return heads[:, pair.bones[:, 0]].mean(axis=1), heads[:, paws].mean(axis=1)
 
@@ -184,6 +192,8 @@ def _require_biped(figure: Figure, legs: Pair) -> None:
             continue
         shoulders, paws = girdle_and_paws(pair)
         up, back = unit(hips - feet + shoulders - paws), shoulders - hips
+        if (unit(hips - feet)[:, 2] > UPRIGHT).all():  # a creature that leans over its short arms tilts that estimate
+            up = np.broadcast_to(Z, up.shape)
         level = np.abs(dot(unit(back), up)) < stable.cos(LEVEL_BACK)
         long = np.linalg.norm(np.cross(back, _frame(heads, legs)[2]), axis=-1) > leg / 2
         standing = (
@@ -222,7 +232,7 @@ def _left_first(figure: Figure, legs: Pair, arms: Pair | None, picks: Mapping[st
         return weight * float(np.clip(dot(offsets, forward).mean() / legs.length / clear, -1, 1))
 
     def bulge(pair: Pair) -> Array:
-        upper, middle, end = np.moveaxis(joints_of(figure.heads, pair.bones), -2, 0)
+        upper, middle, end = np.moveaxis(figure.heads[:, pair.bones], -2, 0)
         line = unit(end - upper)
         return np.asarray(middle - upper - dot(middle - upper, line)[..., None] * line)
 
@@ -230,8 +240,13 @@ def _left_first(figure: Figure, legs: Pair, arms: Pair | None, picks: Mapping[st
     for foot in legs.bones[:, 2]:
         if toes := _toe_options(figure, foot):
             shape += vote(figure.heads[:, toes] - figure.heads[:, [foot]], *TOE_VOTE) / 2
+    # A foot is higher than the other while it overtakes it.
+    first, second = legs.bones[:, 2]
+    higher = dot(figure.heads[:, first] - figure.heads[:, second], up.mean(axis=0))
+    gaining = unit(figure.moves[:, first] - figure.moves[:, second])
+    shape += vote(((higher - higher.mean())[:, None] * gaining)[:, None], *STEP_VOTE)
     named = np.mean([{"l": 1, "r": -1, "": 0}[figure.hints[bone].side] for bone in legs.bones[0]])
-    tails = dot(figure.axes[..., 1][:, legs.bones[:, 2]], forward).mean()
+    tails = (dot(figure.axes[..., 1][:, legs.bones[:, 2]], forward) * figure.flesh[legs.bones[:, 2]]).mean()
     custom = -forward[..., 1].mean()  # Blender's characters face -Y
     total = shape + NAME_VOTE * named + TAIL_VOTE * tails + CUSTOM_VOTE * custom
     legs = legs if total >= 0 else _swapped(legs)
@@ -254,12 +269,11 @@ def _limb_roles(kind: tuple[str, ...], pair: Pair) -> dict[str, int]:
         f"{part}_{side}": int(bone)
         for side, limb in zip(SIDES, pair.bones, strict=True)
         for part, bone in zip(kind, limb, strict=False)
-        if bone != NO_BONE
     }
 
 
 def _toe_options(figure: Figure, foot: int) -> list[int]:
-    bones = np.flatnonzero(figure.above[foot]).tolist()
+    bones = np.flatnonzero(figure.above[foot] & figure.flesh).tolist()
     return [bone for bone in bones if bone != foot and not figure.hints[bone].helper]
 
 
@@ -292,8 +306,8 @@ def _guesses(figure: Figure, found: Mapping[str, int], chosen: Mapping[str, str]
     warnings = []
     unnamed = [
         f"'{figure.names[found[role]]}' as the {label(role).lower()}"
-        for role in REQUIRED[1:]
-        if role not in chosen and role[:-2] not in figure.hints[found[role]].parts
+        for role in (f"{part}_{side}" for side in SIDES for part in LEG[:3])
+        if role in found and role not in chosen and role[:-2] not in figure.hints[found[role]].parts
     ]
     if unnamed:
         warnings.append(f"The legs were found by their shape, with {unnamed[0]}. Check them {WHERE}.")

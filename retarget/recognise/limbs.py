@@ -15,7 +15,6 @@ from .bone_map import ARM, LEG, SIDES
 from .figure import SAME_PLACE, Figure
 from .names import Hint
 
-NO_BONE = -1  # the end of an arm that has no hand
 MOST_SPLITS = 3  # twist bones in line between two joints
 SHORTEST_BONE = 0.02  # of the figure's size
 MOST_UNEVEN = 3.0  # one bone of a limb over the other
@@ -33,7 +32,8 @@ FLEXES = 0.7  # for a middle joint that is seen to bend
 CLEAR_FLEX = np.radians(10)
 SPLIT, SPLIT_ASIDE, SPLIT_UNEVEN = 0.1, 15.0, 3.0  # against each bone passed over, and its place across and along
 FORKS = 1.0  # against passing over a bone with fingers
-DETACHED, HANDLESS = 1.0, 0.9
+DETACHED = 1.0
+MISSING = 1.3  # against a stand-in for a joint that has no bone
 LOPSIDED = 8.0  # times the log of one side's lengths over the other's
 MOST_LOPSIDED = 0.35
 NARROW = 2.0  # against limbs that start at one point, as hip helpers and collar bones do
@@ -56,23 +56,15 @@ class Pair:
         return self.merit + LONG * float(stable.log(self.length))
 
 
-def joints_of(heads: Array, bones: Array) -> Array:
-    """Positions (poses, ..., 3, 3) of limbs (..., 3). A missing hand continues the upper arm."""
-    joints = heads[:, bones]
-    guessed = 2 * joints[..., 1, :] - joints[..., 0, :]
-    joints[..., 2, :] = np.where((bones[..., 2] == NO_BONE)[..., None], guessed, joints[..., 2, :])
-    return joints
-
-
 def find_pairs(figure: Figure, kind: tuple[str, ...], chosen: Mapping[str, int], taken: Array) -> list[Pair]:
     """The likeliest pairs of `kind` (LEG or ARM) among the bones that are not `taken`, best first."""
     picks = [{chosen[f"{part}_{side}"] for side in SIDES if f"{part}_{side}" in chosen} for part in kind[:3]]
-    free = figure.flesh & ~taken
-    found = {*_chains(figure, free, handless=kind == ARM), *_by_name(figure, kind, chosen)}
-    limbs = np.array(sorted(limb for limb in found if not any(taken[bone] for bone in limb if bone != NO_BONE)))
+    free = (figure.flesh | figure.ends) & ~taken
+    found = {*_chains(figure, free), *figure.unjointed, *_by_name(figure, kind, chosen)}
+    limbs = np.array(sorted(limb for limb in found if not any(taken[bone] for bone in limb)))
     if len(limbs) < 2:
         return []
-    lengths = np.linalg.norm(np.diff(joints_of(figure.heads, limbs), axis=-2), axis=-1).mean(axis=0)
+    lengths = np.linalg.norm(np.diff(figure.heads[:, limbs], axis=-2), axis=-1).mean(axis=0)
     picked = sum(np.isin(limbs[:, slot], list(picks[slot])) for slot in range(3))
     sound = (lengths.min(axis=1) > SAME_PLACE) & (
         (lengths.max(axis=1) < MOST_UNEVEN * lengths.min(axis=1)) | (picked > 0)
@@ -85,7 +77,7 @@ def find_pairs(figure: Figure, kind: tuple[str, ...], chosen: Mapping[str, int],
     return _pair_up(figure, kind, limbs[best], lengths[best], merit[best])
 
 
-def _chains(figure: Figure, free: Array, handless: bool) -> Iterator[tuple[int, int, int]]:
+def _chains(figure: Figure, free: Array) -> Iterator[tuple[int, int, int]]:
     """Limbs that the hierarchy offers, and those whose last bone hangs elsewhere, as on an IK foot control."""
     heads = figure.heads[0]
     below: dict[int, list[int]] = {bone: [] for bone in np.flatnonzero(free).tolist()}
@@ -101,15 +93,13 @@ def _chains(figure: Figure, free: Array, handless: bool) -> Iterator[tuple[int, 
     if figure.skin.any():
         on_control |= figure.skin[figure.parents] == 0
     for upper, middles in below.items():
-        for middle in middles:
+        for middle in (bone for bone in middles if figure.flesh[bone]):
             yield from ((upper, middle, end) for end in below[middle])
             bone = heads[middle] - heads[upper]
             length = np.linalg.norm(bone)
             if reach[middle] > 2 * length or len(below[middle]) > MOST_SPLITS:
                 continue
-            if handless and len(figure.children(upper)) <= MOST_SPLITS:  # or the middle bone is one of the fingers
-                yield upper, middle, NO_BONE
-            loose = free & (on_control | figure.above[figure.parents, upper]) & (reach < length)
+            loose = free & figure.flesh & (on_control | figure.above[figure.parents, upper]) & (reach < length)
             loose &= ~figure.above[upper] & ~figure.above[:, upper]
             miss = np.where(loose, np.linalg.norm(heads - heads[middle] - bone, axis=1), np.inf)
             yield from ((upper, middle, int(end)) for end in np.argsort(miss)[:MOST_NAMED] if miss[end] < 1.5 * length)
@@ -128,21 +118,19 @@ def _by_name(figure: Figure, kind: tuple[str, ...], chosen: Mapping[str, int]) -
 
 def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
     """Points for looking and moving like two rigid bones with a hinge between them."""
-    has_end = limbs[:, 2] != NO_BONE
-    bones = np.diff(joints_of(figure.heads, limbs), axis=-2)
-    at_rest = np.diff(joints_of(figure.rest[None], limbs), axis=-2)
+    bones = np.diff(figure.heads[:, limbs], axis=-2)
+    at_rest = np.diff(figure.rest[None][:, limbs], axis=-2)
     directions = unit(np.concatenate([at_rest, bones]))
     bends = stable.arccos(np.clip(dot(directions[..., 0, :], directions[..., 1, :]), -1, 1))
     local = np.einsum("pnbij,pnbi->pnbj", figure.axes[:, limbs[:, :2]], bones)
     wander = np.linalg.norm(local.std(axis=0), axis=-1) / lengths
-    # The middle bone's own turning shows a bend even where there is no bone after it.
     lower = np.einsum("pnij,pni->pnj", figure.axes[:, limbs[:, 1]], directions[1:, :, 0])
     flex = np.minimum(np.linalg.norm(np.ptp(lower, axis=0), axis=-1) / CLEAR_FLEX, 1)
     points = (
         FLEXES * flex
         - UNEVEN * stable.log(lengths[:, 0] / lengths[:, 1]) ** 2
         - CROOKED * bends.min(axis=0) ** 2
-        - np.minimum(LOOSE * (wander[:, 0] + wander[:, 1] * has_end), 3 * NAMED)
+        - np.minimum(LOOSE * wander.sum(axis=1), 3 * NAMED)
     )
     links = figure.link_costs
     for row, (upper, middle, end) in enumerate(limbs.tolist()):
@@ -150,16 +138,13 @@ def _shape(figure: Figure, limbs: Array, lengths: Array) -> Array:
             if link not in links:
                 links[link] = _link_cost(figure, *link)
             points[row] -= links[link]
-        if end == NO_BONE and figure.parents[middle] != upper:
-            # Or a whole arm would pass for the upper half of one twice as long.
-            points[row] -= LONG * stable.log(2) * (1 - flex[row] / 2)
     return np.asarray(points)
 
 
 def _link_cost(figure: Figure, start: int, end: int) -> float:
     """Points against two joints being neighbours. Twist bones between them lie on the line, evenly spaced."""
-    if end == NO_BONE:
-        return HANDLESS
+    if start >= figure.real:
+        return DETACHED
     if not figure.above[start, end]:
         parent = figure.parents[end]
         # A toe hangs from its foot, which lies on the way to it.
@@ -196,9 +181,10 @@ def _labels(figure: Figure, limbs: Array, kind: tuple[str, ...]) -> Array:
         if figure.skin.any():
             # Some families put a limb's skin on twist bones that hang from it.
             on_leaves = np.zeros(len(worth) + 1)
-            np.add.at(on_leaves, figure.parents, figure.skin * (figure.above.sum(axis=1) == 1))
+            np.add.at(on_leaves, figure.parents, figure.skin * (figure.above[:, : figure.real].sum(axis=1) == 1))
             worth -= SKINNED * np.where(figure.skin > 0, 0, np.where(on_leaves[:-1] > 0, 0.5, 1))
-        points += np.append(worth, 0.0)[limbs[:, slot]]
+        worth[figure.real :] = -MISSING
+        points += worth[limbs[:, slot]]
     return points
 
 
@@ -211,7 +197,7 @@ def _pair_up(figure: Figure, kind: tuple[str, ...], limbs: Array, lengths: Array
     points = (
         (merit[first] + merit[second]) / 2 - LOPSIDED * lopsided - NARROW * np.maximum(1 - width / LEAST_WIDTH[kind], 0)
     )
-    shared = ((one[:, :, None] == other[:, None]) & (one[:, :, None] != NO_BONE)).any(axis=(1, 2))
+    shared = (one[:, :, None] == other[:, None]).any(axis=(1, 2))
     nested = figure.above[one[:, 0], other[:, 0]] | figure.above[other[:, 0], one[:, 0]]
     # Twin chains of one side (IK and FK, say) are equally long too, but lie on top of each other.
     apart = np.linalg.norm(figure.rest[one[:, 1]] - figure.rest[other[:, 1]], axis=1) > SHORTEST_BONE / 2

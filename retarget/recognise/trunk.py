@@ -71,9 +71,9 @@ def _pelvis(figure: Figure, thighs: Array, chest: int, from_hips: Array, free: A
         whole = figure.fork(fork, chest) if chest >= 0 else -1
         skinless = figure.skin[fork] > 0 and figure.skin[whole] == 0 and "pelvis" not in figure.hints[whole].parts
         return whole if whole >= 0 and from_hips[whole] < NEAR_HIPS and not skinless else fork
-    near = np.flatnonzero(free & (from_hips < NEAR_HIPS)).tolist()
+    near = np.flatnonzero(free & (from_hips < (NEAR_HIPS if fork >= 0 else NEAR_HIPS + from_hips[free].min(initial=9))))
     return min(
-        near,
+        near.tolist(),
         key=lambda bone: ("pelvis" not in figure.hints[bone].parts, not figure.above[bone, chest], from_hips[bone]),
         default=fork,
     )

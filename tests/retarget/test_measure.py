@@ -104,9 +104,11 @@ def test_feet_that_rest_tilted_still_get_their_soles_with_no_cycle(rest):
     assert resting == pytest.approx(walking, abs=0.004)
 
 
-def test_a_big_head_is_heavy():
-    body = read(load_variant(0, build="big head", mesh=True, **{"no head": False})[1]).body
-    assert body.masses[HEAD] / body.mass > 3 * SHARES[HEAD]
+def test_a_big_head_is_heavier_than_a_person_s_but_lighter_than_it_is_drawn():
+    character = read(load_variant(0, build="big head", mesh=True, **{"no head": False})[1])
+    share = character.body.masses[HEAD] / character.body.mass
+    assert 1.4 * SHARES[HEAD] < share < 2.2 * SHARES[HEAD]
+    assert any("the head would hold" in text and f"given {share:.0%}" in text for text in character.warnings)
 
 
 @pytest.mark.parametrize("lift, on_tips", [(0.0, False), (1.0, True)])

@@ -143,7 +143,7 @@ def test_a_whole_map_is_taken_as_it_is():
     [
         ({"foot_l": "foot_left"}, "no such bone. Is it now 'foot_l'"),
         ({"tail": "head"}, "not a role"),
-        ({"shin_l": ""}, "cannot walk without its left shin"),
+        ({"thigh_l": ""}, "cannot walk without its left thigh"),
         ({"foot_l": "foot_l", "foot_r": "foot_l"}, "both the left foot and the right foot"),
         ({"head": 3}, "a bone's name"),
     ],
