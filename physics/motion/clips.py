@@ -15,6 +15,15 @@ class Clip:
 
 
 @dataclass(frozen=True)
+class Hints:
+    """What is known of a clip besides its poses."""
+
+    walk: bool = False  # its author calls it a forward walk
+    run: bool = False  # its author calls it a run
+    whole: bool = False  # it is all that was keyed, so no wider range would show more
+
+
+@dataclass(frozen=True)
 class Cycle:
     """One closed period of a clip, walking on the spot and facing +X. Sample i is at phase i / n."""
 
@@ -24,6 +33,10 @@ class Cycle:
     travel: float | None  # m that the clip advances in one period; None if it walks on the spot
     root: Array  # (n, 3) with steady travel taken out, and a mean X and Y of zero
     rotations: Array  # (n, 14, 3, 3) segment to world
+    skipped: tuple[int, ...] = ()  # samples of the clip that lie in the period, but are no part of the motion
+    gap: float = 0.0  # rad: the most that a thigh or a shin lacked of ending as it began
+    hints: Hints = Hints()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

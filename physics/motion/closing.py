@@ -1,6 +1,7 @@
 """Make one period of any sampled motion loop, with no step in position or velocity at the seam."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
@@ -8,23 +9,31 @@ from scipy.interpolate import CubicSpline, PPoly
 from ..maths import Array, stable
 
 SEAM = 0.08  # of a cycle, on each side of the seam: where a kink in velocity is rounded off
+MOST_MISSING = 0.15  # of a period: what may lie between the last key and the repeat of the first
 ON_SAMPLE = 0.01  # of an interval: a time this close to a sample is on it
 
 
-def cut(values: Array, interval: float, start: float, period: float, samples: int) -> Array:
+def cut(
+    values: Array, interval: float, start: float, period: float, samples: int, skipped: Sequence[int] = ()
+) -> Array:
     """`values` (n, ...) at `samples + 1` even times from `start` to `start + period`, both included.
 
     A cycle whose last key does not repeat its first ends after the last sample. It gets there at the mean of the
-    velocities on both sides of the seam.
+    velocities on both sides of the seam or, if that is far, by going back to its first value.
     """
     first = max(int(np.floor(start / interval + ON_SAMPLE)), 0)
     last = min(int(np.ceil((start + period) / interval - ON_SAMPLE)), len(values) - 1)
-    times, known = np.arange(first, last + 1) * interval, np.asarray(values[first : last + 1], dtype=float)
-    missing = (start + period - times[-1]) / interval
-    if missing > ON_SAMPLE:
-        step = (known[1] - known[0] + known[-1] - known[-2]) / 2
-        times, known = np.append(times, start + period), np.concatenate([known, [known[-1] + missing * step]])
-    return np.asarray(CubicSpline(times, known)(start + np.linspace(0, period, samples + 1)))
+    rows = np.setdiff1d(np.arange(first, last + 1), skipped)
+    times, known = rows * interval, np.asarray(values[rows], dtype=float)
+    missing, wanted = start + period - times[-1], start + np.linspace(0, period, samples + 1)
+    if missing <= ON_SAMPLE * interval:
+        return np.asarray(CubicSpline(times, known)(wanted))
+    if missing > MOST_MISSING * period + interval:
+        loop = CubicSpline(np.append(times, times[0] + period), np.concatenate([known, known[:1]]), bc_type="periodic")
+        return np.asarray(loop(wanted))
+    step = (known[1] - known[0] + known[-1] - known[-2]) / 2
+    known = np.concatenate([known, [known[-1] + missing / interval * step]])
+    return np.asarray(CubicSpline(np.append(times, start + period), known)(wanted))
 
 
 def close(path: Array) -> Array:
@@ -61,9 +70,9 @@ def nearest_rotations(matrices: Array) -> Array:
     return np.asarray(left @ right)
 
 
-def close_loop(values: Array, interval: float, start: float, period: float, samples: int) -> Array:
+def close_loop(values: Array, interval: float, start: float, period: float, samples: int, skipped: Sequence[int] = ()) -> Array:
     """One closed period of `values` (n, ...), such as locations or scales. Row i is at phase i / samples."""
-    return close(cut(values, interval, start, period, samples))
+    return close(cut(values, interval, start, period, samples, skipped))
 
 
 def close_rotations(rotations: Array, interval: float, start: float, period: float, samples: int) -> Array:

@@ -1,55 +1,158 @@
 """Cut one closed cycle from a clip: walking on the spot, on a level floor, facing +X."""
 
+import contextlib
+import math
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...errors import CycleError
 from ..body.body import Body
-from ..body.segments import COUNT, FOOT, HINGES, PARENTS, SHIN, THIGH
+from ..body.segments import COUNT, FOOT, HINGES, MIRROR, PARENTS, SHIN, THIGH
 from ..maths import Array, stable
 from ..maths.rotations import about
-from .clips import Clip, Cycle
+from . import stepping
+from .clips import Clip, Cycle, Hints
 from .closing import close, cut, nearest_rotations
-from .period import PICK, facing, find_window
+from .period import PICK, Window, facing, find_windows
 
 LEAST_TRAVEL = 0.5  # of a foot's fore-aft excursion: less in a period is drift; a walk covers about 1.6
-SIDEWAYS, BACKWARDS = np.radians(50), np.radians(130)  # between the way the body faces and the way it goes
-STEP_LAG = (0.35, 0.65)  # of a cycle, between one foot's step and the other's
-ALIKE = 0.8  # 1 if the feet's fore-aft motions are the same; 0.8 if one is half the other
-CLEAR_LIFT = 0.01  # legs: how much higher a foot must pass one way than the other to show which is its swing
+PLAIN = 0.3  # the oddness up to which a cycle is a plain walk, and by which another must be plainer
+NOTICEABLE_GAP = math.radians(10)
+SAMPLES = 64
+
+_LEGS = [*THIGH, *SHIN]
+_NO_HINTS = Hints()
 
 
-def find_cycle(body: Body, clip: Clip, samples: int = 64) -> Cycle:
-    """The steadiest period of `clip`, closed and resampled. Raises CycleError if it holds no forward walk."""
+def find_cycle(body: Body, clip: Clip, hints: Hints = _NO_HINTS) -> Cycle:
+    """The steadiest period of `clip`, closed and resampled. Raises CycleError if it holds no forward walk.
+
+    If that period is not a plain walk and another part of the clip is, it is that part's.
+    """
     if not (np.isfinite(clip.root).all() and np.isfinite(clip.rotations).all()):
         raise CycleError("The cycle has poses that are not numbers. Look for bones scaled to zero, or broken drivers.")
-    window = find_window(body, clip)
-    start, period = window.first * clip.interval, window.length * clip.interval
-    root = cut(clip.root[: window.last + 1], clip.interval, start, period, samples)
-    rotations = nearest_rotations(cut(clip.rotations[: window.last + 1], clip.interval, start, period, samples))
-    root, rotations = _straighten(root, rotations)
+    windows = find_windows(body, clip, hints)
+    best: Cycle | CycleError
+    try:
+        first = next(windows)
+        best = first if isinstance(first, CycleError) else _cut_cycle(body, clip, first, hints)
+    except CycleError as error:
+        best = error
+    # Without a name to go by, a few steps in an attack or a dance do not make it a walk.
+    needed = stepping.oddness(body, best) - PLAIN if isinstance(best, Cycle) else math.inf
+    needed = needed if hints.walk else min(needed, 2 * PLAIN)
+    for window in dict.fromkeys(windows) if needed > 0 else ():
+        with contextlib.suppress(CycleError):
+            assert isinstance(window, Window)
+            other = _cut_cycle(body, clip, window, hints)
+            if (odd := stepping.oddness(body, other) + other.gap) < needed:
+                best, needed = other, odd
+    if isinstance(best, CycleError):
+        raise best
+    return best
 
+
+def _cut_cycle(body: Body, clip: Clip, window: Window, hints: Hints) -> Cycle:
+    start, period = window.first * clip.interval, window.length * clip.interval
+    span = (clip.interval, start, period / (1 + window.half), SAMPLES // (1 + window.half), window.skipped)
+    root, rotations = cut(clip.root, *span), nearest_rotations(cut(clip.rotations, *span))
+    root, rotations = _with_other_step(root, rotations) if window.half else (root, rotations)
+    root, rotations = _straighten(root, rotations)
+    chord = np.linalg.norm(rotations[-1, _LEGS, :, 2] - rotations[0, _LEGS, :, 2], axis=1).max()
+    gap = float(2 * stable.arcsin(min(chord / 2, 1)))
     advance = root[-1] - root[0]
     root, rotations = close(root), _close_joints(rotations)
-    ankles = body.joints(root, rotations)[:, FOOT]
-    faces = float(facing(rotations).mean())
-    heading, excursion = _stepping_direction(ankles, faces, body.leg)
-    _require_turns(ankles[..., :2] @ (stable.cos(heading), stable.sin(heading)))
-    travel = None
-    if np.linalg.norm(advance[:2]) > LEAST_TRAVEL * excursion:
-        heading, travel = float(stable.arctan2(advance[1], advance[0])), float(np.linalg.norm(advance))
-    _require_forwards(heading - faces)
+    cycle = Cycle(start, period, 0.0, None, root, rotations, window.skipped, gap, hints)
+    return _facing_forward(body, replace(cycle, warnings=_repairs(window, gap)), advance)
+
+
+def _repairs(window: Window, gap: float) -> tuple[str, ...]:
+    warnings = []
+    if window.half:
+        warnings.append("The action holds less than two whole steps, so the second is a mirror image of the first.")
+    # One sample beyond the motion's end is only read to interpolate.
+    if stray := sum(row < window.first + window.length - 1 for row in window.skipped) * (not window.half):
+        warnings.append(
+            f"For {stray / window.length:.0%} of the cycle the pose jumps away from the walk, as at a stray key. "
+            "That part is bridged."
+        )
+    if gap > NOTICEABLE_GAP:
+        warnings.append(
+            f"The cycle does not loop: a leg ends {math.degrees(gap):.0f}° from where it starts. "
+            "The difference is spread over the cycle."
+        )
+    return tuple(warnings)
+
+
+def _facing_forward(body: Body, cycle: Cycle, advance: Array) -> Cycle:
+    """A closed cycle, which had this `advance` (3,) in one period, turned to walk along +X."""
+    cycle, walked = _with_heading(body, cycle), cycle.hints.walk
+    faces, ankles = float(facing(cycle.rotations).mean()), body.joints(cycle.root, cycle.rotations)[:, FOOT]
+    heading, travel, warnings = cycle.heading, None, list(cycle.warnings)
+    backwards, course = stepping.steps_back(ankles, heading, body.leg), float(stable.arctan2(advance[1], advance[0]))
+    if np.linalg.norm(advance[:2]) > LEAST_TRAVEL * stepping.excursion(ankles, heading):
+        if walked and not backwards and (off := stepping.off_course(course, heading)) > stepping.SIDEWAYS:
+            warnings.append(
+                f"The cycle travels {math.degrees(off):.0f}° away from the way that it steps, so its travel is ignored."
+            )
+        else:
+            heading, travel = course, float(np.linalg.norm(advance))
+    elif backwards and walked:
+        warnings.append(
+            "The cycle lifts each foot as it moves back, as in a backward walk. It is walked forwards, on the foot "
+            "that moves back."
+        )
+    elif backwards:
+        heading += np.pi
+    stepping.require_forwards(heading, faces)
 
     to_forward = about(2, np.array(-heading))
-    root, rotations = root @ to_forward.T, to_forward @ rotations
+    root, rotations = cycle.root @ to_forward.T, to_forward @ cycle.rotations
     root = root - root.mean(axis=0) * (1, 1, 0)
     if travel is not None:
         # On a slope the legs follow the floor, while the trunk stays over the feet: so only the legs are levelled.
-        legs = [*THIGH, *SHIN, *FOOT]
+        legs = [*_LEGS, *FOOT]
         rotations[:, legs] = (
             Rotation.from_rotvec([0, stable.arcsin(advance[2] / travel), 0]).as_matrix() @ rotations[:, legs]
         )
-    return Cycle(start, period, heading, travel, root, rotations)
+    return replace(cycle, heading=heading, travel=travel, root=root, rotations=rotations, warnings=tuple(warnings))
+
+
+def _with_heading(body: Body, cycle: Cycle) -> Cycle:
+    """The cycle with the line along which it steps. Raises CycleError if its feet do not take turns."""
+    faces, ankles = float(facing(cycle.rotations).mean()), body.joints(cycle.root, cycle.rotations)[:, FOOT]
+    heading = stepping.stepping_axis(ankles, faces)
+    if cycle.hints.walk and stepping.off_course(heading, faces) > stepping.SIDEWAYS:
+        heading = faces  # a waddle
+    if not stepping.marks_time(ankles, heading, body.leg):
+        stepping.require_turns(ankles @ stepping.direction(heading), cycle.hints)
+        return replace(cycle, heading=heading)
+    stepping.require_turns(ankles[..., 2] - cycle.root[:, 2:], cycle.hints)
+    if not cycle.hints.walk:
+        raise CycleError(f"The feet go up and down but never step forward, as in marking time. {PICK}")
+    warning = (
+        "The feet go up and down but never step forward. To walk, each leg swings "
+        f"{math.degrees(stepping.GIVEN_SWING):.0f}° forward and back."
+    )
+    rotations = stepping.with_steps(cycle.rotations, ankles, faces)
+    return replace(cycle, heading=faces, rotations=rotations, warnings=(*cycle.warnings, warning))
+
+
+def _with_other_step(root: Array, rotations: Array) -> tuple[Array, Array]:
+    """One step, and then its mirror image. What they lack of meeting is spread over both."""
+    left = stepping.direction(float(facing(rotations)[[0, -1]].mean()) + np.pi / 2)
+    flip = np.eye(3) - 2 * np.outer(left, left)
+
+    def reflected(turns: Array) -> Array:
+        return np.asarray(flip @ turns[..., MIRROR, :, :] * (1, -1, 1))
+
+    shares = np.linspace(0, 0.5, len(root))[:, None, None, None]
+    start, end = reflected(rotations[-1]) - rotations[0], reflected(rotations[0]) - rotations[-1]
+    rotations = nearest_rotations(rotations + shares * end + shares[::-1] * start)
+    onward = root[-1] + (root[1:] - root[0]) @ flip
+    return np.concatenate([root, onward]), np.concatenate([rotations, reflected(rotations[1:])])
 
 
 def _straighten(root: Array, rotations: Array) -> tuple[Array, Array]:
@@ -72,37 +175,3 @@ def _close_joints(rotations: Array) -> Array:
     for segment in range(1, COUNT):
         closed[:, segment] = closed[:, PARENTS[segment]] @ closed[:, segment]
     return closed
-
-
-def _stepping_direction(ankles: Array, faces: float, leg: float) -> tuple[float, float]:
-    """The way that feet stepping on the spot (n, 2, 3) would carry the body, and how far they move to and fro."""
-    level = (ankles - ankles.mean(axis=0))[..., :2]
-    axis = np.linalg.eigh(np.einsum("nsi,nsj->ij", level, level))[1][:, -1]
-    if axis @ (stable.cos(faces), stable.sin(faces)) < 0:
-        axis = -axis
-    along = level @ axis
-    excursion = float(np.ptp(along, axis=0).mean())
-    # A foot swings forward high and comes back low, so the area of its loop has the sign of the walk.
-    area = (ankles[..., 2] * (np.roll(along, -1, axis=0) - np.roll(along, 1, axis=0))).sum() / 4
-    if area < -CLEAR_LIFT * leg * excursion:
-        axis = -axis
-    return float(stable.arctan2(axis[1], axis[0])), excursion
-
-
-def _require_turns(along: Array) -> None:
-    """Refuse a lunge or a kick. In a walk, even a limp, each foot (n, 2) does what the other did a step before."""
-    left, right = (along - along.mean(axis=0)).T
-    shifts = np.unique((len(along) * np.linspace(*STEP_LAG, len(along))).astype(int))
-    likeness = max(2 * left @ np.roll(right, shift) for shift in shifts) / (left @ left + right @ right)
-    if likeness < ALIKE or left @ right > 0:
-        raise CycleError(f"The feet move, but do not take turns to step, as in a lunge, a kick or a dance. {PICK}")
-
-
-def _require_forwards(angle: float) -> None:
-    off = abs((angle + np.pi) % (2 * np.pi) - np.pi)
-    if off > SIDEWAYS:
-        raise CycleError(
-            f"The cycle walks {'backwards' if off > BACKWARDS else 'sideways'}: its steps go {np.degrees(off):.0f}° "
-            "away from the way the body faces. Pick a forward walk under Surefoot > Cycle. If this is one, check "
-            "left and right under Surefoot > Bones."
-        )

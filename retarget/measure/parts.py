@@ -59,7 +59,8 @@ class Loop:
     cycle: Cycle
 
     def close(self, values: Array) -> Array:
-        return close_loop(values, self.interval, self.cycle.start, self.cycle.period, len(self.cycle.root))
+        cycle = self.cycle
+        return close_loop(values, self.interval, cycle.start, cycle.period, len(cycle.root), cycle.skipped)
 
     def play(self, values: Array, phase: Array) -> Array:
         return play_loop(self.close(values), phase)
