@@ -61,7 +61,8 @@ def draw_main(layout: Any, context: Any) -> None:
     row.menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
     row = labelled(column, "Cycle", LABELS)
     if settings.scenario in WALKING:
-        row.prop(settings, "cycle", text="", placeholder=cycle_name(rig) or "Pick a Walk")
+        read = previews.of(rig).preview if settings.show_preview else None
+        row.prop(settings, "cycle", text="", placeholder=(read and read.cycle) or cycle_name(rig) or "Pick a Walk")
         if settings.source or len(bpy.data.armatures) > 1:
             labelled(column, "Source", LABELS).prop(settings, "source", text="", placeholder="This Rig")
     else:

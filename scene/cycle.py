@@ -7,6 +7,7 @@ import bpy
 from ..errors import SurefootError
 from ..retarget.blender import actions
 from ..retarget.blender.provenance import KEY, active_action, current_bake, recall
+from ..retarget.measure.spare_actions import playing, spare_walk
 from ..retarget.measure.walk_names import named_as_walks
 
 BUILT_IN = "Built-in Walk"
@@ -19,7 +20,7 @@ def is_unanimated(rig: Any) -> bool:
     if provenance := recall(current_bake(rig)):
         return provenance.origin.cycle is None
     action = active_action(rig)
-    return not (action and actions.curves_of(rig, action)) and not actions.strips_of(rig)
+    return not (action and actions.curves_of(rig, action)) and not actions.strips_of(rig) and not spare_walk(rig)
 
 
 def cycle_name(rig: Any) -> str:
@@ -28,7 +29,7 @@ def cycle_name(rig: Any) -> str:
         if is_unanimated(rig):
             return BUILT_IN
         owner = rig.surefoot.source or rig
-        action = rig.surefoot.cycle or current_bake(owner) or active_action(owner)
+        action = rig.surefoot.cycle or current_bake(owner) or playing(owner) or spare_walk(owner)
         if provenance := recall(action):
             action = provenance.origin.cycle
     except SurefootError:

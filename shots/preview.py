@@ -32,6 +32,7 @@ class Preview:
     speed: float | None = None  # m/s, the cycle's own
     footsteps: Array = field(default_factory=lambda: np.empty((0, 4, 3)))  # the corners of each planned sole, in turn
     sides: Array = field(default_factory=lambda: np.empty(0, int))  # of each footstep: 0 is left
+    cycle: str | None = None  # the name of the action that is walked
 
 
 def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[Preview]:
@@ -50,6 +51,7 @@ def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[P
     return replace(
         (yield from aside(_of_body, character)),
         warnings=list(dict.fromkeys([*character.warnings, *prepared.warnings])),
+        cycle=character.origin.cycle and character.origin.cycle.name,
         cycle_frames=prepared.figures["cycle_frames"],
         period=gait.period,
         speed=gait.speed,

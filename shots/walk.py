@@ -25,7 +25,8 @@ from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.provenance import Origin
-from ..retarget.measure.walks import BUILT_IN_WALK, resolve, suggesting_walks
+from ..retarget.measure.choice import choose_cycle
+from ..retarget.measure.walks import BUILT_IN_WALK, suggesting_walks
 from ..runtime.background import Arguments, aside, drained, pause
 from ..runtime.digest import remembered
 from ..runtime.memory import SHARED
@@ -147,14 +148,15 @@ def prepare_walk_steps(
     fades = [
         check.optional(name, value, 0, 1000, "frames") for name, value in (("fade_in", fade_in), ("fade_out", fade_out))
     ]
-    origin = resolve(rig, asked)
+    bones, source_bones = check.bone_choices("bones", bones), check.bone_choices("source_bones", source_bones)
+    origin, chosen = yield from choose_cycle(rig, asked, bones, source_bones)
     with suggesting_walks(rig, origin):
         character = yield from read_walking_steps(
             rig,
             origin,
             stature=check.optional("stature", stature, 0.1, 20, "metres"),
-            bones=check.bone_choices("bones", bones),
-            source_bones=check.bone_choices("source_bones", source_bones),
+            bones=bones,
+            source_bones=source_bones,
             source_scale=check.optional("source_scale", source_scale, 1e-4, 1e4),
             mirror=mirror,
         )
@@ -218,7 +220,7 @@ def prepare_walk_steps(
         "stride": gait.stride,
         "floor": way.placement.position[2] / character.measured.scale,
     }
-    told = [*felt, *gait.warnings, *way.warnings, *given.warnings, *warnings, *filter(None, [length.warning])]
+    told = [*chosen, *felt, *gait.warnings, *way.warnings, *given.warnings, *warnings, *filter(None, [length.warning])]
     # As a worker would get them: an array's layout in memory can change the last bit of a product.
     body, gait = pickle.loads(pickle.dumps((body, gait)))
     job = body, gait, request

@@ -125,13 +125,15 @@ def test_sizes_past_the_limits_are_refused(rig, monkeypatch):
 
 def test_with_no_walk_active_the_likely_ones_are_listed(rig):
     rig.animation_data.action = None
-    with pytest.raises(api.CycleError, match="no action.*built-in walk.*Likely walks: 'Mannequin Walk'"):
-        api.walk(rig)
     for frame in (1, 30):
         rig.pose.bones["head"].location.x = frame / 1000
         rig.pose.bones["head"].keyframe_insert("location", frame=frame)
     rig.animation_data.action.name = "Nod"
     with pytest.raises(api.CycleError, match="'Nod'.*Likely walks: 'Mannequin Walk'"):
+        api.walk(rig, cycle="Nod")
+    rig.animation_data.action = None
+    bpy.data.actions.remove(bpy.data.actions["Mannequin Walk"])
+    with pytest.raises(api.CycleError, match="no action.*built-in walk.*Other actions: 'Nod'"):
         api.walk(rig)
 
 

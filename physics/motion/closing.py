@@ -70,7 +70,9 @@ def nearest_rotations(matrices: Array) -> Array:
     return np.asarray(left @ right)
 
 
-def close_loop(values: Array, interval: float, start: float, period: float, samples: int, skipped: Sequence[int] = ()) -> Array:
+def close_loop(
+    values: Array, interval: float, start: float, period: float, samples: int, skipped: Sequence[int] = ()
+) -> Array:
     """One closed period of `values` (n, ...), such as locations or scales. Row i is at phase i / samples."""
     return close(cut(values, interval, start, period, samples, skipped))
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import CycleError
 from ..body.body import Body
-from ..body.segments import FOOT, GRAVITY
+from ..body.segments import FOOT
 from ..maths import Array
 from ..maths.rotations import apply
 from .clips import Cycle
@@ -22,7 +21,7 @@ _AIRBORNE = 0.06  # of the leg above the foot's usual stance height
 _QUICKEST_TRANSFER = 0.085  # s
 _LONGEST_TRANSFER = 0.2  # of the cycle, on both feet, in each step
 _SHORTEST_STEP = 0.35  # of the cycle
-_RUN_FROUDE = 0.8
+_LEAST_DOWN = 1.0  # cycles for which the two feet together are planted
 
 
 @dataclass(frozen=True)
@@ -86,28 +85,31 @@ def walkable_timing(plants: tuple[Plant, Plant], shortest: float) -> Timing:
     return Timing(strikes, (lifts[0], lifts[1]))
 
 
+def _edge_moves(body: Body, cycle: Cycle) -> Array:
+    """(n, side) how far the lower edge of each sole moves back from one sample to the next."""
+    edges = sole_edges(body, cycle)
+    lower = np.argmin(edges[..., 2], axis=2)[..., None]
+    return np.take_along_axis(edges[..., 0] - np.roll(edges[..., 0], -1, axis=0), lower, axis=2)[..., 0]
+
+
 def ground_travel(body: Body, cycle: Cycle, plants: tuple[Plant, Plant]) -> float:
     """Metres in one period: the clip's own, or else the rate at which the planted edges of the soles move back."""
     if cycle.travel is not None:
         return cycle.travel
-    edges = sole_edges(body, cycle)
-    count = len(edges)
-    lower = np.argmin(edges[..., 2], axis=2)[..., None]
-    moves = np.take_along_axis(edges[..., 0] - np.roll(edges[..., 0], -1, axis=0), lower, axis=2)[..., 0]
+    moves = _edge_moves(body, cycle)
+    count = len(moves)
     planted = np.array([(np.arange(count) / count - strike) % 1 < (lift - strike) % 1 for strike, lift in plants]).T
     return float(np.median(moves[planted]) * count)
+
+
+def swept_stride(body: Body, cycle: Cycle, plants: tuple[Plant, Plant]) -> float:
+    """The longest stride in which the feet, of which one is always down, go no further to and fro than they do.
+
+    Hand-keyed legs whip back and then wait, so their speed alone would give a stride that they cannot span.
+    """
+    return float(_edge_moves(body, cycle).clip(0).sum() / _LEAST_DOWN)
 
 
 def flight_share(plants: tuple[Plant, Plant]) -> float:
     """The share of the cycle with no foot planted; negative where the plants overlap."""
     return 1 - sum((lift - strike) % 1 for strike, lift in plants)
-
-
-def refuse_run(body: Body, cycle: Cycle, plants: tuple[Plant, Plant], travel: float) -> None:
-    froude = (travel / cycle.period) ** 2 / (GRAVITY * body.leg)
-    flight = flight_share(plants)
-    if froude > _RUN_FROUDE and flight > 0:
-        raise CycleError(
-            f"This cycle is a run: it moves at {travel / cycle.period:.1f} m/s (Froude number {froude:.1f}) with both "
-            f"feet in the air for {flight:.0%} of the time. Pick a walk cycle, in which one foot is always down."
-        )

@@ -73,7 +73,7 @@ def _repairs(window: Window, gap: float) -> tuple[str, ...]:
     if window.half:
         warnings.append("The action holds less than two whole steps, so the second is a mirror image of the first.")
     # One sample beyond the motion's end is only read to interpolate.
-    if stray := sum(row < window.first + window.length - 1 for row in window.skipped) * (not window.half):
+    if stray := sum(row < window.first + window.length + 0.5 for row in window.skipped) * (not window.half):
         warnings.append(
             f"For {stray / window.length:.0%} of the cycle the pose jumps away from the walk, as at a stray key. "
             "That part is bridged."

@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..maths import Array
 
 STILL = 1e-5  # legs a sample: a held pose
+EXACT = 1e-3  # legs: a key that repeats another
 POP = 4.0  # times the clip's brisk rate of change: a cut to another pose, not motion
 POP_ZONE = 0.1  # the share of the clip, at each end, in which a calibration pose is looked for
 BRISK = 75  # the percentile of the rates of change that is brisk
@@ -36,6 +37,8 @@ def moving_part(poses: Array) -> tuple[int, int]:
     zone = max(POP_ZONE * (end - begin), 1)
     pops = begin + _pops(rates[begin:end])
     early, late = pops[pops < begin + zone], pops[pops >= end - zone]
+    if np.linalg.norm(poses[end] - poses[begin]) < EXACT and not (len(early) and len(late)):
+        return begin, end + 1  # a loop with a snap in it
     return int(early[-1]) + 1 if len(early) else begin, (int(late[0]) if len(late) else end) + 1
 
 

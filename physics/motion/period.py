@@ -12,18 +12,18 @@ from ..maths import Array, stable
 from ..maths.rotations import about
 from .clips import Clip, Hints
 from .closing import MOST_MISSING
-from .glitches import FEWEST_SAMPLES, STILL, bridged, find_glitches, moving_part
+from .glitches import EXACT, FEWEST_SAMPLES, STILL, bridged, find_glitches, moving_part
 
 SHORTEST = 0.25  # s: in less time than this, stillness proves nothing
 LEAST_STEP = 0.08  # legs: the range of one foot's motion against the other
 LEAST_JUMP = 0.15  # legs: the range of the motion that both legs share
 IN_PHASE = 1.5  # shared leg motion over opposed leg motion, above which the legs work together
 SWAPS = (1.2, 2.75)  # how often the leading foot changes in a window that may be one period; a whole one has 2
-EXACT = 1e-3  # legs: a key that repeats another
 LOOK_AHEAD = 0.05  # of a period: turns a mismatch of velocity into one of position
 EXPLAINED = 0.7  # the most of a gap at the seam that may be left, if missing frames are what made it
 WORST_MISMATCH = 0.75  # of the legs' RMS excursion: more, and the ends are different poses
 AS_GOOD = 0.08  # of the same: periods that close this nearly as well as the best set the usual pace
+DOUBT = 0.6  # the share of its mismatch that counts against the whole range
 IDLE = 0.15  # of a window's mean rate of change, below which the legs wait
 MOST_IDLE = 0.25  # of a window; one that waits for longer has taken in part of a neighbouring clip
 MOST_STARTS = 400
@@ -205,7 +205,7 @@ def _candidates(stretch: Stretch, looped: bool, half: bool) -> Array:
         velocity = np.where(apart > EXACT, kink, np.minimum(kink, inner)) * LOOK_AHEAD * lengths
         mismatch = np.hypot(position, velocity) / np.linalg.norm(poses[first : ends[-1] + 1].std(axis=0))
         # A range of about one period was cut by someone who meant it to loop, so it gets the benefit of the doubt.
-        mismatch -= AS_GOOD * beyond
+        mismatch = np.where(beyond, mismatch * DOUBT - AS_GOOD, mismatch)
         best = np.argmin(mismatch)
         cut_short = first > 0 and ends[best] == len(poses) - 1 and slide[best] >= 0.5
         within = rates[first : ends[best] + 1]
@@ -222,6 +222,8 @@ def _steadiest(stretch: Stretch, looped: bool, half: bool = False) -> Window | N
         return None
     firsts, lengths, mismatch = candidates.T
     starts = firsts.astype(int)
+    if looped and starts[0] == 0 and lengths[0] > len(root) - 2 and mismatch[0] <= mismatch.min():
+        return Window(stretch.begin, float(lengths[0]))
     ends = np.minimum(np.round(firsts + lengths).astype(int), len(root) - 1)
     advance = np.linalg.norm(root[ends] - root[starts], axis=1) / (ends - starts)
     sound = mismatch <= mismatch.min() + AS_GOOD

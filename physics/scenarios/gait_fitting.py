@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import CycleError
 from ..behaviours.walk.fit import GaitFit, fit_gait
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.take_apart import Tables
@@ -15,19 +14,10 @@ from ..body.model import trunk_shift
 from ..body.segments import GRAVITY, MIRROR, PARENTS
 from ..maths.curves import clamp
 from ..motion.clips import Cycle
-from ..motion.contacts import (
-    Plant,
-    find_plants,
-    flight_share,
-    ground_travel,
-    refuse_run,
-    shortest_transfer,
-    walkable_timing,
-)
+from ..motion.contacts import Plant, find_plants, shortest_transfer, walkable_timing
+from ..motion.speed import walkable_speed
 from .gait_trials import best_proven
 from .similarity import on_earth, retimed
-
-FROUDE_RANGE = (0.02, 0.45)  # v² / (g · leg)
 
 _EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.38
 _QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
@@ -35,7 +25,6 @@ _TAMING = ((0.88, 1.0, 1.3), (0.78, 1.05, 1.6), (0.66, 1.12, 1.9), (0.5, 1.15, 2
 _GENTLE_PICKUP = 0.2  # a gait that only just stays up may not, if it is at full stride by its second step
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
 _LONGEST_STEP = 1.1  # legs, besides what the foot adds
-_SHORTEST_STRIDE = 0.1  # legs
 _NOTICEABLE = 0.05  # of a stride, a speed or a cycle
 _NOTICEABLE_LEAN, _NOTICEABLE_SHIFT = np.radians(3), 0.03  # and m
 
@@ -58,20 +47,8 @@ def build_gait(
         (given[0] or found[0], given[1] or found[1])
         for found in (find_plants(body, cycle, firm) for firm in (False, True))
     )
-    travel = ground_travel(body, cycle, loose)
-    refuse_run(body, cycle, loose, travel)
-    if travel < _SHORTEST_STRIDE * body.leg:
-        raise CycleError(
-            "The planted feet of this cycle do not move back under the body, so it marks time and goes nowhere. "
-            "Pick a forward walk, or correct the contact frames."
-        )
-    warnings = []
-    if (flight := flight_share(loose)) > _NOTICEABLE:
-        warnings.append(
-            f"The cycle has no foot planted for {flight:.0%} of the time, and a walk needs one. "
-            "Each foot stays down until the other has landed."
-        )
-    asked, tempo = _walkable_period(body, travel, cycle.period / speed_gain, warnings), body.tempo
+    cycle, travel, asked, warnings = walkable_speed(body, cycle, loose, speed_gain)
+    tempo = body.tempo
     body, period = on_earth(body), asked * tempo
     fades = (_FADE if fade_in is None else fade_in, _FADE if fade_out is None else fade_out)
     tables, timing = Tables.of(body, cycle), walkable_timing(firm, shortest_transfer(body, period))
@@ -105,21 +82,6 @@ def _stiffened(body: Body, cycle: Cycle) -> Cycle:
     for segment in body.rigid:
         rotations[:, segment] = rotations[:, PARENTS[segment]]
     return replace(cycle, rotations=rotations)
-
-
-def _walkable_period(body: Body, travel: float, period: float, warnings: list[str]) -> float:
-    slowest, fastest, easy = np.sqrt(
-        np.array([*FROUDE_RANGE, _EASY_FROUDE]) * GRAVITY * body.gravity * body.leg
-    ).tolist()
-    if slowest <= travel / period <= fastest:
-        return period
-    # A clip at the wrong frame rate is far too slow; the least change would leave it crawling.
-    speed: float = fastest if travel / period > fastest else easy
-    warnings.append(
-        f"The cycle moves at {travel / period:.2f} m/s, and this body walks between {slowest:.2f} and {fastest:.2f} "
-        f"m/s. It is retimed to {speed:.2f} m/s. If it was made at another frame rate, give that as the source rate."
-    )
-    return travel / speed
 
 
 def _quickening(body: Body, cycle: Cycle, speed: float) -> float:

@@ -17,6 +17,8 @@ from .skeleton import Skeleton
 from .skin import Skin
 from .stage import Stage, read_matrices, staged
 
+STILL = 1e-5  # of a matrix: less change is rounding
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -60,10 +62,46 @@ def sample_curves(stage: Stage, keyed: Array, curves: Curves, frames: Array, nam
         return (yield from sample_frames(stage, frames, names))
 
 
+def _sample_in_place(stage: Stage, frames: Sequence[float] | Array, names: Sequence[str]) -> Steps[Samples]:
+    """All the bones, as if whatever carries the rig stayed where it is on the first frame: its travel is no stride."""
+    samples = yield from sample_frames(stage, frames, names)
+    if len(frames) < 2:
+        return samples
+    objects, poses = samples.objects, samples.poses
+    if (stage.rig.parent or stage.rig.constraints) and np.ptp(objects, axis=0).any():
+        own = np.empty_like(objects)
+        for i, frame in enumerate(frames):
+            yield from pause()
+            own[i] = stage.evaluate(frame).matrix_basis
+        back = _undoing(objects, own)
+        objects, poses = back @ objects, back[:, None] @ poses
+    if root := _led_root(stage.rig):
+        row = names.index(root.name)
+        poses = _undoing(poses[:, row], samples.bases[:, row])[:, None] @ poses
+    return Samples(objects, poses, samples.bases)
+
+
+def _undoing(worlds: Array, own: Array) -> Array:
+    """(n, 4, 4) what takes out of `worlds` all motion that is not that of their `own` channels."""
+    carriers = worlds @ np.linalg.pinv(own)
+    if np.ptp(carriers, axis=0).max() <= STILL * np.abs(carriers).max():
+        return np.tile(np.eye(4), (len(worlds), 1, 1))
+    return np.asarray(carriers[0] @ np.linalg.pinv(carriers))
+
+
+def _led_root(rig: Any) -> Any:
+    """The bone from which most others hang, if a constraint makes it follow a path or an object."""
+    for bone in rig.pose.bones:
+        if bone.parent is None and 2 * len(bone.children_recursive) > len(rig.pose.bones):
+            targets = [getattr(each, "target", None) for each in bone.constraints if each.enabled]
+            return bone if any(target and target.type != "ARMATURE" for target in targets) else None
+    return None
+
+
 def read_rig(stage: Stage, frames: Sequence[float] | Array) -> Steps[tuple[Skeleton, Skin, Samples]]:
     rig = stage.rig
     index = {bone.name: i for i, bone in enumerate(ordered_bones(rig))}
-    samples = yield from sample_frames(stage, frames, list(index))
+    samples = yield from _sample_in_place(stage, frames, list(index))
     first = frames[0] if len(frames) else bpy.context.scene.frame_current
     world = np.array(stage.evaluate(first).matrix_world)
     skin = yield from read_skin(stage, index, first)

@@ -10,12 +10,14 @@ import numpy as np
 
 from ...errors import CycleError
 from ...physics.maths import Array
+from ...physics.motion.clips import Hints
 from ...runtime.background import aside
 from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Address
-from ..blender.provenance import current_bake, recall
+from ..blender.blocking import closing_frame, splined
+from ..blender.provenance import active_action, current_bake, recall
 from ..blender.sample import Samples, read_rig
 from ..blender.skeleton import Skeleton
 from ..blender.skin import Skin
@@ -23,11 +25,16 @@ from ..blender.stage import Stage
 from ..recognise.choices import stored_choices
 from ..recognise.humanoid import recognise
 from .measure import Measured, measure
+from .walk_names import named_as_run, named_as_walk
 
 MOST_FRAMES = 100_000
 MOST_POSES = 400_000  # bones times samples held at once, which is 100 MB
 FEWEST_SAMPLES = 48  # hand-keyed curves are read between frames to get this many
+SAME_FRAME = 0.01
+ALL_KEYS = 0.9  # of the keyed range: a range this long leaves out nothing that would complete a cycle
 DENSE_KEYS = 12  # evenly spaced, this many keys are a recording, and are read where they lie
+
+BLOCKED = "The cycle is blocked out as held poses. It is read as smooth motion through them, on the same frames."
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,8 @@ class Reading:
     frames: Array  # of the samples
     bones: Mapping[str, str]  # by role
     warnings: tuple[str, ...]
+    hints: Hints = Hints()
+    on_every_frame: bool = False  # whether the action has a key on each, as a recording has that was not retimed
 
 
 def uncover(stage: Stage) -> dict[Address, float]:
@@ -65,11 +74,8 @@ def sample_times(rig: Any, action: Any, frames: tuple[float, float] | None) -> t
         )
     if last <= first:
         raise CycleError(f"The action '{action.name}' holds a single pose. Pick a walk under Surefoot > Cycle.")
-    densest = max((curve.keyframe_points for curve in curves), key=len)
-    keys = np.empty(2 * len(densest), np.float32)
-    densest.foreach_get("co", keys)
-    gaps = np.diff(keys[::2][(keys[::2] > first - 0.01) & (keys[::2] < last + 0.01)])
-    recorded = len(gaps) >= DENSE_KEYS and np.ptp(gaps) < 0.02 * gaps.mean() and gaps.sum() > last - first - 0.02
+    gaps = _recorded_gaps(curves, first, last)
+    recorded = len(gaps) > 0
     steps = len(gaps) if recorded else max(round(last - first), 1)
     if not recorded:
         steps *= math.ceil(FEWEST_SAMPLES / steps)
@@ -80,23 +86,54 @@ def sample_times(rig: Any, action: Any, frames: tuple[float, float] | None) -> t
     return times[:most], [f"Only frames {first:g} to {times[most - 1]:.0f} were searched for a cycle."]
 
 
+def _recorded_gaps(curves: list[Any], first: float, last: float) -> Array:
+    """The frames between the keys, if those are many, evenly spaced, and cover the range. Otherwise empty."""
+    densest = max((curve.keyframe_points for curve in curves), key=len)
+    keys = np.empty(2 * len(densest), np.float32)
+    densest.foreach_get("co", keys)
+    gaps = np.diff(keys[::2][(keys[::2] > first - SAME_FRAME) & (keys[::2] < last + SAME_FRAME)])
+    even = len(gaps) >= DENSE_KEYS and np.ptp(gaps) < 0.02 * gaps.mean()
+    return gaps if even and gaps.sum() > last - first - 2 * SAME_FRAME else gaps[:0]
+
+
 def _keyed_range(action: Any, curves: list[Any]) -> tuple[float, float]:
     if action.use_frame_range:
         return action.frame_start, action.frame_end
-    ranges = np.array([curve.range() for curve in curves if not curve.is_empty] or [(0.0, 0.0)])
-    return float(ranges.min()), float(ranges.max())
+    ranges = np.array([_played_range(curve) for curve in curves if not curve.is_empty] or [(0.0, 0.0)])
+    return float(ranges.min()), max(float(ranges.max()), closing_frame(curves) or -math.inf)
+
+
+def _played_range(curve: Any) -> tuple[float, float]:
+    """A curve that a Cycles modifier mirrors is keyed for only half of its period."""
+    first, last = curve.range()
+    mirrored = any(each.type == "CYCLES" and each.mode_after == "MIRROR" and not each.mute for each in curve.modifiers)
+    return first, last + (last - first) * mirrored
 
 
 def read(stage: Stage, frames: Array, bones: Mapping[str, str], stature: float | None) -> Steps[Reading]:
     """The rig in whatever the stage is playing."""
     chosen, units = {**stored_choices(stage.rig), **bones}, bpy.context.scene.unit_settings
     unit_length = 1.0 if units.system == "NONE" else units.scale_length
-    skeleton, skin, samples = yield from read_rig(stage, frames)
+    keying = _keying(stage.rig, frames)
+    with splined(stage) as blocked:
+        skeleton, skin, samples = yield from read_rig(stage, frames)
     origin = samples.objects[0, :3, 3]
     measured, found, warnings = yield from aside(
         remembered, _sized_up, skeleton, skin, chosen, unit_length, stature, origin
     )
-    return Reading(skeleton, samples, measured, frames, found, warnings)
+    return Reading(skeleton, samples, measured, frames, found, (*warnings, *[BLOCKED] * blocked), *keying)
+
+
+def _keying(rig: Any, frames: Array) -> tuple[Hints, bool]:
+    """What the action that is playing says of itself, and whether it has a key on each of these frames."""
+    action = active_action(rig)
+    if not (curves := actions.curves_of(rig, action) if action else []):
+        return Hints(), False
+    first, last = _keyed_range(action, curves)
+    whole = bool(frames[-1] - frames[0] >= ALL_KEYS * (last - first))
+    gaps = _recorded_gaps(curves, frames[0], frames[-1])
+    on_every_frame = bool(len(gaps) and abs(gaps.mean() - 1) < SAME_FRAME)
+    return Hints(named_as_walk(action.name), named_as_run(action.name), whole), on_every_frame
 
 
 def _sized_up(

@@ -1,12 +1,45 @@
-"""Which actions sound like a plain forward walk."""
+"""What the name of an action says of it."""
 
 import re
 from collections.abc import Iterable
 
-WALK_WORDS = re.compile("walk|stroll|march|strut|gait|locomot|camin|geh|lauf|ход|歩|走|걷", re.IGNORECASE)
-OTHER_WAYS = re.compile("back|bwd|strafe|left|right|side|turn|start|stop|crouch", re.IGNORECASE)
+WALK_WORDS = re.compile(
+    r"walk|stroll|march|strut|gait|locomot|shambl|\blimp|camin|cammin|\banda|\bgeh|lauf|\bchod|ход|歩|走|걷"
+)
+RUN_WORDS = re.compile(r"\brun|jog|sprint|\bdash|\bcorr|\bcour|\brenn|бег|跑|走[るり]")
+OTHER_WAYS = re.compile(r"back|bwd|revers|strafe|\bleft|\bright|\bside|turn")
+OTHER_KINDS = re.compile(r"start|stop|crouch|sneak|crawl")
+OTHER_ACTS = re.compile(
+    r"idle|attack|melee|punch|kick|stab|slash|\bhit|hurt|shoot|jump|fall|\bdie|death|danc|dodge|\broll|swim|climb|\bsit|pose"
+)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", name).lower()
+
+
+def named_as_run(name: str) -> bool:
+    return bool(RUN_WORDS.search(_words(name)))
+
+
+def named_as_other(name: str) -> bool:
+    """Whether it is said to be something other than an upright forward walk."""
+    return any(words.search(_words(name)) for words in (RUN_WORDS, OTHER_WAYS, OTHER_KINDS, OTHER_ACTS))
+
+
+def named_as_walk(name: str) -> bool:
+    """Whether it is said to be a forward walk, of any kind."""
+    words = _words(name)
+    return bool(WALK_WORDS.search(words)) and not any(
+        other.search(words) for other in (RUN_WORDS, OTHER_WAYS, OTHER_ACTS)
+    )
+
+
+def named_as_plain_walk(name: str) -> bool:
+    return named_as_walk(name) and not named_as_other(name)
 
 
 def named_as_walks(names: Iterable[str]) -> list[str]:
-    """The likeliest first."""
-    return sorted(filter(WALK_WORDS.search, names), key=lambda name: (bool(OTHER_WAYS.search(name)), len(name), name))
+    """Those that have a word for walking, the likeliest first."""
+    walks = (name for name in names if WALK_WORDS.search(_words(name)))
+    return sorted(walks, key=lambda name: (named_as_other(name), len(name), name))

@@ -13,6 +13,7 @@ from ...physics.body.body import Body
 from ...physics.body.segments import ABDOMEN, CHEST, HEAD
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import Y, turn
+from ...physics.motion.capture_rate import capture_rate
 from ...physics.motion.clips import Cycle
 from ...physics.motion.cycle import find_cycle
 from ...runtime.background import aside
@@ -20,11 +21,12 @@ from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.clock import action_fps
-from ..blender.provenance import Origin, active_action, current_bake, recall
+from ..blender.provenance import Origin, current_bake, recall
 from ..blender.stage import staged
 from .measure import Measured
 from .parts import Loop, measure_tips
 from .reading import Reading, read, sample_times, uncover
+from .spare_actions import playing, spare_walk
 from .walk_names import named_as_walks
 
 BUILT_IN_WALK = "BUILT_IN_WALK"
@@ -82,9 +84,7 @@ def resolve(rig: Any, asked: Origin) -> Origin:
     owner = rig if asked.source is None else asked.source
     if owner == BUILT_IN_WALK:
         return Origin(source=owner)
-    action = asked.cycle or current_bake(owner) or active_action(owner)
-    if not asked.cycle and action and actions.setting_curves(owner) and not actions.curves_of(owner, action):
-        action = None  # Blender made it to hold the keys of a setting
+    action = asked.cycle or current_bake(owner) or playing(owner)
     provenance = recall(action)
     if provenance and not (asked.source and provenance.origin.source):
         old = provenance.origin
@@ -94,9 +94,7 @@ def resolve(rig: Any, asked: Origin) -> Origin:
         action = old.cycle
         if old.source == BUILT_IN_WALK:
             return old
-    if action is None:
-        playing = {strip.action for strip in actions.strips_of(owner)}
-        action = playing.pop() if len(playing) == 1 else None
+    action = action or playing(owner, active=False) or spare_walk(owner)
     if action is None:
         likely = _likely_walks(owner, None)
         raise CycleError(
@@ -130,9 +128,19 @@ def _likely_walks(rig: Any, tried: Any) -> str:
 
 
 def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[Walk]:
-    interval = float(reading.frames[1] - reading.frames[0]) / (source_fps or action_fps())
-    cycle = yield from aside(lambda: remembered(find_cycle, reading.measured.body, reading.measured.clip(interval)))
-    return Walk(reading.measured, Loop(interval, cycle), reading.frames, tuple(warnings))
+    body, fps = reading.measured.body, source_fps or action_fps()
+    interval = float(reading.frames[1] - reading.frames[0]) / fps
+    cycle = yield from aside(lambda: remembered(find_cycle, body, reading.measured.clip(interval), reading.hints))
+    if source_fps is None and reading.on_every_frame:
+        frames, duration = cycle.period * fps, (len(reading.frames) - 1) * interval
+        if rate := capture_rate(body, cycle, frames, duration):
+            warning = (
+                f"The cycle has a key on each of its {frames:.0f} frames, and moves like motion capture at {rate} fps. "
+                f"It is retimed to that rate, from {cycle.period:.2f} to {frames / rate:.2f} s. If it is meant to be "
+                f"so slow, set Frame Rate to {fps:g}."
+            )
+            return (yield from cut_walk(reading, rate, [*warnings, warning]))
+    return Walk(reading.measured, Loop(interval, cycle), reading.frames, (*warnings, *cycle.warnings))
 
 
 def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Steps[Walk]:

@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 from outings import rotations, soles, walk, walker
 
-from surefoot.errors import CycleError
 from surefoot.mannequin import Proportions, WalkStyle
 from surefoot.mannequin.walk import walk_cycle
 from surefoot.physics.behaviours.walk.gait import PITCH
 from surefoot.physics.body.foot import rocker, sole_table
-from surefoot.physics.body.segments import GRAVITY, PELVIS, SHIN
+from surefoot.physics.body.segments import PELVIS, SHIN
 from surefoot.physics.maths.curves import look_up
 from surefoot.physics.maths.rotations import about
 from surefoot.physics.motion.contacts import find_plants
-from surefoot.physics.scenarios.gait_fitting import FROUDE_RANGE, build_gait
+from surefoot.physics.scenarios.gait_fitting import build_gait
 
 CYCLE = walk_cycle(Proportions(), WalkStyle())
 
@@ -49,24 +48,11 @@ def test_a_planted_foot_rolls_from_heel_to_ball_and_never_back():
     assert pitch[0] < -10 and pitch[-1] > 25 and np.diff(pitch).min() > -0.01 and (np.abs(pitch) < 0.1).sum() > 15
 
 
-@pytest.mark.parametrize("slowing", [5, 0.55])
-def test_a_cycle_that_is_no_walking_speed_is_retimed_with_a_warning(slowing):
-    body = walker()[0]
-    gait = build_gait(body, replace(CYCLE, period=CYCLE.period * slowing))
-    assert FROUDE_RANGE[0] < gait.speed**2 / (GRAVITY * body.leg) < FROUDE_RANGE[1] + 1e-6
-    assert any("retimed" in warning for warning in gait.warnings)
-
-
 def test_a_cycle_that_would_topple_is_changed_and_says_how():
     tipped = replace(CYCLE, rotations=about(1, 0.3) @ CYCLE.rotations)
     gait = build_gait(walker()[0], tipped)
     assert gait.mass_shift < -0.5 and any("further back" in warning for warning in gait.warnings)
     assert gait.posture[:, PELVIS, 1].mean() < walker()[1].posture[:, PELVIS, 1].mean() + 0.27
-
-
-def test_a_run_is_refused():
-    with pytest.raises(CycleError, match="is a run"):
-        build_gait(walker()[0], replace(CYCLE, period=0.6, travel=2.4), contacts=((0.0, 0.3), (0.5, 0.8)))
 
 
 def test_the_simulated_walk_keeps_the_cycles_style_speed_and_footing():

@@ -1,0 +1,62 @@
+"""With no cycle chosen, prefer an action that is plainly a walk to an active one that is not."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...errors import CycleError, RigError
+from ...physics.motion.cycle import PLAIN
+from ...physics.motion.speed import require_walk
+from ...physics.motion.stepping import oddities
+from ...runtime.progress import Steps
+from ..blender.provenance import Origin, current_bake
+from .spare_actions import playing, spare_actions
+from .walk_names import named_as_other, named_as_plain_walk, named_as_walk
+from .walks import BUILT_IN_WALK, read_other_walk, resolve
+
+USABLE = 1.0  # the oddness up to which an active action is a walk, unless its name says otherwise
+MOST_TRIED = 5
+
+
+def choose_cycle(
+    rig: Any, asked: Origin, bones: Mapping[str, str], source_bones: Mapping[str, str]
+) -> Steps[tuple[Origin, list[str]]]:
+    """`resolve`, and a warning that names the choice if it is not the action that plays."""
+    origin = resolve(rig, asked)
+    if asked.cycle or origin.source == BUILT_IN_WALK:
+        return origin, []
+    owner, active = origin.source or rig, origin.cycle
+    bones = source_bones if origin.source else bones
+    baked = current_bake(owner) is not None
+    if not baked and playing(owner) is None:
+        return origin, [_told("No action is active", active)]
+    others = [action for action in spare_actions(owner) if action != active and not named_as_other(action.name)]
+    if origin.frames or not others or named_as_plain_walk(active.name):
+        return origin, []
+    odd, why = yield from _judged(owner, origin, bones)
+    # A take's cycle may have been asked for by name, so it stays if it can be walked at all.
+    if odd < (math.inf if baked else PLAIN if named_as_other(active.name) else USABLE):
+        return origin, []
+    for action in others[:MOST_TRIED]:
+        other = replace(origin, cycle=action)
+        if (yield from _judged(owner, other, bones))[0] < (odd - PLAIN if named_as_walk(action.name) else PLAIN):
+            return other, [_told(f"The active action '{active.name}' {why}", action)]
+    return origin, []
+
+
+def _told(reason: str, chosen: Any) -> str:
+    return f"{reason}, so '{chosen.name}' is walked. To walk another, pick it under Surefoot > Cycle."
+
+
+def _judged(owner: Any, origin: Origin, bones: Mapping[str, str]) -> Steps[tuple[float, str]]:
+    """How far an action is from a plain walk, and in what way."""
+    try:
+        walk = yield from read_other_walk(replace(origin, source=owner), bones)
+        require_walk(walk.measured.body, walk.loop.cycle)
+    except (CycleError, RigError):
+        return math.inf, "is not a forward walk"
+    ways = oddities(walk.measured.body, walk.loop.cycle)
+    if walk.loop.cycle.hints.walk:
+        del ways["runs"]
+    return sum(ways.values()), max(ways, key=ways.__getitem__)
