@@ -205,7 +205,8 @@ def _candidates(stretch: Stretch, looped: bool, half: bool) -> Array:
         velocity = np.where(apart > EXACT, kink, np.minimum(kink, inner)) * LOOK_AHEAD * lengths
         mismatch = np.hypot(position, velocity) / np.linalg.norm(poses[first : ends[-1] + 1].std(axis=0))
         # A range of about one period was cut by someone who meant it to loop, so it gets the benefit of the doubt.
-        mismatch = np.where(beyond, mismatch * DOUBT - AS_GOOD, mismatch)
+        mismatch -= AS_GOOD * beyond
+        mismatch *= np.where(beyond & (mismatch > 0) & (mismatch < WORST_MISMATCH), DOUBT, 1)
         best = np.argmin(mismatch)
         cut_short = first > 0 and ends[best] == len(poses) - 1 and slide[best] >= 0.5
         within = rates[first : ends[best] + 1]
