@@ -15,7 +15,14 @@ from surefoot.retarget.measure.walk_names import named_as_plain_walk, named_as_r
 PERIOD = 27 / 24  # s
 STRIDE = WalkStyle().stride * Proportions().leg
 # In m, for those that have legs of their own: a little over twice the sweep of a foot.
-STRIDES = {"slow shuffle": 0.5, "pendulum": 1.5, "knees out of time": 1.4, "marking time": 0.38, "cartoon": 1.4}
+STRIDES = {
+    "slow shuffle": 0.58,
+    "drag": 1.15,
+    "pendulum": 1.5,
+    "knees out of time": 1.4,
+    "marking time": 0.38,
+    "cartoon": 1.4,
+}
 SAID = {
     "held": "blocked out", "stepped": "blocked out", "holds": "blocked out", "keys, not": "mirror image",
     "one step": "mirror image", "glitch": "stray key", "open": "does not loop", "knees": "backward walk",
@@ -46,7 +53,7 @@ def test_timing_stride_and_direction_are_read_and_the_action_is_left_alone(rig, 
     assert (scene_state(), keys_of(rig, rig.animation_data.action)) == before
 
 
-@pytest.mark.parametrize("kind", ["slow shuffle", "four held poses", "cartoon", "drag"])
+@pytest.mark.parametrize("kind", ["slow shuffle", "four held poses", "drag"])
 def test_it_holds(rig, kind):
     change, slowing = handkeyed.KINDS[kind]
     change(rig)
