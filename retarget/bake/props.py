@@ -20,6 +20,7 @@ from .playback import frame_times
 from .root_motion import object_curves
 
 ANIMATED = ("rigid_body.kinematic", 0)
+CUT, STILL = 5, 0.005  # times the travel of the ticks on either side; m in a tick that count as none
 
 
 def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float) -> tuple[Any, list[str]]:
@@ -27,6 +28,7 @@ def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float) 
     give_back(prop)
     fps = scene_fps()
     own, times, moments = active_action(prop), np.arange(len(poses)) * interval, frame_times(len(poses), interval, fps)
+    moments = _clear_of_cuts(moments, times, poses[:, :3])
     turns = Slerp(times, Rotation.from_quat(poses[:, 3:]))(np.minimum(moments, times[-1])).as_matrix()
     places = make_interp_spline(times, poses[:, :3], k=1)(moments) / scale
 
@@ -50,6 +52,14 @@ def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float) 
     action = write_action(f"{prop.name} Surefoot", prop, frames, curves, kept)
     remember(action, Provenance(Origin(own), rig=rig))
     return action, warnings + lend(prop, action)
+
+
+def _clear_of_cuts(moments: Array, times: Array, places: Array) -> Array:
+    """A moment within the tick in which the object cuts to a new place shows it there, and not on the way."""
+    steps = np.pad(np.linalg.norm(np.diff(places, axis=0), axis=1), 1)
+    cuts = np.append(False, steps[1:-1] > CUT * (np.maximum(steps[:-2], steps[2:]) + STILL))
+    after = times.searchsorted(moments - 1e-9).clip(max=len(times) - 1)
+    return np.where(cuts[after], times[after], moments)
 
 
 def _parent_frames(prop: Any, count: int) -> Array:
