@@ -200,7 +200,8 @@ class World:
     def add_scenery(self, vertices: Array, triangles: Array) -> list[int]:
         """A mesh that never moves, in the world's axes, as one or more props."""
         pieces = np.array_split(triangles, -(-len(triangles) // _MOST_TRIANGLES))
-        return [self._fixture(self._mesh(vertices, piece)) for piece in pieces]
+        # Not fixtures: Bullet restores one by a number that `collide_with` changes.
+        return [self._rough(bullet.createMultiBody(0, self._mesh(vertices, piece), **self._id)) for piece in pieces]
 
     def add_prop(self, hull: Array, mass: float, inertia: Array, start: State, guided: bool) -> int:
         """A convex body about its centre of mass. A `guided` one passes through all that does not move freely."""
