@@ -63,6 +63,8 @@ def read_way(
     if path is not None and target is not None:
         raise SettingError("A walk takes a path or a target, not both. Clear one of them.")
     obstacles = check.several("obstacles", obstacles, check.MOST_OBSTACLES)
+    for obstacle in obstacles:
+        require_scenery(character, "Each of the obstacles", obstacle)
     way = Way(character.placement)
     if path is not None:
         way = _along(character, path, mid_stride, level=not grounds_of(ground))
@@ -111,7 +113,6 @@ def _towards(character: RiggedCharacter, target: Any, obstacles: list[Any], seco
             f"The target '{target.name}' is over {LONGEST_PATH:,.0f} m from the character. Move it nearer."
         )
     for obstacle in obstacles:
-        require_scenery(character, "Each of the obstacles", obstacle)
         with seen(character, obstacle) as view:
             outlines.append(surface(view, f"The obstacle '{obstacle.name}'")[0][:, :2] * scale)
             if len(view.track(frames)) > 1:

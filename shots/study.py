@@ -151,4 +151,5 @@ def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "StudyR
     paths = _studies(studies)
     from ..study.report import make_report
 
-    return make_report(paths, human and check.path("human", human), out and check.path("out", out))
+    human, out = (None if each is None else check.path(name, each) for name, each in (("human", human), ("out", out)))
+    return make_report(paths, human, out)

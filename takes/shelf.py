@@ -84,9 +84,17 @@ def delete_take(rig: Any, *, take: Any = None) -> None:
     """Delete a take, its NLA strips and all that was made for it. If it is playing, the rig goes back to its source."""
     action = chosen(rig, take)
     _require_own(rig, action, "deleted")
-    for other in bpy.data.objects:
-        if other != rig and action in (active_action(other), *(strip.action for strip in actions.strips_of(other))):
+    kept, idle = record.read(rig, action), []
+    for other in (each for each in bpy.data.objects if each != rig):
+        # A duplicate of the character has copies of the take's own track.
+        tracks = [each for each in playing.own_tracks(other, kept) if each.mute and each.strips[0].action == action]
+        if active_action(other) == action or sum(each.action == action for each in actions.strips_of(other)) > len(
+            tracks
+        ):
             raise SettingError(f"'{other.name}' plays '{action.name}' too. Give it another action first.")
+        idle += [(other, track) for track in tracks]
+    for other, track in idle:
+        playing.remove_track(other, track, kept)
     playing.remove(rig, action)
 
 

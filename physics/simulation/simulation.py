@@ -58,6 +58,8 @@ class Simulation:
         for character in characters:
             character.sense()
         if self.count % _GROUND_EVERY == 0:
+            for character in characters:
+                character.recorder.check(character.state)
             world.load_ground([(each.state.position, _GROUND_REACH * each.model.body.stature) for each in characters])
         world.divide(calm=all([character.act() for character in characters]))
         self._props.guide(self.time, [each.contacts for each in characters])

@@ -4,8 +4,7 @@ q is the foot's height, then the angles of thigh and shank from hanging straight
 is frictionless, and can push on the foot, the knee and the hip. Arrays end in an axis of legs, which move at once.
 """
 
-import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +13,8 @@ from .....errors import SettingError
 from ....body.body import Body
 from ....body.segments import FOOT, GRAVITY, SHIN, THIGH
 from ....maths import Array, stable
+
+_LARGEST = 1e9  # m, kg or kg·m²
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,9 @@ class SingleLeg:
     shank_inertia: float = 0.08
 
     def __post_init__(self) -> None:
-        for name, value in zip(self.__dataclass_fields__, astuple(self), strict=True):
-            if not (isinstance(value, int | float) and 0 < value < math.inf):
-                raise SettingError(f"A single leg's {name} must be a number above zero, not {value!r}.")
+        for name in self.__dataclass_fields__:
+            if not (isinstance(value := getattr(self, name), int | float) and 0 < value <= _LARGEST):
+                raise SettingError(f"A single leg's {name} must be a number above zero, and at most {_LARGEST:g}.")
 
     @classmethod
     def of(cls, body: Body) -> "SingleLeg":
