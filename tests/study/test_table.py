@@ -92,3 +92,23 @@ def test_namesakes_of_another_size_are_other_subjects(tmp_path):
         read_sample(saved(tmp_path, as_csv([row | more for row in rows]))) for more in ({}, {"height": 190})
     )
     assert joined([same, taller, same]).names == ["A", "A (2)"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "names", [["Müller", "Zoë"], ["O’Brien", "Œuvray"], ["Ann", "Bob"]], ids=lambda names: names[0]
+)
+def test_excels_file_on_windows_reads_as_the_clean_one(encoding, names, tmp_path):
+    clean = as_csv(rows := made_up(40, names))
+    cells = [[grouped(cell).translate({44: 0xA0, 46: 44}) for cell in row] for row in csv.reader(io.StringIO(clean))]
+    sample = read_sample(saved(tmp_path, "".join(";".join(row) + "\r\n" for row in cells).encode(encoding)))
+    assert sample.subjects.tolist() == [row[""] for row in rows]
+    assert sample[columns.STRIDE] == pytest.approx([row.get(columns.STRIDE, np.nan) for row in rows], nan_ok=True)
+
+
+def test_spellings_of_a_subject_are_one_subject(tmp_path):
+    spellings = ["Zoé", "zoé", "ZOÉ", "Zoe\u0301", "Ｚｏé", "Zoe"]
+    sample = read_sample(saved(tmp_path, as_csv(made_up(6, spellings))))
+    assert sample.subjects.tolist() == ["Zoé"] * 5 + ["Zoe"]
+    other = read_sample(saved(tmp_path, as_csv(made_up(2, ["ZOÉ"]))))
+    assert joined([sample, other]).names == ["Zoé", "Zoe"]
