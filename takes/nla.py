@@ -15,7 +15,7 @@ from ..retarget.blender.clock import stretch
 from ..retarget.blender.keys import write_action
 from ..retarget.blender.provenance import Provenance, recall
 from . import record
-from .playing import own_tracks, remove_track
+from .playing import discard, own_tracks, remove_track
 from .shelf import chosen, play_take, usual_blend
 
 
@@ -73,6 +73,8 @@ def take_to_nla(
     if record.KEY not in action:
         record.write(action, kept, None)
     record.write_tracks(action, tracks, pose)
+    if kept.pose:
+        discard(kept.pose)
     bpy.context.view_layer.update()
     return strip
 

@@ -40,6 +40,8 @@ def stop(rig: Any) -> list[record.Record]:
     left = [kept for kept in own if any(active_action(prop) == baked for prop, baked in kept.props)]
     if action := current_bake(rig):
         left.append(kept := record.read(rig, action))
+        if record.KEY in action and not action.library:
+            action.use_fake_user = True  # the copy that Blender makes for a duplicate has none
         tracks = [track for track in own_tracks(rig, kept) if not track.mute]
         if tracks or active_action(rig) == action:
             rig.animation_data.use_tweak_mode = False

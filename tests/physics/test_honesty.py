@@ -97,3 +97,21 @@ def test_numbers_that_are_no_numbers_are_an_error(monkeypatch):
     monkeypatch.setattr(Articulation, "state", lambda body: replace(state(body), position=np.full(3, np.nan)))
     with pytest.raises(SimulationError, match="nothing was baked"):
         attempt(seconds=1)
+
+
+def test_a_rehearsal_foresees_neither_its_own_push_nor_the_next(monkeypatch):
+    def pushed(*pushes, rehearse=True):
+        return attempt(seconds=3, mid_stride=True, pushes=pushes, rehearse=rehearse)
+
+    def parting(one, other):
+        return np.flatnonzero((one.orientations != other.orientations).any(axis=(1, 2)))[0] * one.interval
+
+    monkeypatch.setattr("surefoot.physics.scenarios.rehearsal._BUDGET", 8.0)
+    ways = ((0, 1, 0), (0, -1, 0), (1, 0, 0))
+    pushes = (PushForce(0.3, way, impulse) for impulse in np.arange(1, 3, 0.1) for way in ways)
+    felling = (push for push in pushes if pushed(push, rehearse=False).fall_time)
+    first, one = next((push, take) for push in felling if (take := pushed(push)).report["pushes"][0]["rehearsed"])
+    both = pushed(first, second := PushForce(0.9, (1, 0, 0), 0.1))
+    assert one.fall_time is None and both.report["pushes"][0]["rehearsed"]
+    assert parting(pushed(), one) == pytest.approx(first.time, abs=1.01 * one.interval)
+    assert parting(one, both) == pytest.approx(second.time, abs=1.01 * one.interval)

@@ -153,19 +153,6 @@ def test_no_key_foresees_a_collider(name):
     assert blow - 2 * hit.result.take.interval <= parting(plain, hit) < blow + 0.15
 
 
-def test_a_rehearsal_foresees_neither_its_own_push_nor_the_next():
-    def walk(rig, **more):
-        return api.walk(rig, seconds=3, mid_stride=True, **more)
-
-    pushes = (api.Push(0.3, (1, 0, 0), impulse) for impulse in np.arange(0.8, 3, 0.1))
-    first = next(push for push in pushes if watched(walk, pushes=[push]).result.fell)
-    second = api.Push(1.0, (0, 1, 0), 0.1)
-    one, both = (watched(walk, pushes=pushes, rehearse=True) for pushes in ([first], [first, second]))
-    assert one.result.report["pushes"][0]["rehearsed"] and not one.result.fell
-    tick = one.result.take.interval
-    assert first.time - tick <= parting(watched(walk), one) and second.time - tick <= parting(one, both)
-
-
 @pytest.mark.parametrize("name", ["walk on terrain", "jump", "snowboard"])
 def test_with_no_torque_the_body_collapses(name):
     result = SCENARIOS[name][0](api.add_mannequin(), strength=0)

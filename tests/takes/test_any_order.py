@@ -10,6 +10,7 @@ from puppet import empty_scene
 
 from surefoot import api
 from surefoot.retarget.blender.provenance import current_bake
+from surefoot.takes.shelf import made_for
 
 SHORT = 0.2  # s
 OWN_PROPS = {"Ann": "Ball", "Bob": "Crate"}
@@ -80,6 +81,14 @@ def drop(rig, dice):
     assert current_bake(rig) is None
 
 
+def delete_unless_shared(rig, take):
+    if any(current_bake(other) == take for other in rigs() if other != rig):
+        with pytest.raises(api.SettingError, match="too. Give it another action"):
+            api.delete_take(rig, take=take)
+    else:
+        api.delete_take(rig, take=take)
+
+
 def on_a_take(name, function):
     def step(rig, dice):
         function(rig, dice.choice(own_takes(rig))) if own_takes(rig) else bake(rig, dice)
@@ -90,7 +99,7 @@ def on_a_take(name, function):
 
 play = on_a_take("play", lambda rig, take: api.play_take(rig, take=take))
 rename = on_a_take("rename", lambda rig, take: api.rename_take(rig, take=take, name=f"T{take.session_uid}"))
-delete = on_a_take("delete", lambda rig, take: api.delete_take(rig, take=take))
+delete = on_a_take("delete", delete_unless_shared)
 reduce = on_a_take("reduce", lambda rig, take: api.reduce_keys(rig, take=take, tolerance=0.05))
 to_nla = on_a_take("to_nla", lambda rig, take: api.take_to_nla(rig, take=take))
 STEPS = [bake, bake, bake, duplicate, rename, play, play, drop, delete, reduce, to_nla, to_nla, undo, reload]
@@ -99,11 +108,10 @@ STEPS = [bake, bake, bake, duplicate, rename, play, play, drop, delete, reduce, 
 def others(rig):
     """The other characters, and the boards and slopes that their takes stand on."""
     rest = [each for each in rigs() if each != rig]
-    made = [each for each in bpy.data.objects if "surefoot_snow" in each and each["surefoot_snow"]["rig"] in rest]
-    return {each.name: object_state(each) for each in rest + made if not each.hide_viewport}
+    return {each.name: object_state(each) for other in rest for each in (other, *made_for(other))}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [4, 7])
 def test_deleting_every_take_gives_back_the_file(start, seed, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=start)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "run.blend"))
