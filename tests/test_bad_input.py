@@ -15,6 +15,8 @@ from puppet import empty_scene
 
 from surefoot import api
 from surefoot import arguments as check
+from surefoot.physics.behaviours.snowboard.line import Hill, plan_line
+from surefoot.physics.behaviours.snowboard.surface import Slope
 from surefoot.physics.navigation.course import LONGEST_PATH
 from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.simulation.simulation import Simulation
@@ -220,6 +222,17 @@ def test_a_size_past_its_limit_is_refused_before_it_takes_memory(rig, name):
         assert tracemalloc.get_traced_memory()[1] < 200e6
     finally:
         tracemalloc.stop()
+
+
+def test_the_work_for_gates_grows_in_proportion_to_their_number(monkeypatch):
+    """These come too soon for a rider, so many are left out."""
+    looks, counts, survey = itertools.count(), [], Hill.survey
+    monkeypatch.setattr(Hill, "survey", lambda *given: (next(looks), survey(*given))[1])
+    for number in (25, 100):
+        gates, first = [complex(2 * (-1) ** n, -10 - 5 * n) for n in range(number)], next(looks)
+        plan_line(Hill(Slope(0.35), 1, 0), 0j, -1j, gates, 50, 6.5)
+        counts.append(next(looks) - first)
+    assert counts[1] < 5 * counts[0]
 
 
 def test_the_work_for_pushes_grows_in_proportion_to_their_number(saved, monkeypatch):

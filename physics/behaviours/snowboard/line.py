@@ -6,6 +6,7 @@ Places are complex numbers, seen from above. Lengths are for the standard body.
 import cmath
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -31,6 +32,7 @@ _AWAY = 0.35  # rad, at most
 _GENTLE = (0.23, 0.4)  # gradients between which that is given up
 _FOLLOWED = 200  # samples
 _NEAR = 1.5  # m along the line within which a gate counts
+_FAR = 28 * _NEAR  # beyond which its share is exactly zero
 _INSIDE = 0.15  # m that the board passes inside a full turn's gate
 _FULL_TURN = math.radians(40)
 _STRAIGHT = math.radians(16)  # a gate that bends the course less than this makes no turn
@@ -93,14 +95,8 @@ def plan_line(
     hill: Hill, start: complex, down: complex, gates: list[complex], length: float, speed: float, agility: float = 1.0
 ) -> tuple[Line, list[str]]:
     """A line of at least `length`, if the slope lasts, and for each gate what is wrong with it, or ""."""
-    left_out: set[int] = set()
-    aims, faults = _aims(hill, start, down, gates, left_out)
     steepness = abs(hill.survey(np.array([start]))[1][0])
-    while (
-        hasty := _hasty(start, down, aims, left_out, _SHORTEST * math.sqrt(min(steepness, _STEEP)) / agility)
-    ) is not None:
-        left_out.add(hasty)
-        aims, faults = _aims(hill, start, down, gates, left_out)
+    aims, faults = _aims(hill, start, down, gates, _SHORTEST * math.sqrt(min(steepness, _STEEP)) / agility)
     knots, owners = _weave(start, down, list(aims.values()), TURN / math.sqrt(agility))
     ends = _run_out(hill, knots, down, length, speed, TURN / math.sqrt(agility))
     places = np.array(knots)
@@ -124,50 +120,71 @@ def plan_line(
     # From the map to the slope: a bend about the vertical is a gentler one about the snow's normal.
     bends = (turns / headings).imag / stable.modulus(speeds) ** 2 / normals[2]
     bends /= stable.power(1 + (gradients / headings).real ** 2, 1.5)
-    nearness = sum((stable.exp(-(((samples - at) / _NEAR) ** 2)) for at in along[owners]), np.zeros(len(samples)))
+    nearness = np.zeros(len(samples))
+    for at in along[owners]:
+        near = slice(*samples.searchsorted((at - _FAR, at + _FAR)))
+        nearness[near] += stable.exp(-(((samples[near] - at) / _NEAR) ** 2))
     passed = dict(zip(aims, np.searchsorted(samples, along[owners]).tolist(), strict=True))
     order = tuple(passed.get(index) for index in range(len(gates)))
     return Line(points, headings, bends, normals, np.minimum(nearness, 1), order, ends), faults
 
 
+class _Aim(NamedTuple):
+    gate: int
+    place: complex
+    down: complex  # the fall line before it
+    side: float  # rad, of the last turn before it
+    since: float  # m from that turn
+
+
 def _aims(
-    hill: Hill, start: complex, down: complex, gates: list[complex], left_out: set[int]
+    hill: Hill, start: complex, first: complex, gates: list[complex], shortest: float
 ) -> tuple[dict[int, complex], list[str]]:
-    """As near to each gate as a rider can get, by its index."""
-    aims: dict[int, complex] = {}
-    faults, last = [], start
-    for index, gate in enumerate(gates):
-        down = hill.fall((last + gate) / 2) or down
-        step, height = (gate - last) / down, hill.height(gate)
-        room = min(_WIDEST * step.real, step.real**2 / _TIGHTEST)
-        if math.isnan(height):
-            faults.append("it is off the ground")
-        elif step.real <= 0 or height > hill.height(last) + _LEVEL * abs(step):
-            faults.append("it is uphill of the gate before it" if aims else "it is uphill of the start")
-        elif index in left_out:
-            faults.append("the turn to it is too sharp")
-        elif step.real < _LEAST_DROP:
-            faults.append("it is hardly any further down the slope")
-        else:
-            faults.append("the turn to it is too sharp" if abs(step.imag) > room else "")
-            last = aims[index] = last + down * complex(step.real, max(min(step.imag, room), -room))
-    return aims, faults
+    """As near to each gate as a rider can get, by its index.
+
+    A gate that turns the other way too soon after the last turn is left out, as short turns shed no speed. That shows
+    only once the next aim is known, so the search then goes back by one aim.
+    """
+    aims, faults, left_out = [_Aim(-1, start, first, 0.0, 0.0)], [""] * len(gates), set[int]()
+    index, down = 0, first
+    while index <= len(gates):
+        last, before, chord = aims[-1], down, first
+        if index < len(gates):
+            down = hill.fall((last.place + gates[index]) / 2) or down
+            place, faults[index] = _reach(hill, last, gates[index], down, index in left_out)
+            if place is None:
+                index += 1
+                continue
+            chord = place - last.place
+        side, since = last.side, last.since
+        if len(aims) > 1:
+            bend = cmath.phase(chord / (last.place - aims[-2].place))
+            if since < shortest and (last.gate - 1 in left_out or (abs(bend) > _STRAIGHT and bend * side < 0)):
+                left_out.add(aims.pop().gate)
+                index, down = last.gate, last.down
+                continue
+            if abs(bend) > _STRAIGHT:
+                side, since = bend, 0.0
+        if index < len(gates) and place is not None:
+            aims.append(_Aim(index, place, before, side, since + abs(chord)))
+        index += 1
+    return {aim.gate: aim.place for aim in aims[1:]}, faults
 
 
-def _hasty(start: complex, down: complex, aims: dict[int, complex], left_out: set[int], shortest: float) -> int | None:
-    """The first gate that turns the other way too soon after the last turn: short turns shed no speed."""
-    places = [start, *aims.values()]
-    chords = [*(b - a for a, b in zip(places, places[1:], strict=False)), down]
-    side, since = 0.0, 0.0
-    for index, before, after in zip(aims, chords, chords[1:], strict=False):
-        since += abs(before)
-        if index - 1 in left_out and since < shortest:
-            return index
-        if abs(bend := cmath.phase(after / before)) > _STRAIGHT:
-            if bend * side < 0 and since < shortest:
-                return index
-            side, since = bend, 0.0
-    return None
+def _reach(hill: Hill, last: _Aim, gate: complex, down: complex, left_out: bool) -> tuple[complex | None, str]:
+    """Where to aim for a gate, if anywhere, and what is wrong with it."""
+    step, height = (gate - last.place) / down, hill.height(gate)
+    room = min(_WIDEST * step.real, step.real**2 / _TIGHTEST)
+    if math.isnan(height):
+        return None, "it is off the ground"
+    if step.real <= 0 or height > hill.height(last.place) + _LEVEL * abs(step):
+        return None, "it is uphill of the start" if last.gate < 0 else "it is uphill of the gate before it"
+    if left_out:
+        return None, "the turn to it is too sharp"
+    if step.real < _LEAST_DROP:
+        return None, "it is hardly any further down the slope"
+    place = last.place + down * complex(step.real, max(min(step.imag, room), -room))
+    return place, "the turn to it is too sharp" if abs(step.imag) > room else ""
 
 
 def _weave(start: complex, down: complex, aims: list[complex], turn: float) -> tuple[list[complex], list[int]]:
