@@ -1,5 +1,6 @@
 """The checkout installs both ways: as a Blender extension, and as a wheel."""
 
+import ast
 import os
 import re
 import shutil
@@ -14,10 +15,13 @@ import build_zip
 import manual
 import pytest
 import system_libraries
+import wheels
 
 from surefoot.installation import VERSION
 
 ROOT = Path(__file__).parents[1]
+BLENDERS_MODULES = {"bpy", "bpy_extras", "blf", "bmesh", "gpu", "gpu_extras", "mathutils"}
+BLENDERS_LIBRARIES = {"numpy", "charset_normalizer"}
 AS_EXTENSION = """
 import os, sys, bpy
 try:
@@ -83,6 +87,23 @@ def test_manifest_project_and_messages_agree_on_the_version():
     assert manifest["version"] == project["project"]["version"] == VERSION
     for page in manual.PAGES:
         assert set(re.findall(r"surefoot-(\d+\.\d+\.\d+)", manual.text(page))) <= {VERSION}
+
+
+def test_every_library_that_the_source_imports_is_declared_and_pinned_and_in_the_zip_or_in_blender():
+    def names(text):
+        return {name.replace("-", "_") for name in re.findall(r"^[\w-]+(?=[=>]=)", text, re.M)}
+
+    imported = set()
+    for file in (file for file in source_files() if file.endswith(".py")):
+        for node in ast.walk(ast.parse(manual.text(ROOT / file))):
+            modules = [each.name for each in node.names] if isinstance(node, ast.Import) else []
+            modules += [node.module] if isinstance(node, ast.ImportFrom) and not node.level else []
+            imported |= {module.partition(".")[0] for module in modules}
+    project = tomllib.loads(manual.text(ROOT / "pyproject.toml"))["project"]
+    needed, extras = names("\n".join(project["dependencies"])), sum(project["optional-dependencies"].values(), [])
+    assert imported - set(sys.stdlib_module_names) - BLENDERS_MODULES - names("\n".join(extras)) == needed
+    assert needed <= names("\n".join(manual.text(ROOT / "requirements" / f) for f in ("common.txt", "blender-4.5.txt")))
+    assert needed - {wheel.package for wheel in wheels.chosen("linux-x64", [])} == BLENDERS_LIBRARIES
 
 
 def test_a_missing_system_library_is_named_with_its_package():

@@ -115,7 +115,7 @@ def whole_life(archive):
         print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)
     assert "surefoot" not in sys.modules
     assert all(PROFILE in Path(importlib.util.find_spec(module).origin).parents for module in HEAVY)
-    assert PROFILE not in Path(sys.modules["numpy"].__file__).parents
+    assert not any(PROFILE in Path(sys.modules[own].__file__).parents for own in ("numpy", "charset_normalizer"))
     bpy.ops.preferences.addon_disable(module=ADDON)
     assert not dir(bpy.ops.surefoot) and not hasattr(bpy.types.Object, "surefoot")
     bpy.ops.preferences.addon_enable(module=ADDON)
