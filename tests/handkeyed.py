@@ -174,6 +174,22 @@ def skating(rig, travel=4.0):
     move_hips(rig, lambda phase: (0, -travel * phase, 0))
 
 
+def eased_travel(rig, travel=1.42):
+    """Two Bézier keys carry the hips one stride."""
+    move_hips(rig, lambda phase: (0, -travel * phase**2 * (3 - 2 * phase), 0))
+
+
+def snapping_back(rig, travel=1.42):
+    """The hips travel, and the last key is a copy of the first."""
+    move_hips(rig, lambda phase: (0, -travel * (phase % 1), 0))
+
+
+def far_key(rig):
+    """One arm has a key long after the cycle has ended."""
+    few_keys(rig, 8)
+    curves(rig, "upper_arm.L")[1].keyframe_points.insert(250, 0.5)
+
+
 def among_clips(rig):
     """An idle, the walk, a high kick and a squat, one after another in one action."""
     first, last = span(rig)
@@ -229,6 +245,9 @@ KINDS = {
     "cartoon": (cartoon, 0.65),
     "floating": (floating, 1),
     "skating": (skating, 1),
+    "eased travel": (eased_travel, 1),
+    "snapping back": (snapping_back, 1),
+    "a far key": (far_key, 1),
     "among clips": (among_clips, 1),
     "carried by a parent": (carried, 1),
     "carried by a constraint": (lambda rig: carried(rig, "object"), 1),

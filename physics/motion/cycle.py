@@ -20,6 +20,8 @@ from .period import PICK, Window, facing, find_windows
 LEAST_TRAVEL = 0.5  # of a foot's fore-aft excursion: less in a period is drift; a walk covers about 1.6
 PLAIN = 0.3  # the oddness up to which a cycle is a plain walk, and by which another must be plainer
 NOTICEABLE_GAP = math.radians(10)
+NOTICEABLE_STRAY = 0.02  # of the cycle
+LURCH = 0.15  # legs that the hips may go ahead of steady travel and behind it; people's go about 0.04
 SAMPLES = 64
 
 _LEGS = [*THIGH, *SHIN]
@@ -64,8 +66,17 @@ def _cut_cycle(body: Body, clip: Clip, window: Window, hints: Hints) -> Cycle:
     gap = float(2 * stable.arcsin(min(chord / 2, 1)))
     advance = root[-1] - root[0]
     root, rotations = close(root), _close_joints(rotations)
+    if hints.walk or np.linalg.norm(advance) > LURCH * body.leg:  # any other lurch may be a lunge
+        root = _without_lurch(root, float(facing(rotations).mean()), body.leg)
     cycle = Cycle(start, period, 0.0, None, root, rotations, window.skipped, gap, hints)
     return _facing_forward(body, replace(cycle, warnings=_repairs(window, gap)), advance)
+
+
+def _without_lurch(root: Array, faces: float, leg: float) -> Array:
+    """Travel that eases in and out, or that snaps back to its start, would hide how the feet move under the hips."""
+    ahead = stepping.direction(faces)
+    along = (root - root.mean(axis=0)) @ ahead
+    return root - np.outer(along, ahead) if np.ptp(along) > LURCH * leg else root
 
 
 def _repairs(window: Window, gap: float) -> tuple[str, ...]:
@@ -73,7 +84,8 @@ def _repairs(window: Window, gap: float) -> tuple[str, ...]:
     if window.half:
         warnings.append("The action holds less than two whole steps, so the second is a mirror image of the first.")
     # One sample beyond the motion's end is only read to interpolate.
-    if stray := sum(row < window.first + window.length + 0.5 for row in window.skipped) * (not window.half):
+    stray = sum(row < window.first + window.length + 0.5 for row in window.skipped)
+    if stray > NOTICEABLE_STRAY * window.length and not window.half:
         warnings.append(
             f"For {stray / window.length:.0%} of the cycle the pose jumps away from the walk, as at a stray key. "
             "That part is bridged."

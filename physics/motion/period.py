@@ -143,12 +143,15 @@ def _period_of(whole: Stretch, hints: Hints) -> Window | None:
     poses, swaps = whole.poses, _swaps(whole.apart)
     loop, stepping = Window(whole.begin, len(poses) - 1), SWAPS[0] < swaps[-1] < SWAPS[1]
     if stepping and np.linalg.norm(poses[-1] - poses[0]) < EXACT:
-        return loop
+        # The legs may wait a little at either end, but not for as long as another curve has keys.
+        rates = np.linalg.norm(np.diff(poses, axis=0), axis=1)
+        first, last = np.flatnonzero(rates > IDLE * rates.mean())[[0, -1]].tolist()
+        return loop if last - first > (1 - MOST_IDLE) * len(rates) else Window(whole.begin + first, last + 1 - first)
     window = _steadiest(whole, looped=True)
     if window or not hints.whole:
         return window
     # There is no more of it to ask for, so the most is made of what there is.
-    return _steadiest(whole, looped=False, half=True) or (loop if stepping and hints.walk else None)
+    return _steadiest(whole, looped=False, half=True) or (loop if stepping else None)
 
 
 def _turning_points(lead: Array) -> list[int]:

@@ -15,6 +15,7 @@ from .stage import Stage
 
 CONSTANT = 0  # Blender's number for that interpolation
 MOVED = 1e-4  # a smaller change of a channel is rounding
+VISIBLE = 5e-3  # a channel with a smaller range is as good as still
 SNAP = 1.3  # frames: a change between holds that takes no longer is a cut
 LEAST_BLOCKED = 0.15  # of the channels that move; with fewer, the cuts are meant, as on a prop
 SAME = 0.02  # of a channel's range: it has come back to its first value
@@ -59,6 +60,10 @@ def _keys(curve: Any) -> Array:
     return keys.reshape(-1, 2).astype(float)
 
 
+def _moves(curve: Any) -> bool:
+    return bool(np.ptp(_keys(curve)[:, 1]) > VISIBLE)
+
+
 def _steppers(curve: Any) -> list[Any]:
     return [modifier for modifier in curve.modifiers if modifier.type == "STEPPED" and not modifier.mute]
 
@@ -66,6 +71,8 @@ def _steppers(curve: Any) -> list[Any]:
 def _cuts(curve: Any) -> Array:
     """The frames at which a curve that only holds and cuts takes a new value. Empty for any other."""
     frames, values = _keys(curve).T
+    if not _moves(curve):
+        return frames[:0]
     moves, spans = np.abs(np.diff(values)) > MOVED, np.diff(frames)
     kinds = np.empty(len(frames), np.int32)
     curve.keyframe_points.foreach_get("interpolation", kinds)
@@ -77,7 +84,7 @@ def _cuts(curve: Any) -> Array:
 
 
 def _is_blocked(curves: list[Any]) -> bool:
-    moving = [curve for curve in curves if np.ptp(_keys(curve)[:, 1]) > MOVED]
+    moving = list(filter(_moves, curves))
     return sum(bool(_steppers(curve) or len(_cuts(curve))) for curve in moving) > LEAST_BLOCKED * len(moving)
 
 
@@ -85,9 +92,10 @@ def _channels(curves: list[Any]) -> list[tuple[list[Any], Array, Array]]:
     """For each location or rotation that holds and cuts: its curves, the frames of its poses, and its values there."""
     paths: dict[str, list[Any]] = defaultdict(list)
     for curve in curves:
-        paths[curve.data_path].append(curve)
+        if len(_cuts(curve)) or not _moves(curve):
+            paths[curve.data_path].append(curve)
     cuts = {path: np.concatenate([_cuts(curve) for curve in group]) for path, group in paths.items()}
-    posed = np.unique(np.concatenate(list(cuts.values())))
+    posed = np.unique(np.concatenate([[], *cuts.values()]))
     found = []
     for path, group in paths.items():
         if not len(cuts[path]):

@@ -29,20 +29,22 @@ def choose_cycle(
     owner, active = origin.source or rig, origin.cycle
     bones = source_bones if origin.source else bones
     baked = current_bake(owner) is not None
-    if not baked and playing(owner) is None:
-        return origin, [_told("No action is active", active)]
+    told = [] if baked or playing(owner) else [_told("No action is active", active)]
+    if origin.frames:
+        return origin, told
+    # A take's cycle may have been asked for by name. It stays, as does one named as a walk, if it can be walked at all.
+    named = named_as_plain_walk(active.name)
+    limit = math.inf if baked or named else PLAIN if named_as_other(active.name) else USABLE
     others = [action for action in spare_actions(owner) if action != active and not named_as_other(action.name)]
-    if origin.frames or not others or named_as_plain_walk(active.name):
-        return origin, []
+    others = [action for action in others if named_as_walk(action.name) or not named]
+    if not others:
+        return origin, told
     odd, why = yield from _judged(owner, origin, bones)
-    # A take's cycle may have been asked for by name, so it stays if it can be walked at all.
-    if odd < (math.inf if baked else PLAIN if named_as_other(active.name) else USABLE):
-        return origin, []
-    for action in others[:MOST_TRIED]:
+    for action in others[:MOST_TRIED] if odd >= limit else ():
         other = replace(origin, cycle=action)
         if (yield from _judged(owner, other, bones))[0] < (odd - PLAIN if named_as_walk(action.name) else PLAIN):
-            return other, [_told(f"The active action '{active.name}' {why}", action)]
-    return origin, []
+            return other, [_told(f"The action '{active.name}' {why}", action)]
+    return origin, told
 
 
 def _told(reason: str, chosen: Any) -> str:

@@ -10,7 +10,8 @@ RUN_WORDS = re.compile(r"\brun|jog|sprint|\bdash|\bcorr|\bcour|\brenn|бег|跑
 OTHER_WAYS = re.compile(r"back|bwd|revers|strafe|\bleft|\bright|\bside|turn")
 OTHER_KINDS = re.compile(r"start|stop|crouch|sneak|crawl")
 OTHER_ACTS = re.compile(
-    r"idle|attack|melee|punch|kick|stab|slash|\bhit|hurt|shoot|jump|fall|\bdie|death|danc|dodge|\broll|swim|climb|\bsit|pose"
+    r"idle|attack|melee|punch|kick|\bstab\b|slash|\bhit\b|shoot|jump|fall|\bair\b|\bfly|\bdie\b|death|danc|dodge|\broll\b|swim"
+    r"|climb|\bsit\b|\bpose\b"
 )
 
 

@@ -4,6 +4,7 @@ import bpy
 import handkeyed
 import numpy as np
 import pytest
+import rigs
 from puppet import empty_scene, keys_of, read, scene_state
 
 from surefoot import api
@@ -120,6 +121,23 @@ def test_a_plain_walk_is_preferred_to_an_active_action_that_is_none(rig, change,
     before, seen = scene_state(), api.preview(rig, seconds=1)
     assert seen.cycle == chosen and any(f"'{walk}' is walked" in each for each in seen.warnings) == (chosen == walk)
     assert scene_state() == before
+
+
+def test_a_name_does_not_keep_an_action_that_cannot_be_walked(rig):
+    rig.animation_data.action = bpy.data.actions.new("Walk")
+    assert api.preview(rig, seconds=1).cycle == "Mannequin Walk"
+
+
+@pytest.mark.parametrize(("name", "period"), [("cmu_02_01_walk", 1.1), ("humanik_walk_cycle", 1.09)])
+@pytest.mark.parametrize("fps", [24, 30])
+def test_motion_capture_in_a_slower_scene_is_retimed(name, period, fps):
+    if not rigs.available(name):
+        pytest.skip("needs the benchmarks' third-party files")
+    rig = rigs.load(name).rig
+    rigs.set_fps(fps)
+    character = read(rig)
+    assert character.cycle.period == pytest.approx(period, rel=0.02) and "at 120 fps" in " ".join(character.warnings)
+    assert read(rig, source_fps=fps).cycle.period == pytest.approx(period * 120 / fps, rel=0.02)
 
 
 def test_a_cycle_that_was_asked_for_stays_the_choice_in_the_next_bake(rig):
