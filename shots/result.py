@@ -108,7 +108,7 @@ def finish(
     told = list(dict.fromkeys(told))
     report["cause"] = None if fall is None else likely_cause(take, conditions, take.spans[-1].start)
     outcome = outcome_of(take, conditions, report, told)
-    objects = [(prop, moved[prop.name]) for prop in (props or {}).values()]
+    objects = [(prop, moved[prop.name]) for prop in (props or {}).values()] + baked.controls
     made = [(each, each.data) for each in scenery if each and record.MADE in each]
     simulated = on_frames(body, take, scale, scene_fps())
     record.write(baked.action, record.Record(rig, outcome, objects, made), simulated)

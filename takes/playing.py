@@ -11,7 +11,7 @@ import bpy
 
 from ..errors import SettingError
 from ..retarget.blender import actions
-from ..retarget.blender.lending import give_back, lend
+from ..retarget.blender.lending import give_back, lend, unwire
 from ..retarget.blender.provenance import active_action, current_bake
 from . import record
 from .markers import mark
@@ -50,6 +50,8 @@ def stop(rig: Any) -> list[record.Record]:
                 if not track.mute:
                     remove_track(rig, track, kept)
             give_back(rig, action)
+    else:
+        unwire(rig)
     mark(rig, None)
     return left
 
@@ -103,7 +105,7 @@ def remove_track(rig: Any, track: Any, kept: record.Record) -> None:
 def remove(rig: Any, action: Any) -> None:
     """Delete a take, and all that it owns and nothing else uses."""
     kept, owned = record.read(rig, action), record.owned(action)
-    left = stop(rig) if current_bake(rig) == action else []
+    left = stop(rig) if current_bake(rig) in (action, None) else []
     source = record.source_of(action)
     for track in own_tracks(rig, kept):
         if track.strips[0].action == action:

@@ -1,20 +1,21 @@
 """Which bones a bake keys, and where each sits on the simulated body."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...physics.body.segments import CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
+from ...physics.body.segments import CHEST, COUNT, FOOT, FOREARM, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import Y, compose, invert, mean_transform, turn
 from ..blender.hierarchy import Link
 from ..measure.measure import Measured
-from ..measure.parts import FIRST_LIMB, LIMBS, TAIL, all_parts, measure_tips, tip_bones, unjointed_limbs
-from .controls import Control
+from ..measure.parts import PART_SEGMENTS, TAIL, TRUNK, all_parts, measure_tips, tip_bones, unjointed_limbs
+from .aiming import Aim
 
 NECK_LATITUDE = np.radians(10)  # riggers differ by this much in where they put the joints of the same neck
 MOST_CRANE = np.radians(25)
+LIMB_SEGMENTS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, FOOT, strict=True), (HEAD,))
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,20 @@ class Seat:
     part: int
     places: Array  # (1, 4, 4), or one for each sample of the clip if the bone moves there
 
+    @property
+    def limb(self) -> int:
+        """Its place in LIMB_SEGMENTS, where the head counts as one, or -1 for the trunk."""
+        return next((limb for limb, segments in enumerate(LIMB_SEGMENTS) if PART_SEGMENTS[self.part] in segments), -1)
+
 
 @dataclass(frozen=True)
 class Binding:
-    seats: Mapping[int, Seat]  # the bones to key
+    seats: Mapping[int, Seat]  # the nodes to key
     body: Mapping[int, Seat]  # the bones that must land on the simulation; the same ones, unless controls move them
     root: int  # the bone that can carry the travel, or -1
     still: Collection[int]  # bones above the pelvis, whose motion in the cycle is replaced by the simulation's
+    aims: tuple[Aim, ...] = ()
+    hidden: frozenset[int] = frozenset()  # seats on IK chains that are no controls, and are keyed only if need be
 
 
 def seat_body(measured: Measured, source: Measured | None = None) -> dict[int, Seat]:
@@ -40,9 +48,14 @@ def seat_body(measured: Measured, source: Measured | None = None) -> dict[int, S
     parts = {int(bone): int(segments[bone]) for bone in np.flatnonzero(anatomy.simulated)}
     parts = {bone: unjointed_limbs(measured).get(part, part) for bone, part in parts.items()}
     parts |= {bone: COUNT + tip for tip, bone in enumerate(tip_bones(measured)) if bone >= 0}
-    to_parts = invert(all_parts(measured.segments, measure_tips(measured)))
+    if anatomy.joints[CHEST] < 0 and anatomy.joints[HEAD] >= 0:
+        hips = {bone for thigh in THIGH for bone in anatomy.ancestors(anatomy.joints[thigh])}
+        trunk = {anatomy.joints[PELVIS], *anatomy.ancestors(anatomy.joints[HEAD])}
+        for bone in [bone for bone, part in parts.items() if part == PELVIS]:
+            parts[bone] = TRUNK if bone in trunk else PELVIS if bone in hips else CHEST
+    to_parts = invert(all_parts(measured.segments, measure_tips(measured), measured.body))
     seats = {}
-    for bone in sorted(parts, key=lambda bone: (segments[bone], parts[bone], bone)):
+    for bone in sorted(parts, key=lambda bone: (segments[bone], COUNT <= parts[bone] != TRUNK, bone)):
         place = mean_transform(to_parts[:, parts[bone]] @ measured.poses[:, bone])
         seats[bone] = Seat(parts[bone], place[None])
     if measured.tail:
@@ -75,33 +88,17 @@ def bind_bones(measured: Measured, body: Mapping[int, Seat], links: Sequence[Lin
             segment, bone = max(PARENTS[max(segments[bone], 0)], PELVIS), links[bone].parent
             seats[bone] = Seat(segment, measured.seat(bone, segment)[None])
     top = [anatomy.joints[PELVIS], *anatomy.ancestors(anatomy.joints[PELVIS])][-1]
-    for bone, link in enumerate(links):
-        beside_body = bone not in seats and bone not in above and (link.parent < 0 or link.parent in above)
-        if beside_body and link.parent not in seats and matter[anatomy.below(bone)].any():
-            seats[bone] = Seat(PELVIS, invert(measured.segments[:, PELVIS]) @ measured.poses[:, bone])
+    seats |= seat_strays(measured, links, {*seats, *above}, above - set(seats), matter)
     return Binding(seats, body, -1 if top in seats else top, above - set(seats))
 
 
-def bind_controls(measured: Measured, body: Mapping[int, Seat], controls: Sequence[Control]) -> Binding:
-    """Each control keeps its place on the bone that it steers, as in one real pose, so that they all agree."""
-    anatomy = measured.anatomy
-    seats, parts = {}, all_parts(measured.segments, measure_tips(measured))
-    # A control that swings one of these joints about, as a shoulder's does, belongs to the part before the joint.
-    before = {anatomy.joints[limb]: CHEST if anatomy.joints[CHEST] >= 0 else PELVIS for limb in UPPER_ARM}
-    before |= {anatomy.joints[limb]: PELVIS for limb in THIGH} | dict(zip(anatomy.toes, FOOT, strict=True))
-    for control in controls:
-        if control.swings and control.steers in before:
-            control = replace(control, steers=anatomy.joints[before[control.steers]])
-        right_leg = anatomy.segments[control.steers] in (THIGH[1], SHIN[1], FOOT[1])
-        sample = measured.planted[:, int(right_leg)].argmax()
-        pose, steered = measured.poses[sample], body[control.steers]
-        seats[control.bone] = Seat(steered.part, steered.places @ invert(pose[control.steers]) @ pose[control.bone])
-        for limb, halves in enumerate(LIMBS, FIRST_LIMB):
-            if control.aims and anatomy.segments[control.steers] in halves:
-                seats[control.bone] = Seat(limb, invert(parts[sample, limb])[None] @ pose[control.bone])
-    carriers = [control.bone for control in controls if control.carries_all]
-    root = min(carriers, default=-1)
-    if root < 0 or not any(seat.part == PELVIS for bone, seat in seats.items() if bone != root):
-        return Binding(seats, body, -1, ())
-    del seats[root]
-    return Binding(seats, body, root, (root,))
+def seat_strays(
+    measured: Measured, links: Sequence[Link], busy: Collection[int], left_behind: Collection[int], matter: Array
+) -> dict[int, Seat]:
+    """Bones that hang from nothing, or from a bone that is `left_behind`, go along with the pelvis."""
+    return {
+        bone: Seat(PELVIS, invert(measured.segments[:, PELVIS]) @ measured.poses[:, bone])
+        for bone, link in enumerate(links)
+        if bone not in busy and (link.parent < 0 or link.parent in left_behind)
+        if matter[measured.anatomy.below(bone)].any()
+    }

@@ -18,19 +18,18 @@ from ..blender import actions
 from ..blender.actions import Address
 from ..blender.clock import key_frames
 from ..blender.hierarchy import Link, read_links
-from ..blender.keys import Curves, rotation_channel
+from ..blender.keys import rotation_channel
 from ..blender.overlays import find_overlays, looks_outside
 from ..blender.provenance import Origin, walk_of
 from ..blender.sample import Samples, ordered_bones, sample_frames
-from ..blender.stage import CHANNELS, Stage, staged
-from ..blender.understudy import understudy
+from ..blender.stage import Stage, staged
 from ..blender.values import get_value
 from ..blender.wiring import Wiring, read_wiring
 from ..measure.measure import Measured
 from ..measure.reading import Reading, read, sample_times, uncover
 from ..measure.walks import Walk, cut_walk, fit_cycle
-from .binding import Binding, Seat, bind_bones, bind_controls, seat_body
-from .controls import probe
+from .binding import Binding, Seat, bind_bones, seat_body
+from .steering import bind_controls
 
 NEAR_FLOOR = 0.12  # legs: soles this near to the object's origin, or to the world's, are meant to stand there
 MID_STRIDE_TURN = np.radians(20)
@@ -131,7 +130,7 @@ def _lift_overlays(stage: Stage, frames: Array, bones: Mapping[str, str]) -> Ste
     names, joints = reading.skeleton.names, reading.measured.anatomy.joints
     wiring = read_wiring(stage.rig, stage.evaluate(frames[0]), names, reading.skeleton.parents)
     walking = wiring.upstream(joints[segment] for segment in (PELVIS, *THIGH, *SHIN, *FOOT) if joints[segment] >= 0)
-    found = find_overlays(stage.rig, {names[bone] for bone in walking})
+    found = find_overlays(stage.rig, {names[bone] for bone in walking if bone < len(names)})
     paths = tuple(constraint.path_from_id("enabled") for _, constraint in found)
     for path in paths:
         stage.set(path, 0, False)
@@ -159,29 +158,10 @@ def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Ad
 def _bind(
     stage: Stage, reading: Reading, body: Mapping[int, Seat], cycle: Any, links: tuple[Link, ...], wiring: Wiring
 ) -> Steps[Binding]:
-    rig, skeleton, measured, bases = stage.rig, reading.skeleton, reading.measured, reading.samples.bases
-    upstream = wiring.upstream(body)
-    if not upstream & wiring.constrained:
-        shown = (skeleton.skin > 0) | (np.ptp(bases, axis=0).max(axis=(1, 2)) > 1e-4)
-        return (yield from aside(bind_bones, measured, body, links, shown))
-
-    sample = int(measured.planted[:, 0].argmax())
-    curves = actions.curves_of(rig, cycle) if cycle else []
-    held: Curves = {(c.data_path, c.array_index): np.array([c.evaluate(reading.frames[sample])]) for c in curves}
-    keyed = {actions.owner_path(path) for path, _ in held if path.rpartition(".")[2] in CHANNELS}
-    shaped = {bone for bone in upstream if rig.pose.bones[skeleton.names[bone]].custom_shape}
-    copied = {wiring.anchors[bone] for bone in body} & upstream - wiring.constrained
-    overridden = {bone for bone in upstream if wiring.anchors[bone] != skeleton.parents[bone]} - wiring.adopted
-    animated = {bone for bone in upstream if actions.bone_path(skeleton.names[bone]) in keyed}
-    # Riggers give shapes to the bones that they mean to be animated.
-    candidates = sorted({*(shaped or upstream), *body, *copied, *animated} - wiring.poled - overridden)
-    leg = measured.body.leg / measured.scale
-    yield from pause()
-    with understudy(stage, {skeleton.names[bone] for bone in upstream}) as lean:
-        controls = yield from probe(
-            lean, skeleton.names, candidates, list(body), measured.anatomy.mapped, bases[sample], held, leg
-        )
-    return bind_controls(measured, body, controls)
+    matter = (reading.skeleton.skin > 0) | (np.ptp(reading.samples.bases, axis=0).max(axis=(1, 2)) > 1e-4)
+    if wiring.upstream(body) & wiring.constrained:
+        return (yield from bind_controls(stage, reading, body, cycle, links, wiring, matter))
+    return (yield from aside(bind_bones, reading.measured, body, links, matter))
 
 
 def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placement:

@@ -1,4 +1,8 @@
-"""Find a control rig's controls by nudging each one and watching which of the body's bones move."""
+"""Find a control rig's controls, and what each is for.
+
+An IK constraint names its chain, its target and its pole. With the IK off, the rest of the rig only passes motion on,
+so a nudge of each control shows what it moves: bones of the body, targets or poles.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,15 +11,13 @@ import numpy as np
 
 from ...physics.maths import Array
 from ...physics.maths.transforms import Z, compose, invert, split, transpose, turn, unit
-from ...runtime.background import aside, pause
+from ...runtime.background import aside
 from ...runtime.progress import Steps
-from ..blender.actions import bone_path
-from ..blender.keys import Curves, transform_curves
-from ..blender.sample import Samples, sample_curves
-from ..blender.stage import Stage
+from ..blender.wiring import Chain
+from .evaluating import Evaluation, Evaluator, Poses
 
 NUDGE_AXIS = unit(np.array([0.7, 0.45, 0.55]))  # askew, so that no lock or limit on one axis hides the nudge
-NUDGE_WAYS = np.array([NUDGE_AXIS, unit(np.cross(NUDGE_AXIS, Z))])  # two, as a pole ignores a shift within its plane
+NUDGE_WAYS = np.array([NUDGE_AXIS, unit(np.cross(NUDGE_AXIS, Z))])  # two, as an aim ignores a shift along its line
 NUDGES = 1 + len(NUDGE_WAYS)
 NUDGE_ANGLE = 0.1  # rad
 NUDGE_REACH = 0.02  # legs
@@ -26,66 +28,66 @@ FAINT = 0.02  # of a nudge: less is no effect
 
 @dataclass(frozen=True)
 class Control:
-    bone: int
-    steers: int  # the bone of the body that it should move with
-    aims: bool  # it only turns the bone some way, as a pole does
+    node: int
+    steers: int  # the bone of the body that it should move with, or -1 if it moves none except through IK
     swings: bool  # turning the control moves that bone's head
-    carries_all: bool  # the whole body moves with it
+    carries: frozenset[int]  # the nodes that a shift of it takes along
+    moves: frozenset[int]  # the nodes whose place it changes in any way
+
+
+def without_ik(chains: Sequence[Chain]) -> dict[tuple[str, int], Array]:
+    """Both switches, as a driver may hold either."""
+    return {(f"{chain.path}.{switch}", 0): np.zeros(1) for chain in chains for switch in ("enabled", "influence")}
 
 
 def probe(
-    stage: Stage,
-    names: Sequence[str],
+    evaluator: Evaluator,
     candidates: Sequence[int],
-    watched: Sequence[int],
+    start: Evaluation,
+    body: Sequence[int],
     joints: Collection[int],
-    bases: Array,
-    held: Curves,
     leg: float,
 ) -> Steps[list[Control]]:
-    """`watched` are the body's bones, nearest to the pelvis first, and `joints` those that must land exactly.
-
-    `bases` and `held` give the pose to nudge from.
-    """
-    rig, count = stage.rig, 1 + NUDGES * len(candidates)
-    size = float(np.abs(split(np.array(rig.matrix_world))[1]).mean())
-    curves = dict(held)
-    for i, bone in enumerate(candidates):
-        yield from pause()
-        turning = 1 + NUDGES * i
-        nudged = np.tile(bases[bone], (count, 1, 1))
-        nudged[turning] = bases[bone] @ compose(turn(NUDGE_AXIS, NUDGE_ANGLE), np.zeros(3))
-        nudged[turning + 1 : turning + NUDGES, :3, 3] += NUDGE_WAYS * NUDGE_REACH * leg / size
-        curves |= transform_curves(bone_path(names[bone]) + ".", nudged, rig.pose.bones[names[bone]].rotation_mode)
-    frames = np.arange(count, dtype=float)
-    samples = yield from sample_curves(stage, frames, curves, frames, [names[bone] for bone in (*watched, *candidates)])
-    return (yield from aside(_controls, samples, candidates, watched, joints, size / (NUDGE_REACH * leg)))
+    """Nudge from the pose `start`. `body` are its bones, from the pelvis out, and `joints` those that must land."""
+    count, reach = 1 + NUDGES * len(candidates), NUDGE_REACH * leg
+    nudged: dict[int, Array] = {}
+    for i, node in enumerate(candidates):
+        basis, turning = start.bases[node][0], 1 + NUDGES * i
+        size = np.abs(split(start.poses[node][0] @ invert(basis))[1]).mean()
+        nudged[node] = np.tile(basis, (count, 1, 1))
+        nudged[node][turning] = basis @ compose(turn(NUDGE_AXIS, NUDGE_ANGLE), np.zeros(3))
+        nudged[node][turning + 1 : turning + NUDGES, :3, 3] += NUDGE_WAYS * reach / (size or 1)
+    seen = yield from evaluator.play(nudged, np.zeros(count, int), np.arange(count, dtype=float))
+    return (yield from aside(_controls, seen.armature, seen.poses, candidates, body, joints, reach))
 
 
 def _controls(
-    samples: Samples, candidates: Sequence[int], watched: Sequence[int], joints: Collection[int], nudges_a_unit: float
+    armature: Array, seen: Poses, candidates: Sequence[int], body: Sequence[int], joints: Collection[int], reach: float
 ) -> list[Control]:
-    count = len(samples.poses)
-    poses = invert(samples.objects)[:, None] @ samples.poses
+    nodes = [*body, *(node for node in seen if node not in body)]
+    poses = (armature[0] @ invert(armature))[:, None] @ np.stack([seen[node] for node in nodes], axis=1)
     rotations = split(poses)[0]
-    turns = (rotations @ transpose(rotations[0]) - np.eye(3)).reshape(count, -1, 9) / (np.sqrt(2) * NUDGE_ANGLE)
-    shifts = (poses[..., :3, 3] - poses[0, :, :3, 3]) * nudges_a_unit
+    turns = (rotations @ transpose(rotations[0]) - np.eye(3)).reshape(len(poses), -1, 9) / (np.sqrt(2) * NUDGE_ANGLE)
+    shifts = (poses[..., :3, 3] - poses[0, :, :3, 3]) / reach
 
-    controls, landing = [], np.isin(watched, list(joints))
-    for i, bone in enumerate(candidates):
+    def chosen(mask: Array) -> frozenset[int]:
+        return frozenset(nodes[i] for i in np.flatnonzero(mask))
+
+    controls, landing, flesh = [], np.isin(nodes, list(joints)), np.arange(len(nodes)) < len(body)
+    for i, node in enumerate(candidates):
         turning = 1 + NUDGES * i
-        own, body, every = len(watched) + i, slice(len(watched)), slice(turning, turning + NUDGES)
-        turned = _follows(turns[turning, body], turns[turning, own])
-        carried = _follows(shifts[turning + 1, body], shifts[turning + 1, own])
-        swung = np.linalg.norm(turns[every, body], axis=2).max(axis=0)
-        shifted = np.linalg.norm(shifts[every, body], axis=2).max(axis=0) > FAINT
-        if not (landing & (turned | shifted)).any() and (landing & (swung > SWUNG)).sum() < 2:
-            continue  # it has no effect, or only shapes a limb between its joints
-        # A pole or a foot roll moves nothing rigidly: it belongs to what it turns most.
-        choice = next(m for m in (turned & carried, carried, turned, swung >= (1 - ALIKE) * swung.max()) if m.any())
-        first = int(choice.argmax())
-        swings = bool(np.linalg.norm(shifts[turning, first]) > SWUNG)
-        controls.append(Control(bone, watched[first], not (turned | carried).any(), swings, bool(carried.all())))
+        own, every = nodes.index(node), slice(turning, turning + NUDGES)
+        turned = _follows(turns[turning], turns[turning, own]) & flesh
+        carried = _follows(shifts[turning + 1], shifts[turning + 1, own])
+        swung = np.linalg.norm(turns[every], axis=2).max(axis=0) * flesh
+        shifted = np.linalg.norm(shifts[every], axis=2).max(axis=0) > FAINT
+        steers, swings = -1, False
+        if (landing & (turned | shifted | (swung > SWUNG))).any():
+            # An aim or a foot roll moves nothing rigidly: it belongs to what it turns most.
+            most = flesh & (swung >= (1 - ALIKE) * swung.max())
+            first = int(next(m for m in (turned & carried, carried & flesh, turned, most) if m.any()).argmax())
+            steers, swings = nodes[first], bool(np.linalg.norm(shifts[turning, first]) > SWUNG)
+        controls.append(Control(node, steers, swings, chosen(carried), chosen(shifted)))
     return controls
 
 

@@ -24,7 +24,7 @@ class Playback:
     """In the character's metres."""
 
     phase: Array  # (n,)
-    parts: Array  # (n, 29, 4, 4)
+    parts: Array  # (n, 26, 4, 4)
     travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
 
 
@@ -56,7 +56,7 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
     else:
         heading = yaw(rotations[:, PELVIS]) if take.headings is None else look_up(np.unwrap(take.headings), places)
         travel = _travel(character, root, np.unwrap(heading), floors, fps)
-    parts = all_parts(segments, tips)
+    parts = all_parts(segments, tips, character.body)
     if tail := character.measured.tail:
         points = tail_points(character.measured)
         points = walk.loop.play(points, phase) if walk and len(points) > 1 else points

@@ -1,80 +1,69 @@
 """From where bones should be in the world to the values that put them there."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...physics.maths import Array
 from ...physics.maths.transforms import invert
 from ..blender.hierarchy import Link
 from ..blender.wiring import Wiring
+from .evaluating import Evaluation, Poses
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """What Blender made of some bases. Each array has a row for each frame, or one for all."""
-
-    armature: Array
-    poses: Mapping[int, Array]
-    bases: Mapping[int, Array]
-    aimed: bool  # the bases were solved for the same targets
-
-
-def solve_bases(
-    links: tuple[Link, ...],
-    wiring: Wiring,
-    armature: Array,
-    targets: Mapping[int, Array],
-    bases: Mapping[int, Array],
-    seen: Evaluation,
-) -> dict[int, Array]:
-    """The bases that take bones to their `targets`, when the bones that have no target have the given `bases`.
+@dataclass
+class Posing:
+    """The bases that take nodes to their `targets`, when the nodes that have no target have the given `bases`.
 
     That is exact unless a constraint moves a target's parent. Such a parent is taken to be where it was last
     `seen`, carried along by the bone that it follows; so on a control rig, evaluate and solve again until it settles.
     """
-    solver = _Solver(links, wiring, armature, targets, bases, seen)
-    for bone in sorted(targets):
-        solver.pose(bone)
-    return solver.solved
-
-
-@dataclass
-class _Solver:
-    """Not a closure: one that calls itself would keep a whole take's poses until the garbage is next collected."""
 
     links: tuple[Link, ...]
     wiring: Wiring
     armature: Array
-    targets: Mapping[int, Array]
-    bases: Mapping[int, Array]
+    targets: Poses
+    bases: Poses
     seen: Evaluation
+    hoped: Poses | None  # where the body should be; None once what was seen had been solved for the same targets
 
     def __post_init__(self) -> None:
         self.solved: dict[int, Array] = {}
+        self.keyed: dict[int, Array] = {}  # where the bones of IK chains are before the solver turns them
         self._poses, self._before = {-1: self.armature}, {**self.seen.poses, -1: self.seen.armature}
+        self._links = {pair for chain in self.wiring.chains for pair in zip(chain.bones, chain.bones[1:], strict=False)}
+        self._chained = {bone for chain in self.wiring.chains for bone in chain.bones}
+        for node in sorted(self.targets):
+            self.pose(node)
 
-    def pose(self, bone: int) -> Array:
-        if bone not in self._poses:
-            self._poses[bone] = self.targets.get(bone, self._before[bone])  # what a dependency cycle finds
-            self._poses[bone] = self._constrained(bone) if bone in self.wiring.constrained else self._plain(bone)
-        return self._poses[bone]
+    def pose(self, node: int) -> Array:
+        if node not in self._poses:
+            self._poses[node] = self.targets.get(node, self._before[node])  # what a dependency cycle finds
+            plain = node not in self.wiring.constrained
+            self._poses[node] = (
+                self._own(node, self.pose(self.links[node].parent)) if plain else self._constrained(node)
+            )
+        return self._poses[node]
 
-    def _plain(self, bone: int) -> Array:
+    def _own(self, bone: int, parent: Array) -> Array:
+        """The pose that the bone's own keys give it."""
         link = self.links[bone]
-        parent = self.pose(link.parent)
         if bone in self.targets:
             self.solved[bone] = link.basis(parent, self.armature, self.targets[bone])
         return link.pose(parent, self.armature, self.solved[bone] if bone in self.targets else self.bases[bone])
 
-    def _constrained(self, bone: int) -> Array:
-        link, anchor, targets, before = self.links[bone], self.wiring.anchors[bone], self.targets, self._before
-        carried: Array = self.pose(anchor) @ invert(before[anchor]) @ before[bone]
-        if bone not in targets:
-            return carried
-        if bone in self.wiring.adopted:
-            self.solved[bone] = self.seen.bases[bone] @ invert(carried) @ targets[bone]
-            return targets[bone]
-        in_chain = {bone, link.parent} <= self.wiring.chained and link.parent in targets
-        parent = targets[link.parent] if in_chain else self.pose(link.parent)
-        self.solved[bone] = link.basis(parent, self.armature, targets[bone])
-        return before[bone] if self.seen.aimed else targets[bone]  # once aimed, its constraints have the last word
+    def _constrained(self, node: int) -> Array:
+        anchor, targets, before = self.wiring.anchors[node], self.targets, self._before
+        carried: Array = self.pose(anchor) @ invert(before[anchor]) @ before[node]
+        hoped = targets.get(node, carried if self.hoped is None else self.hoped.get(node, carried))
+        if node in self.wiring.adopted:
+            if node in targets:
+                self.solved[node] = self.seen.bases[node] @ invert(carried) @ hoped
+        elif node in targets or node in self._chained:
+            parent = self.links[node].parent
+            start = self.pose(parent)
+            own = self._own(node, self.keyed.get(parent, start) if (parent, node) in self._links else start)
+            hoped = own if node in self.wiring.free else hoped
+        if node in self._chained:
+            self.keyed[node] = hoped
+        # Once it has been aimed, its constraints have the last word.
+        aimed = self.hoped is None and node in targets and node not in self.wiring.adopted
+        return before[node] if aimed else hoped

@@ -11,6 +11,7 @@ Address = tuple[str, int]  # a curve's data path and index
 
 SLOTTED = bpy.app.version >= (4, 4, 0)
 SETTINGS = "surefoot."  # the start of the path of a setting that the user has keyed in the panel
+UNDERLAY = "surefoot_underlay"  # the custom property of the action that holds the user's pose under a take
 BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
@@ -125,8 +126,8 @@ def curve_holder(action: Any) -> Any:
 
 
 def strips_of(rig: Any) -> list[Any]:
-    """The NLA strips that play an action."""
+    """The NLA strips that play an action, other than a take's underlay."""
     strips = [strip for track in rig.animation_data.nla_tracks for strip in track.strips] if rig.animation_data else []
     for strip in strips:
         strips.extend(strip.strips)
-    return [strip for strip in strips if strip.action]
+    return [strip for strip in strips if strip.action and UNDERLAY not in strip.action]

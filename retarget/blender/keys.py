@@ -41,7 +41,7 @@ def transform_curves(prefix: str, bases: Array, mode: str) -> Curves:
 
 def _encode(matrices: Array, mode: str) -> Array:
     if mode not in ("QUATERNION", "AXIS_ANGLE"):
-        return _eulers(matrices, mode)
+        return to_eulers(matrices, mode)
     quaternions = to_quaternions(matrices)
     agreement = np.append(quaternions[0, 0], dot(quaternions[1:], quaternions[:-1]))
     quaternions *= np.cumprod(np.where(agreement < 0, -1.0, 1.0))[:, None]
@@ -58,7 +58,7 @@ def _encode(matrices: Array, mode: str) -> Array:
     return np.column_stack([2 * np.unwrap(stable.arctan2(sines * signs, quaternions[:, 0])), axes * signs[:, None]])
 
 
-def _eulers(matrices: Array, mode: str) -> Array:
+def to_eulers(matrices: Array, mode: str) -> Array:
     i, j, k = order = ["XYZ".index(axis) for axis in mode]
     parity = 1.0 if mode in "XYZXY" else -1.0
     middle = stable.arctan2(-matrices[:, k, i], np.hypot(matrices[:, i, i], matrices[:, j, i]))

@@ -9,7 +9,9 @@ import bpy
 
 from . import actions
 from .provenance import Loan, Provenance, active_action, recall, remember
+from .relays import add_relays, remove_relays
 from .stage import PLAIN_PLAYBACK
+from .underlay import add_underlay, needs_underlay, remove_underlay, underlaid
 from .values import get_values, set_values
 
 _BORROWED = (*PLAIN_PLAYBACK, "use_nla", *["last_slot_identifier"] * actions.SLOTTED)
@@ -18,18 +20,24 @@ _BORROWED = (*PLAIN_PLAYBACK, "use_nla", *["last_slot_identifier"] * actions.SLO
 def lend(subject: Any, action: Any) -> list[str]:
     """Make a bake the action that the object plays, and note in it what the object had. Gives any warnings."""
     give_back(subject)
+    unwire(subject)
     had_data, data = subject.animation_data is not None, subject.animation_data or subject.animation_data_create()
     data.use_tweak_mode = False
+    keyed = [(each.data_path, each.array_index) for each in actions.curves_of(subject, action)]
+    add_relays(subject, set(keyed))
     loan = Loan(
         data.action,
         (data.action_slot.handle if data.action_slot else 0) if actions.SLOTTED else None,
         {name: getattr(data, name) for name in _BORROWED},
         next((track.name for track in data.nla_tracks if track.is_solo), ""),
         had_data,
-        get_values(subject, [(each.data_path, each.array_index) for each in actions.curves_of(subject, action)]),
+        get_values(subject, keyed),
         bool(data.action and not data.action.use_fake_user and not data.action.library),
     )
     remember(action, replace(recall(action) or Provenance(), loan=loan))
+    if needs_underlay(subject, loan.values):
+        data.use_nla |= all(track.mute for track in data.nla_tracks)
+        add_underlay(subject, loan.values)
     _put(subject, action)
     warnings = [
         f"The {name.replace('_', ' ')} of '{subject.name}' is {value} while the bake plays, so that it plays in full."
@@ -55,6 +63,12 @@ def _put(subject: Any, action: Any) -> None:
     bpy.context.view_layer.update()
 
 
+def unwire(subject: Any) -> None:
+    """Remove what lets the user's own actions play while a bake is on loan."""
+    remove_underlay(subject)
+    remove_relays(subject)
+
+
 def give_back(subject: Any, action: Any = None) -> None:
     """End the loan of a bake; by default, of the active action if that is one. The caller updates the scene."""
     action = action or active_action(subject)
@@ -65,6 +79,7 @@ def give_back(subject: Any, action: Any = None) -> None:
     if data.action not in (None, action, loan.action) and data.action.users == 1:
         data.action.use_fake_user = True  # Blender made it for keys that the user set meanwhile
     data.action = None
+    unwire(subject)
     for name, value in loan.settings.items():
         if name in _BORROWED:
             setattr(data, name, value)
@@ -85,9 +100,12 @@ def unbaked(subject: Any) -> Iterator[None]:
         yield
         return
     values = get_values(subject, provenance.loan.values)
+    wired = bool(underlaid(subject))
     give_back(subject)
     try:
         yield
     finally:
+        if wired:
+            lend(subject, baked)
         _put(subject, baked)
         set_values(subject, values)

@@ -3,9 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from .wiring import live_constraints
-
-TRACKING = ("TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK")
+from .wiring import TRACKING, live_constraints
 
 
 def _outside(rig: Any, constraint: Any) -> set[Any]:

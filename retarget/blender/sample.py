@@ -1,7 +1,6 @@
 """Read an armature, its meshes and its evaluated motion into plain arrays."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 from ...physics.maths import Array
 from ...runtime.background import drained, pause
 from ...runtime.progress import Steps
-from .keys import Curves, write_action_steps
 from .meshes import read_skin
 from .skeleton import Skeleton
 from .skin import Skin
@@ -50,16 +48,6 @@ def sample_frames(stage: Stage, frames: Sequence[float] | Array, names: Sequence
         poses[i] = objects[i] @ read_matrices(rig.pose.bones, "matrix")[order]
         bases[i] = read_matrices(rig.pose.bones, "matrix_basis")[order]
     return Samples(objects, poses, bases)
-
-
-def sample_curves(stage: Stage, keyed: Array, curves: Curves, frames: Array, names: Sequence[str]) -> Steps[Samples]:
-    """The named bones at some frames, under curves that have a value for each of the `keyed` frames."""
-    action = yield from write_action_steps("Surefoot trial", stage.rig, keyed, curves)
-    with ExitStack() as undo:
-        undo.callback(bpy.data.actions.remove, action)
-        undo.callback(stage.play, None)
-        stage.play(action)
-        return (yield from sample_frames(stage, frames, names))
 
 
 def _sample_in_place(stage: Stage, frames: Sequence[float] | Array, names: Sequence[str]) -> Steps[Samples]:

@@ -1,7 +1,7 @@
 """Play actions on a rig out of the user's sight, and put everything back afterwards."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -44,6 +44,7 @@ class Stage:
     def __init__(self, rig: Any, scene: Any, undo: ExitStack) -> None:
         self._rig, self._scene, self._undo = rig, scene, undo
         self._kept: dict[Address, None] = {}
+        self._changes: dict[Hashable, Callable[[], AbstractContextManager[Any]]] = {}
 
     @property
     def rig(self) -> Any:
@@ -64,6 +65,13 @@ class Stage:
         if get_value(self.rig, path, index) != value:
             self._keep(path, index)
             set_value(self.rig, path, index, value)
+
+    def meanwhile(self, name: Hashable, change: Callable[[], AbstractContextManager[Any]]) -> None:
+        """Keep up a change to another object whenever the rig is staged. One of each name is made."""
+        if name not in self._changes:
+            self._set_up()
+            self._undo.enter_context(change())
+            self._changes[name] = change
 
     def play(self, action: Any) -> None:
         for curve in actions.curves_of(self.rig, action) if action else ():
@@ -137,6 +145,19 @@ def _animation_kept(rig: Any) -> Iterator[None]:
                 data.last_slot_identifier = last
 
 
+@contextmanager
+def stilled(subject: Any) -> Iterator[None]:
+    """An object with its animation off, so that it stays wherever it is put meanwhile."""
+    own = {name: tuple(getattr(subject, name)) for name in CHANNELS}
+    try:
+        with _animation_kept(subject):
+            subject.animation_data.action = None
+            yield
+    finally:
+        for name, values in own.items():
+            setattr(subject, name, values)
+
+
 class _Borrowed(Stage):
     """The user's own rig. It is given back whenever the window has a turn, and taken again when it is next needed."""
 
@@ -175,6 +196,8 @@ class _Borrowed(Stage):
         self._scene = bpy.data.scenes.new("Surefoot")
         undo.callback(bpy.data.scenes.remove, self._scene)
         self._scene.collection.objects.link(rig)
+        for change in self._changes.values():
+            undo.enter_context(change())
         if self._left:
             values, restore_pose = self._left
             self.play(None)

@@ -1,8 +1,8 @@
-"""The frames that bones are baked onto: 14 segments, 6 tips that keep the cycle's own motion, and 4 whole limbs.
+"""The frames that bones are baked onto: 14 segments, 6 tips that keep the cycle's own motion, and some wholes.
 
 A tip turns about a point fixed in its segment, so it never moves a simulated joint. The tips are the forearms'
-twist about their length, the hands, and the toes. A whole limb points from its root to its end, and carries its pole.
-Each has a squashed twin, which also shortens as the limb bends, and carries a limb that is all one bone.
+twist about their length, the hands, and the toes. A whole limb points from its root to its end and shortens as it
+bends: it carries a limb that is all one bone. The whole trunk does the same for a trunk, leaning to the neck.
 The last carries a tail: it is the pelvis's frame, raised as far as keeps the tail out of the ground.
 """
 
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ...physics.body.body import Sole
-from ...physics.body.segments import COUNT, FOOT, FOREARM, PELVIS, SHIN, THIGH, UPPER_ARM
+from ...physics.body.body import Body, Sole
+from ...physics.body.segments import COUNT, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import (
     X,
@@ -26,6 +26,7 @@ from ...physics.maths.transforms import (
     move,
     rotate,
     split,
+    swing,
     transpose,
     turn,
     unrotate,
@@ -39,10 +40,10 @@ from .soles import FootShape
 TWIST, HAND, TOE = (14, 15), (16, 17), (18, 19)
 TIP_SEGMENTS = FOREARM + FOREARM + FOOT
 LIMBS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, strict=True))
-FIRST_LIMB = COUNT + len(TIP_SEGMENTS)
-FIRST_SQUASHED = FIRST_LIMB + len(LIMBS)
-TAIL = FIRST_SQUASHED + len(LIMBS)
-PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *[lower for _, lower in LIMBS] * 2, PELVIS)
+FIRST_SQUASHED = COUNT + len(TIP_SEGMENTS)
+TRUNK = FIRST_SQUASHED + len(LIMBS)
+TAIL = TRUNK + 1
+PART_SEGMENTS = (*range(COUNT), *TIP_SEGMENTS, *(lower for _, lower in LIMBS), PELVIS, PELVIS)
 TOE_PAD = 0.3  # of the toes' length: nearer to their joint, no bend could lift a vertex clear
 GRAZE = 5e-4  # m: toes this little under the floor are on it
 STANDING_PITCH = 0.1  # rad within which a foot is flat
@@ -106,13 +107,15 @@ def measure_tips(measured: Measured) -> Array:
     return tips
 
 
-def all_parts(segments: Array, tips: Array) -> Array:
-    """(n, 29, 4, 4) in the world."""
+def all_parts(segments: Array, tips: Array, body: Body) -> Array:
+    """(n, 26, 4, 4) in the world."""
     upper, lower = (segments[:, list(halves)] for halves in zip(*LIMBS, strict=True))
     limbs = compose(axes(upper[..., :3, 1], upper[..., :3, 2] + lower[..., :3, 2]), upper[..., :3, 3])
-    squashed = limbs.copy()
-    squashed[..., :3, 2] = (upper[..., :3, 2] + lower[..., :3, 2]) / 2
-    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips, limbs, squashed, segments[:, :1]], axis=1)
+    limbs[..., :3, 2] = (upper[..., :3, 2] + lower[..., :3, 2]) / 2
+    pelvis, neck = segments[:, [PELVIS]], segments[:, HEAD, None, :3, 3]
+    lean = swing(pelvis[..., :3, :3] @ body.offsets[: HEAD + 1].sum(axis=0), neck - pelvis[..., :3, 3])
+    trunk = compose(lean @ pelvis[..., :3, :3], pelvis[..., :3, 3])
+    return np.concatenate([segments, segments[:, TIP_SEGMENTS] @ tips, limbs, trunk, pelvis], axis=1)
 
 
 def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Array) -> Array:

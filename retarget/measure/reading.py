@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import bpy
@@ -17,11 +18,13 @@ from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Address
 from ..blender.blocking import closing_frame, splined
+from ..blender.lending import unbaked
 from ..blender.provenance import active_action, current_bake, recall
 from ..blender.sample import Samples, read_rig
 from ..blender.skeleton import Skeleton
 from ..blender.skin import Skin
 from ..blender.stage import Stage
+from ..blender.wiring import control_objects
 from ..recognise.choices import stored_choices
 from ..recognise.humanoid import recognise
 from .measure import Measured, measure
@@ -54,6 +57,8 @@ def uncover(stage: Stage) -> dict[Address, float]:
     provenance = recall(current_bake(stage.rig))
     stage.play(None)
     covered = provenance.loan.values if provenance else {}
+    for control in filter(active_action, control_objects(stage.rig)):
+        stage.meanwhile(("unbaked", control), partial(unbaked, control))
     for (path, index), value in covered.items():
         stage.set(path, index, value)
     return covered

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import rigs
-from mathutils import Vector
+from handmade_ik import KINDS, Limb, add_ik
 from puppet import empty_scene, evaluated, keys_of, miss, puppet, puppet_take, read, scene_state
 from variant_rigs import load_variant
 
@@ -22,62 +22,89 @@ def moving_bones(rig, action):
     return {rig.path_resolve(actions.owner_path(curve.data_path)).name for curve in curves}
 
 
-def ik_mannequin(poles):
-    """Legs in IK, as a first home-made rig has them, with no animation."""
+def ik_mannequin(kind, arms=None, cycle=False):
+    """The mannequin with hand-made IK, and its controls."""
     empty_scene()
     rig = add_mannequin()
+    if not cycle:
+        rig.animation_data_clear()
+        for bone in rig.pose.bones:
+            bone.matrix_basis = np.eye(4)
+    return rig, add_ik(rig, rigs.MANNEQUIN, kind, arms)
+
+
+def all_on(rig):
+    return all(each.enabled and each.influence == 1 for bone in rig.pose.bones for each in bone.constraints)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_hand_made_ik_is_baked_onto_its_controls(kind):
+    rig, controls = ik_mannequin(kind)
+    baked = puppet(rig, source=BUILT_IN_WALK, seconds=1.1, turning=1.5)
+    assert max(miss(rig, baked), baked.error) < CLOSE and all_on(rig)
+    assert all("These controls are objects" in warning for warning in baked.warnings)
+    moving = moving_bones(rig, baked.action) | {subject for subject, _ in baked.controls}
+    assert moving >= {each for each in controls if getattr(each, "name", each).startswith(("target", "main", "knee"))}
+
+
+@pytest.mark.parametrize("kind, arms", [("plain", "no pole"), ("inverted", "inverted"), ("empties", "empties")])
+def test_a_cycle_on_controls_plays_as_it_does_on_the_plain_rig(kind, arms):
+    """Hands and toes too, and with no twist that the joints alone would not show."""
+    empty_scene()
+    rig, names = add_mannequin(), list(rigs.MANNEQUIN.values())
+    puppet(rig, seconds=1.1, turning=1.5)
+    plain = evaluated(rig, names, 26)
+    rig, _ = ik_mannequin(kind, arms, cycle=True)
+    first = puppet(rig, seconds=1.1, turning=1.5)
+    apart = np.abs(evaluated(rig, names, 26) - plain)
+    assert apart[..., :3, 3].max() < 0.01 and apart[..., :3, :3].max() < 0.06 and all_on(rig)
+    assert keys_of(rig, puppet(rig, seconds=1.1, turning=1.5).action) == keys_of(rig, first.action)
+
+
+@pytest.mark.parametrize("seed, kind", [(1, "copied"), (2, "reverse foot"), (3, "empties"), (5, "inverted")])
+def test_ik_is_baked_whatever_the_rig_s_rolls_scale_and_twist_bones(seed, kind):
+    variant, rig = load_variant(seed)
+    add_ik(rig, variant.roles, kind)
+    character = read(rig)
+    baked = bake(character, puppet_take(character, seconds=1.1, turning=1.5), "Walk")
+    assert miss(rig, baked) * character.measured.scale < CLOSE and all_on(rig)
+
+
+def test_a_reverse_foot_bends_at_the_ball():
+    tips = []
+    for kind in ("plain", "reverse foot"):
+        rig, _ = ik_mannequin(kind)
+        puppet(rig, source=BUILT_IN_WALK, seconds=1.1)
+        tips.append(evaluated(rig, ["toe.L"], 26)[:, 0] @ (0, rig.data.bones["toe.L"].length, 0, 1))
+    assert tips[1] == pytest.approx(tips[0], abs=CLOSE)
+
+
+def test_a_tail_s_own_target_goes_along():
+    rig, _ = ik_mannequin("no pole")
+    limb = Limb(rig, rigs.MANNEQUIN, "l", False, {})
+    tail = limb.bone("tail", limb.head("pelvis"), -limb.ahead / 2, "pelvis")
+    limb.constrain(tail, "IK", limb.bone("wag", limb.head("pelvis") - limb.ahead / 2), chain_count=1)
+    rig.data.bones[tail].use_deform = True
+    rig.children[0].vertex_groups.new(name=tail).add([0], 1, "REPLACE")
+    puppet(rig, source=BUILT_IN_WALK, turning=1.5)
+    poses = evaluated(rig, ["pelvis", tail], 30)
+    assert np.ptp(np.linalg.inv(poses[:, 0]) @ poses[:, 1], axis=0).max() < 0.01
+
+
+@pytest.mark.parametrize("ik", [False, True])
+def test_one_trunk_bone_leans_to_the_neck(ik):
+    rig, _ = ik_mannequin("plain") if ik else (empty_scene() or add_mannequin(), None)
     rig.animation_data_clear()
-    for bone in rig.pose.bones:
-        bone.matrix_basis = np.eye(4)
+    bpy.data.objects.remove(rig.children[0])
     bpy.ops.object.mode_set(mode="EDIT")
     bones = rig.data.edit_bones
-    for side in "LR":
-        bones["shin." + side].head.y -= 0.02
-        for name, head in (("a", bones["foot." + side].head), ("b", bones["shin." + side].head - Vector((0, 0.5, 0)))):
-            bone = bones.new(name + side)
-            bone.head, bone.tail, bone.parent, bone.use_deform = head, head + Vector((0, 0.1, 0)), bones["root"], False
-        bones["a" + side].tail, bones["a" + side].roll = bones["foot." + side].tail, bones["foot." + side].roll
+    for bone in [bone for bone in bones["head"].parent_recursive if bones["pelvis"] in bone.parent_recursive]:
+        for child in bone.children:
+            child.use_connect = False
+        bones.remove(bone)
+    bones["pelvis"].tail, bones["head"].use_connect = bones["head"].head, True
     bpy.ops.object.mode_set(mode="OBJECT")
-    for side in "LR":
-        ik, copy = (
-            rig.pose.bones["shin." + side].constraints.new("IK"),
-            rig.pose.bones["foot." + side].constraints.new("COPY_ROTATION"),
-        )
-        ik.chain_count, ik.target, ik.subtarget, copy.target, copy.subtarget = 2, rig, "a" + side, rig, "a" + side
-        if poles:
-            ik.pole_target, ik.pole_subtarget = rig, "b" + side
-            thigh = rig.data.bones["thigh." + side].matrix_local
-            ik.pole_angle = np.arctan2(thigh[1][2], -thigh[1][0])
-    return rig
-
-
-@pytest.mark.parametrize("poles", [False, True])
-def test_a_home_made_ik_rig_is_baked_onto_its_controls(poles):
-    rig = ik_mannequin(poles)
-    baked = puppet(rig, source=BUILT_IN_WALK, turning=1.5)
-    assert miss(rig, baked) < CLOSE and not baked.warnings
-    assert {"aL", "aR", "root", *(("bL", "bR") if poles else ())} <= moving_bones(rig, baked.action)
-
-
-def test_a_cycle_on_controls_is_read_through_them():
-    rig = ik_mannequin(poles=True)
-    del puppet(rig, source=BUILT_IN_WALK, seconds=2.5, turning=0).action["surefoot"]
-    character = read(rig)
-    assert character.cycle.period == pytest.approx(1.12, abs=0.02)
-    baked = bake(character, puppet_take(character, turning=1.5), "Walk")
-    assert miss(rig, baked) < CLOSE and not baked.warnings
-
-
-def test_controls_outside_the_armature_are_switched_off_with_a_warning():
-    rig = ik_mannequin(poles=False)
-    target = bpy.data.objects.new("Target", None)
-    bpy.context.collection.objects.link(target)
-    target.location = rig.data.bones["foot.L"].head_local
-    rig.pose.bones["shin.L"].constraints[0].target = target
-    baked = puppet(rig, source=BUILT_IN_WALK)
-    assert miss(rig, baked) < CLOSE and "constraints off" in baked.warnings[0]
-    bpy.context.scene.frame_set(20)
-    assert keys_of(rig, puppet(rig).action) == keys_of(rig, baked.action)
+    assert miss(rig, puppet(rig, source=BUILT_IN_WALK)) < CLOSE
 
 
 @pytest.fixture(scope="module")
