@@ -7,7 +7,7 @@ import bpy
 
 from ..scene.pushes import arrows_of
 from ..scene.settings import WALKING, active_rig, present
-from .widgets import UnderMain, labelled, setting
+from .widgets import UnderMain, add_push_button, labelled, setting
 
 
 class SUREFOOT_PT_route(UnderMain, bpy.types.Panel):
@@ -85,7 +85,7 @@ def draw_arrows(layout: Any, rig: Any, active: Any, names: Sequence[str]) -> Non
 
 
 def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
-    layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
+    add_push_button(layout, rig)
     draw_arrows(layout, rig, active, ("frame", "impulse", "duration", "bone", "phase"))
     column = layout.column()
     for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in WALKING else ("strength",):

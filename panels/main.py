@@ -17,7 +17,7 @@ from ..scene.pushes import arrows_of
 from ..scene.settings import WALKING, active_rig, present
 from ..takes import record
 from .direct import draw_arrows
-from .widgets import InSidebar, labelled, paragraph, setting
+from .widgets import InSidebar, add_push_button, labelled, paragraph, setting
 
 LABELS = 0.29  # of the width, which leaves room for "Snowboard"
 MOST_WARNINGS = 3  # the rest are folded away
@@ -106,7 +106,7 @@ def _draw_walk(layout: Any, context: Any, rig: Any) -> None:
 
 def _draw_push(layout: Any, context: Any, rig: Any) -> None:
     _draw_way(layout, context, rig)
-    layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
+    add_push_button(layout, rig)
     draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
 
 

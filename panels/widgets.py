@@ -3,6 +3,8 @@
 import textwrap
 from typing import Any
 
+from ..scene import previews
+from ..scene.pushes import shove
 from ..scene.settings import active_rig
 
 CHARACTER = 6.0  # pixels, at a UI scale of one
@@ -35,6 +37,12 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> Non
     column.scale_y = 0.85
     for number, line in enumerate(textwrap.wrap(text, max(int((width - MARGIN) / CHARACTER), 12))):
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+def add_push_button(layout: Any, rig: Any) -> None:
+    button = layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
+    if preview := previews.of(rig).preview:
+        button.impulse = shove(preview.leg)
 
 
 def labelled(layout: Any, text: str, share: float = 0.38) -> Any:

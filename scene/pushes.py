@@ -1,5 +1,6 @@
 """A push in the viewport: an arrow that travels with its character. Its settings are `object.surefoot_push`."""
 
+import math
 from typing import Any
 
 import bpy
@@ -10,6 +11,7 @@ from ..errors import SettingError
 
 VERSION = 1
 FOLLOW = "Surefoot"  # the name of the constraint that carries the arrow along
+SHOVE, SHOVED_LEG = 0.8, 0.85  # N·s/kg, and the m of leg from which a body is given all of that
 LENGTH = 1.6  # of the distance from the hips to the chest
 
 
@@ -32,7 +34,7 @@ def push_properties(**shared: Any) -> dict[str, Any]:
         "impulse": FloatProperty(
             name="Impulse (m/s)",
             description="The speed that the push adds, in N·s for each kilogram: 0.3 jostles, 0.8 shoves and 3 fells",
-            default=0.8, soft_min=0, soft_max=6, **shared,
+            default=SHOVE, soft_min=0, soft_max=6, **shared,
         ),
         "duration": FloatProperty(
             name="Duration", description="How long the push lasts", unit="TIME_ABSOLUTE",
@@ -63,6 +65,11 @@ class SurefootPush(bpy.types.PropertyGroup):
         "chest": FloatProperty(description="The arrow's first height over the hips", unit="LENGTH", options=set()),
         "version": IntProperty(description="The format of these settings", options=set()),
     }  # fmt: skip
+
+
+def shove(leg: float) -> float:
+    """The impulse that the panel offers. What a body can take goes with the square root of its legs' length."""
+    return round(SHOVE * min(math.sqrt(leg / SHOVED_LEG), 1), 2)
 
 
 def add_arrow(rig: Any, bones: dict[str, str], direction: Any, collection: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..physics.body.body import STANDARD_LEG
 from ..physics.body.segments import COUNT, HEAD, PARENTS
 from ..physics.maths import Array
 from ..physics.maths.transforms import invert, move
@@ -33,6 +34,7 @@ class Preview:
     footsteps: Array = field(default_factory=lambda: np.empty((0, 4, 3)))  # the corners of each planned sole, in turn
     sides: Array = field(default_factory=lambda: np.empty(0, int))  # of each footstep: 0 is left
     cycle: str | None = None  # the name of the action that is walked
+    leg: float = STANDARD_LEG  # m
 
 
 def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[Preview]:
@@ -73,4 +75,6 @@ def _of_body(character: RiggedCharacter) -> Preview:
             carrier, ends = PARENTS[carrier], ends + body.offsets[carrier]
         own = move(invert(measured.seat(bones[carrier], carrier)), ends)
         capsules.append((character.names[bones[carrier]], own, float(body.radii[segment] / measured.scale)))
-    return Preview(dict(character.reading.bones), body.stature, body.mass, list(character.warnings), capsules)
+    return Preview(
+        dict(character.reading.bones), body.stature, body.mass, list(character.warnings), capsules, leg=body.leg
+    )

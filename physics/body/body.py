@@ -11,6 +11,7 @@ from .segments import COUNT, FOOT, PARENTS, SHIN
 # Constants elsewhere are stated for a body of this size, and scaled from it.
 STANDARD_MASS = 70.0  # kg
 STANDARD_LEG = 0.85  # m, hip to knee to ankle
+_HUMAN_SOLE = (0.22, 0.15)  # m from heel to ball, and across
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Body:
     soles: tuple[Sole, Sole]
     stature: float
     rigid: tuple[int, ...] = ()  # the segments whose joints do not bend, as the rig has no bone there
+    kneeless: bool = False  # the rig shows each leg as one straight bone
+    least_strength: float = 1.0  # that its gait was found to need
     gravity: float = 1.0  # as a share of Earth's
     muscle: float = 1.0  # a factor on every torque limit
 
@@ -69,6 +72,13 @@ class Body:
     def size(self) -> float:
         """The factor for lengths. Times scale by its square root."""
         return self.leg / STANDARD_LEG
+
+    @cached_property
+    def footprint(self) -> tuple[float, float]:
+        """How many times longer and wider its soles are, for its legs, than the largest of a person. At least 1."""
+        sole = self.soles[0]
+        sizes = np.array([sole.ball - sole.heel, 2 * sole.half_width]) / self.size / _HUMAN_SOLE
+        return max(float(sizes[0]), 1.0), max(float(sizes[1]), 1.0)
 
     @cached_property
     def centre_height(self) -> float:

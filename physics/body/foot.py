@@ -12,6 +12,7 @@ from ..maths.rotations import about
 from .body import Sole
 
 YAW, SLOPE, CAMBER = 3, 4, 5
+_MOST_ROCK, _HIGHEST_ROCK = 1.4, 0.14  # rad, and the legs by which that may raise the ankle
 _ROUNDING = 0.3  # rad of pitch over which the pivot passes from heel to ball in mid-air
 
 
@@ -40,6 +41,14 @@ def rocker(soles: Array, pitch: Array, swing: Array) -> Array:
     ankles = np.zeros((*pitch.shape, 3))
     ankles[..., 0], ankles[..., 2] = pivot * (1 - cos) + depth * sin, pivot * sin + depth * cos
     return ankles
+
+
+def furthest_rocks(sole: Sole, leg: float) -> tuple[float, float]:
+    """The pitches to which a planted foot may rock, onto its heel and onto its ball. A long foot would be a stilt."""
+    pitches = np.linspace(0, _MOST_ROCK, 16)
+    rises = np.outer((-sole.heel, sole.ball), stable.sin(pitches)) - sole.depth * (1 - stable.cos(pitches))
+    heel, ball = (np.interp(_HIGHEST_ROCK * leg, np.maximum.accumulate(rise), pitches) for rise in rises)
+    return float(heel), float(ball)
 
 
 def lowest_edge(soles: Array, pitch: Array) -> Array:

@@ -24,6 +24,7 @@ _ANATOMY = {
 MOST_STRENGTH = 5.0
 _HUMAN_INERTIA = 0.26  # of all above the hips about them, in mass × leg², for the most top-heavy of people
 _HUMAN_HIPS = 0.17  # half their width in legs, for the broadest
+_HUMAN_LEVER = 0.245  # legs from the ankle to the ball, beyond which a person could not rise onto it
 _SPARE_RANGE = np.radians(10)  # kept free beyond whatever the user's own poses use
 # Bullet measures a swing by two Euler angles, and the second ends at 90°. Hips and shoulders swing furthest about Y,
 # so for them that is made the first.
@@ -90,13 +91,14 @@ def joint_ranges(poses: Array) -> Ranges:
 
 
 def natural_strength(body: Body) -> float:
-    """1 for any human shape, and more for one whose trunk and head are hard for its legs to turn."""
+    """1 for any human shape, and more for one with a trunk that is hard to turn, or with wide hips or long feet."""
     zero = np.tile(np.eye(3), (COUNT, 1, 1))
     centres = (body.joints(np.zeros(3), zero) + body.centres)[: THIGH[0]]
     inertia = body.masses[: THIGH[0]] @ (centres**2).sum(axis=1) + body.inertias[: THIGH[0], 1].sum()
     hips = body.offsets[THIGH[0], 1] / body.leg
-    need = max(inertia / (body.mass * body.leg**2) / _HUMAN_INERTIA, hips / _HUMAN_HIPS)
-    return 1.0 if need <= 1 else round(min(1.5 * need, MOST_STRENGTH), 1)
+    lever = max(max(sole.ball, -sole.heel) for sole in body.soles) / body.leg
+    need = max(inertia / (body.mass * body.leg**2) / _HUMAN_INERTIA, hips / _HUMAN_HIPS, lever / _HUMAN_LEVER)
+    return max(1.0 if need <= 1 else round(min(1.5 * need, MOST_STRENGTH), 1), body.least_strength)
 
 
 def torque_limits(body: Body) -> Array:

@@ -45,6 +45,15 @@ def shift_mass(body: Body, share: float) -> Body:
     return replace(body, centres=centres)
 
 
+def lighten_legs(body: Body, kept: float) -> Body:
+    """Leave the legs a share of their mass, and give the rest to the pelvis. Heavy legs twist a body as they swing."""
+    factors, legs = np.ones(COUNT), sorted(_LEGS)
+    factors[legs], factors[PELVIS] = kept, 1 + (1 - kept) * body.masses[legs].sum() / body.masses[PELVIS]
+    centres = body.centres.copy()
+    centres[PELVIS] /= factors[PELVIS]  # it is put between the hips
+    return replace(body, masses=body.masses * factors, centres=centres, inertias=body.inertias * factors[:, None])
+
+
 def trunk_shift(body: Body, share: float) -> float:
     """The metres by which that moves their centre of mass forwards."""
     moves = (shift_mass(body, share).centres - body.centres)[_TRUNK, 0]
@@ -54,7 +63,7 @@ def trunk_shift(body: Body, share: float) -> float:
 def build_model(body: Body, poses: Array) -> Model:
     """Fit the model around the character's own poses (n, 14, 3, 3), so that it is free to take each of them."""
     floors = np.full((COUNT, 1), _LEAST_INERTIA)
-    floors[list(FOOT)] = _LEAST_FOOT_INERTIA
+    floors[list(FOOT)] = _LEAST_FOOT_INERTIA * max(body.footprint) ** 2
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
     body = replace(body, capsules=_off_the_ground(body, poses))
     radii, colliding = _fit_capsules(body, poses)

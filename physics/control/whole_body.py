@@ -74,7 +74,7 @@ class WholeBody:
         self._springs, self._posture = np.array([joint, foot]), posture[OWNERS] * body.size
         grip, wide = friction * gains.grip, (1 + gains.sole_width) / 2
         self._pyramid = body.mass * np.array([(x, y, 1) for x in (grip, -grip) for y in (grip, -grip)])
-        self._twisting = gains.torsion_weight * self._pyramid / body.mass / body.size
+        self._twisting = gains.torsion_weight * self._pyramid / body.mass / body.size / body.footprint[0]
         self._corners = {foot: sole.corners for foot, sole in zip(FOOT, body.soles, strict=True)}
         self._inset = np.kron(np.eye(2), [[wide, 1 - wide], [1 - wide, wide]])  # a sole is pressed a little way in
         self._layouts: dict[object, _Layout] = {}

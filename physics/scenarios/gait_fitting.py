@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..behaviours.walk.fit import GaitFit, fit_gait
+from ..behaviours.walk.adjustments import Draft
+from ..behaviours.walk.fit import NOTICEABLE_SHIFT, GaitFit, GaitFitter
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.take_apart import Tables
 from ..body.body import Body
-from ..body.joints import natural_strength
 from ..body.model import trunk_shift
-from ..body.segments import GRAVITY, MIRROR, PARENTS
+from ..body.segments import GRAVITY, MIRROR, PARENTS, THIGH
 from ..maths.curves import clamp
 from ..motion.clips import Cycle
 from ..motion.contacts import Plant, find_plants, shortest_transfer, walkable_timing
@@ -21,12 +21,12 @@ from .similarity import on_earth, retimed
 
 _EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.38
 _QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
-_TAMING = ((0.88, 1.0, 1.3), (0.78, 1.05, 1.6), (0.66, 1.12, 1.9), (0.5, 1.15, 2.2))  # on stride, period and calm
+_TAMING = ((0.88, 1.3), (0.87, 1.6), (0.85, 1.9), (0.76, 2.2))  # the share of the last stride that is kept, and calm
 _GENTLE_PICKUP = 0.2  # a gait that only just stays up may not, if it is at full stride by its second step
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
 _LONGEST_STEP = 1.1  # legs, besides what the foot adds
 _NOTICEABLE = 0.05  # of a stride, a speed or a cycle
-_NOTICEABLE_LEAN, _NOTICEABLE_SHIFT = np.radians(3), 0.03  # and m
+_NOTICEABLE_LEAN = np.radians(3)
 
 
 def build_gait(
@@ -54,16 +54,11 @@ def build_gait(
     tables, timing = Tables.of(body, cycle), walkable_timing(firm, shortest_transfer(body, period))
     quickening = min(_quickening(body, cycle, travel / period), max(period / (_QUICKEST * body.size**0.5), 1))
     span = 2 * (_LONGEST_STEP * body.leg + min(sole.ball - sole.heel for sole in body.soles) / 3)
-
-    def fitted(shorter: float, slower: float, calm: float) -> GaitFit:
-        cut = min(span / travel, 1.0)
-        hurry = max(cut, 1 / quickening)
-        sized = (travel * cut * shorter, period * hurry * slower, fades, quickening * hurry)
-        return fit_gait(body, tables, timing, *sized, retime=not any(given), calm=calm)
-
-    fit = fitted(1.0, 1.0, 1.0)
-    if fit.strained or natural_strength(body) > 1 or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
-        fits = itertools.chain([fit], itertools.starmap(fitted, _TAMING))
+    draft = Draft(body, tables, timing, travel, period, fades, quickening)
+    fitter = GaitFitter(draft, retime=not any(given), longest=min(span / travel, 1.0))
+    fit = fitter.first()
+    if fit.strained or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
+        fits = itertools.accumulate(_TAMING, lambda last, taming: fitter.tamed(last, *taming), initial=fit)
         fit = best_proven(
             body, cycle, (replace(each, gait=replace(each.gait, pickup=_GENTLE_PICKUP, delicate=True)) for each in fits)
         )
@@ -96,20 +91,29 @@ def _quickening(body: Body, cycle: Cycle, speed: float) -> float:
 
 
 def _changes(body: Body, fit: GaitFit, travel: float, period: float) -> list[str]:
-    gait, changes = fit.gait, []
+    gait, by, changes = fit.gait, fit.adjustments, []
     if gait.stride < (1 - _NOTICEABLE) * travel:
         changes.append(
             f"The cycle's stride of {travel:.2f} m cannot be walked with its own leg poses and a foot always down. "
             f"It is shortened to {gait.stride:.2f} m: the cycle lasts {gait.period:.2f} s instead of {period:.2f} s, "
             f"at {gait.speed:.2f} m/s instead of {travel / period:.2f} m/s."
         )
-    if abs(fit.lean) > _NOTICEABLE_LEAN:
-        weight, way = ("ahead of", "back") if fit.lean < 0 else ("behind", "forward")
+    elif abs(gait.period / period - 1) > _NOTICEABLE:
+        changes.append(f"To ease its balance, the cycle lasts {gait.period:.2f} s instead of {period:.2f} s.")
+    if abs(by.lean) > _NOTICEABLE_LEAN:
+        weight, way = ("ahead of", "back") if by.lean < 0 else ("behind", "forward")
         changes.append(
             f"The cycle carries its weight {weight} its feet, and would topple. "
-            f"The trunk leans {abs(np.degrees(fit.lean)):.0f}° further {way}."
+            f"The trunk leans {abs(np.degrees(by.lean)):.0f}° further {way}."
         )
-    if abs(shift := trunk_shift(body, gait.mass_shift)) > _NOTICEABLE_SHIFT:
+    sway = [f"the feet are put {200 * by.narrow * body.leg:.0f} cm closer together"] * (by.narrow > _NOTICEABLE)
+    sway += [f"the trunk rolls {np.degrees(by.waddle):.0f}° to each side"] * bool(by.waddle > _NOTICEABLE_LEAN)
+    if sway:
+        changes.append(f"To get its weight over each foot in turn, {' and '.join(sway)}.")
+    if gait.leg_mass < 1:
+        moved = (1 - gait.leg_mass) * body.masses[THIGH[0] :].sum() / body.mass
+        changes.append(f"To steady the cycle, {moved:.0%} of the body's mass is simulated in the hips, not the legs.")
+    if abs(shift := trunk_shift(body, gait.mass_shift)) > NOTICEABLE_SHIFT:
         changes.append(
             f"To balance the cycle, the mass of the trunk and the head is simulated {abs(shift) * 100:.0f} cm "
             f"{'ahead of' if shift > 0 else 'behind'} where the body's shape puts it."

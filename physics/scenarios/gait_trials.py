@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime.background import complete
-from ..behaviours.walk.fit import GaitFit
+from ..behaviours.walk.fit import GaitFit, leg_directions
 from ..behaviours.walk.gait import Gait
 from ..body.body import Body
 from ..body.segments import SHIN, THIGH
@@ -16,42 +17,41 @@ from ..maths.rotations import from_quaternions
 from ..motion.clips import Cycle
 from .walk import WalkRequest, simulate_walk
 
-_CYCLES, _SHORTEST = 4.5, 8.0  # and s
-_STUMBLING = math.radians(20)  # of leg error, which is as bad as stumbling at every step
-_GOOD, _BETTER = math.radians(12), math.radians(0.3)
+_CYCLES, _SHORTEST = 6.5, 8.0  # and s
+_GOOD, _BETTER = math.radians(11.5), math.radians(0.3)
 _LEGS = list(THIGH + SHIN)
 
 
-def trial_cost(body: Body, cycle: Cycle, gait: Gait) -> float:
-    """The mean angle of the simulated legs from the cycle's, plus something for stumbles; infinite for a fall.
+class Trial(NamedTuple):
+    """A lower one is better."""
 
-    The trial starts and ends standing, which is the hardest part for a brisk gait.
-    """
-    take = complete(
-        simulate_walk(body, gait, WalkRequest(seconds=max(_CYCLES * gait.period, _SHORTEST * body.size**0.5)))
-    )
+    trouble: float  # the share of the steps that were stumbles; over 1 for a fall, and more for an early one
+    error: float = math.inf  # rad, the mean angle of the simulated legs from the cycle's
+
+
+def try_gait(body: Body, cycle: Cycle, gait: Gait) -> Trial:
+    """It starts and ends standing, which is the hardest part for a brisk gait."""
+    seconds = max(_CYCLES * gait.period, _SHORTEST * body.size**0.5)
+    take = complete(simulate_walk(body, gait, WalkRequest(seconds=seconds, after_fall=0, lying=0)))
     if take.fall_time is not None:
-        return math.inf
+        return Trial(2 - take.fall_time / seconds)
     steady = (take.phase > take.phase[0] + 1.2) & (take.phase < take.phase[-1] - 1)
     if not steady.any():
-        return math.inf
-    walked = from_quaternions(take.orientations[steady][:, _LEGS].reshape(-1, 4))[:, :, 2]
+        return Trial(1.0)
+    walked = from_quaternions(take.orientations[steady][:, _LEGS].reshape(-1, 4))[:, :, 2].reshape(-1, len(_LEGS), 3)
     shown = cycle.rotations[..., 2][:, _LEGS]
-    wanted = look_up(np.concatenate([shown, shown[:1]]), take.phase[steady] % 1).reshape(-1, 3)
-    error = 2 * stable.arcsin(np.minimum(np.linalg.norm(walked - wanted, axis=1) / 2, 1)).mean()
-    return float(error + _STUMBLING * len(take.report["stumbles"]) / take.report["steps"])
+    wanted = look_up(np.concatenate([shown, shown[:1]]), take.phase[steady] % 1)
+    apart = np.linalg.norm(leg_directions(body, walked) - leg_directions(body, wanted), axis=2)
+    error = 2 * stable.arcsin(np.minimum(apart / 2, 1)).mean()
+    return Trial(len(take.report["stumbles"]) / take.report["steps"], float(error))
 
 
 def best_proven(body: Body, cycle: Cycle, fits: Iterable[GaitFit]) -> GaitFit:
-    """Try ever tamer fits while that helps. If none holds up it is the first, whose fall will say so."""
-    best, least = None, math.inf
+    """Try ever tamer fits until one holds up and is like the cycle, or is less like it than the last that held up."""
+    tried: list[tuple[Trial, GaitFit]] = []
     for fit in fits:
-        cost = trial_cost(body, cycle, fit.gait)
-        if best is None or cost < least - _BETTER:
-            best, least = fit, cost
-        elif least < math.inf:
+        trial, best = try_gait(body, cycle, fit.gait), min((each for each, _ in tried), default=Trial(math.inf))
+        tried.append((trial, fit))
+        if (not trial.trouble and trial.error < _GOOD) or (not best.trouble and trial.error > best.error - _BETTER):
             break
-        if least < _GOOD:
-            break
-    assert best is not None
-    return best
+    return min(tried, key=lambda each: each[0])[1]

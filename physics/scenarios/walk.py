@@ -13,7 +13,7 @@ from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
 from ..body.body import Body
-from ..body.model import build_model, shift_mass, trunk_shift
+from ..body.model import build_model, trunk_shift
 from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.route import Course, FixedCourse, Route
@@ -33,7 +33,6 @@ from .similarity import as_felt, on_earth, retimed
 from .walk_report import furthest_stray, push_report, walking_speed
 
 NEVER = "The character never arrives, so the take ends with the scene's frame range."
-_LYING = 4.0  # s that a fall is given to come to rest
 _STILL = 1.6  # s of standing at the goal before the take ends
 
 
@@ -45,6 +44,7 @@ class WalkRequest(Conditions):
     course: Course | None = None  # None is straight ahead
     until_arrival: bool = False
     after_fall: float = math.inf  # s at which the take ends if it never arrives, or has fallen and lies still
+    lying: float = 4.0  # s that a fall is then given to come to rest
     pace: Pace = field(default_factory=Pace)
     mid_stride: bool = False  # start and end walking, instead of standing
     rehearse: bool = False
@@ -73,7 +73,7 @@ def simulate_walk(
 
 
 def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None) -> Steps[Take]:
-    body = shift_mass(unmoved, gait.mass_shift)
+    body = gait.borne_by(unmoved)
     if request.jumps:
         model = model_for(body, gait.poses, request.jumps)
     else:
@@ -101,7 +101,8 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
             fall, time = character.fall_time, simulation.time
             if fall is not None:
                 return (
-                    time >= request.seconds + world.tick or time > max(request.after_fall, fall + _LYING) + world.tick
+                    time >= request.seconds + world.tick
+                    or time > max(request.after_fall, fall + request.lying) + world.tick
                 )
             ends = request.until_arrival and not itinerary.pending
             return time >= request.seconds + world.tick or (ends and _arrived(character, walkers[-1], time))

@@ -18,6 +18,7 @@ from .anatomy import SIDES, Anatomy
 from .shapes import FEWEST_POINTS
 
 ANKLE = 0.03  # legs from a stand-in ankle to the end of the leg
+KNEE = 0.17  # legs by which a stand-in knee is ahead of the leg's line
 SHOE = 0.15  # legs from its end within which a leg's mesh is taken as its foot
 ALONG_MESH = 0.75  # the cosine within which a bone points along its mesh
 SLANT = 0.05  # of its distance from the bone, by which a vertex counts as less far along it
@@ -41,10 +42,10 @@ def whole_legs(
             rig = _add_foot(rig, side)
             warnings.append("The legs have no feet that bend, so each is simulated with a small sole at its end.")
         if "shin" + side not in roles:
-            thigh, foot = (_bone(rig, part + side) for part in ("thigh", "foot"))
-            middle = (invert(rig[0].rest[thigh]) @ rig[0].rest[foot])[:3, 3] / 2
-            rig = _add(rig, "shin" + side, thigh, middle, np.zeros(len(rig[2].points), bool))
-            warnings.append("The legs have no knees, so they are scaled a little shorter where a knee would bend.")
+            rig = _add_knee(rig, side)
+            warnings.append(
+                "The legs have no knees, so they are scaled a little along their length where a knee would bend."
+            )
     return *rig, list(dict.fromkeys(warnings))
 
 
@@ -100,6 +101,15 @@ def _add_foot(rig: Rig, side: str) -> Rig:
         weights.resize(len(points), weights.shape[1])
         rig, shoe = (skeleton, roles, Skin(points, weights, np.append(skin.rigid, False))), np.append(shoe, True)
     return _add(rig, "foot" + side, bone, ankle, shoe)
+
+
+def _add_knee(rig: Rig, side: str) -> Rig:
+    """It is bent, so that the leg can lengthen as well as shorten, and is never locked."""
+    rest, thigh = rig[0].rest, _bone(rig, "thigh" + side)
+    hip, ankle = rest[[thigh, _bone(rig, "foot" + side)], :3, 3]
+    left, right = (move(rest[bone], bone_ends(rig[0])[bone] / 2) for bone in (_bone(rig, "thigh" + s) for s in SIDES))
+    knee = (hip + ankle) / 2 + KNEE * np.cross(unit(left - right), hip - ankle)
+    return _add(rig, "shin" + side, thigh, move(invert(rest[thigh]), knee), np.zeros(len(rig[2].points), bool))
 
 
 def _add(rig: Rig, role: str, parent: int, place: Array, vertices: Array) -> Rig:

@@ -128,8 +128,9 @@ def measure(
     forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
     body, said = build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature)
     tail = find_tail(anatomy, skin, metres @ seats, invert(skeleton.rest), leg)
+    rigid = (ABDOMEN, CHEST) if anatomy.joints[CHEST] < 0 else ()
     return Measured(
-        body=replace(with_tail(body, tail), rigid=(ABDOMEN, CHEST) if anatomy.joints[CHEST] < 0 else ()),
+        body=replace(with_tail(body, tail), rigid=rigid, kneeless=anatomy.joints[SHIN[0]] >= real),
         anatomy=anatomy.of_first(real),
         tail=tail,
         scale=scale,

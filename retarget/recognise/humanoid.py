@@ -31,7 +31,7 @@ LEAST_TOE = 0.03  # legs ahead of the ankle
 # Votes on which way the body faces, and the offset, in legs, that earns the whole vote.
 TOE_VOTE, KNEE_VOTE, ELBOW_VOTE = (2.0, 0.08), (2.5, 0.05), (0.5, 0.05)
 STEP_VOTE = (2.0, 0.03)
-NAME_VOTE, TAIL_VOTE, CUSTOM_VOTE = 1.5, 0.4, 0.1
+NAME_VOTE, TAIL_VOTE, CUSTOM_VOTE = 1.0, 0.4, 0.1
 
 
 def recognise(skeleton: Skeleton, chosen: Mapping[str, str] = MappingProxyType({})) -> tuple[BoneMap, list[str]]:
@@ -238,7 +238,7 @@ def _left_first(figure: Figure, legs: Pair, arms: Pair | None, picks: Mapping[st
 
     shape = vote(bulge(legs), *KNEE_VOTE) - (0 if arms is None else vote(bulge(arms), *ELBOW_VOTE))
     for foot in legs.bones[:, 2]:
-        if toes := _toe_options(figure, foot):
+        if toes := _toe_options(figure, foot) or np.flatnonzero(figure.ends & (figure.parents == foot)).tolist():
             shape += vote(figure.heads[:, toes] - figure.heads[:, [foot]], *TOE_VOTE) / 2
     # A foot is higher than the other while it overtakes it.
     first, second = legs.bones[:, 2]

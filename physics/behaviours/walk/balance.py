@@ -120,6 +120,7 @@ class Balance:
 
     def __init__(self, body: Body, gains: Gains) -> None:
         self._gains, self._size, self._soles = gains, body.size, body.soles
+        self._footprint = body.footprint
         self.passing = passing_width(body)  # m between the ankles, abreast
         self.clearing = max(sole.ball - sole.heel for sole in body.soles) + _PAST * body.size  # and in line
 
@@ -160,7 +161,9 @@ class Balance:
         slack = gains.sole_slack * size * clamp(outlook.frequency * outlook.left - _SETTLED, 1.0, _MOST_SLACK)
         if outlook.left > landing.swing:
             slack = max(slack, gains.both_soles_slack * size)
-        relief = cmath.rect(min(abs(miss), slack * (grown - 1)), cmath.phase(miss))
+        own, (long, wide) = miss / landing.facing, self._footprint
+        reach = math.hypot(own.real / long, own.imag / wide)
+        relief = miss * min(1.0, slack * (grown - 1) / reach) if reach else 0j
         # The new foot takes the weight only gradually, and the error grows meanwhile.
         wanted = (miss - relief) * math.exp(outlook.frequency * landing.transfer * gains.lateness) + extra
 

@@ -2,138 +2,149 @@
 
 Balance decides where the hips must be over the feet. Where that is not where the animator put them, the legs differ
 from the cycle's. The cheapest remedies are invisible: where the trunk's mass lies, and the exact moments of contact.
-Only if those do not suffice does the trunk lean, or the stride shorten.
+Only if those do not suffice are the adjustments made that can be seen.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import lsq_linear, minimize
+from scipy.optimize import lsq_linear
 
 from ...body.body import Body
-from ...body.joints import world_rotations
-from ...body.model import shift_mass
-from ...body.segments import FOOT, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM
+from ...body.joints import natural_strength, world_rotations
+from ...body.model import trunk_shift
+from ...body.segments import FOOT, PELVIS, SHIN, THIGH
 from ...control.gains import Gains
 from ...maths import Array, stable
 from ...maths.curves import blur, ease, look_up
 from ...maths.rotations import from_vectors
-from ...motion.contacts import Timing, shortest_transfer
+from ...maths.transforms import unit
 from ...world.ground import Floor
-from .gait import KNEE, LEAST_RISE, PROGRESS, RISE, Gait
+from .adjustments import Adjustments, Draft
+from .gait import LEAST_RISE, PROGRESS, RISE, Gait
 from .reference import ReferenceGenerator
 from .steps import Stance, Step
-from .take_apart import Tables, take_apart
 
-# The unknowns: mass shift (share of what the trunk allows), strike and lift delays (cycles), lean (rad), stride factor,
-# and a factor on the bend of the standing knees.
-_NEUTRAL = np.array([0.0, 0.0, 0.0, 0.0, 1.0, 1.0])
-_LOW, _HIGH = np.array([-1.6, -0.04, -0.06, -0.2, 0.35, 0.4]), np.array([1.0, 0.06, 0.03, 0.2, 1.0, 1.6])
-_PROBE = np.array([0.15, 0.006, -0.006, 0.02, -0.03, -0.1])
-_PRICE = np.array([0.008, 0.3, 0.3, 0.45, 0.26, 0.06])  # rad of leg error that a unit of each is worth
+NOTICEABLE_SHIFT = 0.03  # m
+
+# For each adjustment: its bounds, the step that probes its effect, and the rad of leg error that a unit is worth.
+_TERMS = {
+    "shift": (-2.2, 1.6, 0.15, 0.008),
+    "strike": (-0.04, 0.06, 0.006, 0.3),
+    "lift": (-0.06, 0.03, -0.006, 0.3),
+    "lean": (-0.2, 0.2, 0.02, 0.45),
+    "stride": (0.35, 1.0, -0.03, 0.26),
+    "bend": (0.4, 1.6, -0.1, 0.06),
+    "rock": (0.2, 1.0, -0.12, 0.06),
+    "narrow": (0.0, 0.3, 0.02, 0.1),
+    "waddle": (0.0, 0.2, 0.03, 0.4),
+    "pace": (0.85, 1.15, -0.03, 0.35),
+    "limp": (-0.12, 0.12, 0.015, 0.15),
+}
+_LOW, _HIGH, _PROBE, _PRICE = np.array([_TERMS[name] for name in Adjustments._fields]).T
+_NEUTRAL = np.array(Adjustments())
+_SHIFT, _STRIDE, _ROCK = map(Adjustments._fields.index, ("shift", "stride", "rock"))
+_CONTACTS, _VISIBLE = [1, 2], list(range(3, len(_NEUTRAL)))
 _GOOD_ENOUGH = np.radians(9)  # RMS leg error within which nothing visible is changed
+_SLIGHT = np.radians(1.5)  # of leg error, which is not worth a noticeable shift of mass
+_SETTLED = 0.015  # the share of the error that a round must gain, for another to be tried
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
-_POLISHING = 60  # evaluations
-_INSTEP = 0.3
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
 _LEGS = list(THIGH + SHIN + FOOT)
 _FREE = (0.35, 0.45)  # of a swing, over which the foot comes free of its last hold, and is drawn to its next
 _SAMPLES = 48
 
+Residuals = Callable[[Array], Array]
+
 
 @dataclass(frozen=True)
 class GaitFit:
     gait: Gait
-    lean: float  # rad forward, added to the trunk
-    strained: bool  # whether the invisible remedies were not enough
+    adjustments: Adjustments
+    strained: bool  # whether the body or the cycle is far from a person's
 
 
-def fit_gait(
-    body: Body,
-    tables: Tables,
-    timing: Timing,
-    travel: float,
-    period: float,
-    fades: tuple[float, float],
-    quickening: float,
-    retime: bool,
-    calm: float = 1.0,
-) -> GaitFit:
-    """`quickening` is the most that cadence may rise to make up for stride; `retime` lets the contacts move."""
-    shown = world_rotations(from_vectors(tables.posture))
-    wanted = shown[..., 2][:, _LEGS]
+def leg_directions(body: Body, axes: Array) -> Array:
+    """What shows of the legs, from the Z axes (n, 6, 3) of thighs, shins and feet. With no knee, a leg is its chord."""
+    if not body.kneeless:
+        return axes
+    chords = unit(axes[:, :2] + axes[:, 2:4])
+    return np.concatenate([chords, chords, axes[:, 4:]], axis=1)
 
-    ages = (np.linspace(0, 1, len(tables.posture))[:, None] - timing.strikes) % 1
-    planted = ease(ages / 0.1) * ease((0.62 - ages) / 0.15)
 
-    shortest = shortest_transfer(body, period)
+class GaitFitter:
+    def __init__(self, draft: Draft, retime: bool, longest: float) -> None:
+        """`retime` lets the contacts move. `longest` is the share of the stride that the legs can span."""
+        self._draft, self._hidden, self._high = draft, [_SHIFT, *_CONTACTS * retime], _HIGH.copy()
+        self._high[_STRIDE] = max(longest, _LOW[_STRIDE] - _PROBE[_STRIDE])
+        self._shown = world_rotations(from_vectors(draft.tables.posture))
+        self._wanted = leg_directions(draft.body, self._shown[..., 2][:, _LEGS])
 
-    def gait_for(unknowns: Array) -> Gait:
-        shift, strike, lift, lean, stride, bend = unknowns.tolist()
-        strikes = tuple((phase + strike) % 1 for phase in timing.strikes)
-        transfers = [max(timing.transfer(side) + lift - strike, shortest) for side in (0, 1)]
-        moved = Timing((strikes[0], strikes[1]), ((strikes[1] + transfers[0]) % 1, (strikes[0] + transfers[1]) % 1))
-        gait = take_apart(body, tables, moved, travel * stride, period * max(stride, 1 / quickening), fades)
-        posture = gait.posture.copy()
-        posture[:, PELVIS, 1] += lean
-        posture[:, (HEAD, *UPPER_ARM), 1] -= lean * 0.8
-        legs = gait.legs.copy()
-        legs[..., KNEE] *= 1 + (bend - 1) * planted
-        return replace(gait, posture=posture, legs=legs, mass_shift=shift, instep=instep, calm=calm)
-
-    def residuals(unknowns: Array) -> Array:
-        return np.concatenate([_leg_errors(body, gait_for(unknowns), wanted), _PRICE * (unknowns - _NEUTRAL)])
-
-    instep = 0.0
-    hidden = [0, 1, 2] if retime else [0]
-    unknowns, error = _descend(residuals, _NEUTRAL, hidden, rounds=2)
-    if error > _GOOD_ENOUGH:
-        instep = _INSTEP
+    def first(self) -> GaitFit:
+        """The gait that looks most like the cycle."""
+        stylised = natural_strength(self._draft.body) > 1
+        high, residuals = self._high, self._residuals(strained=stylised)
+        unknowns, error = _descend(residuals, np.minimum(_NEUTRAL, high), self._hidden, high, rounds=2)
+        if error < _GOOD_ENOUGH:
+            return self._finished(self._least_shifted(residuals, unknowns, error), strained=stylised)
         # Far from balance the errors are too rugged for slopes to lead anywhere, so look about first.
-        starts = [np.array([unknowns[0], 0, 0, 0, stride, 1]) for stride in np.arange(0.9, _LOW[4], -0.1)]
-        unknowns = min([unknowns, *starts], key=lambda start: np.linalg.norm(residuals(start)))
-        unknowns, _ = _descend(residuals, unknowns, [*hidden, 3, 4, 5], rounds=2)
-        unknowns = _polish(residuals, unknowns, [*hidden, 3, 4, 5])
-    gait = _retouched(body, gait_for(unknowns), shown)
-    standing = gait.standing.copy()
-    standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
-    walked = _steady_walk(body, gait)[1][_SAMPLES // 2 : 3 * _SAMPLES // 2]
-    poses = np.concatenate([gait.poses, walked, world_rotations(from_vectors(standing[None]))])
-    return GaitFit(replace(gait, poses=poses), float(unknowns[3]), error > _GOOD_ENOUGH)
+        residuals, starts = self._residuals(strained=True), np.tile(_NEUTRAL, (5, 1))
+        starts[:, _SHIFT], starts[:, _STRIDE] = unknowns[_SHIFT], np.linspace(0.9, 0.5, len(starts)) * high[_STRIDE]
+        unknowns = min([unknowns, *np.maximum(starts, _LOW)], key=lambda start: np.linalg.norm(residuals(start)))
+        return self._finished(_descend(residuals, unknowns, self._hidden + _VISIBLE, high, rounds=5)[0], strained=True)
+
+    def tamed(self, fit: GaitFit, share: float, calm: float) -> GaitFit:
+        """One that is easier to walk: with a share of that one's stride and rocking, and its bounce calmed."""
+        high, tamed = self._high.copy(), [_STRIDE, _ROCK]
+        high[tamed] = np.maximum(np.array(fit.adjustments)[tamed] * share, (_LOW - _PROBE)[tamed])
+        start, free = np.minimum(fit.adjustments, high), [each for each in _VISIBLE if each not in tamed]
+        unknowns = _descend(self._residuals(True, calm), start, self._hidden + free, high, rounds=2)[0]
+        return self._finished(unknowns, True, calm)
+
+    def _residuals(self, strained: bool, calm: float = 1.0) -> Residuals:
+        def residuals(unknowns: Array) -> Array:
+            gait = self._draft.gait(Adjustments(*unknowns.tolist()), strained, calm)
+            return np.concatenate([_leg_errors(self._draft.body, gait, self._wanted), _PRICE * (unknowns - _NEUTRAL)])
+
+        return residuals
+
+    def _least_shifted(self, residuals: Residuals, unknowns: Array, error: float) -> Array:
+        most = 0.99 * NOTICEABLE_SHIFT / trunk_shift(self._draft.body, 1.0)
+        if abs(unknowns[_SHIFT]) <= most:
+            return unknowns
+        modest = unknowns.copy()
+        modest[_SHIFT] = math.copysign(most, unknowns[_SHIFT])
+        return modest if np.linalg.norm(residuals(modest)) < error + _SLIGHT else unknowns
+
+    def _finished(self, unknowns: Array, strained: bool, calm: float = 1.0) -> GaitFit:
+        body, adjustments = self._draft.body, Adjustments(*unknowns.tolist())
+        gait = _retouched(body, self._draft.gait(adjustments, strained, calm), self._shown)
+        standing = gait.standing.copy()
+        standing[_LEGS], standing[list(THIGH), 1] = 0, -standing[PELVIS, 1]
+        walked = _steady_walk(body, gait)[1][_SAMPLES // 2 : 3 * _SAMPLES // 2]
+        poses = np.concatenate([gait.poses, walked, world_rotations(from_vectors(standing[None]))])
+        return GaitFit(replace(gait, poses=poses), adjustments, strained)
 
 
-def _descend(residuals: Callable[[Array], Array], unknowns: Array, free: list[int], rounds: int) -> tuple[Array, float]:
+def _descend(residuals: Residuals, unknowns: Array, free: list[int], high: Array, rounds: int) -> tuple[Array, float]:
     """Bounded Gauss-Newton with wide probes, which step over the small jumps that sampling puts in the residuals."""
     current = residuals(unknowns)
     for _ in range(rounds):
-        probes = np.diag(_PROBE)[free]
+        probes, before = np.diag(_PROBE)[free], np.linalg.norm(current)
         slopes = np.column_stack([(residuals(unknowns + probe) - current) / probe.sum() for probe in probes])
-        move = np.zeros_like(unknowns)
-        move[free] = lsq_linear(slopes, -current, ((_LOW - unknowns)[free], (_HIGH - unknowns)[free]), method="bvls").x
-        for share in (1.0, 0.4):
-            trial = residuals(unknowns + share * move)
-            if trial @ trial < current @ current:
-                unknowns, current = unknowns + share * move, trial
+        # Each failure narrows the region in which the slopes are trusted.
+        for reach in np.outer((20, 3, 1), np.abs(_PROBE)):
+            bounds = np.maximum(_LOW - unknowns, -reach)[free], np.minimum(high - unknowns, reach)[free]
+            move = np.zeros_like(unknowns)
+            move[free] = lsq_linear(slopes, -current, bounds, method="bvls").x
+            if np.linalg.norm(trial := residuals(unknowns + move)) < before:
+                unknowns, current = unknowns + move, trial
                 break
-        else:
+        if np.linalg.norm(current) > (1 - _SETTLED) * before:
             break
     return unknowns, float(np.linalg.norm(current))
-
-
-def _polish(residuals: Callable[[Array], Array], unknowns: Array, free: list[int]) -> Array:
-    """Nelder and Mead's simplex, which needs no slopes."""
-    chosen = np.eye(len(unknowns))[free]
-    inwards = np.where(_HIGH - unknowns > unknowns - _LOW, 1, -1) * np.abs(_PROBE) * 3
-    found = minimize(
-        lambda move: np.linalg.norm(residuals(unknowns + move @ chosen)),
-        np.zeros(len(free)),
-        method="Nelder-Mead",
-        bounds=np.column_stack([_LOW - unknowns, _HIGH - unknowns])[free] + (-1e-9, 1e-9),
-        options={"maxfev": _POLISHING, "initial_simplex": np.vstack([np.zeros(len(free)), np.diag(inwards[free])])},
-    )
-    polished: Array = unknowns + found.x @ chosen
-    return polished
 
 
 def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
@@ -147,7 +158,7 @@ def _steady_walk(body: Body, gait: Gait) -> tuple[Array, Array, Array]:
         holds[side, 0] += gait.stride
         times = (gait.timing.transfer(side) * gait.period, gait.timing.swing(side) * gait.period)
         steps.append(Step(side, holds, *times, 1.0, 0.0))
-    generator = ReferenceGenerator(shift_mass(body, gait.mass_shift), gait, Floor(), Gains())
+    generator = ReferenceGenerator(gait.borne_by(body), gait, Floor(), Gains())
     return generator.rehearse(stance, steps, gait.period / _SAMPLES)
 
 
@@ -178,7 +189,8 @@ def _leg_errors(body: Body, gait: Gait, wanted: Array) -> Array:
     phases, rotations, overreach = _steady_walk(body, gait)
     even = np.arange(_SAMPLES) / _SAMPLES
     at = _steady_shares(gait, phases, even)
-    errors = (look_up(rotations[..., 2][:, _LEGS], at) - look_up(wanted, even)) * np.repeat((1, 1, 0.5), 2)[:, None]
+    errors = look_up(leg_directions(body, rotations[..., 2][:, _LEGS]), at) - look_up(wanted, even)
+    errors *= np.repeat((1, 1, 0.5), 2)[:, None]
     bends = np.roll(errors, 1, axis=0) - 2 * errors + np.roll(errors, -1, axis=0)
     roughness = bends * (_ROUGHNESS * _SAMPLES / gait.period) ** 2 * body.size / 2
     swept = np.ptp(errors[:, :4, 0] + look_up(wanted, even)[:, :4, 0], axis=0) / np.ptp(wanted[:, :4, 0], axis=0)

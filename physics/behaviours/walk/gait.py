@@ -1,7 +1,9 @@
 """A walking style, taken apart so that it can be laid over any footsteps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ...body.body import Body
+from ...body.model import lighten_legs, shift_mass
 from ...maths import Array
 from ...motion.contacts import Timing
 
@@ -33,14 +35,21 @@ class Gait:
     middle_knees: tuple[float, float]  # rad at mid-stance
     standing: Array  # (14, 3) the posture at rest
     poses: Array  # (n, 14, 3, 3) the cycle's own and the balanced ones, which the body must be free to take
-    mass_shift: float = 0.0  # where the trunk's mass balances this gait: from −1.6, behind it, to 1 at its front
+    mass_shift: float = 0.0  # where the trunk's mass balances this gait: negative behind it, and 1 at its front
     instep: float = (
         0.0  # the share of a sole's half width by which it is pressed on its inner side, so the hips sway less
     )
     calm: float = 1.0  # how much more than usual the bounce of the hips is smoothed
+    leg_mass: float = 1.0  # the share of their mass that the legs keep
+    strength: float = 1.0  # the least with which it holds up
+    standing_knee: float = STANDING_KNEE
     pickup: float = 0.4  # of a full step, the most that one adds to the one before
     delicate: bool = False  # whether it is so far from a person's that it bears no short cuts in control
     warnings: tuple[str, ...] = ()
+
+    def borne_by(self, body: Body) -> Body:
+        """The body as it is simulated with this gait."""
+        return replace(lighten_legs(shift_mass(body, self.mass_shift), self.leg_mass), least_strength=self.strength)
 
     @property
     def stride(self) -> float:

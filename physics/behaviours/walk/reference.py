@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...body.body import Body
-from ...body.foot import CAMBER, YAW, hold_frames, rocker
+from ...body.foot import CAMBER, YAW, furthest_rocks, hold_frames, rocker
 from ...body.joints import local_rotations, natural_strength, torque_limits, world_rotations
 from ...body.leg_ik import STRAIGHTEST, LegIK
 from ...body.segments import ABDOMEN, CHEST, COUNT, FOOT, GRAVITY, HEAD, OUTWARD, PELVIS, SHIN, THIGH
@@ -23,7 +23,7 @@ from ...world.options import tick_of
 from . import gait as columns
 from .clearance import swerves
 from .crossing import go_around
-from .gait import STANDING_KNEE, Gait
+from .gait import Gait
 from .pendulum import balanced_path, smooth_height
 from .steps import Stance, Step
 from .timeline import Timeline, lay_out
@@ -111,6 +111,8 @@ class ReferenceGenerator:
         self._flex = max(_ANKLE_FLEX, _FLEX_EASE - gait.posture[:, _FEET, 1].min())
         ankle = _ANKLE_EFFORT * torque_limits(body)[FOOT[0]] * natural_strength(body)
         self._longest_lever = ankle / (body.mass * GRAVITY)  # m from the ankle at which it can bear the body's weight
+        self._heel_lift = min(_MOST_HEEL_LIFT, furthest_rocks(body.soles[0], body.leg)[1] / 2)
+        self._sole_used = _SOLE_USED / body.footprint[0] ** 0.5 / gait.calm
         self._smoothing = _SMOOTHING * gait.period * gait.calm
         self._shares = body.masses / body.mass
         self._middles = np.array([sole.middle for sole in body.soles])
@@ -177,17 +179,17 @@ class ReferenceGenerator:
         holds[..., YAW] += style * swing[..., columns.TURN]
         holds[..., CAMBER] += style * swing[..., columns.ROLL]
 
-        knees = STANDING_KNEE + style * (legs[..., columns.KNEE] - STANDING_KNEE)
+        knees = gait.standing_knee + style * (legs[..., columns.KNEE] - gait.standing_knee)
         if line.crouch.any():
             # A leg shortens with the square of its knee angle, so this lowers the whole cycle by one distance.
-            middle = STANDING_KNEE + style * (np.array(gait.middle_knees) - STANDING_KNEE)
+            middle = gait.standing_knee + style * (np.array(gait.middle_knees) - gait.standing_knee)
             crouch = line.crouch[:, None]
             lowered = (crouch**2 - middle**2) * np.where(crouch > middle, 1, ease(crouch / _FULL_CROUCH))
             knees = np.sqrt(np.maximum(knees**2 + lowered, np.minimum(knees, crouch) ** 2))
         axes = legs[..., columns.KNEE_AXIS] * style[..., None]
         axes[..., 0] -= (1 - style) * stable.sin(gait.toe_out)
         axes[..., 1] += 1 - style
-        pressure = 0.5 + _SOLE_USED * style * (legs[..., columns.PRESSURE] - 0.5)
+        pressure = 0.5 + self._sole_used * style * (legs[..., columns.PRESSURE] - 0.5)
         heel, ball, _ = self._legs.soles
         lever = (np.abs(heel + pressure * (ball - heel)) * line.loads).max(axis=1)
         return _Feet(
@@ -233,7 +235,7 @@ class ReferenceGenerator:
         return _Reach(
             ankles=self._ankles(line, feet, feet.pitch),
             lengths=self._legs.length(feet.knees),
-            tiptoe=self._ankles(line, feet, feet.pitch + _MOST_HEEL_LIFT * feet.push_off),
+            tiptoe=self._ankles(line, feet, feet.pitch + self._heel_lift * feet.push_off),
             longest=self._legs.length(np.maximum(straightest, STRAIGHTEST)),
             free=ease(line.swings / _LEAVING) * aloft,
             unloaded=ease(1 - line.loads / _LIGHT) * aloft * np.where(line.swings > 0, 1, feet.push_off),
@@ -263,7 +265,7 @@ class ReferenceGenerator:
         # A trailing leg that would be straighter than the gait's gains its reach by lifting the heel.
         seen = np.einsum("nsij,nsi->nsj", feet.frames, hips - feet.holds[..., :3])
         short = soft_positive(self._legs.heel_lift(seen, reach.lengths) - feet.pitch - _LIFT_EASE, _LIFT_EASE)
-        pitch = feet.pitch + _MOST_HEEL_LIFT * stable.tanh(short / _MOST_HEEL_LIFT) * feet.push_off
+        pitch = feet.pitch + self._heel_lift * stable.tanh(short / self._heel_lift) * feet.push_off
         wanted = self._ankles(line, feet, pitch)
         thighs, knees, ankles = self._legs.solve(hips, wanted, feet.axes, feet.knees, reach.free, reach.unloaded)
         shins = thighs @ about(1, knees)

@@ -1,6 +1,7 @@
 """A cycle taken apart into a gait whose planted feet neither slide nor sink, changing as little as it can."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -8,14 +9,14 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from ...body.body import Body
-from ...body.foot import lowest_edge, rocker, sole_table
+from ...body.foot import furthest_rocks, lowest_edge, rocker, sole_table
 from ...body.joints import local_rotations
 from ...body.segments import FOOT, MIRROR, OUTWARD, SHIN, THIGH
 from ...maths import Array, stable
 from ...maths.curves import ease, look_up, soft_positive
 from ...motion.clips import Cycle
 from ...motion.contacts import Timing
-from .gait import KNEE, PITCH, Gait
+from .gait import KNEE, PITCH, STANDING_KNEE, Gait
 
 _ROWS = 256
 _PHASES = np.linspace(0, 1, _ROWS + 1)
@@ -24,6 +25,7 @@ _CLEARANCE = 0.025  # m under the swinging sole
 _FOOT_GAP = 0.02  # m between the soles as they pass
 _LONGEST_TIPTOE = 0.38  # s
 _POISE = (0.02, 0.025)  # of the swing, in which the foot only rises, and only comes down
+_STRAIGHTENING = 0.25  # rad by which standing knees are straighter than the cycle's ever are
 _FLAT = np.radians(2.5)  # a planted foot that is tilted less than this is laid flat
 _HEEL_DOWN, _HEEL_OFF = 0.35, 0.45  # of the stance: the latest that the toes come down, the soonest that the heel is up
 
@@ -52,6 +54,14 @@ class Tables:
         )
 
 
+class Footwork(NamedTuple):
+    travel: float  # m in a cycle
+    rock: float = 1.0  # a factor on how far a planted foot may rock
+    narrow: float = 0.0  # m by which each foot is put nearer to the middle
+    limp: float = 0.0  # of the travel, added to the left step
+    flat: float = 0.0  # of the stance, for which a foot lies flat at least, so that its sole can correct the balance
+
+
 def _table(samples: Array) -> Array:
     """Samples of one period as a smooth table over `_PHASES`."""
     closed = np.concatenate([samples, samples[:1]])
@@ -64,16 +74,18 @@ def _blur(table: Array, width: float) -> Array:
 
 
 def take_apart(
-    body: Body, tables: Tables, timing: Timing, travel: float, period: float, fades: tuple[float, float]
+    body: Body, tables: Tables, timing: Timing, footwork: Footwork, period: float, fades: tuple[float, float]
 ) -> Gait:
     """`fades` are the shares of the cycle over which a swing is eased onto and off the ground."""
-    posture, ankles, axes = tables.posture, tables.ankles, tables.knee_axes
+    posture, ankles, axes, travel = tables.posture, tables.ankles, tables.knee_axes, footwork.travel
     yaws, rolls, pitches = tables.feet.transpose(2, 0, 1)
     ages = (_PHASES[:, None] - timing.strikes) % 1  # since each foot's strike
     duties = np.array([1 - timing.swing(side) for side in (0, 1)])
     # A body on the ball of one foot cannot correct its balance, so a slow cycle keeps its heel down for longer.
-    soonest = max(_HEEL_OFF, (0.5 - _LONGEST_TIPTOE * body.size**0.5 / period) / duties.mean())
-    rolling = np.stack([_rolling(pitches[:, s], ages[:, s], duties[s], soonest) for s in (0, 1)], axis=1)
+    soonest = max(_HEEL_OFF + footwork.flat / 2, (0.5 - _LONGEST_TIPTOE * body.size**0.5 / period) / duties.mean())
+    flat = (_HEEL_DOWN - footwork.flat / 2, soonest)
+    rocks = [footwork.rock * np.array(furthest_rocks(sole, body.leg)) for sole in body.soles]
+    rolling = np.stack([_rolling(pitches[:, s], ages[:, s], duties[s], flat, rocks[s]) for s in (0, 1)], axis=1)
     legs = np.concatenate([rolling[..., :1], posture[:, SHIN, 1:2].clip(0), rolling[..., 1:], axes], axis=2)
 
     # Where a flat foot would have to be for the ankle to be where the user put it.
@@ -87,9 +99,9 @@ def take_apart(
 
     holds[:, 0] += travel * duties / 2
     left = holds[0, 0] - holds[1, 0] + travel * ((timing.strikes[0] - timing.strikes[1]) % 1)
-    left = float(np.clip(left, 0.47 * travel, 0.53 * travel))
+    left = float(np.clip(left, 0.47 * travel, 0.53 * travel)) + footwork.limp * travel
     passing = _passing_width(body)
-    half_width = max(holds[0, 1] - holds[1, 1], passing) / 2
+    half_width = max(holds[0, 1] - holds[1, 1] - 2 * footwork.narrow, passing) / 2
     swings = []
     for side in (0, 1):
         phases = (timing.lifts[side] + _PHASES * timing.swing(side)) % 1
@@ -114,6 +126,7 @@ def take_apart(
         middle_knees=(float(middles[0]), float(middles[1])),
         standing=standing,
         poses=tables.poses,
+        standing_knee=max(STANDING_KNEE, float(legs[..., KNEE].min()) - _STRAIGHTENING * (not body.kneeless)),
     )
 
 
@@ -123,23 +136,29 @@ def _passing_width(body: Body) -> float:
     return inner + _FOOT_GAP * body.size
 
 
-def _rolling(pitch: Array, age: Array, duty: float, soonest: float) -> Array:
-    """Columns of pitch, pressure and push-off for one foot, which rocks from heel to flat to ball, and never back."""
-    order = np.argsort(age[:-1])
+def _rolling(pitch: Array, age: Array, duty: float, flat: tuple[float, float], rocks: Array) -> Array:
+    """Columns of pitch, pressure and push-off for one foot, which rocks from heel to flat to ball, and never back.
+
+    `flat` are the shares of the stance at which it is down at the latest, and its heel up at the soonest. `rocks` are
+    the furthest that it may rock, either way.
+    """
+    order, (latest, soonest) = np.argsort(age[:-1]), flat
     own, share = pitch[order], age[order] / duty
     stance = int((share < 1).sum())
     tilt = own * ease(np.abs(own) / _FLAT - 1)
-    toes_up = np.maximum.accumulate(np.minimum(tilt, 0)) * ease((_HEEL_DOWN - share) / 0.2)
+    toes_up = np.maximum.accumulate(np.minimum(tilt, 0)) * ease((latest - share) / min(latest, 0.2))
     heel_up = np.minimum.accumulate(np.maximum(tilt[:stance], 0)[::-1])[::-1]
     rocked = toes_up[:stance] + heel_up * ease((share[:stance] - soonest + 0.1) / 0.25)
+    for side, most in zip((rocked < 0, rocked > 0), rocks, strict=True):
+        rocked[side] *= most / np.abs(rocked[side]).max(initial=most)
     # The swing takes up, gradually, whatever was changed at either end of the stance.
     swing = ease((share[stance:] - 1) / (1 / duty - 1))
     change = (rocked[-1] - own[stance - 1]) * (1 - swing) + (rocked[0] - own[0]) * swing
     rolled = np.concatenate([rocked, own[stance:] + change])
 
-    flat = share[np.argmax(rocked >= 0)]
+    down = share[np.argmax(rocked >= 0)]
     heel_off = float(np.clip(share[np.argmax(rocked > 0)] if rocked[-1] > 0 else 1, soonest, 0.8))
-    pressure = np.interp(share, (flat, max(heel_off, flat + 0.1), 1.2, 1.3), (0, 1, 1, 0))
+    pressure = np.interp(share, (down, max(heel_off, down + 0.1), 1.2, 1.3), (0, 1, 1, 0))
     push_off = ease((share - heel_off) / 0.12) * (share < 1.3)
     table = np.empty((_ROWS + 1, 3))
     table[order] = np.column_stack([rolled, pressure, push_off])
