@@ -20,7 +20,7 @@ _LATEST_STRIKE = 0.07  # of the cycle after the heel is furthest forward
 _AIRBORNE = 0.06  # of the leg above the foot's usual stance height
 _QUICKEST_TRANSFER = 0.085  # s
 _LONGEST_TRANSFER = 0.2  # of the cycle, on both feet, in each step
-_SHORTEST_STEP = 0.35  # of the cycle
+SHORTEST_STEP = 0.43  # of the cycle
 _LEAST_DOWN = 1.0  # cycles for which the two feet together are planted
 
 
@@ -76,7 +76,7 @@ def walkable_timing(plants: tuple[Plant, Plant], shortest: float) -> Timing:
     """The nearest timing in which each step has time on both feet."""
     left, right = plants[0][0], plants[1][0]
     step = (right - left) % 1
-    shift = (float(np.clip(step, _SHORTEST_STEP, 1 - _SHORTEST_STEP)) - step) / 2
+    shift = (float(np.clip(step, SHORTEST_STEP, 1 - SHORTEST_STEP)) - step) / 2
     strikes = ((left - shift) % 1, (right + shift) % 1)
     lifts = []
     for side in (0, 1):

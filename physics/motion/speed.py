@@ -9,7 +9,7 @@ from ...errors import CycleError
 from ..body.body import Body
 from ..body.segments import GRAVITY
 from .clips import Cycle
-from .contacts import Plant, find_plants, flight_share, ground_travel, swept_stride
+from .contacts import SHORTEST_STEP, Plant, find_plants, flight_share, ground_travel, swept_stride
 
 FROUDE_RANGE = (0.0005, 0.45)  # v² / (g · leg): from 0.065 to 1.9 m/s on a 0.85 m leg
 
@@ -65,6 +65,11 @@ def walkable_speed(
         )
     elif stride < (1 - _NOTICEABLE) * shown:
         warnings.append(f"The planted feet move unevenly, so the stride is {stride:.2f} m instead of {shown:.2f} m.")
+    if (step := 0.5 - abs((plants[1][0] - plants[0][0]) % 1 - 0.5)) < SHORTEST_STEP - _NOTICEABLE / 2:
+        warnings.append(
+            f"One step takes only {step:.0%} of the cycle, which is hard to balance. Its foot stays down for "
+            f"longer, so that it takes {SHORTEST_STEP:.0%}."
+        )
     return cycle, *_within_reach(body, stride, cycle.period / speed_gain, warnings), warnings
 
 

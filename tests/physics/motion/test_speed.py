@@ -12,7 +12,7 @@ from surefoot.mannequin.walk import walk_cycle
 from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.motion.capture_rate import capture_rate
 from surefoot.physics.motion.clips import Hints
-from surefoot.physics.motion.contacts import find_plants
+from surefoot.physics.motion.contacts import find_plants, walkable_timing
 from surefoot.physics.motion.speed import FROUDE_RANGE, walkable_speed
 
 CYCLE = walk_cycle(Proportions(), WalkStyle())
@@ -42,6 +42,14 @@ def test_a_fast_cycle_gives_up_stride_before_cadence(period, kept):
 def test_travel_is_the_stride_unless_the_feet_skate(travel, skates):
     found, _, warnings = speed_of(replace(CYCLE, travel=travel))
     assert found == pytest.approx(STRIDE if skates else travel, rel=0.02) and bool(warnings) == skates
+
+
+@pytest.mark.parametrize(("landing", "kept"), [(0.46, 0.46), (0.33, 0.43), (0.7, 0.57)])
+def test_a_limp_is_kept_as_far_as_it_can_be_balanced(landing, kept):
+    plants = ((0.0, landing + 0.1), (landing, 0.1))
+    left, right = walkable_timing(plants, 0.05).strikes
+    assert (right - left) % 1 == pytest.approx(kept)
+    assert any("One step takes only" in warning for warning in speed_of(CYCLE, plants)[2]) == (kept != landing)
 
 
 def test_only_a_name_or_a_runners_bounce_makes_a_fast_cycle_a_run():
