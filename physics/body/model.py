@@ -9,13 +9,14 @@ from ..maths import Array
 from ..maths.rotations import apply
 from .body import STANDARD_MASS, Body
 from .joints import Ranges, joint_ranges, torque_limits
-from .segments import ABDOMEN, CHEST, COUNT, FOOT, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
+from .segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
 
 # A true foot is so light that an ankle torque meant for the ground flings it when contact is lost for one step.
 _LEAST_FOOT_INERTIA = 0.02  # kg·m²
 _LEAST_INERTIA = 0.006  # kg·m²
 _GAP = 0.012  # m left between capsules in the character's own poses, so that small errors make no contact
 _PLAY = 0.003  # rad, of a rigid joint
+_BERTH = 0.15  # m between the hands and the ground, and between the lower legs and all above the legs
 _GROUND_GAP = 0.04  # m
 _SLIMMEST = 0.6  # of a capsule's radius; a pair that needs more than this does not collide
 _SLIMMEST_LEG = 0.25  # legs must always stop each other
@@ -78,7 +79,8 @@ def _off_the_ground(body: Body, poses: Array) -> Array:
     soles = np.array([sole.corners for sole in body.soles])
     floor = (joints[:, FOOT, None] + apply(poses[:, FOOT, None], soles)[..., 2]).min(axis=(1, 2))
     ends = joints[:, :, None] + apply(poses[:, :, None], body.capsules)[..., 2] - floor[:, None, None]
-    spare = ends - body.radii[:, None] - _GROUND_GAP * body.size
+    gaps = np.where(np.isin(range(COUNT), FOREARM), _BERTH, _GROUND_GAP)
+    spare = ends - (body.radii + gaps * body.size)[:, None]
     # The share of the way to its other end that each end must go.
     shares = (np.maximum(-spare, 0) / np.maximum(spare[..., ::-1] - spare, 0.1 * body.size)).max(axis=0)
     return body.capsules + np.minimum(shares, 0.9)[..., None] * (body.capsules[:, ::-1] - body.capsules)
@@ -104,6 +106,8 @@ def _fit_capsules(body: Body, poses: Array) -> tuple[Array, frozenset[tuple[int,
     factors, colliding = np.ones(COUNT), set()
     for (a, b), distance in zip(pairs, room, strict=True):
         factor = distance / (body.radii[a] + body.radii[b])
+        if a not in _LEGS and b in SHIN + FOOT and distance - body.radii[a] - body.radii[b] < _BERTH * body.size:
+            continue  # on a squat body, a step that differs a little from the cycle's would be tripped
         if factor >= (_SLIMMEST_LEG if {a, b} <= _LEGS else _SLIMMEST):
             colliding.add((a, b))
             factors[[a, b]] = np.minimum(factors[[a, b]], factor)

@@ -62,6 +62,7 @@ class Feet:
         """With `two_ticks`, its tasks are for torques that are held for two ticks."""
         tick = tick_of(body)
         self._soles, self._touch = body.soles, gains.touch * body.size
+        self._tilt = self._touch * max(body.footprint)  # the corners of a large sole differ more on the same ground
         self._fastest, self._leaving = gains.fastest_swing, _LEAVING * body.size**0.5
         self._stiffness, self._damping = Spring.critical(gains.foot_stiffness / body.size).by_hold(tick)[two_ticks]
         friction = gains.planted_damping / body.size**0.5
@@ -115,7 +116,7 @@ class Feet:
         rises = [x * nx + y * ny + z * nz for x, y, z in velocities]
         lowest = min(heights)
         # A corner that is on its way up may still be near the ground, but it has nothing to push on.
-        highest, leaving = max(lowest, 0) + touch, rises[heights.index(lowest)] + self._leaving
+        highest, leaving = max(lowest, 0) + self._tilt, rises[heights.index(lowest)] + self._leaving
         down = tuple([h < highest and rise < leaving for h, rise in zip(heights, rises, strict=True)])
         edge = _BALL if pitch > _ROCKING else _HEEL if pitch < -_ROCKING else ()
         a, b, c, d, _ = pivot = _pivot(down, edge)

@@ -67,6 +67,7 @@ class Footholds:
             top = near if np.isnan(heights).all() else np.nanmax(heights)
             return np.array([place.real, place.imag, top, yaw, 0.0, 0.0])
         slope = -math.atan(plane[1])
+        plane[0] += (heights - basis @ plane)[_CORNERS].max()  # on twisted ground it rests on the higher corners
         return np.array([place.real, place.imag, plane[0], yaw, slope, math.atan(plane[2] * math.cos(slope))])
 
     def first(self, side: int, place: complex, yaw: float, near: float) -> Array:

@@ -78,7 +78,7 @@ def _link(model: Model, segment: int, flat: bool) -> str:
     if frame is not None:
         xx, yy = yy, xx
     if segment in FOOT:
-        shapes = _sole(body.soles[FOOT.index(segment)], body.size, flat)
+        shapes = _sole(body.soles[FOOT.index(segment)], body.size * max(body.footprint), flat)
     else:
         shapes = _capsule(body.capsules[segment], body.radii[segment])
     return (
