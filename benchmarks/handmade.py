@@ -17,13 +17,14 @@ import numpy as np
 import rigs
 import table
 from command import quiet, run
-from recording import go_to, record, record_take
+from recording import go_to, meshes_of, record, record_take
 from table import Row
 from trial import ENDS, Figures, in_own_process, peak_mb, resident_mb
 
 SECONDS, FIRST_BAKE = 15.0, 8.0
 LEAST_HELD = 0.9
 STANDARD_LEG = 0.85  # m
+LONG_CLIP = 1.2  # cycles, from which a clip holds more than its cycle
 FINE = 4  # samples of the source for each frame of the take
 HOLDS = [
     Row("Falls", "falls", high=0),
@@ -68,6 +69,10 @@ def measure(name: str) -> Figures:
     rig, unit = character.rig, result.report["metres_per_unit"]
     figures |= {"falls": int(result.fell), "stumbles": len(result.report["stumbles"])}
     figures["warnings"] = [result.headline, *result.warnings]
+    if not meshes_of(rig):  # its floor is that of its toe joints
+        feet = {side: rig.data.bones.get(character.bones["foot" + side]) for side in measures.SIDES}
+        toes = {"toe" + side: foot.children[0].name for side, foot in feet.items() if foot and foot.children}
+        character = replace(character, bones=character.bones | toes)
     whole = record_take(character, result.action, unit)
     named = record_take(replace(character, bones={name: name for name in result.joints}), result.action, unit)
     figures["joints"] = measures.joint_error(named, {name: path * unit for name, path in result.joints.items()})
@@ -84,21 +89,14 @@ def measure(name: str) -> Figures:
     assert character.frames
     character.play()
     first, last = character.frames
-    rate = FINE * take.rate
+    if rig and last - first > LONG_CLIP * np.ptp(result.report["cycle_frames"]):
+        first, last = result.report["cycle_frames"]  # were that not one cycle, the style error would show it
+    rate, starts = FINE * take.rate, measures.cycle_starts(take)
     source = record(character, np.arange(first, last + 1e-3, character.fps / rate), rate, unit if rig else 1)
-    period = character.period / character.fps if character.period else source_period(source)
-    starts = measures.cycle_starts(take)
     if len(starts) > 1:
-        figures["legs"] = measures.style(take, source, period).mean(measures.LEGS)
-    if len(starts) > 1 and rig:
-        figures["cycle"] = np.median(np.diff(starts)) / take.rate / period - 1
-    return figures | ({} if rig else {"cycle": 0.0})
-
-
-def source_period(source: measures.Recording) -> float:
-    """The seconds between two passings of the same foot, or the whole length if there is only one."""
-    starts = measures.cycle_starts(source)
-    return float(np.median(np.diff(starts)) if len(starts) > 1 else len(source) - 1) / source.rate
+        figures["legs"] = measures.style(take, source).mean(measures.LEGS)
+        figures["cycle"] = np.median(np.diff(starts)) / take.rate * character.fps / (last - first) - 1
+    return figures
 
 
 def main() -> int:

@@ -15,7 +15,6 @@ from ...physics.maths.transforms import Z, compose, dot, invert, mean_transform,
 from ...physics.motion.clips import Clip
 from ..blender.skeleton import Skeleton
 from ..blender.skin import Skin
-from ..recognise.ends import bone_ends
 from .anatomy import Anatomy
 from .legs import whole_legs
 from .segment_frames import SegmentFrames, find_frames
@@ -85,12 +84,12 @@ def measure(
     skeleton, roles, skin, warnings = whole_legs(skeleton, roles, skin or Skin.empty(real))
     anatomy = Anatomy.of(skeleton, roles)
     poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
-    standing = _stand_up(anatomy, poses, bone_ends(skeleton))
+    standing = _stand_up(anatomy, poses, skeleton.lengths)
     upright = compose(standing, np.zeros(3) if origin is None else origin - standing @ origin)
     if not np.array_equal(standing, np.eye(3)):
         warnings.append("The character was not standing along Z, so it was stood up.")
     poses = upright @ poses
-    rest_standing = _stand_up(anatomy, skeleton.rest[None], bone_ends(skeleton))
+    rest_standing = _stand_up(anatomy, skeleton.rest[None], skeleton.lengths)
     rest = compose(rest_standing, np.zeros(3)) @ skeleton.rest
     shoes = [skin.points[_foot_vertices(anatomy, side, skin)] @ rest_standing.T for side in (0, 1)]
     treads = [tread_of(shoe) for shoe in shoes] if min(map(len, shoes)) >= FEWEST_POINTS else None
@@ -144,12 +143,13 @@ def measure(
     )
 
 
-def _stand_up(anatomy: Anatomy, poses: Array, ends: Array) -> Array:
+def _stand_up(anatomy: Anatomy, poses: Array, lengths: Array) -> Array:
     """A file in other axes is off by quarter turns."""
     joints = poses[..., :3, 3][:, list(anatomy.joints)]
     up = unit((joints[:, THIGH] - joints[:, FOOT]).mean(axis=(0, 1)))
     # A deep crouch may have level legs, but its feet still reach well under its hips.
-    soles = [move(poses, ends)[:, anatomy.below(anatomy.joints[foot]), 2].min(axis=1).mean() for foot in FOOT]
+    tails = poses[..., 2, 3] + unit(poses[..., :3, 1])[..., 2] * lengths
+    soles = [tails[:, anatomy.below(anatomy.joints[foot])].min(axis=1).mean() for foot in FOOT]
     leg = np.linalg.norm(joints[:, THIGH + SHIN] - joints[:, SHIN + FOOT], axis=-1).mean() * 2
     if up[2] > LYING or not up.any() or (up[2] > 0 and joints[:, THIGH, 2].mean() - max(soles) > CROUCHED * leg):
         return np.eye(3)
