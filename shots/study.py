@@ -16,7 +16,7 @@ from ..errors import SettingError, SurefootError, TableError
 from ..runtime.background import aside, drained
 from ..runtime.workers import WorkerPool
 from ..study import columns, extra
-from ..study.folder import TRIALS_FILE, read_rows, trials_file
+from ..study.folder import AT_REST, TRIALS_FILE, read_record, read_rows, trials_file
 from ..study.running import described, run_study
 from ..study.sample import joined, read_sample
 from ..study.table import as_text, name_key
@@ -103,6 +103,8 @@ def _concluded(folder: Path, trials: int, human: Path | None, warnings: list[str
     rows, report = list(read_rows(folder / TRIALS_FILE, columns.TRIALS).values()), None
     if len(rows) > trials:
         warnings.append(f"The folder already held {len(rows)} trials of this study. All of them are kept and used.")
+    if (record := read_record(folder)) and AT_REST not in record["subjects"][0]:
+        warnings.append("An earlier Surefoot began this study, and walked a little differently. Its trials are kept.")
     if extra.available():
         from ..study.report import make_report
 

@@ -18,7 +18,8 @@ KIND, VERSION = "surefoot study", 1
 
 AT_REST = "stature_at_rest"  # the key of a subject whose stature is its rest pose's; release 0.1.0 took the cycle's
 
-_FROM_STATURE = ("stature", "masses", "inertias")
+# What later releases work out differently from the same rig and cycle. The rest still tells those from any others.
+_REWORKED = {"body": ("stature", "masses", "inertias"), "gait": ("swings", "poses")}
 _LOCK = ".lock"
 _ALIKE = 1e-4  # a rig that is moved or imported afresh measures the same to far better than this
 _ELSEWHERE = "Pick another folder, or move that study away."
@@ -68,8 +69,9 @@ def _alike(a: Any, b: Any) -> bool:
 
 def difference(kept: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:
     """How a recorded subject differs from a given one, in words."""
-    if AT_REST not in kept and isinstance(kept["body"], dict):  # its lengths still tell it from any other body
-        kept = {**kept, "body": {key: size for key, size in kept["body"].items() if key not in _FROM_STATURE}}
+    for part, names in _REWORKED.items():
+        if AT_REST not in kept and isinstance(kept[part], dict):
+            kept = {**kept, part: {key: size for key, size in kept[part].items() if key not in names}}
     return next((words for key, words in _DIFFERENCES.items() if not _alike(kept[key], given[key])), None)
 
 

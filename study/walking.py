@@ -16,7 +16,7 @@ from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.behaviours.walk.walker import Footfall, Walker
 from ..physics.body.body import Body
-from ..physics.body.model import Model, build_model, shift_mass
+from ..physics.body.model import Model, build_model
 from ..physics.body.segments import CHEST, LEFT, RIGHT, UPPER_ARM
 from ..physics.control.gains import Gains
 from ..physics.motion.clips import Placement
@@ -46,7 +46,7 @@ class Subject:
 
     @functools.cached_property
     def model(self) -> Model:
-        return build_model(shift_mass(self.body, self.gait.mass_shift), self.gait.poses)
+        return build_model(self.gait.borne_by(self.body), self.gait.poses)
 
     def packed(self) -> bytes:
         """Jobs carry these bytes. An array's layout can change a product's last bit, and executors may alter it."""

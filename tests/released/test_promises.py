@@ -95,6 +95,11 @@ def test_the_study_goes_on_and_one_of_its_trials_bakes(rig, tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     fresh, trials = api.add_mannequin(), tmp_path / "study" / "trials.csv"
     before = trials.read_bytes()
-    api.push_study([fresh], trials=before.count(b"\n"), seed=1, out=trials.parent, energy=False, cores=1)
+    study = api.push_study([fresh], trials=before.count(b"\n"), seed=1, out=trials.parent, energy=False, cores=1)
     assert trials.read_bytes().startswith(before) and trials.read_bytes().count(b"\n") == before.count(b"\n") + 1
-    assert not api.bake_trial(fresh, trial=2, study=trials.parent).warnings
+    assert any("earlier Surefoot began" in warning for warning in study.warnings)
+    assert not api.bake_trial(fresh, trial=len(study.trials), study=study).warnings
+    # The gait is fitted anew, so an old trial need not repeat exactly. If it does not, that must be said.
+    old = api.bake_trial(fresh, trial=2, study=trials.parent)
+    gap = abs(old.report["trial"]["maximal_detour_distance"] - study.trials[1]["maximal_detour_distance"])  # mm
+    assert not old.fell and ["came out differently" in each for each in old.warnings] == [True] * (gap > 1)

@@ -60,10 +60,11 @@ def test_a_fall_in_a_baked_trial_is_blamed_on_its_push(rig, tmp_path, monkeypatc
 def test_stumbles_that_no_push_caused_are_in_the_headline(rig):
     calm = api.walk(rig, seconds=3, mid_stride=True)
     assert "stumbled" not in calm.headline and calm.report["cause"] is None
-    kerb = sets.box((0, -1.5, 0.03), (3, 0.2, 0.06), "Kerb")
-    tripped = api.walk(rig, seconds=4, mid_stride=True, colliders=[kerb])
+    chest = calm.take.root[round(1 / calm.take.interval)] + (0, 0, 0.35)
+    ball = sets.ball(0.15, {1: chest + (4, 0, 0), 25: chest})
+    tripped = api.walk(rig, seconds=3, mid_stride=True, colliders=[api.Collider(ball, mass=12)])
     assert tripped.report["stumbles"] and not tripped.fell
-    assert tripped.headline.startswith("Walked") and tripped.headline.endswith("likely from the collider 'Kerb'")
+    assert tripped.headline.startswith("Walked") and tripped.headline.endswith("likely from the collider 'Ball'")
 
     take = replace(calm.take, report=calm.take.report | {"stumbles": [1.0, 2.0]})
     said = [
