@@ -15,9 +15,13 @@ from table import Row
 
 from surefoot.physics.behaviours.walk.gait import Gait
 from surefoot.physics.body.body import Body
+from surefoot.physics.body.segments import CHEST
+from surefoot.physics.maths.rotations import from_quaternions
+from surefoot.physics.motion.take import Take
 from surefoot.physics.scenarios.gait_fitting import build_gait
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.simulation.disturbances import PushForce
+from surefoot.physics.world.props import Prop
 from surefoot.retarget.bake.character import read_character_steps
 from surefoot.retarget.blender.provenance import Origin
 from surefoot.runtime.background import complete
@@ -27,15 +31,18 @@ DIRECTIONS = {"ahead": (1, 0, 0), "back": (-1, 0, 0), "left": (0, 1, 0), "right"
 PHASES = (0.0, 0.25, 0.5, 0.75)  # of the cycle after a left heel strike, at which a push starts
 RESOLUTION, STRONGEST = 0.05, 3.2  # N·s/kg
 REHEARSED_PUSHES = (1.6, 1.25)
+BALL_SHARE, BALL_RADIUS, BALL_SPEEDS = 0.25, 0.15, np.arange(0, 16, 0.5)  # of the body's mass; m; m/s towards it
+CONTACT = 0.3  # s over which a blow's impulse is summed
 WALKS_ON = 5.0  # s
 LIMITS = [
     Row("Push limit, median", "median", "N·s/kg", low=1.2),
     Row("Push limit, minimum", "minimum", "N·s/kg", low=0.6),
 ]
+BLOWS = [Row("Blow limit, median", "median", "N·s/kg"), Row("Blow limit, minimum", "minimum", "N·s/kg")]
 REHEARSED = [
     Row("Rehearsed limit, median", "median", "N·s/kg", low=1.6),
     Row("Rehearsed limit, minimum", "minimum", "N·s/kg", low=0.85),
-    Row("Longest rescue", "rescue", "s", high=20),
+    Row("Longest rescue, failed ones too", "rescue", "s", high=20),
     Row("Memory", "memory", "MB", high=500),
 ]
 OTHERS = [
@@ -56,12 +63,15 @@ def walker(case: trial.Case) -> tuple[Body, Gait]:
 
 
 def survives(body: Body, gait: Gait, way: str, phase: float, impulse: float, rehearse: bool) -> bool:
-    """Whether it walks on, and regains at least half its speed."""
     start = (1 + phase) * gait.period
     push = PushForce(start, DIRECTIONS[way], impulse)
     seconds = start + push.duration + WALKS_ON
     request = WalkRequest(seconds=seconds, pushes=(push,), mid_stride=True, rehearse=rehearse)
-    take = complete(simulate_walk(body, gait, request))
+    return walks_on(gait, complete(simulate_walk(body, gait, request)))
+
+
+def walks_on(gait: Gait, take: Take) -> bool:
+    """Whether it stays up, and regains at least half its speed."""
     last = take.root[-1, :2] - take.root[-1 - round(gait.period / take.interval), :2]
     return take.fall_time is None and bool(np.linalg.norm(last) > gait.stride / 2)
 
@@ -74,12 +84,38 @@ def limit(body: Body, gait: Gait, way: str, phase: float) -> float:
     return low * RESOLUTION
 
 
+def blow_limit(body: Body, gait: Gait, way: str, phase: float) -> float:
+    """The N·s/kg that the fastest ball which it survives gives it. Unlike a push, the controller is not told of it."""
+    start, direction = (1 + phase) * gait.period, np.array(DIRECTIONS[way])
+    calm = complete(simulate_walk(body, gait, WalkRequest(seconds=start, mid_stride=True)))
+    turns = from_quaternions(calm.orientations[-1].copy())
+    chest = body.joints(calm.root[-1], turns)[CHEST] + turns[CHEST] @ body.centres[CHEST]
+    meets = chest - direction * (BALL_RADIUS + body.radii[CHEST])
+    corners = np.random.default_rng(0).normal(size=(200, 3))
+    corners *= BALL_RADIUS / np.linalg.norm(corners, axis=1, keepdims=True)
+    low, high, given = 0, len(BALL_SPEEDS), 0.0
+    while high - low > 1:
+        middle = (low + high) // 2
+        velocity = BALL_SPEEDS[middle] * direction + (gait.speed, 0, 0)
+        places, level = meets + np.outer((-start, 0, start), velocity), np.tile([0, 0, 0, 1.0], (3, 1))
+        ball = Prop("Ball", corners, np.empty((0, 3), int), start, places, level, BALL_SHARE * body.mass)
+        request = WalkRequest(seconds=start + WALKS_ON, colliders=(ball,), mid_stride=True)
+        if walks_on(gait, take := complete(simulate_walk(body, gait, request))):
+            after = round((take.blows[0][0] + CONTACT) / take.interval)
+            left = (take.props["Ball"][after + 1, :3] - take.props["Ball"][after, :3]) / take.interval
+            low, given = middle, BALL_SHARE * float((velocity - left) @ direction)
+        else:
+            high = middle
+    return given
+
+
 def rehearsed_limit(body: Body, gait: Gait, way: str, phase: float, plain: float, times: list[float]) -> float:
     """A lower bound, as a search that fails is slow: a few pushes above the plain limit are tried, hardest first."""
     for impulse in REHEARSED_PUSHES:
         started = time.process_time()
-        if impulse > plain and survives(body, gait, way, phase, impulse, True):
-            times.append(time.process_time() - started)
+        rescued = impulse > plain and survives(body, gait, way, phase, impulse, True)
+        times.append(time.process_time() - started)
+        if rescued:
             return impulse
     return plain
 
@@ -123,12 +159,17 @@ def main() -> int:
         body, gait = walker(case)
         limits = {way: [limit(body, gait, way, phase) for phase in PHASES] for way in DIRECTIONS}
         misses += table.show(f"{case}, limits", LIMITS, summary(limits), False)
+        blows = {way: [blow_limit(body, gait, way, phase) for phase in PHASES] for way in DIRECTIONS}
+        misses += table.show(f"{case}, blows", BLOWS, summary(blows), False)
         if given.rehearse:
             times, before = [0.0], trial.resident_mb()
             rehearsed = {
                 way: [rehearsed_limit(body, gait, way, *each, times) for each in zip(PHASES, plain, strict=True)]
                 for way, plain in limits.items()
             }
+            started = time.process_time()
+            survives(body, gait, "ahead", 0.0, STRONGEST, True)  # so that one search spends its whole budget
+            times.append(time.process_time() - started)
             figures = summary(rehearsed) | {"rescue": max(times), "memory": trial.peak_mb() - before}
             misses += table.show(f"{case}, rehearsed", REHEARSED, figures, False)
     return table.finish(misses)
