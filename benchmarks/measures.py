@@ -95,18 +95,24 @@ def travels(motion: Recording) -> bool:
     return bool(np.linalg.norm((motion.hips[-1] - motion.hips[0])[:2]) > 0.3 * leg_length(motion))
 
 
+def _leftwards(motion: Recording) -> Array:
+    """From hip to hip. Where the thighs start at one point, from knee to knee on average."""
+    hips, knees = (motion.joints[part + "_l"] - motion.joints[part + "_r"] for part in ("thigh", "shin"))
+    return hips if np.abs(hips).max() > 0.01 * leg_length(motion) else np.broadcast_to(knees.mean(axis=0), hips.shape)
+
+
 def heading(motion: Recording) -> Array:
     """The level unit vector of its travel. On the spot, the line that the feet swing along, from back to front."""
     if travels(motion):
         return unit((motion.hips[-1] - motion.hips[0]) * [1, 1, 0])
     gap = (motion.joints["foot_l"] - motion.joints["foot_r"]) * [1, 1, 0]
     line = np.linalg.svd(gap - gap.mean(axis=0), full_matrices=False)[2][0]
-    return line * np.sign(line @ np.cross((motion.joints["thigh_l"] - motion.joints["thigh_r"]).mean(axis=0), UP))
+    return line * np.sign(line @ np.cross(_leftwards(motion).mean(axis=0), UP))
 
 
 def cycle_starts(motion: Recording) -> Array:
     """The fractional samples at which the left foot passes the right."""
-    leftwards = (motion.joints["thigh_l"] - motion.joints["thigh_r"]) * [1, 1, 0]
+    leftwards = _leftwards(motion) * [1, 1, 0]
     lead = ((motion.joints["foot_l"] - motion.joints["foot_r"]) * unit(np.cross(leftwards, UP))).sum(axis=1)
     lead -= lead.mean()
     starts, armed = [], False

@@ -66,14 +66,14 @@ def build_model(body: Body, poses: Array) -> Model:
     floors = np.full((COUNT, 1), _LEAST_INERTIA)
     floors[list(FOOT)] = _LEAST_FOOT_INERTIA * max(body.footprint) ** 2
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
-    body = replace(body, capsules=_off_the_ground(body, poses))
+    body = _off_the_ground(body, poses)
     radii, colliding = _fit_capsules(body, poses)
     ranges = joint_ranges(poses)
     ranges.middles[list(body.rigid)], ranges.spans[list(body.rigid)] = 0, _PLAY
     return Model(replace(body, inertias=inertias, radii=radii), ranges, torque_limits(body), colliding)
 
 
-def _off_the_ground(body: Body, poses: Array) -> Array:
+def _off_the_ground(body: Body, poses: Array) -> Body:
     """Capsules drawn back from the ground: an ankle may lie at sole level, and long arms may brush the floor."""
     joints = body.joints(np.zeros(3), poses)[..., 2]
     soles = np.array([sole.corners for sole in body.soles])
@@ -83,7 +83,12 @@ def _off_the_ground(body: Body, poses: Array) -> Array:
     spare = ends - (body.radii + gaps * body.size)[:, None]
     # The share of the way to its other end that each end must go.
     shares = (np.maximum(-spare, 0) / np.maximum(spare[..., ::-1] - spare, 0.1 * body.size)).max(axis=0)
-    return body.capsules + np.minimum(shares, 0.9)[..., None] * (body.capsules[:, ::-1] - body.capsules)
+    shares = np.minimum(shares, 0.9)
+    # One that is as fat as it is long must be slimmed too.
+    short = np.minimum((spare + shares * (spare[..., ::-1] - spare)).min(axis=(0, 2)), 0) * (gaps == _GROUND_GAP)
+    short[list(FOOT)] = 0
+    capsules = body.capsules + shares[..., None] * (body.capsules[:, ::-1] - body.capsules)
+    return replace(body, capsules=capsules, radii=np.maximum(body.radii + short, _SLIMMEST_LEG * body.radii))
 
 
 def axis_distances(body: Body, poses: Array, pairs: Array) -> Array:

@@ -230,7 +230,8 @@ class FootstepPlanner:
 
     def _longest(self, progress: Progress, side: int, full: float, duration: float) -> float:
         """The longest step that speeding up allows, and that still lets the walker stand by the deadline."""
-        length = min(full, max(progress.length + self._gait.pickup * full, _FIRST_STEP * full))
+        last = progress.length * self._gait.steps[side] / self._gait.steps[1 - side]  # as this side would take it
+        length = min(full, max(last + self._gait.pickup * full, _FIRST_STEP * full))
         # Time left once this step, the one that closes the feet, and the settling are over.
         closing = sum(step_times(self._gait, 1 - side, self._brisk))
         spare = self.deadline - progress.time - duration - closing - _SETTLING * self._lag
