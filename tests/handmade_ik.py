@@ -84,8 +84,8 @@ class Limb:
     @property
     def tip(self):
         """The shin, or the last of its twist bones."""
-        parent = self.rig.data.bones[self.end].parent
-        return parent.name if parent and self.lower in self.between(parent.name) else self.lower
+        above = [bone.name for bone in self.rig.data.bones[self.end].parent_recursive]
+        return above[0] if self.lower in above else self.lower
 
     @property
     def rest(self):
@@ -256,9 +256,23 @@ def second_chain(limb):
     limb.constrain(limb.end, "COPY_ROTATION", ankle)
     limb.upper, limb.lower = thigh, shin
     limb.ik(shin, ankle, parent=limb.top)
+    limb.follows[f"pole {limb.label}"] = own[0]
     shape = bpy.data.objects.get("Shape") or bpy.data.objects.new("Shape", bpy.data.meshes.new("Shape"))
     for name in filter(None, (main, f"pole {limb.label}", limb.top)):
         limb.rig.pose.bones[name].custom_shape = shape
+
+
+def hock(limb):
+    """A digitigrade leg's usual rig: a hidden chain spans the leg, and carries the target of the thigh and the shin."""
+    bones = limb.rig.data.bones
+    hip, ankle, ball = limb.head(limb.upper), limb.head(limb.end), bones[limb.end].tail_local.copy()
+    knee = (hip + ball) / 2 + limb.ahead / 5
+    paw, parent = limb.bone("target", ball, parent=limb.top, follows=limb.end), bones[limb.upper].parent.name
+    thigh = limb.bone("span 1", hip, knee - hip, parent)
+    shin = limb.bone("span 2", knee, ball - knee, thigh, connected=True)
+    limb.constrain(shin, "IK", paw, chain_count=2)
+    limb.ik(limb.join(), limb.bone("hock", ankle, parent=shin, follows=limb.lower))
+    limb.constrain(limb.end, "IK", paw, chain_count=1)
 
 
 KINDS = {
@@ -283,6 +297,7 @@ KINDS = {
     "child of": adopted,
     "empties": empties,
     "parented empties": partial(empties, parented=True),
+    "hock": hock,
     "second chain": second_chain,
 }
 
@@ -308,7 +323,10 @@ def add_ik(rig, roles, kind, arms=None):
             change = pose[bone] @ rig.data.bones[bone].matrix_local.inverted()
             if isinstance(control, str):
                 control = rig.pose.bones[control]
-                control.matrix = change @ control.bone.matrix_local
+                control.matrix = wanted = change @ control.bone.matrix_local
+                if control.constraints:
+                    bpy.context.view_layer.update()
+                    control.matrix = wanted @ control.matrix.inverted() @ wanted
             else:
                 control.matrix_world = rig.matrix_world @ change @ rests[control]
             mode = control.rotation_mode.lower()

@@ -16,6 +16,7 @@ from .aiming import Aim
 NECK_LATITUDE = np.radians(10)  # riggers differ by this much in where they put the joints of the same neck
 MOST_CRANE = np.radians(25)
 LIMB_SEGMENTS = (*zip(UPPER_ARM, FOREARM, strict=True), *zip(THIGH, SHIN, FOOT, strict=True), (HEAD,))
+LEGS = (2, 3)  # of those
 
 
 @dataclass(frozen=True)

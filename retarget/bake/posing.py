@@ -23,7 +23,8 @@ class Posing:
     targets: Poses
     bases: Poses
     seen: Evaluation
-    hoped: Poses | None  # where the body should be; None once what was seen had been solved for the same targets
+    wanted: Poses  # of the body
+    first: bool  # what was seen had not been solved for these targets
 
     def __post_init__(self) -> None:
         self.solved: dict[int, Array] = {}
@@ -53,17 +54,18 @@ class Posing:
     def _constrained(self, node: int) -> Array:
         anchor, targets, before = self.wiring.anchors[node], self.targets, self._before
         carried: Array = self.pose(anchor) @ invert(before[anchor]) @ before[node]
-        hoped = targets.get(node, carried if self.hoped is None else self.hoped.get(node, carried))
+        hoped = targets.get(node, self.wanted.get(node, carried) if self.first or node in self._chained else carried)
         if node in self.wiring.adopted:
             if node in targets:
                 self.solved[node] = self.seen.bases[node] @ invert(carried) @ hoped
         elif node in targets or node in self._chained:
             parent = self.links[node].parent
             start = self.pose(parent)
-            own = self._own(node, self.keyed.get(parent, start) if (parent, node) in self._links else start)
+            hinted = node in self._chained and (parent in targets or (parent, node) in self._links)
+            own = self._own(node, self.keyed.get(parent, start) if hinted else start)
             hoped = own if node in self.wiring.free else hoped
         if node in self._chained:
             self.keyed[node] = hoped
-        # Once it has been aimed, its constraints have the last word.
-        aimed = self.hoped is None and node in targets and node not in self.wiring.adopted
-        return before[node] if aimed else hoped
+        if not self.first and (node in targets or node in self._chained) and node not in self.wiring.adopted:
+            return before[node] if node in targets else carried  # once aimed, its constraints have the last word
+        return hoped

@@ -9,6 +9,7 @@ from ...physics.maths import Array
 from ...runtime.background import aside
 from ...runtime.progress import Steps
 from .aiming import Aim, copied
+from .binding import LEGS
 from .character import RiggedCharacter
 from .evaluating import Evaluation, Evaluator, Poses
 from .goals import LEVER, BoneGoal, misses
@@ -16,6 +17,7 @@ from .posing import Posing
 from .refining import ControlGroup, Refinement
 
 SETTLED = 0.001  # legs between the rig's joints and the simulated ones, at which no further pass is needed
+SETTLED_ABOVE = 0.003  # legs, for the parts that do not meet the ground
 ROUGH = 0.005  # legs, from which a slower way is worth trying
 MOST_PASSES = 8
 
@@ -45,7 +47,7 @@ class KeyProblem:
 
     def pose(self, targets: Poses, seen: Evaluation, first: bool) -> Posing:
         links, wiring = self.character.links, self.character.wiring
-        return Posing(links, wiring, self.armature, targets, self.bases, seen, self.wanted if first else None)
+        return Posing(links, wiring, self.armature, targets, self.bases, seen, self.wanted, first)
 
     def settle(self, evaluator: Evaluator, start: Evaluation) -> Steps[Attempt]:
         """The best keys for a rig with constraints. `start` is any pose of it."""
@@ -116,7 +118,8 @@ class KeyProblem:
         """`hidden` nodes get no keys, and `fixed` ones get those bases."""
         aims = [aim for aim in self.character.binding.aims if self.targets.keys() >= {*aim.movers, *aim.pole_movers}]
         swivels = {aim: np.zeros(len(self.frames)) for aim in aims}
-        best, last, settled = None, np.array(np.inf), SETTLED * self.leg
+        best, last = None, np.array(np.inf)
+        settled = self.leg * np.array([SETTLED if goal.limb in LEGS else SETTLED_ABOVE for goal in self.goals])
         for count in range(MOST_PASSES):
             solved, keyed = yield from aside(self._solve, seen, count == 0, swivels)
             bases = {node: basis for node, basis in solved.items() if node not in hidden} | dict(fixed or {})
