@@ -106,7 +106,7 @@ def read_character_steps(
         yield from pause()
         wiring = read_wiring(rig, stage.evaluate(frames[0]), skeleton.names, skeleton.parents)
         body = yield from aside(remembered, seat_body, measured, walk.measured if walk and not own else None)
-        binding = yield from _bind(stage, reading, body, own, links, wiring)
+        binding, wiring = yield from _bind(stage, reading, body, own, links, wiring)
 
     cycle = None
     if walk:
@@ -157,11 +157,11 @@ def _found_values(rig: Any, cycle: Any, layered: tuple[Address, ...]) -> dict[Ad
 
 def _bind(
     stage: Stage, reading: Reading, body: Mapping[int, Seat], cycle: Any, links: tuple[Link, ...], wiring: Wiring
-) -> Steps[Binding]:
+) -> Steps[tuple[Binding, Wiring]]:
     matter = (reading.skeleton.skin > 0) | (np.ptp(reading.samples.bases, axis=0).max(axis=(1, 2)) > 1e-4)
     if wiring.upstream(body) & wiring.constrained:
         return (yield from bind_controls(stage, reading, body, cycle, links, wiring, matter))
-    return (yield from aside(bind_bones, reading.measured, body, links, matter))
+    return (yield from aside(bind_bones, reading.measured, body, links, matter)), wiring
 
 
 def _place(measured: Measured, standing: Samples, cycle: Cycle | None) -> Placement:

@@ -20,6 +20,7 @@ SETTLED = 0.001  # legs between the rig's joints and the simulated ones, at whic
 SETTLED_ABOVE = 0.003  # legs, for the parts that do not meet the ground
 ROUGH = 0.005  # legs, from which a slower way is worth trying
 MOST_PASSES = 8
+PATIENCE = 2  # passes in a row that may be no better
 
 
 @dataclass(frozen=True)
@@ -118,15 +119,15 @@ class KeyProblem:
         """`hidden` nodes get no keys, and `fixed` ones get those bases."""
         aims = [aim for aim in self.character.binding.aims if self.targets.keys() >= {*aim.movers, *aim.pole_movers}]
         swivels = {aim: np.zeros(len(self.frames)) for aim in aims}
-        best, last = None, np.array(np.inf)
+        best, worse, last = None, 0, np.array(np.inf)
         settled = self.leg * np.array([SETTLED if goal.limb in LEGS else SETTLED_ABOVE for goal in self.goals])
         for count in range(MOST_PASSES):
             solved, keyed = yield from aside(self._solve, seen, count == 0, swivels)
             bases = {node: basis for node, basis in solved.items() if node not in hidden} | dict(fixed or {})
             attempt = yield from self._attempt(evaluator, bases)
             seen, change, last = attempt.seen, np.abs(attempt.misses - last), attempt.misses
-            best = attempt if best is None or last.sum() < best.misses.sum() else best
-            if ((last < settled) | (change < settled / 2)).all():
+            best, worse = (attempt, 0) if best is None or last.sum() < best.misses.sum() else (best, worse + 1)
+            if worse == PATIENCE or ((last < settled) | (change < SETTLED * self.leg / 2)).all():
                 break
             if count:  # the first pass may have put a whole limb in the wrong place
                 swivels = {aim: swivel + aim.error(keyed, seen.poses) for aim, swivel in swivels.items()}

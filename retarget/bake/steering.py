@@ -22,7 +22,7 @@ from ..measure.parts import TAIL
 from ..measure.reading import Reading
 from .aiming import Aim
 from .binding import Binding, Seat, seat_strays
-from .controls import Control, probe, without_ik
+from .controls import Control, Response, probe, without_ik
 from .evaluating import Evaluation, Evaluator
 
 
@@ -34,8 +34,11 @@ def bind_controls(
     links: Sequence[Link],
     wiring: Wiring,
     matter: Array,
-) -> Steps[Binding]:
-    """The stage must be playing the `cycle`, if there is one. `whole` and `matter` are as for `bind_bones`."""
+) -> Steps[tuple[Binding, Wiring]]:
+    """Also gives the wiring with better anchors.
+
+    The stage must be playing the `cycle`, if there is one. `whole` and `matter` are as for `bind_bones`.
+    """
     tail = {bone: seat for bone, seat in whole.items() if seat.part == TAIL}  # its own IK, if any, keeps its motion
     body = {bone: seat for bone, seat in whole.items() if bone not in tail}
     names, measured, upstream = reading.skeleton.names, reading.measured, wiring.upstream(body)
@@ -51,14 +54,29 @@ def bind_controls(
     nudged, leg = sorted(candidates | spares), measured.body.leg / measured.scale
     yield from pause()
     with understudy(stage, {names[node] for node in upstream if node < len(names)}) as lean:
-        evaluator = Evaluator(lean, names, wiring.objects, sorted({*nudged, *body}), held | without_ik(chains))
-        controls = yield from probe(evaluator, nudged, start, list(body), measured.anatomy.mapped, leg)
+        evaluator = Evaluator(lean, names, wiring.objects, sorted(upstream), held | without_ik(chains))
+        response = yield from probe(evaluator, nudged, start, list(body), leg)
+    controls = yield from aside(response.controls, body, measured.anatomy.mapped)
     binding = yield from aside(_seat, measured, body, wiring, chains, controls, spares, measured.from_scene @ poses)
     # A tail's or a prop's own target must come along too.
     useful = np.isin(np.arange(len(names)), list(wiring.upstream(np.flatnonzero(matter).tolist())))
     strays = seat_strays(measured, links, upstream | wiring.constrained, (), useful)
     strays |= {bone: seat for bone, seat in tail.items() if bone not in wiring.constrained}
-    return replace(binding, seats={**binding.seats, **strays}, body=whole)
+    return replace(binding, seats={**binding.seats, **strays}, body=whole), (
+        yield from aside(_anchored, wiring, measured.anatomy.parents, response)
+    )
+
+
+def _anchored(wiring: Wiring, parents: Sequence[int], response: Response) -> Wiring:
+    """The better that the mechanism's motion is foreseen, the fewer passes a bake takes."""
+    anchors, chained = list(wiring.anchors), {bone for chain in wiring.chains for bone in chain.bones}
+    upstream = {node: wiring.upstream([node]) for node in response.nodes}
+    for node in wiring.constrained.intersection(response.nodes) - wiring.adopted - chained:
+        options = sorted(each for each in upstream[node] if node not in upstream[each])
+        if anchors[node] == parents[node] and anchors[node] in options:  # else a constraint has named one
+            options.sort(key=lambda each: each != anchors[node])
+            anchors[node] = response.anchor(node, options)
+    return replace(wiring, anchors=tuple(anchors))
 
 
 def _with_objects(stage: Stage, reading: Reading, objects: Sequence[Any]) -> Steps[tuple[Array, Array]]:
