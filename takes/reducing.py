@@ -56,6 +56,7 @@ def reduce_keys_steps(rig: Any, *, take: Any = None, tolerance: float = 0.01) ->
         for prop, baked in props:
             channels = yield from _read(prop, baked, frames)
             size = float(np.linalg.norm(np.abs(prop.bound_box).max(axis=0) * prop.matrix_world.to_scale()))
+            size = size or 4 * FLESH * max(rig.dimensions)  # an empty is a control, and turns a foot or a hand
             levers = {path: _lever(path, size, _parent_scale(prop)) for path in channels}
             yield from _thin(prop, baked, frames, channels, levers, FIRST_SHARE * tolerance / unit)
     before, after = (sum(len(c.keyframe_points) for c in actions.curves_of(rig, each)) for each in (action, reduced))

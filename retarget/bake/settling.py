@@ -8,6 +8,7 @@ import numpy as np
 from ...physics.maths import Array
 from ...runtime.background import aside
 from ...runtime.progress import Steps
+from ..blender.wiring import RotationCopy
 from .aiming import Aim, copied
 from .binding import LEGS
 from .character import RiggedCharacter
@@ -19,6 +20,7 @@ from .refining import ControlGroup, Refinement
 SETTLED = 0.001  # legs between the rig's joints and the simulated ones, at which no further pass is needed
 SETTLED_ABOVE = 0.003  # legs, for the parts that do not meet the ground
 ROUGH = 0.005  # legs, from which a slower way is worth trying
+HOPELESS = 0.05  # legs by which the trunk may miss before the limbs are not worth refining
 MOST_PASSES = 8
 PATIENCE = 2  # passes in a row that may be no better
 
@@ -67,14 +69,16 @@ class KeyProblem:
                 rest = {node: target for node, target in self.targets.items() if node not in fixed}
                 problem = replace(self, targets=rest, bases={**self.bases, **fixed})
                 best = yield from problem._passes(evaluator, trunk.seen, binding.hidden.difference(best.bases), fixed)
+        if -1 in self._rough(best, least=HOPELESS):
+            return best
         for thorough in (False, True):
             if rough := self._rough(best, simulated=thorough) - {-1}:
                 best = yield from self._refined(evaluator, best, rough, thorough)
         return best
 
-    def _rough(self, attempt: Attempt, simulated: bool = True) -> set[int]:
+    def _rough(self, attempt: Attempt, simulated: bool = True, least: float = ROUGH) -> set[int]:
         """The limbs that miss a goal, or only a `simulated` one."""
-        missed = [goal for goal, miss in zip(self.goals, attempt.misses, strict=True) if miss > ROUGH * self.leg]
+        missed = [goal for goal, miss in zip(self.goals, attempt.misses, strict=True) if miss > least * self.leg]
         return {goal.limb for goal in missed if goal.simulated or not simulated}
 
     def _controls(self, attempt: Attempt, limb: int, thorough: bool) -> dict[int, int]:
@@ -134,12 +138,18 @@ class KeyProblem:
         assert best
         return best
 
+    def _serves(self, copy: RotationCopy) -> bool:
+        """Whether the target is a control of the owner's own limb, and so is free to be turned for it."""
+        binding = self.character.binding
+        owner, target = (binding.seats.get(bone) for bone in (copy.owner, copy.target))
+        return bool(owner and target and owner.limb == target.limb and copy.target not in binding.body)
+
     def _solve(self, seen: Evaluation, first: bool, swivels: dict[Aim, Array]) -> tuple[Poses, Poses]:
         """The bases, and the poses that the IK chains should have."""
         targets, posing = dict(self.targets), self.pose(self.targets, seen, first)
         # A target that two bones copy can serve one: the first, which is nearer to the pelvis.
         for copy in reversed(self.character.wiring.copies):
-            if copy.owner in posing.solved and copy.target in posing.solved:
+            if self._serves(copy) and {copy.owner, copy.target} <= posing.solved.keys():
                 targets[copy.target] = copied(copy, posing)
         if any(targets[node] is not pose for node, pose in self.targets.items()):
             posing = self.pose(targets, seen, first)

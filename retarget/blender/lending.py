@@ -35,7 +35,7 @@ def lend(subject: Any, action: Any) -> list[str]:
         bool(data.action and not data.action.use_fake_user and not data.action.library),
     )
     remember(action, replace(recall(action) or Provenance(), loan=loan))
-    if needs_underlay(subject, loan.values):
+    if underlay := needs_underlay(subject, loan.values):
         data.use_nla |= all(track.mute for track in data.nla_tracks)
         add_underlay(subject, loan.values)
     _put(subject, action)
@@ -44,6 +44,8 @@ def lend(subject: Any, action: Any) -> list[str]:
         for name, value in PLAIN_PLAYBACK.items()
         if loan.settings[name] != value
     ]
+    if underlay and not data.use_nla:
+        warnings.append(f"The NLA of '{subject.name}' is off. Drop the take before you assign another action.")
     if loan.solo:
         warnings.append(f"The NLA track '{loan.solo}' is not solo while the bake plays, as that would hide it.")
     if subject.type == "ARMATURE" and subject.data.pose_position == "REST":

@@ -14,7 +14,7 @@ from .actions import bone_path, owner_path
 REPARENTING = ("CHILD_OF", "ARMATURE")
 TRACKING = ("TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK")
 STEERING = ("COPY_LOCATION", "COPY_ROTATION", "COPY_TRANSFORMS", "STRETCH_TO", *TRACKING)
-OUTER_SPACES, LOCAL_SPACES = ("WORLD", "POSE"), ("LOCAL", "LOCAL_WITH_PARENT")
+SPACES = {"WORLD", "POSE", "LOCAL", "LOCAL_WITH_PARENT"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Chain:
 
 @dataclass(frozen=True)
 class RotationCopy:
-    """A Copy Rotation constraint that does not simply turn its owner as its target is turned in the world."""
+    """A Copy Rotation constraint between two bones."""
 
     owner: int
     target: int
@@ -116,7 +116,7 @@ def read_wiring(rig: Any, evaluated: Any, names: Sequence[str], parents: Sequenc
                 target, pole = (nodes.get(_target(constraint, kind), -1) for kind in ("", "pole_"))
                 length, path = rig.data.bones[names[moved[-1]]].length, constraint.path_from_id()
                 chains.append(Chain(moved, length, target, pole, constraint.pole_angle, constraint.use_rotation, path))
-            elif targets and max(node, targets[0]) < len(names) and _copies_indirectly(constraint):
+            elif targets and max(node, targets[0]) < len(names) and _replaces_rotation(constraint):
                 order = next(each for each in (constraint.euler_order, owner.rotation_mode, "XYZ") if len(each) == 3)
                 signs = tuple(-1 if getattr(constraint, f"invert_{axis}") else 1 for axis in "xyz")
                 copies.append(
@@ -128,12 +128,16 @@ def read_wiring(rig: Any, evaluated: Any, names: Sequence[str], parents: Sequenc
             if targets and constraint.influence > 0.5 and (follows or constraint.type in REPARENTING):
                 anchors[node] = targets[0]
     owners = {bone_path(name): bone for bone, name in enumerate(names)}
-    for curve in rig.animation_data.drivers if rig.animation_data else ():
+    drivers = list(rig.animation_data.drivers) if rig.animation_data else []
+    driven_paths = {curve.data_path for curve in drivers}
+    for curve in drivers:
         driven = owners.get(owner_path(curve.data_path))
         if driven is None or curve.mute:
             continue
         for each in (target for variable in curve.driver.variables for target in variable.targets):
-            read = owners.get(owner_path(each.data_path), -1) if each.id == rig else -1
+            # A custom property is a switch, and does not depend on its bone's pose unless it is driven too.
+            posed = each.id == rig and (not each.data_path.endswith('"]') or each.data_path in driven_paths)
+            read = owners.get(owner_path(each.data_path), -1) if posed else -1
             inputs[driven].update({nodes.get((each.id, each.bone_target), -1), read} - {-1})
     bound.update(owners[path] for curve in transform_drivers(rig) if (path := owner_path(curve.data_path)) in owners)
     return Wiring(
@@ -148,12 +152,9 @@ def read_wiring(rig: Any, evaluated: Any, names: Sequence[str], parents: Sequenc
     )
 
 
-def _copies_indirectly(constraint: Any) -> bool:
-    if constraint.type != "COPY_ROTATION" or constraint.mix_mode != "REPLACE":
-        return False
-    spaces = {constraint.owner_space, constraint.target_space}
-    inverted = constraint.invert_x or constraint.invert_y or constraint.invert_z
-    return spaces <= {*OUTER_SPACES, *LOCAL_SPACES} and bool(inverted or spaces.intersection(LOCAL_SPACES))
+def _replaces_rotation(constraint: Any) -> bool:
+    known = {constraint.owner_space, constraint.target_space} <= SPACES
+    return bool(constraint.type == "COPY_ROTATION" and constraint.mix_mode == "REPLACE" and known)
 
 
 def _moved_by(constraint: Any, owner: int, parents: Sequence[int]) -> tuple[int, ...]:

@@ -43,6 +43,7 @@ def _not_taken(rig: Any) -> dict[str, Any]:
     taken = set().union(*map(_played, others))
     bakes = [action[KEY] for action in taken if action and hasattr(action.get(KEY), "get")]
     taken = (taken | {bake.get("cycle") for bake in bakes}) - _played(rig)
+    taken |= {action for action in bpy.data.actions if actions.UNDERLAY in action}
     return {action.name: action for action in bpy.data.actions if KEY not in action and action not in taken}
 
 

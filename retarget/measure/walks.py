@@ -120,6 +120,7 @@ def _likely_walks(rig: Any, tried: Any) -> str:
     names = [
         action.name
         for action in bpy.data.actions
+        if actions.UNDERLAY not in action
         if action != tried and not recall(action) and actions.count_bone_curves(rig, actions.curves_of(rig, action))
     ]
     walks = named_as_walks(names)

@@ -79,6 +79,16 @@ def test_a_reverse_foot_bends_at_the_ball():
     assert tips[1] == pytest.approx(tips[0], abs=CLOSE)
 
 
+def test_a_look_at_stays_on_over_a_rig_whose_controls_are_objects():
+    rig, _ = ik_mannequin("empties")
+    bpy.context.collection.objects.link(sight := bpy.data.objects.new("Sight", None))
+    sight.location, look = (3, -3, 2), rig.pose.bones["head"].constraints.new("DAMPED_TRACK")
+    look.target, look.track_axis = sight, "TRACK_Z"
+    assert miss(rig, puppet(rig, source=BUILT_IN_WALK, seconds=0.5)) < CLOSE
+    head = evaluated(rig, ["head"], 10)[-1, 0, :3]
+    assert head[:, 2] == pytest.approx(unit((3, -3, 2) - head[:, 3]), abs=1e-3) and not sight.animation_data
+
+
 def test_a_tail_s_own_target_goes_along():
     rig, _ = ik_mannequin("no pole")
     limb = Limb(rig, rigs.MANNEQUIN, "l", False, {})

@@ -142,8 +142,9 @@ def test_objects_that_are_controls_belong_to_the_take():
     api.drop_take(rig)
     assert [each.animation_data.action for each in controls] == own and poses(rig) == pytest.approx(before, abs=1e-4)
     api.play_take(rig, take=result.action)
+    toes = evaluated(rig, ["toe.L"], 30)[..., 3]
     reduced = api.reduce_keys(rig, tolerance=0.01)
-    assert miss(rig, result) < 0.01 + CLOSE
+    assert evaluated(rig, ["toe.L"], 30)[..., 3] == pytest.approx(toes, abs=0.01)
     for take in (reduced.action, result.action):
         api.delete_take(rig, take=take)
     assert bpy.data.actions.keys() == names and poses(rig) == pytest.approx(before, abs=1e-4)
