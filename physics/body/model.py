@@ -8,7 +8,7 @@ import numpy as np
 from ..maths import Array
 from ..maths.rotations import apply
 from .body import STANDARD_MASS, Body
-from .joints import Ranges, joint_ranges, torque_limits
+from .joints import Ranges, joint_ranges, natural_strength, torque_limits
 from .segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
 
 # A true foot is so light that an ankle torque meant for the ground flings it when contact is lost for one step.
@@ -64,7 +64,7 @@ def trunk_shift(body: Body, share: float) -> float:
 def build_model(body: Body, poses: Array) -> Model:
     """Fit the model around the character's own poses (n, 14, 3, 3), so that it is free to take each of them."""
     floors = np.full((COUNT, 1), _LEAST_INERTIA)
-    floors[list(FOOT)] = _LEAST_FOOT_INERTIA * max(body.footprint) ** 2
+    floors[list(FOOT)] = _LEAST_FOOT_INERTIA * max(max(body.footprint) ** 2, min(natural_strength(body), 2))
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
     body = _off_the_ground(body, poses)
     radii, colliding = _fit_capsules(body, poses)

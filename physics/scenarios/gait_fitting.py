@@ -1,7 +1,8 @@
 """From the user's cycle to a gait that a body can walk, with a warning for each thing that had to change."""
 
-import itertools
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..behaviours.walk.fit import NOTICEABLE_SHIFT, GaitFit, GaitFitter
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.take_apart import Tables
 from ..body.body import Body
+from ..body.joints import natural_strength
 from ..body.model import trunk_shift
 from ..body.segments import GRAVITY, MIRROR, PARENTS, THIGH
 from ..maths.curves import clamp
@@ -22,6 +24,7 @@ from .similarity import on_earth, retimed
 _EASY_FROUDE, _BRISK_FROUDE = 0.15, 0.38
 _QUICKEST = 0.8  # s for a cycle, beyond which hips cannot swing the legs any faster
 _TAMING = ((0.88, 1.3), (0.87, 1.6), (0.85, 1.9), (0.76, 2.2))  # the share of the last stride that is kept, and calm
+_STRONG = 3.0  # the strength for a gait that does not hold up with its own
 _GENTLE_PICKUP = 0.2  # a gait that only just stays up may not, if it is at full stride by its second step
 _FADE = 0.08  # of the cycle, over which a swing is eased onto and off the ground
 _LONGEST_STEP = 1.1  # legs, besides what the foot adds
@@ -58,12 +61,21 @@ def build_gait(
     fitter = GaitFitter(draft, retime=not any(given), longest=min(span / travel, 1.0))
     fit = fitter.first()
     if fit.strained or fit.gait.speed**2 > _BRISK_FROUDE * GRAVITY * body.leg:
-        fits = itertools.accumulate(_TAMING, lambda last, taming: fitter.tamed(last, *taming), initial=fit)
-        fit = best_proven(
-            body, cycle, (replace(each, gait=replace(each.gait, pickup=_GENTLE_PICKUP, delicate=True)) for each in fits)
-        )
+        fit = best_proven(body, cycle, _ever_tamer(fitter, fit, natural_strength(body)))
     fit = replace(fit, gait=retimed(fit.gait, 1 / tempo))
     return replace(fit.gait, warnings=(*warnings, *_changes(body, fit, travel, asked)))
+
+
+def _ever_tamer(fitter: GaitFitter, fit: GaitFit, strength: float) -> Iterator[GaitFit]:
+    def careful(fit: GaitFit, **changes: Any) -> GaitFit:
+        return replace(fit, gait=replace(fit.gait, pickup=_GENTLE_PICKUP, delicate=True, **changes))
+
+    yield careful(fit)
+    if strength < _STRONG:
+        yield careful(fit, strength=_STRONG)
+    for taming in _TAMING:
+        fit = fitter.tamed(fit, *taming)
+        yield careful(fit, strength=_STRONG)
 
 
 def _mirrored(cycle: Cycle) -> Cycle:

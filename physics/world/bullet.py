@@ -21,7 +21,7 @@ from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS
 from ..maths import Array
 from ..maths.rotations import apply, from_quaternions
 from .ground import Floor, Ground
-from .options import SUBSTEPS, SimulationOptions
+from .options import SUBSTEPS, TICK, SimulationOptions, tick_of
 from .urdf import FLOOR, urdf
 
 _ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
@@ -31,7 +31,9 @@ _FORESIGHT = 0.08  # of a shape's size at which a contact is seen coming; less l
 _MESH_FORESIGHT = 0.02  # more fills a stud's few contacts with triangles that it is only near
 _STOP_RECOVERY = 0.6  # how briskly a joint is brought back within its range; ball joints get a fifth of it
 _ANCHOR_PULL = 1e-4  # an anchor is set when a contact is first foreseen; any more would drag a landed foot back to it
-_FASTEST = 45.0  # rad/s; a joint that is any faster jumps its stop within one substep
+# A joint that is any faster jumps its stop within one substep. Bullet caps the speed before it solves the contacts, so
+# this also caps the torque that a light foot passes to the ground.
+_FASTEST = 45.0  # rad/s, for the standard body
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
 _BOUND_ITERATIONS = 50  # bindings close a loop through the legs, which takes long to settle
@@ -303,7 +305,8 @@ class Articulation:
         with scratch_file("character.urdf") as path:
             path.write_text(urdf(model, world.options.raised_plates), encoding="ascii")
             self.id: int = bullet.loadURDF(str(path), flags=flags, **self._id)
-        bullet.changeDynamics(self.id, -1, linearDamping=0, angularDamping=0, maxJointVelocity=_FASTEST, **self._id)
+        fastest = _FASTEST * TICK / tick_of(model.body)
+        bullet.changeDynamics(self.id, -1, linearDamping=0, angularDamping=0, maxJointVelocity=fastest, **self._id)
         for segment in range(COUNT):
             bullet.changeDynamics(self.id, segment - 1, lateralFriction=1, frictionAnchor=1, **self._id)
         for a, b in itertools.combinations(range(COUNT), 2):

@@ -15,7 +15,6 @@ from .take_apart import Footwork, Tables, take_apart
 
 TEMPO = (0.875, 1.13)  # of the cycle's period: the range in which a gait keeps its timing
 _FLAT, _FLATTEST = 0.16, 0.4  # of the stance
-_TAMED_STRENGTH = 3.0  # a gait that did not hold up as it was asks more of the joints than a walk does
 _LIGHT_LEGS = 0.4  # of their mass
 _UPRIGHT = 0.8  # of the trunk's lean, that the head and the arms take back
 _WADDLE = np.array([0.4, 0.6, -0.5])  # the shares of the pelvis, the abdomen and the head
@@ -55,9 +54,8 @@ class Draft:
         body, timing = self.body, self.timing
         period = self.period * clamp(by.pace * max(by.stride, 1 / self.quickening), *TEMPO)
         strikes = ((timing.strikes[0] + by.strike) % 1, (timing.strikes[1] + by.strike) % 1)
-        both = [
-            max(timing.transfer(side) + by.lift - by.strike, shortest_transfer(body, self.period)) for side in (0, 1)
-        ]
+        shortest = shortest_transfer(body, self.period)
+        both = [max(timing.transfer(side) + by.lift - by.strike, shortest) for side in (0, 1)]
         moved = Timing(strikes, ((strikes[1] + both[0]) % 1, (strikes[0] + both[1]) % 1))
         flat = min(_FLAT * calm**2, _FLATTEST) * strained
         footwork = Footwork(self.travel * by.stride, by.rock, by.narrow * body.leg, by.limp, flat)
@@ -74,10 +72,8 @@ class Draft:
         if ABDOMEN in body.rigid:
             posture[:, PELVIS, 0] -= by.waddle * over_left * _WADDLE[1]
             posture[:, ABDOMEN] = 0
-        instep = (
-            max(_LEAST_INSTEP, _INNER_EDGE - _SPARE_SOLE * body.leg / body.soles[0].half_width) * strained / calm**4
-        )
-        gait = replace(gait, strength=_TAMED_STRENGTH if calm > 1 else 1.0, leg_mass=_LIGHT_LEGS**strained)
-        return replace(
-            gait, posture=posture, legs=legs, standing=standing, mass_shift=by.shift, instep=instep, calm=calm
-        )
+        gait = replace(gait, posture=posture, legs=legs, standing=standing, mass_shift=by.shift, calm=calm)
+        if not strained:
+            return gait
+        instep = max(_LEAST_INSTEP, _INNER_EDGE - _SPARE_SOLE * body.leg / body.soles[0].half_width)
+        return replace(gait, instep=instep / calm**4, leg_mass=_LIGHT_LEGS)

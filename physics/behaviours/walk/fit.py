@@ -32,16 +32,16 @@ NOTICEABLE_SHIFT = 0.03  # m
 # For each adjustment: its bounds, the step that probes its effect, and the rad of leg error that a unit is worth.
 _TERMS = {
     "shift": (-2.2, 1.6, 0.15, 0.008),
-    "strike": (-0.04, 0.06, 0.006, 0.3),
-    "lift": (-0.06, 0.03, -0.006, 0.3),
+    "strike": (-0.07, 0.06, 0.006, 0.3),
+    "lift": (-0.08, 0.03, -0.006, 0.3),
     "lean": (-0.2, 0.2, 0.02, 0.45),
     "stride": (0.35, 1.0, -0.03, 0.26),
-    "bend": (0.4, 1.6, -0.1, 0.06),
+    "bend": (0.2, 1.6, -0.1, 0.06),
     "rock": (0.2, 1.0, -0.12, 0.06),
     "narrow": (0.0, 0.3, 0.02, 0.1),
     "waddle": (0.0, 0.2, 0.03, 0.4),
     "pace": (0.85, 1.15, -0.03, 0.35),
-    "limp": (-0.12, 0.12, 0.015, 0.15),
+    "limp": (-0.15, 0.15, 0.015, 0.15),
 }
 _LOW, _HIGH, _PROBE, _PRICE = np.array([_TERMS[name] for name in Adjustments._fields]).T
 _NEUTRAL = np.array(Adjustments())
@@ -49,7 +49,8 @@ _SHIFT, _STRIDE, _ROCK = map(Adjustments._fields.index, ("shift", "stride", "roc
 _CONTACTS, _VISIBLE = [1, 2], list(range(3, len(_NEUTRAL)))
 _GOOD_ENOUGH = np.radians(9)  # RMS leg error within which nothing visible is changed
 _SLIGHT = np.radians(1.7)  # of leg error, which is not worth a noticeable shift of mass
-_SETTLED = 0.015  # the share of the error that a round must gain, for another to be tried
+_UNLIKE, _BARGAIN = np.radians(15), 0.35  # beyond this error, adjustments cost only this share of their price
+_SETTLED = 0.005  # the share of the error that a round must gain, for another to be tried
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
 _LEGS = list(THIGH + SHIN + FOOT)
@@ -79,6 +80,7 @@ class GaitFitter:
         """`retime` lets the contacts move. `longest` is the share of the stride that the legs can span."""
         self._draft, self._hidden, self._high = draft, [_SHIFT, *_CONTACTS * retime], _HIGH.copy()
         self._high[_STRIDE] = max(longest, _LOW[_STRIDE] - _PROBE[_STRIDE])
+        self._price = _PRICE
         self._shown = world_rotations(from_vectors(draft.tables.posture))
         self._wanted = leg_directions(draft.body, self._shown[..., 2][:, _LEGS])
 
@@ -93,7 +95,11 @@ class GaitFitter:
         residuals, starts = self._residuals(strained=True), np.tile(_NEUTRAL, (5, 1))
         starts[:, _SHIFT], starts[:, _STRIDE] = unknowns[_SHIFT], np.linspace(0.9, 0.5, len(starts)) * high[_STRIDE]
         unknowns = min([unknowns, *np.maximum(starts, _LOW)], key=lambda start: np.linalg.norm(residuals(start)))
-        return self._finished(_descend(residuals, unknowns, self._hidden + _VISIBLE, high, rounds=5)[0], strained=True)
+        unknowns, error = _descend(residuals, unknowns, self._hidden + _VISIBLE, high, rounds=5)
+        if error > _UNLIKE:
+            self._price = _PRICE * _BARGAIN
+            unknowns, _ = _descend(residuals, unknowns, self._hidden + _VISIBLE, high, rounds=4)
+        return self._finished(unknowns, strained=True)
 
     def tamed(self, fit: GaitFit, share: float, calm: float) -> GaitFit:
         """One that is easier to walk: with a share of that one's stride and rocking, and its bounce calmed."""
@@ -106,7 +112,9 @@ class GaitFitter:
     def _residuals(self, strained: bool, calm: float = 1.0) -> Residuals:
         def residuals(unknowns: Array) -> Array:
             gait = self._draft.gait(Adjustments(*unknowns.tolist()), strained, calm)
-            return np.concatenate([_leg_errors(self._draft.body, gait, self._wanted), _PRICE * (unknowns - _NEUTRAL)])
+            return np.concatenate(
+                [_leg_errors(self._draft.body, gait, self._wanted), self._price * (unknowns - _NEUTRAL)]
+            )
 
         return residuals
 
@@ -135,7 +143,7 @@ def _descend(residuals: Residuals, unknowns: Array, free: list[int], high: Array
         probes, before = np.diag(_PROBE)[free], np.linalg.norm(current)
         slopes = np.column_stack([(residuals(unknowns + probe) - current) / probe.sum() for probe in probes])
         # Each failure narrows the region in which the slopes are trusted.
-        for reach in np.outer((20, 3, 1), np.abs(_PROBE)):
+        for reach in np.outer((20, 6, 2, 0.7), np.abs(_PROBE)):
             bounds = np.maximum(_LOW - unknowns, -reach)[free], np.minimum(high - unknowns, reach)[free]
             move = np.zeros_like(unknowns)
             move[free] = lsq_linear(slopes, -current, bounds, method="bvls").x
