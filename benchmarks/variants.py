@@ -22,14 +22,14 @@ def _hips(rig: Any, roles: dict[str, str], frame: float) -> tuple[Any, float, fl
     """Where the hips are, their height above the lower ankle, and the leg's length, as Blender evaluates them."""
     scene: Any = bpy.context.scene
     scene.frame_set(round(frame))
-    joints = np.array(
-        [
-            [rig.matrix_world @ rig.pose.bones[roles[part + side]].head for part in ("thigh", "shin", "foot")]
-            for side in ("_l", "_r")
-        ]
-    )
+    legs = []
+    for side in ("_l", "_r"):
+        bones = [rig.pose.bones[roles[part + side]] for part in ("thigh", "shin", "foot") if part + side in roles]
+        ends = [bone.head for bone in bones] + [bones[-1].tail] * (len(bones) < 3)
+        legs.append([rig.matrix_world @ end for end in ends])
+    joints = np.array(legs)
     hips = joints[:, 0].mean(axis=0)
-    return hips, hips[2] - joints[:, 2, 2].min(), np.linalg.norm(np.diff(joints, axis=1), axis=2).sum() / 2
+    return hips, hips[2] - joints[:, -1, 2].min(), np.linalg.norm(np.diff(joints, axis=1), axis=2).sum() / 2
 
 
 def attempt(variant: Any, rig: Any, seconds: float) -> tuple[str, str]:
@@ -59,6 +59,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--seeds", type=int, nargs="+", help="these seeds only")
     parser.add_argument("--seconds", type=float, default=15, help="the length of each take")
+    parser.add_argument("--handmade", action="store_true", help="with simple skeletons and hand-made IK")
     given = parser.parse_args()
     # The generator belongs to the tests.
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -67,7 +68,7 @@ def main() -> int:
     outcomes: Counter[str] = Counter()
     for seed in given.seeds or range(given.first, given.first + given.count):
         with quiet():
-            variant, rig = load_variant(seed)
+            variant, rig = load_variant(seed, handmade=given.handmade)
             outcome, remark = attempt(variant, rig, given.seconds)
         outcomes[outcome] += 1
         print(f"{seed:4} {outcome:8} {variant.traits['build']}, {variant.traits['gait']}: {remark}", flush=True)

@@ -58,6 +58,15 @@ CHANCES = {
     "controls": 0.25, "all deform": 0.5, "detached feet": 0.15, "no root": 0.3, "no toes": 0.2, "no fingers": 0.5,
     "no hands": 0.1, "no collars": 0.2, "no neck": 0.15, "no head": 0.07,
 }  # fmt: skip
+# Drawn only for a hand-made variant. IK is added in Blender, to a rig that has feet.
+SIMPLE = {
+    "no feet": ("foot", "toe", "shin twist"),
+    "no knees": ("shin", "foot", "toe", "thigh twist"),
+    "one trunk bone": ("abdomen", "chest"),
+    "thighs from one point": (),
+}
+HANDMADE = {"skeleton": (None, None, *SIMPLE), "ik": (False, True)}
+PLAIN = {"axes": "along", "detached feet": False, "controls": False, "twists": None, "object": "plain"}
 FEW_KEYS = 8  # in a cycle
 
 
@@ -107,7 +116,7 @@ class Variant:
         )
 
 
-def make_variant(seed, body_seed=None, **fixed):
+def make_variant(seed, body_seed=None, handmade=False, **fixed):
     """`fixed` overrides traits. Fitting a walk to a body is the slow part, so tests may share a `body_seed`."""
     rng, body_rng = (
         np.random.default_rng([seed, 0]),
@@ -116,10 +125,16 @@ def make_variant(seed, body_seed=None, **fixed):
     traits = {"build": _pick(body_rng, ["adult"] * 3 + list(BUILDS)), "gait": _pick(body_rng, ["natural", *GAITS])}
     traits |= {name: _pick(rng, options) for name, options in CHOICES.items()}
     traits |= {name: bool(rng.random() < chance) for name, chance in CHANCES.items()}
+    if handmade:
+        traits |= {name: _pick(rng, options) for name, options in HANDMADE.items()} | PLAIN
     traits |= {name.replace("_", " "): value for name, value in fixed.items()}
     proportions = _varied(Proportions(), BUILDS[traits["build"]], body_rng, 0.06)
+    if traits.get("skeleton") == "thighs from one point":
+        track, proportions = 0.8 * proportions.hip_width / 1e-4, replace(proportions, hip_width=1e-4)
     style = _varied(WalkStyle(), GAITS[traits["gait"]], body_rng, 0.04)
     style = replace(style, period=style.period * np.sqrt(proportions.leg / Proportions().leg))
+    if traits.get("skeleton") == "thighs from one point":
+        style = replace(style, track=track)
 
     length = round(style.period * traits["fps"])
     frames = np.arange({"no repeat": length, "several": int(2.6 * length)}.get(traits["keys"], length + 1), dtype=float)
@@ -240,8 +255,12 @@ def _remove_bones(nodes, traits, skin):
         "no collars": ("shoulder",), "no neck": ("neck",), "no head": ("head", "neck", "hair"), "no root": ("root",),
     }  # fmt: skip
     gone = tuple(prefix for trait, group in prefixes.items() if traits[trait] for prefix in group)
+    gone += SIMPLE.get(traits.get("skeleton"), ())
     for key in [key for key in nodes if key.startswith(gone)]:
-        heir = nodes.pop(key).parent
+        node = nodes.pop(key)
+        heir = node.parent
+        if traits.get("skeleton") == "no knees" and key.startswith("shin."):
+            nodes[heir].length += node.length
         for node in nodes.values():
             node.parent = heir if node.parent == key else node.parent
         skin |= {name: (rest, heir) for name, (rest, carrier) in skin.items() if carrier == key}

@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from handmade_ik import KINDS, add_ik
 from mathutils import Matrix, Vector
 from variant_generator import make_variant
 
@@ -42,6 +43,8 @@ def load_variant(seed, **fixed):
         _add_mesh(rig, variant, to_armature, units)
     _animate(rig, variant, to_armature, stands.to_3x3() @ Vector((0, -variant.speed / fps, 0)))
     bpy.context.view_layer.update()
+    if variant.traits.get("ik") and "foot_l" in variant.roles:
+        add_ik(rig, variant.roles, list(KINDS)[seed % len(KINDS)])
     return variant, rig
 
 

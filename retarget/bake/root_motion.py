@@ -33,6 +33,10 @@ def choose_carrier(character: RiggedCharacter, asked: str) -> tuple[str, list[st
     moved = np.ptp(character.reading.samples.objects[:, :3, 3], axis=0).max() * character.measured.scale
     if moved > TRAVELS * character.body.leg and not character.rig.constraints:
         return "OBJECT", []
+    if character.measured.unweighted and not character.rig.constraints:
+        return "OBJECT", [
+            "Part of the mesh follows no bone and would be left behind, so the object carries the travel."
+        ]
     return "ROOT" if has_root else "HIPS", []
 
 

@@ -17,6 +17,7 @@ from .values import changed
 
 MOST_VERTICES = 150_000  # denser characters are thinned, as weights can only be read one vertex at a time
 BATCH = 2000  # vertices read between pauses
+HOLDING = ("CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "ARMATURE")
 
 
 def _is_skinned(mesh: Any, rig: Any) -> bool:
@@ -24,10 +25,24 @@ def _is_skinned(mesh: Any, rig: Any) -> bool:
     return by_parent or any(m.type == "ARMATURE" and m.object == rig for m in mesh.modifiers)
 
 
-def _carrying_bone(mesh: Any, rig: Any) -> str | None:
-    while mesh.parent not in (None, rig):
-        mesh = mesh.parent
-    return mesh.parent_bone if mesh.parent == rig and mesh.parent_type == "BONE" else None
+def _carrying_bone(subject: Any, rig: Any, seen: tuple[Any, ...] = ()) -> str | None:
+    """The bone that an object rides on, through any parents and constraints."""
+    if subject is None or subject == rig or subject in seen:
+        return None
+    holding = [each for each in subject.constraints if each.type in HOLDING and each.enabled and each.influence > 0.5]
+    for holder in (each for constraint in holding[::-1] for each in getattr(constraint, "targets", [constraint])):
+        if bone := holder.subtarget if holder.target == rig else _carrying_bone(holder.target, rig, (*seen, subject)):
+            return str(bone)
+    parent = subject.parent
+    if parent == rig:
+        return subject.parent_bone if subject.parent_type == "BONE" else None
+    if parent and parent.type == "MESH" and subject.parent_type.startswith("VERTEX") and _is_skinned(parent, rig):
+        vertices = parent.data.vertices[subject.parent_vertices[0] :][:1]
+        weights = [
+            (each.weight, parent.vertex_groups[each.group].name) for vertex in vertices for each in vertex.groups
+        ]
+        return max((each for each in weights if each[1] in rig.data.bones), default=(0, None))[1]
+    return _carrying_bone(parent, rig, (*seen, subject))
 
 
 def read_skin(stage: Stage, index: dict[str, int], frame: float) -> Steps[Skin]:
@@ -58,6 +73,7 @@ def read_skin(stage: Stage, index: dict[str, int], frame: float) -> Steps[Skin]:
         np.concatenate([part.points for part in parts]),
         vstack([part.weights for part in parts], format="csr"),
         np.concatenate([part.rigid for part in parts]),
+        sum(part.unweighted for part in parts),
     )
 
 
@@ -67,7 +83,7 @@ class _MeshCopy(NamedTuple):
     data: Any
     matrix: Array
     bones: dict[int, int]  # by vertex group
-    carrier: int | None  # the bone that it is parented to, if it is not skinned
+    carrier: int | None  # the bone that it rides on, if it is not skinned
 
 
 def _copy_mesh(mesh: Any, rig: Any, index: dict[str, int], undo: ExitStack) -> _MeshCopy:
@@ -101,4 +117,5 @@ def _weighted(points: Array, entries: Array, bone_count: int, rigid: bool) -> Sk
     weights = csr_matrix((values, (rows.astype(int), columns.astype(int))), shape=(len(points), bone_count))
     totals = np.asarray(weights.sum(axis=1)).ravel()
     moved = totals > 0
-    return Skin(points[moved], csr_matrix(diags(1 / totals[moved]) @ weights[moved]), np.full(moved.sum(), rigid))
+    weights = csr_matrix(diags(1 / totals[moved]) @ weights[moved])
+    return Skin(points[moved], weights, np.full(moved.sum(), rigid), int((~moved).sum() * moved.any()))

@@ -12,7 +12,8 @@ from ...physics.maths import Array
 class Skin:
     points: Array  # (vertices, 3) in the world, with the rig in its rest pose
     weights: csr_matrix  # (vertices, bones); each row sums to one
-    rigid: Array  # (vertices,) bool: of a mesh that is parented to a bone, which may be a body part or a prop
+    rigid: Array  # (vertices,) bool: of a mesh that rides on a bone, which may be a body part or a prop
+    unweighted: int = 0  # more vertices, which follow no bone although others of their mesh do
 
     @classmethod
     def empty(cls, bones: int) -> "Skin":

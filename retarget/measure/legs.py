@@ -99,7 +99,10 @@ def _add_foot(rig: Rig, side: str) -> Rig:
     if not shoe.any():  # the sole is then measured from the end of the bone
         points, weights = np.vstack([skin.points, frame[:3, 3] + along * length]), skin.weights.copy()
         weights.resize(len(points), weights.shape[1])
-        rig, shoe = (skeleton, roles, Skin(points, weights, np.append(skin.rigid, False))), np.append(shoe, True)
+        rig, shoe = (
+            (skeleton, roles, replace(skin, points=points, weights=weights, rigid=np.append(skin.rigid, False))),
+            np.append(shoe, True),
+        )
     return _add(rig, "foot" + side, bone, ankle, shoe)
 
 

@@ -44,6 +44,7 @@ class Measured:
     planted: Array  # (samples, 2) bool: the foot lies flat
     feet: tuple[FootShape, ...]
     floor: float  # the height at which the soles stand
+    unweighted: int  # vertices that follow no bone
     warnings: tuple[str, ...]
 
     def clip(self, interval: float) -> Clip:
@@ -139,6 +140,7 @@ def measure(
         planted=frames.planted,
         feet=tuple(feet),
         floor=float(np.mean(ankles - [sole.depth for sole in soles])),
+        unweighted=skin.unweighted,
         warnings=(*warnings, *said),
     )
 

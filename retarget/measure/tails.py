@@ -14,6 +14,7 @@ from .shapes import FEWEST_POINTS
 
 SHORTEST = 0.6  # legs behind the hips
 SLENDER = 0.5  # its width over its length, at most; a skirt or a cape is wider
+TIP = 0.97  # of its length, from which its vertices are its tip
 DENSITY = 1000.0  # kg/m³
 HEAVIEST = 0.2  # of the rest of the body
 
@@ -45,10 +46,11 @@ def find_tail(anatomy: Anatomy, skin: Skin, seats: Array, unrest: Array, leg: fl
 
 
 def _measured(anatomy: Anatomy, root: int, seats: Array, points: Array, owners: Array) -> Tail:
-    far = int(np.linalg.norm(points - seats[root, :3, 3], axis=1).argmax())
+    reach = np.linalg.norm(points - seats[root, :3, 3], axis=1)
+    far, end = int(reach.argmax()), points[reach > TIP * reach.max()].mean(axis=0)
     chain = [int(owners[far]), *anatomy.ancestors(owners[far])]
     chain = chain[chain.index(root) :: -1]
-    joints = np.vstack([seats[chain, :3, 3], points[far]])
+    joints = np.vstack([seats[chain, :3, 3], end])
     links = np.diff(joints, axis=0)
     offsets = points[:, None] - joints[:-1]
     along = np.clip(dot(offsets, links) / (dot(links, links) + 1e-12), 0, 1)
@@ -57,7 +59,7 @@ def _measured(anatomy: Anatomy, root: int, seats: Array, points: Array, owners: 
     radii = np.array([np.median(gaps[nearest == link, link]) if link in nearest else 0.0 for link in range(len(links))])
     masses = DENSITY * np.pi * radii**2 * np.linalg.norm(links, axis=1) + 1e-9
     centre = np.average(joints[:-1] + links / 2, axis=0, weights=masses)
-    tip = move(np.linalg.inv(seats[chain[-1]]), points[far])
+    tip = move(np.linalg.inv(seats[chain[-1]]), end)
     return Tail(tuple(chain), np.append(radii, radii[-1]), tip, float(masses.sum()), centre)
 
 
