@@ -241,7 +241,7 @@ def empties(limb, parented=False):
     limb.constrain(limb.end, "COPY_ROTATION", target)
 
 
-def second_chain(limb):
+def second_chain(limb, tracking=False):
     """As Auto-Rig Pro and the first Rigify: the body copies a hidden chain, and only the controls have shapes."""
     bones, own, hip = limb.rig.data.bones, (limb.upper, limb.lower), limb.rig.data.bones[limb.upper].parent.name
     joints = [limb.head(name) for name in (*own, limb.end)]
@@ -253,6 +253,10 @@ def second_chain(limb):
     ankle = limb.bone("ankle", joints[2], parent=roll, like=limb.rest)
     for name, parent, joint, rest in zip(own, (thigh, shin), joints, rests, strict=False):
         limb.constrain(name, "COPY_TRANSFORMS", limb.bone(f"for {name}", joint, parent=parent, like=rest))
+    if tracking:  # the thigh leaves its twist out
+        constraints = limb.rig.pose.bones[own[0]].constraints
+        constraints.remove(constraints[-1])
+        limb.constrain(own[0], "DAMPED_TRACK", shin)
     limb.constrain(limb.end, "COPY_ROTATION", ankle)
     limb.upper, limb.lower = thigh, shin
     limb.ik(shin, ankle, parent=limb.top)
@@ -299,6 +303,7 @@ KINDS = {
     "parented empties": partial(empties, parented=True),
     "hock": hock,
     "second chain": second_chain,
+    "tracked chain": partial(second_chain, tracking=True),
 }
 
 

@@ -24,6 +24,7 @@ from .playback import Playback, play
 from .root_motion import carry, choose_carrier
 
 FAITHFUL = 0.012  # legs: the most that is not worth a warning
+MOST_LIMBS = 3  # that are bypassed by themselves: what holds more of them holds the trunk too
 LONG = 5000  # frames, from which the keys need the room that fitting them took
 
 
@@ -69,8 +70,8 @@ def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loo
     curves, error = keys.curves, keys.error
     if error > FAITHFUL * character.body.leg:
         warnings.append(
-            f"The baked rig is up to {error * 100:.1f} cm from the simulation. Look for uneven scale on the armature "
-            "or its bones, and for constraints that limit the body's bones."
+            f"The baked rig is up to {error * 100:.1f} cm from the simulation, at {keys.worst}. Look for uneven scale "
+            "on the armature or its bones, and for constraints that limit the body's bones or turn two together."
         )
     joints = playback.parts[:, :COUNT, :3, 3] / character.measured.scale
     if len(frames) > LONG:
@@ -98,7 +99,7 @@ def _fit_keys(
 
     best = yield from attempt(character, {})
     first = best[0]
-    for freed in [{-1}] if -1 in first.failed else [first.failed, {-1}]:
+    for freed in [{-1}] if -1 in first.failed or len(first.failed) > MOST_LIMBS else [first.failed, {-1}]:
         if best[0].failed and ((way := bypass(stage, character, freed)).switches or way.driven):
             keys, mode, warnings = yield from attempt(way.character, way.switches)
             keys.curves.update(relayed(keys.curves, way.driven))

@@ -33,6 +33,7 @@ class FittedKeys:
     curves: Curves  # the rig's
     objects: dict[Any, Curves]  # those of each object that is one of its controls
     error: float  # m from the simulation
+    worst: str  # in words, the bone that is furthest
     failed: set[int]  # the limbs, as a `Seat` numbers them, that are too far from it to use
 
 
@@ -141,7 +142,11 @@ def fit_curves(
     )
     usable = USABLE_MISS * character.body.stature / scale
     failed = {goal.limb for goal, miss in counted if miss > (goal.lever * USABLE_TURN or usable)}
-    keys = FittedKeys(kept, {}, float(max(miss for _, miss in counted)) * scale, failed)
+    goal, miss = max(counted, key=lambda each: each[1])
+    worst = f"'{names[goal.bone]}'" + (
+        f", which is turned {np.degrees(miss / goal.lever):.0f}° off" if goal.lever else ""
+    )
+    keys = FittedKeys(kept, {}, float(miss) * scale, worst, failed)
     for node, basis in solved.items():
         if node < len(names):
             keys.curves.update((yield from aside(bone_curves, names[node], modes[node], basis)))

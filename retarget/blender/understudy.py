@@ -9,7 +9,7 @@ import bpy
 from .actions import bone_path, owner_path
 from .stage import Stage
 
-WORTH_COPYING = 200  # bones that can be spared
+WORTH_COPYING = 50  # bones that can be spared
 
 
 @contextmanager
