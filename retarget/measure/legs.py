@@ -40,7 +40,10 @@ def whole_legs(
     for side in SIDES:
         if not _has_foot(rig, side):
             rig = _add_foot(rig, side)
-            warnings.append("The legs have no feet that bend, so each is simulated with a small sole at its end.")
+            warnings.append(
+                "The legs have no feet that bend, so each is simulated with a small sole at its end. "
+                "A modelled shoe tilts with its leg, and may dip into the floor."
+            )
         if "shin" + side not in roles:
             rig = _add_knee(rig, side)
             warnings.append(

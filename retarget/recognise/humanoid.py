@@ -188,7 +188,7 @@ def _require_biped(figure: Figure, legs: Pair) -> None:
     hips, feet = girdle_and_paws(legs)
     leg = np.linalg.norm(hips - feet, axis=-1)
     for pair in find_pairs(figure, ARM, {}, taken) + find_pairs(figure, LEG, {}, taken):
-        if pair.merit + STANDS * (pair.bones >= figure.real).any() < LEAST_MERIT or pair.length < legs.length / 2:
+        if pair.merit + STANDS * (legs.bones >= figure.real).any() < LEAST_MERIT or pair.length < legs.length / 2:
             continue
         shoulders, paws = girdle_and_paws(pair)
         up, back = unit(hips - feet + shoulders - paws), shoulders - hips
