@@ -12,7 +12,7 @@ from ..maths.rotations import about
 from .body import Sole
 
 YAW, SLOPE, CAMBER = 3, 4, 5
-_MOST_ROCK, _HIGHEST_ROCK = 1.4, 0.14  # rad, and the legs by which that may raise the ankle
+_MOST_ROCK, _HIGHEST_ROCK = 1.4, 0.21  # rad, and the legs by which that may raise the ankle
 _ROUNDING = 0.3  # rad of pitch over which the pivot passes from heel to ball in mid-air
 
 

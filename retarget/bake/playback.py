@@ -12,7 +12,7 @@ from ...physics.maths.curves import look_up
 from ...physics.maths.rotations import from_quaternions
 from ...physics.maths.transforms import Z, compose, dot, split, turn, unit, yaw
 from ...physics.motion.take import Take
-from ..measure.parts import TAIL, TOE, all_parts, bend_toes, measure_tips, raise_tail, tail_points
+from ..measure.parts import TAIL, TOE, all_parts, bend_toes, held_tips, measure_tips, raise_tail, tail_points
 from .character import RiggedCharacter
 
 ROOT_EASE = 0.15  # s, the time constant of the root's heading and height; the body's own motion is not touched
@@ -47,6 +47,7 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
     if walk := character.walk:
         for tip, frames in enumerate(walk.tips.swapaxes(0, 1)):
             tips[:, tip, :3, :3] = split(walk.loop.play_transforms(frames, phase))[0]
+    tips = held_tips(character.measured, tips)
     for side, foot in enumerate(FOOT):
         toe = TOE[side] - COUNT
         shape, sole = character.measured.feet[side], character.body.soles[side]

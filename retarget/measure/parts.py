@@ -97,13 +97,18 @@ def measure_tips(measured: Measured) -> Array:
             side = FOOT.index(segment)
             straight = measured.feet[side].straight
             zero = mean_rotation(rotations[measured.planted[:, side]]) if straight is None else straight
-            if measured.feet[side].stiff:
-                rotations = np.broadcast_to(zero, rotations.shape)
         else:
             zero = mean_rotation(rotations)
         turned = rotations @ zero.T
         twists = COUNT + tip in TWIST
         tips[:, tip] = compose(turn(Z, yaw(turned)) if twists else turned, local[:, :3, 3].mean(axis=0) * (not twists))
+    return tips
+
+
+def held_tips(measured: Measured, tips: Array) -> Array:
+    """With toes straight, if this body's feet rock on their tips."""
+    tips = tips.copy()
+    tips[:, [toe - COUNT for toe, foot in zip(TOE, measured.feet, strict=True) if foot.stiff], :3, :3] = np.eye(3)
     return tips
 
 
@@ -137,8 +142,8 @@ def bend_toes(foot: Array, toe: Array, shape: FootShape, sole: Sole, floor: Arra
     along = toe[:, :3, :3] @ X
     level = stable.arctan2(-dot(normal, along), dot(normal, np.cross(along, Y)))
     aloft = clearance / (TOE_CLEARANCE * (sole.tip - sole.heel))
-    # Under a standing foot they lie flat, whatever the cycle had them doing at the phase where it paused.
-    flat = (1 - aloft) * np.clip(1 - np.abs(normal[:, 0]) / STANDING_PITCH, 0, 1)
+    # While the ball is down they lie flat, whatever the cycle has them doing.
+    flat = (1 - aloft) * np.clip(1 - normal[:, 0] / STANDING_PITCH, 0, 1)
     low, high = np.minimum(level, 0) * flat, np.clip(level, 0, np.pi / 2) + TOE_FLICK * aloft
     for _ in range(BISECTIONS):
         lift = (low + high) / 2

@@ -16,6 +16,7 @@ PUSH_OFF = np.radians([15, 45])
 CANDIDATES = 120  # edges tried along the foot
 MOST_POINTS = 600  # the lowest, of a dense mesh
 SINK_COST, HOVER_COST = 0.3, 1.5  # against sliding by the same amount
+ALOFT_COST = 0.05  # legs of sliding that are as bad as being off the ground throughout
 GIVE = 0.0042  # legs that a loaded sole sinks, as flesh does; a rounded one then stands on more than a point
 TOUCH, DEEPEST = 0.003, 0.0085  # legs over the ground that count as on it, and under it that show
 ROCKER = 0.08  # legs: the height up to which a mesh can meet the ground as it rocks
@@ -129,6 +130,7 @@ def _best_edge(foot: FootShape, depth: float, angles: Array, leg: float) -> floa
     slide = np.where(np.isinf(slide), 0, slide).sum(axis=1)
     hover, sink = lowest.max(axis=(1, 2)), -lowest.min(axis=(1, 2))
     costs = slide + HOVER_COST * hover.clip(0) + SINK_COST * (sink + 4 * (sink - DEEPEST * leg).clip(0))
+    costs += ALOFT_COST * leg * (lowest > TOUCH * leg).mean(axis=(1, 2))  # or hovering would hide all sliding
     return float(edges.ravel()[costs.argmin()])
 
 

@@ -24,7 +24,7 @@ from ..blender.clock import action_fps
 from ..blender.provenance import Origin, current_bake, recall
 from ..blender.stage import staged
 from .measure import Measured
-from .parts import Loop, measure_tips
+from .parts import Loop, held_tips, measure_tips
 from .reading import Reading, read, sample_times, uncover
 from .spare_actions import playing, spare_walk
 from .walk_names import named_as_walks
@@ -48,7 +48,7 @@ class Walk:
     @property
     def tips(self) -> Array:
         """(samples, 6, 4, 4), of which only the rotations carry over to another body."""
-        tips = measure_tips(self.measured)
+        tips = held_tips(self.measured, measure_tips(self.measured))
         return REFLECTION @ tips[:, np.arange(tips.shape[1]) ^ 1] @ REFLECTION if self.mirrored else tips
 
     @property
