@@ -16,7 +16,7 @@ from ..maths import Array, stable
 from ..simulation.character import Character
 from ..simulation.simulation import Branch, Simulation
 
-_BUDGET = 110.0  # simulated seconds for each push; a count, not a time limit, so that the result is repeatable
+_BUDGET = 70.0  # simulated seconds for each push; a count, not a time limit, so that the result is repeatable
 _HORIZON = 3.5  # s after a push by which an attempt must be calm
 _BLAME = 6.0  # s after a push within which a fall is its doing
 _CALM = 0.7  # s without a wary step

@@ -218,7 +218,7 @@ class Character:
         warnings = []
         strength = float(np.max(self._strength[:, 1])) if isinstance(self._strength, np.ndarray) else self._strength
         if self.conditions.strength is None and strength != 1:
-            raised = f"This body is heavy for its legs, so its Strength is raised to {strength:.1f}. A person's is 1."
+            raised = f"This body needs more than usual, so its Strength is raised to {strength:.1f}. A person's is 1."
             warnings.append(raised)
         ends = [*(time for _, time in self.events.switches[1:]), self.recorder.time]
         spans = tuple(Span(name, time, end) for (name, time), end in zip(self.events.switches, ends, strict=False))

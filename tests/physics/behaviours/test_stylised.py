@@ -56,7 +56,7 @@ def test_a_slow_wide_gait_is_made_to_hold_and_says_how():
     trial, said = try_gait(body, cycle, gait), " ".join(gait.warnings)
     assert trial.trouble == 0 and trial.error < np.radians(12)
     assert TEMPO[0] - 1e-9 <= gait.period / cycle.period <= TEMPO[1]
-    assert "cm closer together" in said and "the trunk rolls" in said and "in the hips, not the legs" in said
+    assert f"lasts {gait.period:.2f} s" in said and "the trunk rolls" in said and "in the hips, not the legs" in said
 
 
 def test_large_soles_walk_over_twisted_ground():
