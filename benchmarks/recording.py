@@ -68,6 +68,9 @@ def record(character: Character, frames: Iterable[float], rate: float, unit: flo
     for end, start in (tails | ENDS).items():
         if (end not in joints or end == start) and start in joints:
             joints[end] = joints[start] + poses[start][:, :3, 1] * bones[start].bone.length * unit
+    for side in SIDES:  # a leg of one bone has its knee halfway down
+        if "shin" + side in bones and bones["shin" + side] == bones.get("thigh" + side):
+            joints["shin" + side] = (joints["thigh" + side] + joints["foot" + side]) / 2
     rotations = {role: p[:, :3, :3] / np.linalg.norm(p[:, :3, :3], axis=1, keepdims=True) for role, p in poses.items()}
     vertices = [np.array(foot) * unit for foot in zip(*points, strict=True)]
     return Recording(rate, joints, rotations, dict(zip(SIDES, vertices, strict=False)))

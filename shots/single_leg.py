@@ -15,8 +15,9 @@ from ..physics.behaviours.jump.single_leg.motion import STEP, LegMotion, simulat
 from ..physics.maths import Array, stable
 from ..physics.maths.transforms import compose
 from ..retarget.blender import actions
+from ..retarget.blender.actions import Curves
 from ..retarget.blender.clock import key_frames, scene_fps
-from ..retarget.blender.keys import Curves, transform_curves, write_action
+from ..retarget.blender.keys import transform_curves, write_action
 from ..retarget.blender.lending import lend
 from ..retarget.blender.provenance import Provenance, remember, walk_of
 from ..takes.playing import release, stop

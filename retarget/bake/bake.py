@@ -10,8 +10,9 @@ from ...runtime.background import aside, complete
 from ...runtime.memory import return_freed
 from ...runtime.progress import Steps
 from ..blender import actions
+from ..blender.actions import Curves
 from ..blender.clock import key_frames, scene_fps
-from ..blender.keys import Curves, draft, repeat, write_action, write_action_steps
+from ..blender.keys import draft, repeat, write_action, write_action_steps
 from ..blender.lending import give_back, lend
 from ..blender.provenance import Origin, Provenance, active_action, remember
 from ..blender.relays import relayed

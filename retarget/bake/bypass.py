@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..blender import actions
-from ..blender.actions import Address
-from ..blender.keys import Curves
+from ..blender.actions import Address, Curves
 from ..blender.stage import Stage
 from ..blender.wiring import transform_drivers
 from .binding import bind_bones

@@ -12,8 +12,8 @@ import numpy as np
 from ...physics.maths import Array
 from ...runtime.background import pause
 from ...runtime.progress import Steps
-from ..blender.actions import bone_path
-from ..blender.keys import Curves, key_count, transform_curves, write_action_steps
+from ..blender.actions import Curves, bone_path
+from ..blender.keys import key_count, transform_curves, write_action_steps
 from ..blender.stage import Stage, read_matrices, stilled
 
 Poses = Mapping[int, Array]  # (rows, 4, 4) for each of some nodes; one row stands for all

@@ -11,7 +11,7 @@ from ...physics.maths.transforms import invert
 from ...runtime.background import aside
 from ...runtime.progress import Steps
 from ..blender import actions
-from ..blender.keys import Curves
+from ..blender.actions import Curves
 from ..blender.stage import CHANNELS, Stage
 from ..blender.understudy import understudy
 from .binding import Seat

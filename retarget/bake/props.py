@@ -11,8 +11,9 @@ from scipy.spatial.transform import Rotation, Slerp
 from ...physics.maths import Array
 from ...physics.maths.transforms import compose, invert, split
 from ..blender import actions
+from ..blender.actions import Curves
 from ..blender.clock import key_frames, scene_fps
-from ..blender.keys import Curves, write_action
+from ..blender.keys import write_action
 from ..blender.lending import give_back, lend
 from ..blender.objects import viewed
 from ..blender.provenance import Origin, Provenance, active_action, remember

@@ -8,7 +8,8 @@ import numpy as np
 from ...physics.maths import Array
 from ...physics.maths.transforms import compose, invert, split
 from ...runtime.progress import Steps
-from ..blender.keys import Curves, transform_curves
+from ..blender.actions import Curves
+from ..blender.keys import transform_curves
 from ..blender.sample import sample_frames
 from ..blender.stage import CHANNELS, Stage
 from .character import RiggedCharacter

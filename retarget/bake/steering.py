@@ -12,8 +12,8 @@ from ...physics.maths.transforms import invert
 from ...runtime.background import aside, pause
 from ...runtime.progress import Steps
 from ..blender import actions
+from ..blender.actions import Curves
 from ..blender.hierarchy import Link
-from ..blender.keys import Curves
 from ..blender.stage import CHANNELS, Stage
 from ..blender.understudy import understudy
 from ..blender.wiring import Chain, Wiring

@@ -7,7 +7,10 @@ from typing import Any
 
 import bpy
 
+from ...physics.maths import Array
+
 Address = tuple[str, int]  # a curve's data path and index
+Curves = dict[Address, Array]  # a value for each frame, or just one
 
 SLOTTED = bpy.app.version >= (4, 4, 0)
 SETTINGS = "surefoot."  # the start of the path of a setting that the user has keyed in the panel

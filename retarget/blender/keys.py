@@ -12,9 +12,7 @@ from ...physics.maths.transforms import dot, split, to_quaternions, unit
 from ...runtime.background import drained, holding, pause
 from ...runtime.progress import Steps
 from . import actions
-from .actions import Address
-
-Curves = dict[Address, Array]  # a value for each frame, or just one
+from .actions import Address, Curves
 
 LINEAR = 1  # Blender's number for that interpolation
 SEAM = 1e-4  # ends of a looping channel that differ by less are meant to be equal

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .actions import Address, bone_path, owner_path
-from .keys import Curves
+from .actions import Address, Curves, bone_path, owner_path
 from .wiring import transform_drivers
 
 SWITCH, KEYED, DRIVEN = "surefoot_playing", "surefoot_keyed", "surefoot_driven"
