@@ -67,6 +67,8 @@ def walked(name: str, seconds: float) -> tuple[rigs.Character, Any, Figures]:
 def measure(name: str) -> Figures:
     character, result, figures = walked(name, SECONDS)
     rig, unit = character.rig, result.report["metres_per_unit"]
+    if bpy.context.mode == "EDIT_MESH":  # as it was saved; such a mesh gives no vertices
+        bpy.ops.object.mode_set(mode="OBJECT")
     figures |= {"falls": int(result.fell), "stumbles": len(result.report["stumbles"])}
     figures["warnings"] = [result.headline, *result.warnings]
     if not meshes_of(rig):  # its floor is that of its toe joints

@@ -1,6 +1,5 @@
 """A push in the viewport: an arrow that travels with its character. Its settings are `object.surefoot_push`."""
 
-import math
 from typing import Any
 
 import bpy
@@ -11,7 +10,7 @@ from ..errors import SettingError
 
 VERSION = 1
 FOLLOW = "Surefoot"  # the name of the constraint that carries the arrow along
-SHOVE, SHOVED_LEG = 0.8, 0.85  # N·s/kg, and the m of leg from which a body is given all of that
+SHOVE, SHOVED_LEG = 0.8, 0.95  # N·s/kg, and the m of leg from which a body is given all of that
 LENGTH = 1.6  # of the distance from the hips to the chest
 
 
@@ -68,8 +67,8 @@ class SurefootPush(bpy.types.PropertyGroup):
 
 
 def shove(leg: float) -> float:
-    """The impulse that the panel offers. What a body can take goes with the square root of its legs' length."""
-    return round(SHOVE * min(math.sqrt(leg / SHOVED_LEG), 1), 2)
+    """The impulse that the panel offers. A body on shorter legs takes less, and has less to spare as well."""
+    return round(SHOVE * min(leg / SHOVED_LEG, 1), 2)
 
 
 def add_arrow(rig: Any, bones: dict[str, str], direction: Any, collection: Any) -> Any:

@@ -20,6 +20,17 @@ FIGURES = {
     "feet but no knees": TRUNK
     | {"thigh.L": ("body", (0.1, 0, 0.8), (0.1, 0, 0.08), 0.06), "foot.L": ("thigh.L", *FOOT["foot.L"][1:])},
     "thighs from one point": TRUNK | {"thigh.L": ("body", (0, 0, 0.8), (0.1, -0.04, 0.42), 0.05)} | SHIN | FOOT,
+    "stick figure, no knees": TRUNK | {"thigh.L": ("body", (0, 0, 0.8), (0.22, 0, 0), 0.04)},
+    "loose hips and collars": {
+        "body": TRUNK["body"],
+        "head": TRUNK["head"],
+        "hip.L": (None, (0, 0, 0.8), (0.09, 0, 0.81), 0.05),
+        "collar.L": (None, (0, 0, 1.3), (0.22, 0, 1.35), 0.04),
+        "arm.L": ("collar.L", *TRUNK["arm.L"][1:]),
+        "thigh.L": ("hip.L", *THIGH["thigh.L"][1:]),
+    }
+    | SHIN
+    | FOOT,
     "chibi": {
         "body": (None, (0, 0, 0.32), (0, 0, 0.65), 0.12),
         "head": ("body", (0, 0, 0.65), (0, 0, 1.45), 0.4),
@@ -50,7 +61,7 @@ def _mirrored(bones):
         yield name, parent, Vector(head), Vector(tail), half
         if name.endswith(".L"):
             flip = Vector((-1, 1, 1))
-            yield name[:-1] + "R", parent.replace(".L", ".R"), Vector(head) * flip, Vector(tail) * flip, half
+            yield name[:-1] + "R", parent and parent.replace(".L", ".R"), Vector(head) * flip, Vector(tail) * flip, half
 
 
 def _box(bone, half):

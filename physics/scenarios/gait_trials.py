@@ -19,6 +19,7 @@ from .walk import WalkRequest, simulate_walk
 
 _CYCLES, _SHORTEST = 6.5, 8.0  # and s
 _GOOD, _BETTER = math.radians(11.5), math.radians(0.3)
+_LUCKY = 0.01  # of trouble, which is less than any stumble
 _LEGS = list(THIGH + SHIN)
 
 
@@ -50,8 +51,11 @@ def best_proven(body: Body, cycle: Cycle, fits: Iterable[GaitFit]) -> GaitFit:
     """Try ever tamer fits until one holds up and is like the cycle, or is less like it than the last that held up."""
     tried: list[tuple[Trial, GaitFit]] = []
     for fit in fits:
-        trial, best = try_gait(body, cycle, fit.gait), min((each for each, _ in tried), default=Trial(math.inf))
+        trial = try_gait(body, cycle, fit.gait)
+        if trial.trouble:  # then a wilder one that held up was lucky
+            tried = [(each._replace(trouble=each.trouble or min(trial.trouble, _LUCKY)), old) for each, old in tried]
+        best = min((each for each, _ in tried), default=Trial(math.inf))
         tried.append((trial, fit))
-        if (not trial.trouble and trial.error < _GOOD) or (not best.trouble and trial.error > best.error - _BETTER):
+        if not trial.trouble and (trial.error < _GOOD or (not best.trouble and trial.error > best.error - _BETTER)):
             break
     return min(tried, key=lambda each: each[0])[1]

@@ -83,12 +83,15 @@ def bind_bones(measured: Measured, body: Mapping[int, Seat], links: Sequence[Lin
     """For keys on the body's own bones. `matter` marks the bones that carry a mesh or move in the cycle."""
     anatomy, seats, segments = measured.anatomy, dict(body), measured.anatomy.segments
     above = {bone for own in body for bone in anatomy.ancestors(own)} - set(body)
+    spine = [anatomy.joints[PELVIS], *anatomy.ancestors(anatomy.joints[PELVIS])]
     for bone in body:
-        # A connected bone cannot slide, so its parent must take it there.
-        while links[bone].connected and links[bone].parent not in seats and segments[links[bone].parent] < 0:
-            segment, bone = max(PARENTS[max(segments[bone], 0)], PELVIS), links[bone].parent
-            seats[bone] = Seat(segment, measured.seat(bone, segment)[None])
-    top = [anatomy.joints[PELVIS], *anatomy.ancestors(anatomy.joints[PELVIS])][-1]
+        # A connected bone cannot slide, so its parent must take it there. Nor may a loose hip or collar stay behind.
+        girdle, segment = segments[bone] in THIGH + UPPER_ARM, max(PARENTS[max(segments[bone], 0)], PELVIS)
+        while (parent := links[bone].parent) >= 0 and parent not in seats and segments[parent] < 0:
+            if not (links[bone].connected or (girdle and matter[parent] and parent not in spine)):
+                break
+            bone, seats[parent] = parent, Seat(segment, measured.seat(parent, segment)[None])
+    top = spine[-1]
     seats |= seat_strays(measured, links, {*seats, *above}, above - set(seats), matter)
     return Binding(seats, body, -1 if top in seats else top, above - set(seats))
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from . import actions
 from .actions import UNDERLAY, Address
-from .keys import write_action
 from .provenance import KEY, active_action
 from .relays import SWITCH
 from .stage import CHANNELS
@@ -37,6 +36,8 @@ def needs_underlay(rig: Any, keyed: Mapping[Address, float]) -> bool:
 
 def add_underlay(rig: Any, values: Mapping[Address, float]) -> None:
     """A new track can only go on top. So this one combines, and adds nothing to what the user's own strips animate."""
+    from .keys import write_action  # here, since it needs scipy and this file loads with the add-on
+
     data = rig.animation_data
     played = {strip.action for strip in actions.strips_of(rig) if KEY not in strip.action}
     theirs = {curve.data_path for action in played for curve in actions.curves_of(rig, action)}

@@ -12,7 +12,7 @@ from ...physics.maths.transforms import Z, dot, unit
 from ..blender.skeleton import Skeleton
 from .bone_map import ARM, LEG, REQUIRED, ROLES, SIDES, BoneMap, check_choices, label
 from .figure import SAME_PLACE, SHORTEST_LIMB, Figure, read_figure
-from .limbs import CHOSEN, LONG, MISSING, Pair, find_pairs
+from .limbs import CHOSEN, LONG, MISSING, NARROW, Pair, find_pairs
 from .trunk import find_trunk
 
 WHERE = "under Surefoot > Bones"
@@ -152,6 +152,8 @@ def _as_legs(figure: Figure, pair: Pair) -> Pair:
     carries = heights.max() - hips[:, 2].mean() > LEAST_TRUNK * pair.length and not beside
     stands = carries and up[:, 2].mean() > UPRIGHT and sole - floor < ON_FLOOR * pair.length
     points = STANDS if stands else -MISSING * np.count_nonzero(pair.bones[0] >= figure.real)
+    if stands and (pair.bones[:, 1:] >= figure.real).all() and figure.distance(*pair.bones[:, 0]) < SAME_PLACE:
+        points += NARROW  # a stick figure's legs
     points -= SPREAD * (1 - together + stacked) + HANGS_BELOW * beside**2
     return Pair(pair.bones, pair.length, float(pair.merit + points))
 

@@ -42,10 +42,11 @@ def test_it_walks_forwards_on_the_floor_with_its_bones_on_the_simulation(kind):
 
     assert on_frames(result, astray).max() < 0.01
     assert bones["body"].head.y < -1.5 * leg
+    assert max(bone.head.y for bone in bones) < bones["body"].head.y + 1.5 * leg  # none is left behind
     soles = lowest(result, *(name for name in bones.keys() if name.startswith(("thigh", "shin", "foot", "toe"))))
     assert -0.06 * leg < soles.min() and np.median(soles) < 0.01 * leg and soles.max() < 0.05 * leg
     said = " ".join(result.warnings)
-    assert ("no feet" in said) == (kind in ("no feet", "no knees")) and ("no knees" in said) == ("no knees" in kind)
+    assert ("no feet" in said) == ("foot.L" not in bones) and ("no knees" in said) == ("shin.L" not in bones)
     if kind == "chibi":
         assert result.body.masses[HEAD] < 0.2 * result.body.mass and "the head would hold" in said
     if kind == "dinosaur":

@@ -45,11 +45,12 @@ _TERMS = {
 }
 _LOW, _HIGH, _PROBE, _PRICE = np.array([_TERMS[name] for name in Adjustments._fields]).T
 _NEUTRAL = np.array(Adjustments())
-_SHIFT, _STRIDE, _ROCK = map(Adjustments._fields.index, ("shift", "stride", "rock"))
+_SHIFT, _STRIDE, _ROCK, _NARROW = map(Adjustments._fields.index, ("shift", "stride", "rock", "narrow"))
 _CONTACTS, _VISIBLE = [1, 2], list(range(3, len(_NEUTRAL)))
 _GOOD_ENOUGH = np.radians(9)  # RMS leg error within which nothing visible is changed
 _SLIGHT = np.radians(1.7)  # of leg error, which is not worth a noticeable shift of mass
 _UNLIKE, _BARGAIN = np.radians(15), 0.35  # beyond this error, adjustments cost only this share of their price
+_STRADDLE = 0.35  # legs from the middle to each foot, beyond which a step has little margin
 _SETTLED = 0.005  # the share of the error that a round must gain, for another to be tried
 _RANGE_KEPT = 0.12  # the share by which a thigh or shin may swing more or less, at no extra cost
 _ROUGHNESS = 0.05  # s; an error that comes and goes faster than this counts for more
@@ -102,10 +103,13 @@ class GaitFitter:
         return self._finished(unknowns, strained=True)
 
     def tamed(self, fit: GaitFit, share: float, calm: float) -> GaitFit:
-        """One that is easier to walk: with a share of that one's stride and rocking, and its bounce calmed."""
+        """One that is easier to walk: with a share of that one's stride, rocking and straddle, and a calmer bounce."""
         high, tamed = self._high.copy(), [_STRIDE, _ROCK]
         high[tamed] = np.maximum(np.array(fit.adjustments)[tamed] * share, (_LOW - _PROBE)[tamed])
         start, free = np.minimum(fit.adjustments, high), [each for each in _VISIBLE if each not in tamed]
+        if (track := np.ptp(fit.gait.tracks) / 2 / self._draft.body.leg) > _STRADDLE:
+            start[_NARROW] += (1 - share**2) * track
+            free.remove(_NARROW)
         unknowns = _descend(self._residuals(True, calm), start, self._hidden + free, high, rounds=2)[0]
         return self._finished(unknowns, True, calm)
 

@@ -85,4 +85,4 @@ def test_a_long_foot_rocks_no_higher_than_a_short_one_and_needs_a_stronger_ankle
 
 
 def test_the_panel_s_push_is_scaled_to_short_legs():
-    assert [shove(leg) for leg in (0.85 / 4, 0.85, 1.5)] == [0.4, 0.8, 0.8]
+    assert [shove(leg) for leg in (0.95 / 2, 0.95, 1.5)] == [0.4, 0.8, 0.8]
