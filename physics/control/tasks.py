@@ -67,6 +67,12 @@ class Support(NamedTuple):
     points: Array | None = None  # (k, 3) in the world; None is the four corners of a foot's sole
 
 
+class Slide(NamedTuple):
+    """A contact that slips, so that its friction is no choice: it comes with the load."""
+
+    force: Array  # (DOFS,) the generalised force of both, for each newton of load
+
+
 def held_still(now: Snapshot, support: Support, damping: float, weight: float) -> JacobianTask:
     """Bring the middle of a support's own points to rest, at a rate of `damping` (1/s)."""
     assert support.points is not None

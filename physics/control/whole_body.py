@@ -17,10 +17,10 @@ from .contact_forces import solve_forces
 from .dynamics import DOFS, DRIVEN, FREE, KNEES, MOTIONS, OWNERS, SOLES, Snapshot
 from .gains import Gains
 from .springs import Spring
-from .tasks import AttitudeTask, JacobianTask, PointTask, Posture, Support, Task
+from .tasks import AttitudeTask, JacobianTask, PointTask, Posture, Slide, Support, Task
 
 _IDENTITY, _ZEROS, _ONES = np.eye(2 * DOFS), np.zeros(DOFS), np.ones(3)
-_NO_POINTS = np.empty((0, 3, DOFS + 1))
+_NO_EDGES = np.empty((DOFS, 0)), np.empty(0)
 _AXES = {int(axis): index for index, axis in enumerate(FREE)}
 _PASSES = 3
 _SLACK = 1e-9  # keeps the constraints' matrix definite when they conflict
@@ -54,13 +54,14 @@ class WholeBody:
         minimise    Σ w²·|J·q̈ + J̇·q̇ − a|² + Σ λ²/ease    over q̈ and λ ≥ 0
         subject to  the pelvis's six rows of M·q̈ + h = τ + Eλ, in which τ is zero
 
-    λ are the forces along the edges E of each support's friction pyramids. The other rows then give the torques τ. A
-    joint at its torque limit, or a knee about to lock, adds a constraint of the same form, and it is solved again.
+    λ are the forces along the edges E of each support's friction pyramids, and a slide has one such edge. The other
+    rows then give the torques τ. A joint at its torque limit, or a knee about to lock, adds a constraint of the same
+    form, and it is solved again.
     """
 
     def __init__(self, model: Model, gains: Gains, friction: float) -> None:
         body = model.body
-        self._gains, self._limits, self._size = gains, model.torque_limits, body.size
+        self._gains, self._limits, self._size, self._mass = gains, model.torque_limits, body.size, body.mass
         joint, foot, self._stops = (
             Spring.critical(stiffness / body.size).by_hold(tick_of(body))
             for stiffness in (gains.posture_stiffness, gains.foot_stiffness, gains.stop_stiffness)
@@ -90,6 +91,7 @@ class WholeBody:
         supports: Sequence[Support],
         strength: float,
         two_ticks: bool = False,
+        slides: Sequence[Slide] = (),
     ) -> Array:
         """Torques (14, 3), each in its segment's frame and within its limit. For `two_ticks`, springs are softer."""
         kinds: dict[type, list[Any]] = {PointTask: [], AttitudeTask: [], JacobianTask: []}
@@ -119,7 +121,14 @@ class WholeBody:
         normal = weighted.T.dot(weighted)
         factor, free, _ = dposv(normal[:DOFS, :DOFS], normal[DOFS, :DOFS])
         floors = [self._knee_floor(inverse[shin], rates.item(shin, 1), self._stops[two_ticks]) for shin in SHIN]
-        return self._constrain(now, factor, free, *self._edges(now, supports), floors, self._limits * strength)
+        edges, ease = self._edges(now, supports) if supports else _NO_EDGES
+        if slides:
+            forces = np.zeros((len(edges), len(slides)))
+            forces[:DOFS] = self._mass * np.transpose(slides)[:, 0]
+            edges, ease = np.hstack((edges, forces)), np.append(ease, [self._gains.force_weight**-2] * len(slides))
+        if len(self._active) != len(ease):
+            self._active = np.ones(len(ease), dtype=bool)
+        return self._constrain(now, factor, free, edges, ease, floors, self._limits * strength)
 
     def _weighted_rows(
         self, now: Snapshot, layout: _Layout, points: list[PointTask], aims: list[AttitudeTask], turns: Array
@@ -151,9 +160,7 @@ class WholeBody:
             now.motions[SOLES[each.segment]] if each.points is None else now.motions_at(each.segment, each.points)
             for each in supports
         ]
-        edges = np.concatenate(motions or [_NO_POINTS]).reshape(-1, DOFS + 1).T.dot(self._directions[2])
-        if len(self._active) != usable.shape[1]:
-            self._active = np.ones(usable.shape[1], dtype=bool)
+        edges = np.concatenate(motions).reshape(-1, DOFS + 1).T.dot(self._directions[2])
         return np.concatenate((edges[:DOFS], twists)), np.dot([each.load for each in supports], usable)
 
     def _pyramids(self, supports: Sequence[Support]) -> Array:

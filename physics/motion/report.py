@@ -33,6 +33,14 @@ class GateReport(TypedDict):
     passed: bool
 
 
+class FlightReport(TypedDict):
+    time: float  # of the take-off
+    seconds: float
+    spin: float  # degrees to the left
+    landing_angle: float  # degrees between the board and the snow as they meet
+    landing_slip: float  # and between the board's length and its travel
+
+
 class Report(TypedDict, total=False):
     strength: float
     assist_impulse: float  # N·s
@@ -52,6 +60,9 @@ class Report(TypedDict, total=False):
     reachable_height: float
     # A snowboard run's. Angles are in degrees.
     gates: list[GateReport]
+    flights: list[FlightReport]
+    path_error: float  # the furthest from a drawn path
+    hazard: str  # the ground that a fall is put down to
     top_speed: float
     slip_angle: float
     edge_angle: float

@@ -24,7 +24,7 @@ _POWERS = {
     **dict.fromkeys(("ground_force", "forces", "loads", "most_snow_work"), -2),
 }
 _SCHEDULES = ("speed", "stride", "crouch", "strength")
-_HOLDERS = ("pushes", "colliders", "pace", "jumps", "poses", "report", "gates")
+_HOLDERS = ("pushes", "colliders", "pace", "jumps", "poses", "report", "gates", "flights")
 _TIMED = ("events", "blows")
 
 

@@ -1,49 +1,56 @@
 """A snowboard run: from rest, through the gates, to a stop."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...errors import SettingError
-from ...runtime.progress import Steps, mapped
+from ...runtime.progress import Steps
 from ..behaviours.fall import Fall
+from ..behaviours.snowboard.air import SHORTEST, Spin
 from ..behaviours.snowboard.board import ANKLES, Board
-from ..behaviours.snowboard.gains import SteeringGains
+from ..behaviours.snowboard.gains import RiderGains, SteeringGains
 from ..behaviours.snowboard.identification import measure_pendulum
-from ..behaviours.snowboard.line import CRUISE, Hill, Line, plan_line
+from ..behaviours.snowboard.line import CRUISE, Hill, Line, path_line, plan_line
 from ..behaviours.snowboard.mount import SnowWorld
 from ..behaviours.snowboard.piste import Piste
 from ..behaviours.snowboard.posed import HelpedRider, Keys, PosedRider
-from ..behaviours.snowboard.rider import Rider, RiderGains
+from ..behaviours.snowboard.rider import Rider
 from ..behaviours.snowboard.run import FREE_RUN, STOPPING_ROOM, Snowboarder
-from ..behaviours.snowboard.solver import BoardSolver
 from ..behaviours.snowboard.stance import Carriage, RidingStance
 from ..behaviours.snowboard.steering import GateSteering
-from ..behaviours.snowboard.surface import SNOWS, Slope, Snow, tangent_planes
-from ..behaviours.snowboard.trace import Trace, figures, planes
+from ..behaviours.snowboard.surface import SNOWS, SURVEY, Slope, Snow, tangent_planes
+from ..behaviours.snowboard.trace import PASSED, Trace, figures, flights, planes
 from ..body.body import Body
 from ..body.model import Model, build_model
 from ..control.dynamics import CENTRE
+from ..control.whole_body import WholeBody
 from ..maths import Array
 from ..motion.clips import Clip
 from ..motion.take import Take
+from ..navigation.course import Namer, in_units
 from ..simulation.character import Character, Conditions
 from ..simulation.sequence import Sequence
 from ..simulation.simulation import Simulation
 from ..world.ground import Ground
 from .similarity import as_felt, on_earth, retimed
+from .snow_rehearsal import RideRehearsal
+from .snow_report import missed_gates, missed_spins, with_exertion, with_hazards, with_path
 
 BALANCES = ("EDGE", "LEGS", "OFF")
 BOARD = "board"  # its name among the take's props
 GENTLEST, STEEPEST = 5.0, 35.0  # degrees
 _STEEP = 30.0  # degrees beyond which turns may not hold the speed
 _LEAST_PULL = 0.015  # of the load, by which gravity must beat the drag
+_CUT = 0.7  # of the distance at which a gate is missed, that tight turns may pass inside it
 _TOO_FAST = 1.25  # times the speed limit
 # For the standard body.
 _LEAST_LIMIT = 6.6  # m/s times the root of the gradient: any slower, and a rider cannot link turns
+_WIDE = 0.4  # m of board that change edge so slowly that the line always passes inside
 _AFTER_FALL = 2.5  # s
 
 
@@ -54,6 +61,10 @@ class RunRequest(Conditions):
     start: tuple[float, float, float] = (0.0, 0.0, 0.0)
     gates: tuple[tuple[float, float], ...] = ()
     names: tuple[str, ...] = ()  # of the gates, for warnings
+    path: Array | None = None  # (n, 2) from the start, to ride in place of gates
+    spins: tuple[tuple[tuple[float, float], float], ...] = ()  # a place near each lip, and degrees to the left
+    rehearse: bool = True
+    namer: Namer = partial(in_units, 1.0)
     seconds: float | None = None  # None is until the run is over
     speed: float | None = None  # m/s to keep under; None suits the body
     snow: Snow = SNOWS["GROOMED"]
@@ -90,17 +101,27 @@ def _run(body: Body, request: RunRequest, tempo: float) -> Steps[Ride]:
     asked = CRUISE if request.speed is None else request.speed / math.sqrt(size)
     hill, place = Hill(request.ground, size, request.start[2]), complex(*request.start[:2]) / size
     gradient, warnings = _fall_line(hill, place, request.snow)
+    local, broad = gradient / abs(gradient), hill.survey(np.array([place]))[1].item(0)
+    gradient = broad if (broad / gradient).real > 0 else gradient
     down, limit = gradient / abs(gradient), max(asked, _LEAST_LIMIT * math.sqrt(abs(gradient)))
     gates = [] if keys else [complex(*gate) / size for gate in request.gates]
     length = FREE_RUN + STOPPING_ROOM + (request.seconds or 0) / math.sqrt(size) * limit * _TOO_FAST
-    line, faults = plan_line(hill, place, down, gates, length, limit, stance.agility)
+    if request.path is None or keys:
+        slack = _CUT * PASSED * max(1 / size, 1)
+        line, faults = plan_line(
+            hill, place, down, gates, length, limit, stance.agility, slack, board.width > _WIDE * size
+        )
+    else:
+        line, faults = path_line(hill, request.path @ (1, 1j) / size, length, limit, stance.agility), []
 
     first = Carriage(stance.resting) if request.balance == "EDGE" or keys else stance.erect
-    heading = line.headings.item(0) if request.balance == "EDGE" and not keys else down
+    heading = line.headings.item(0) if request.balance == "EDGE" and not keys else local
     rider_start, board_start = stance.start(*stance.solve(first), *_lay_board(request, board, heading))
     with SnowWorld(model, rider_start, request.ground, request.friction, board, board_start) as world:
         piste, stops = Piste(world, board, request.snow, stance.boots), request.stop and request.balance == "EDGE"
-        rider, solver = _rider(model, piste, stance, line, limit, keys, request), BoardSolver(model, request.gains)
+        rider = _rider(model, piste, stance, line, limit, keys, request)
+        rider.reserve = math.inf if request.strength is None else 1.0
+        solver = WholeBody(model, rider.solver_gains(request.gains), request.friction)
         places = np.array(request.gates, dtype=float).reshape(-1, 2)
         heights = np.nan_to_num(request.ground.heights(places, request.start[2]), nan=request.start[2])
         run = Snowboarder(
@@ -118,64 +139,66 @@ def _run(body: Body, request: RunRequest, tempo: float) -> Steps[Ride]:
 
 
 def _ride(world: SnowWorld, run: Snowboarder, request: RunRequest) -> Steps[tuple[Take, Trace]]:
-    piste, steering, poses, rows = run.piste, run.rider.steering, list[Array](), list[list[Any]]()
+    piste, poses, rows = run.piste, list[Array](), list[list[Any]]()
     character = Character(world.rider, request, Sequence([run], Fall(world.rider.model)), piste)
-    simulation, events = Simulation(world, [character]), []
+    simulation = Simulation(world, [character], request.colliders)
 
     def trace() -> None:
-        lie, now = piste.lie, character.now
+        lie, now, steering = piste.lie, character.now, run.rider.steering
         ankles = (now.positions.take(ANKLES, 0) - lie.position) @ lie.rotation
         board = (poses.pop(), lie.velocity, lie.frame[:, 2], lie.arms, world.forces, piste.loads)
         body = (now.positions[CENTRE].copy(), now.velocities[CENTRE].copy(), ankles, lie.roll)
-        rows.append([*board, *body, run.gate(0), steering.balanced and not character.failed, steering.move.value])
+        state = (run.gate(0), steering.balanced and not character.failed, steering.move.value, world.slides)
+        rows[simulation.count - 1 :] = [[*board, *body, *state]]
 
     def over() -> bool:
         time, failed = simulation.time, character.events.failed
         if piste.off_ground:
-            events.append((time, "The rider left the ground's edge, so the take ends. Extend the ground."))
-        elif request.seconds is not None:
+            return True
+        if request.seconds is not None:
             return time >= request.seconds + world.tick
-        elif failed is not None:
+        if failed is not None:
             return time > failed + _AFTER_FALL * math.sqrt(piste.board.scale)
-        elif run.stalled:
-            events.append((time, "The slope is too flat here to go on, so the take ends."))
-        return bool(events) or character.done
+        return run.stalled or character.done
 
-    yield from mapped(
-        simulation.run(over, lambda: poses.append(world.pose), trace), lambda _: run.progress(simulation.time)
-    )
-    return replace(simulation.take(character), events=tuple(events)), Trace(*map(np.array, zip(*rows, strict=True)))
+    def advance(until: Callable[[], bool]) -> Steps[None]:
+        return simulation.run(until, lambda: poses.append(world.pose), trace)
+
+    yield from advance(lambda: True)  # which begins the behaviour
+    steers = request.rehearse and request.balance == "EDGE" and run.keyed is None
+    done = 0.0
+    for _ in RideRehearsal(simulation, character, run, advance, over).ride() if steers else advance(over):
+        yield (done := max(done, run.progress(simulation.time)))
+    return simulation.take(character), Trace(*map(np.array, zip(*rows, strict=True)))
 
 
 def _reported(
     take: Take, trace: Trace, run: Snowboarder, request: RunRequest, faults: list[str], limit: float, tempo: float
 ) -> Take:
-    board, warnings = run.piste.board, list(take.warnings)
+    board = run.piste.board
     # The fall begins when balance is lost, some time before the body meets the snow.
     end = len(take.root) if take.fall_time is None else max(round(take.spans[-1].start / take.interval), 1)
     report = take.report | figures(trace, board, run.gates[:, :2], take.interval, board.scale, end)
-    for index, gate in enumerate(report["gates"]):
-        if not gate["passed"]:
-            name, cause = (
-                request.names[index] if request.names else f"Gate {index + 1}",
-                faults[index] if faults else "",
-            )
-            if not cause and gate["time"] >= (end - 1) * take.interval:
-                cause = "the run was over before it" if take.fall_time is None else "the rider fell before it"
-            warnings.append(f"{name} was missed by {gate['distance']:.1f} m{cause and ': '}{cause}.")
+    report["flights"] = flights(trace, request.ground, take.interval, end)
+    take = replace(take, report=report, floors=np.stack([planes(trace)] * 2, axis=1))
+    take = with_exertion(with_hazards(take, trace, run, end, request.namer), *run.exerted)
+    warnings = [*take.warnings, *missed_gates(take, end, request.names, faults)]
+    warnings += missed_spins(take, trace, request.spins, board.scale, request.namer)
+    if request.path is not None:
+        take = with_path(take, trace, request.path, end, board.scale, request.namer)
     if take.fall_time is None and request.balance == "EDGE":
         if request.stop and not report["stopped"]:
             warnings.append("The take ends before the rider has stopped. Make it longer, or leave its length open.")
-        if report["speed"] > _TOO_FAST * limit and run.keyed is None:
+        jumped = any(flight["seconds"] > SHORTEST for flight in report["flights"])  # a jump needs its speed
+        if report["speed"] > _TOO_FAST * limit and run.keyed is None and not jumped:
             speed = report["speed"] * tempo
             warnings.append(f"The rider averaged {speed:.1f} m/s, and could not keep to {limit * tempo:.1f}.")
-    floors = np.stack([planes(trace)] * 2, axis=1)
-    return replace(take, warnings=tuple(warnings), report=report, floors=floors, props={BOARD: trace.poses})
+    return replace(take, warnings=tuple(warnings), props={**take.props, BOARD: trace.poses})
 
 
 def _fall_line(hill: Hill, place: complex, snow: Snow) -> tuple[complex, list[str]]:
     """The gradient, pointing downhill, and any warnings."""
-    height, gradient = (each.item(0) for each in hill.survey(np.array([place])))
+    height, gradient = (each.item(0) for each in hill.survey(np.array([place]), np.array([SURVEY])))
     if math.isnan(height + abs(gradient)):
         raise SettingError("There is no ground under the rider. Move the character over the ground, or extend it.")
     degrees, least = math.degrees(math.atan(abs(gradient))), math.degrees(math.atan(snow.drag + _LEAST_PULL))
@@ -210,7 +233,9 @@ def _rider(
 ) -> Rider:
     build, pace = measure_pendulum(model.body, piste.board, stance, request.bow), math.sqrt(piste.board.scale)
     keyed = (lambda times: keys.leans(times * pace)) if keys else None
-    steering = GateSteering(line, build, request.snow, limit, request.steering_gains.for_agility(stance.agility), keyed)
+    spins = tuple(Spin(complex(*place) / piste.board.scale, math.radians(angle)) for place, angle in request.spins)
+    gains = request.steering_gains.for_agility(stance.agility)
+    steering = GateSteering(line, build, request.snow, limit, gains, keyed, spins)
     parts = (model.body, piste, stance, steering, request.bow, request.rider_gains)
     if request.balance != "EDGE":
         return PosedRider(*parts, keys=keys, legs=request.balance == "LEGS")

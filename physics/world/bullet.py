@@ -1,4 +1,4 @@
-"""The one place that talks to PyBullet.
+"""The simulator: only this and `board.py` talk to PyBullet.
 
 Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move a character.
 """
@@ -36,12 +36,7 @@ _ANCHOR_PULL = 1e-4  # an anchor is set when a contact is first foreseen; any mo
 _FASTEST = 45.0  # rad/s, for the standard body
 _TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
-_BOUND_ITERATIONS = 50  # bindings close a loop through the legs, which takes long to settle
-_BINDING = 1e3  # body weights that a binding holds: in effect, any
-_STALK = 4.0  # m from a stud to the origin of its link
-_BOUND_RECOVERY = 0.25  # how briskly bindings and joint stops are mended; they fight each other if it is more
-_LEVEL = (0, 0, 0, 1)
-_CORNERS, _FEET = range(4), frozenset(FOOT)
+_FEET = frozenset(FOOT)
 _PROP_FRICTION = 0.7
 _SUBSTEP_BITS = 48
 # Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
@@ -399,100 +394,6 @@ class Articulation:
     def collide_with(self, prop: int, solid: bool) -> None:
         for segment in range(COUNT):
             bullet.setCollisionFilterPair(self.id, prop, segment - 1, -1, solid, **self._id)
-
-
-class BoardWorld(World):
-    """A world in which one character has a board bound to both feet.
-
-    Each corner is a round stud that touches only a frictionless plane of its own, which `lay_snow` keeps along the
-    ground. At speed it would trip on a mesh's seams.
-    """
-
-    def mount(
-        self, rider: Articulation, mass: float, inertia: Array, studs: Array, radius: float, scale: float, start: State
-    ) -> None:
-        self.radius, self.studs = radius, studs
-        self._board = self._add_board(mass, inertia, scale, start)
-        self._bind(rider, start)
-        self._planes = [self._add_plane(stud) for stud in _CORNERS]
-        self._read()
-
-    def _add_board(self, mass: float, inertia: Array, scale: float, start: State) -> int:
-        # Bullet sees a contact coming from a share of the shape's reach. A stud that it saw late would sink and bounce.
-        stalk = (0, 0, -_STALK * scale)
-        ball = bullet.createCollisionShape(bullet.GEOM_SPHERE, self.radius, collisionFramePosition=stalk, **self._id)
-        body: int = bullet.createMultiBody(
-            mass,
-            basePosition=start.position,
-            baseOrientation=start.orientations[0],
-            linkMasses=[mass * 1e-6] * 4,
-            linkCollisionShapeIndices=[ball] * 4,
-            linkVisualShapeIndices=[-1] * 4,
-            linkPositions=(self.studs - stalk).tolist(),
-            linkOrientations=[_LEVEL] * 4,
-            linkInertialFramePositions=[(0, 0, 0)] * 4,
-            linkInertialFrameOrientations=[_LEVEL] * 4,
-            linkParentIndices=[0] * 4,
-            linkJointTypes=[bullet.JOINT_FIXED] * 4,
-            linkJointAxis=[(0, 0, 1)] * 4,
-            **self._id,
-        )
-        bullet.changeDynamics(body, -1, localInertiaDiagonal=inertia, linearDamping=0, angularDamping=0, **self._id)
-        return body
-
-    def _bind(self, rider: Articulation, start: State) -> None:
-        """Fix both feet to the board where they now are."""
-        bullet.setPhysicsEngineParameter(erp=_BOUND_RECOVERY, contactERP=_BOUND_RECOVERY, **self._id)
-        self._iterations, rider.bound = _BOUND_ITERATIONS, _FEET
-        self.count_iterations()
-        inverse = bullet.invertTransform(start.position, start.orientations[0])
-        for link in (foot - 1 for foot in FOOT):
-            bullet.setCollisionFilterGroupMask(rider.id, link, 0, 0, **self._id)
-            pose = bullet.getLinkState(rider.id, link, computeForwardKinematics=1, **self._id)[:2]
-            place, turn = bullet.multiplyTransforms(*inverse, *pose)
-            joint = (bullet.JOINT_FIXED, (0, 0, 1), (0, 0, 0), place, _LEVEL, turn)
-            binding = bullet.createConstraint(rider.id, link, self._board, -1, *joint, **self._id)
-            bullet.changeConstraint(binding, maxForce=_BINDING * rider.model.body.mass * GRAVITY, **self._id)
-
-    def _add_plane(self, stud: int) -> int:
-        plane = self._fixture(bullet.createCollisionShape(bullet.GEOM_PLANE, **self._id))
-        for body, link in ((self._board, stud), (plane, -1)):
-            bullet.changeDynamics(body, link, lateralFriction=0, **self._id)
-            bullet.setCollisionFilterGroupMask(body, link, 0, 0, **self._id)
-        bullet.setCollisionFilterPair(self._board, plane, stud, -1, 1, **self._id)
-        return plane
-
-    def _read(self) -> None:
-        position, orientation = bullet.getBasePositionAndOrientation(self._board, self.client)
-        velocity, spin = bullet.getBaseVelocity(self._board, self.client)
-        values = np.array([*position, *orientation, *velocity, *spin])
-        self.pose, self.velocity, self.spin = values[:7], values[7:10], values[10:]
-        self.rotation = from_quaternions(values[None, 3:7])[0]
-
-    def lay_snow(self, points: Array, normals: Array) -> None:
-        """Put the ground under each corner through a point (4, 3). Its normal points upwards."""
-        for plane, point, (x, y, z) in zip(self._planes, points.tolist(), normals.tolist(), strict=True):
-            scale = (2 + 2 * z) ** 0.5
-            bullet.resetBasePositionAndOrientation(plane, point, (-y / scale, x / scale, 0, scale / 2), self.client)
-
-    def loads(self) -> Array:
-        """N (4,) with which the ground held up each corner, at the end of the last tick."""
-        loads = np.zeros(4)
-        for point in bullet.getContactPoints(self._board, physicsClientId=self.client):
-            loads[point[3]] += point[9] * SUBSTEPS
-        return loads
-
-    def push_board(self, force: list[float], point: list[float]) -> None:
-        arguments = self._board, -1, force, point, bullet.WORLD_FRAME, self.client
-        self.inputs.append(partial(bullet.applyExternalForce, *arguments))
-
-    def step(self) -> None:
-        super().step()
-        self._read()
-
-    def restore(self, saved: WorldState) -> None:
-        super().restore(saved)
-        self._read()
 
 
 def _per_joint(vectors: Array) -> list[list[float]]:

@@ -10,12 +10,12 @@ from ...body.segments import COUNT, GRAVITY
 from ...control.dynamics import CENTRE, CENTRES, Snapshot
 from ...maths import Array
 from ...maths.rotations import vee
-from .flight import look_ahead
-from .pendulum import FLAT, PendulumModel, SnowAhead
+from .bearing import Bearing, End
+from .pendulum import FLAT, PendulumModel
 from .piste import Piste
-from .solver import End
 
 _NEARLY_FLAT = 0.05  # rad
+_CLOSING = 0.025  # m of gap that an end which is pressed down closes at once
 TOUCH = 0.004  # m over the snow within which an end may carry load, for the standard body
 
 
@@ -38,20 +38,15 @@ class RiderState:
     heave: float  # m/s at which that edge rises
 
 
-@dataclass(slots=True)
-class Bearing:
-    """The line along which the board is to bear on the snow."""
-
-    rows: Array  # (6, SPEEDS + 1) the acceleration of its nose and then its tail: normal, across, along
-    ends: tuple[End, End]
-
-
 class StateEstimator:
     def __init__(self, body: Body, piste: Piste, build: PendulumModel) -> None:
         self._piste, self._build, board = piste, build, piste.board
         self._mass, self._scale, self._pace = body.mass + board.mass, board.scale, math.sqrt(board.scale)
         self._share, self._masses = body.mass / self._mass, np.append(body.masses, board.mass) / self._mass
         self._inertias = np.vstack([body.inertias, board.inertia])[:, :, None] / self._mass
+        self.pitching = 0.0  # rad/s towards the nose at which the body would turn if it were rigid
+        self.turning = 0.0  # and to the left, in the air
+        self._pitch_inertia = 1.0
         self._left = 0.5  # the share of the load that was last on the left edge
 
     def state(self, now: Snapshot) -> RiderState:
@@ -89,7 +84,15 @@ class StateEstimator:
         centre, velocity = self._masses.dot(places), self._masses.dot(speeds)
         own = (rotations @ (self._inertias * (rotations.transpose(0, 2, 1) @ angular_velocities))).sum(axis=0)[:, 0]
         momentum = 2 * vee((speeds.T * self._masses).dot(places - centre)) + own
-        rolling, _, spin = (momentum.dot(lie.frame) / (scale * pace)).tolist()
+        rolling, pitching, spin = (momentum.dot(lie.frame) / (scale * pace)).tolist()
+        arms, left = (places - centre).dot(lie.frame[:, ::2]), lie.frame[:, 1].dot(rotations)
+        inertia = self._masses.dot(arms * arms).sum() + np.vdot(left * left, self._inertias)
+        self.pitching, self._pitch_inertia = pitching * scale * pace / inertia, inertia
+        if self._piste.airborne:
+            arms, up = (places - centre).dot(lie.frame[:, :2]), lie.frame[:, 2].dot(rotations)
+            self.turning = (
+                spin * scale * pace / (self._masses.dot(arms * arms).sum() + np.vdot(up * up, self._inertias))
+            )
         nx, ny, nz = lie.frame[:, 2].tolist()
         kx, ky = nx / (1 + nz), ny / (1 + nz)
         axes = np.array([[1 - nx * kx, -ny * kx, -nx], [-nx * ky, 1 - ny * ky, -ny]])
@@ -97,14 +100,16 @@ class StateEstimator:
         x, y = (centre.item(0) - state.offset[2] * nx) / scale, (centre.item(1) - state.offset[2] * ny) / scale
         return np.array([x, y, vx, vy, math.atan2(aside, ahead), spin, state.lean, -rolling / self._build.rolling])
 
-    def outlook(self, now: Snapshot, state: RiderState, plan: Array) -> SnowAhead:
-        lie, build, lean = self._piste.lie, self._build, state.lean
-        normal = lie.frame[:, 2]
-        height = state.offset[2] / self._scale - build.height_at(lean)
-        vaulting = build.height * build.vault * lean * state.lean_rate * self._pace
-        rise = now.velocities[CENTRE].dot(normal) / self._pace + vaulting
-        foot = lie.position + normal * lie.arms.dot(normal).min()
-        return look_ahead(self._piste.ground, self._scale, build, plan, foot, normal, height, rise)
+    def pitch_row(self, now: Snapshot) -> Array:
+        """Times (q̈, 1), the rate of `pitching`."""
+        lie, linkage, left = self._piste.lie, self._piste.linkage, self._piste.lie.frame[:, 1]
+        places = np.concatenate([now.positions[CENTRES], lie.position[None]])
+        levers = self._masses[:, None] * np.cross(left, places - self._masses.dot(places))
+        moves = np.concatenate([now.motions[COUNT : 2 * COUNT], linkage.move[None]])
+        turns = np.concatenate([now.motions[:COUNT], lie.rotation.T.dot(linkage.turn)[None]])
+        axes = left.dot(np.concatenate([now.rotations, lie.rotation[None]])) * self._inertias[..., 0]
+        row: Array = (np.tensordot(levers, moves, 2) + np.tensordot(axes, turns, 2)) / self._pitch_inertia
+        return row
 
     def bearing(self, edge: float, tick: float) -> Bearing:
         """While the board is flat, the control `edge` says where across it that line is."""
@@ -118,13 +123,14 @@ class StateEstimator:
         pressed = abs(lie.roll) < _NEARLY_FLAT and edge * math.copysign(1, lie.roll) < FLAT
         if abs(lie.roll) > 2 * FLAT or (lifted and not pressed):
             left = float(lie.roll > 0)
-        load = max(sum(piste.grip.own[:, 0].tolist()) / self._mass, GRAVITY / 2) / 2
+        near = _CLOSING * self._scale
+        load = max(sum(piste.grip.own[:, 0].tolist()), self._mass * GRAVITY / 2) / 2
 
         def end(at: int) -> End:
             rise, slip, run = (left * a + (1 - left) * b for a, b in zip(speeds[at], speeds[at + 2], strict=True))
             gap = min(gaps[at], gaps[at + 2]) if 0 < left < 1 else gaps[at if left else at + 2]
-            (across, along), down = law.damping(slip, run), gap + tick * min(rise, 0) < touch and not piste.airborne
+            (across, along), down = law.damping(slip, run), gap + tick * min(rise, 0) < near and not piste.airborne
             return End(gap, rise, down, (-across * slip, -along * run), (across * load * tick, along * load * tick))
 
         self._left, corners = left, law.axes @ piste.linkage.corners
-        return Bearing((left * corners[:2] + (1 - left) * corners[2:]).reshape(6, -1), (end(0), end(1)))
+        return Bearing(left * corners[:2] + (1 - left) * corners[2:], (end(0), end(1)))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dposv
 
+from ...body.segments import GRAVITY
 from ...maths import Array
 from .board import BENDING, Board, BoardState, Linkage
 from .surface import BED, BED_DRAG, YIELD, Snow
@@ -19,6 +20,10 @@ _TIGHTEST = 0.36  # of the sidecut's radius
 _CREEP = 0.002  # m/s of slip at which a board at rest meets most of its grip
 _MOST_SHARE = 5.0  # times its own load, that the lighter end of an edge grips as if it had
 _NEAR = 0.002  # m over the snow within which a corner may touch it in this tick
+_DOUBT = 0.4  # m/s by which a corner's slip may be other than forecast
+_JOLT = 12.0  # board weights by which the load may grow in a tick, up to three times that in all
+_STICKING = 4.0  # m/s along the edge, under which its full grip is there at any slip
+_LEAST_LIMIT = 0.01
 _SWEEPS = 25
 _SETTLED = 3e-3  # of the load, the change in a sweep at which to stop
 
@@ -42,6 +47,16 @@ class Law:
         """s/m: the force across and along for each m/s of these, and each newton of load."""
         across = (self.left if slip < 0 else -self.right) / math.hypot(slip, self.softness(run))
         return across, (self.drag + self.bed_drag * across * abs(slip)) / math.hypot(run, self.creep)
+
+    def limits(self, grip: "Grip") -> tuple[Array, float]:
+        """For plain Coulomb friction: the limit across at each corner (4,), and the limit along."""
+        (_, slips, runs), (load, pull, _) = self.speeds.T, grip.own.sum(axis=0).tolist()
+        sticking = 1 / (1 + np.square(runs * _CREEP / self.creep / _STICKING))
+        leftwards = np.where(sticking > 0.5, pull or -slips.sum(), -slips) > 0
+        softness = self.creep + YIELD * np.abs(runs)
+        shares = np.maximum(np.abs(slips) / np.sqrt(slips * slips + softness * softness), sticking)
+        across = np.maximum(shares * np.where(leftwards, self.left, -self.right), _LEAST_LIMIT)
+        return across, self.drag + self.bed_drag * abs(pull) / max(load, 1e-9)
 
 
 @dataclass(frozen=True)
@@ -76,11 +91,12 @@ def law_of(snow: Snow, board: Board, lie: BoardState, bed: float) -> Law:
     return Law(axes, (axes @ lie.speeds[:, :, None])[:, :, 0], right, left, snow.drag, BED_DRAG * bed, _CREEP * pace)
 
 
-def limp_grip(law: Law, board: Board, loads: Array, tick: float) -> Grip:
-    """For a fallen rider, whose joints cannot be predicted: no more than would stop the bare board in a tick."""
-    dampings = np.array([(0, *law.damping(slip, run)) for _, slip, run in law.speeds.tolist()])
-    own = -np.minimum(dampings * loads[:, None], board.mass / 8 / tick) * law.speeds
-    return Grip((own[:, None] @ law.axes)[:, 0], own)
+def foreseen(grip: Grip, law: Law, board: Board, loads: Array) -> bool:
+    """Whether the forces resist the board whatever a tick brings: its load is steady, and it is too fast to stick."""
+    forces, load = grip.own[:, 1:], sum(grip.own[:, 0].tolist())
+    doubt = _DOUBT * math.sqrt(board.scale * np.vdot(forces, forces))
+    steady = load < _JOLT * board.mass * GRAVITY + min(sum(loads.tolist()), _JOLT * 2 * board.mass * GRAVITY)
+    return steady and bool(-np.vdot(forces, law.speeds[:, 1:]) >= doubt)
 
 
 def solve_grip(
@@ -104,9 +120,7 @@ def solve_grip(
     found = _sweep(law, near, answers[:, :-1].tolist(), after.tolist(), guess.tolist())
     own = np.zeros((4, 3))
     own[near] = np.reshape(found, (-1, 3))
-    # Where slips are about to change sides, the snow must not push the board the way that it still moves.
-    resisting = own * (own * law.speeds <= 0) if np.vdot(own[:, 1:], law.speeds[:, 1:]) > 0 else own
-    return Grip((resisting[:, None, 1:] @ law.axes[:, 1:])[:, 0], own)
+    return Grip((own[:, None, 1:] @ law.axes[:, 1:])[:, 0], own)
 
 
 def _sweep(

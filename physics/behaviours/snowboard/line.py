@@ -5,15 +5,17 @@ Places are complex numbers, seen from above. Lengths are for the standard body.
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from ...body.segments import GRAVITY
 from ...maths import Array, stable
 from ...world.ground import Ground, as_points
-from .surface import SURVEY, tangent_planes
+from .jumps import SPACING, straights
+from .surface import PROBE, PROBES, SURVEY
 
 TURN = 12.0  # m from one turn's apex to the next, where no gate says otherwise
 CRUISE = 6.5  # m/s that such turns suit
@@ -22,21 +24,30 @@ _SWING = 1.9  # m to either side in such turns
 _SPACING = 0.25  # m between samples
 _LEAST_DROP = 2.0  # m down the fall line from one gate to the next
 _WIDEST = math.tan(math.radians(55))  # of a traverse, from the fall line
-_TIGHTEST = 19.0  # m: over a drop of d, a rider can get d² / this to one side
+_TIGHTEST = 14.0  # m: over a drop of d, a rider can get d² / this to one side
 _SHORTEST = 14.5  # m from one turn to the next, times the root of the gradient
 _STEEP = 0.5  # the gradient beyond which that grows no more
 _CRAMPED = 1.45  # times too many turns for a stretch, that are better left out
 _LONGEST = 1.4  # turns, beyond which a turn is made no wider
 _WIDE = 1.4  # times the first turn's bearing from the fall line
 _AWAY = 0.35  # rad, at most
+_BANKED, _UNDERFOOT = 0.08, 0.75  # the steepest gradient across a board at the start, and m over which it is measured
 _GENTLE = (0.23, 0.4)  # gradients between which that is given up
+_SPARSE = 8  # samples between those at which the slope is measured
+_KNOTS, _JOINING = 2.0, 4.0  # m between the knots of a drawn path, and in which the line joins a path or a straight
+_DRAWN = 0.35  # how much all of a path counts, beside a gate
+_RUNNING = 1.25  # times the speed limit, that a rider has at the end of a run-up
 _FOLLOWED = 200  # samples
 _NEAR = 1.5  # m along the line within which a gate counts
 _FAR = 28 * _NEAR  # beyond which its share is exactly zero
 _INSIDE = 0.15  # m that the board passes inside a full turn's gate
 _FULL_TURN = math.radians(40)
 _STRAIGHT = math.radians(16)  # a gate that bends the course less than this makes no turn
+_BROAD = np.array([SURVEY, 7.0, 12.0])  # m to either side, over which rolls in the ground even out
 _LEVEL = 0.02  # the gradient under which ground has no fall line
+
+
+_Knot = tuple[float, int, complex]  # metres along the course, its index in the weave or less than 0, and its place
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,9 @@ class Line:
     bends: Array  # 1/m along the snow, positive to the left
     normals: Array  # (3, samples) of the snow, with its bumps left out
     nearness: Array  # 1 at a gate, and 0 away from any
+    steepness: Array  # the gradient, with only its small bumps left out
+    straight: Array  # whether it is the run-up to a jump, the flight or the run-out
+    finish: int | None  # the sample at which a drawn path ends
     gates: tuple[int | None, ...]  # the sample at which each gate is passed; None for one that is not ridden to
     ends: bool  # whether it stops because the slope does
 
@@ -74,46 +88,144 @@ class Hill:
     def __init__(self, ground: Ground, size: float, level: float) -> None:
         self._ground, self._size, self._level = ground, size, level
 
-    def survey(self, places: Array) -> tuple[Array, Array]:
-        """Heights, and gradients as complex numbers that point downhill. Both are NaN off the ground."""
-        points = as_points(places) * self._size
-        heights, normals = tangent_planes(self._ground, points, self._level, SURVEY * self._size)
-        if (rim := np.isnan(normals[:, 2]) & ~np.isnan(heights)).any():
-            normals[rim] = tangent_planes(self._ground, points[rim], self._level)[1]
-        return heights / self._size, (normals[:, :2] / normals[:, 2:]) @ (1, 1j)
+    def survey(self, places: Array, reaches: Array = _BROAD) -> tuple[Array, Array]:
+        """Heights, and gradients as complex numbers that point downhill. Both are NaN off the ground.
+
+        A gradient is the least-squares fit to the ground at those of the `reaches` that have some on both sides.
+        """
+        points, spans = as_points(places) * self._size, np.append(reaches * self._size, PROBE)
+        around = points[:, None, None] + spans[:, None, None] * PROBES[1:]
+        heights = self._ground.heights(around, self._level)
+        drops = heights[..., 1::2] - heights[..., ::2]
+        spread = (2 * spans[:, None] ** 2 * ~np.isnan(drops)).sum(axis=1)
+        gradients = np.nansum(drops * spans[:, None], axis=1) / np.where(spread > 0, spread, np.nan)
+        return self.heights(places), gradients @ (1, 1j)
 
     def fall(self, place: complex) -> complex | None:
         """The direction of the fall line, or None where there is none."""
         gradient = complex(self.survey(np.array([place]))[1][0])
         return gradient / abs(gradient) if abs(gradient) > _LEVEL else None
 
+    def heights(self, places: Array) -> Array:
+        return self._ground.heights(as_points(places) * self._size, self._level) / self._size
+
     def height(self, place: complex) -> float:
-        return float(self.survey(np.array([place]))[0][0])
+        return float(self.heights(np.array([place]))[0])
 
 
 def plan_line(
-    hill: Hill, start: complex, down: complex, gates: list[complex], length: float, speed: float, agility: float = 1.0
+    hill: Hill,
+    start: complex,
+    down: complex,
+    gates: list[complex],
+    length: float,
+    speed: float,
+    agility: float = 1.0,
+    slack: float = 0.0,
+    cutting: bool = False,
 ) -> tuple[Line, list[str]]:
-    """A line of at least `length`, if the slope lasts, and for each gate what is wrong with it, or ""."""
+    """A line of at least `length`, if the slope lasts, and for each gate what is wrong with it, or "".
+
+    It passes inside the gates by up to `slack`, if it then leaves fewer of them out, or is `cutting`.
+    """
     steepness = abs(hill.survey(np.array([start]))[1][0])
-    aims, faults = _aims(hill, start, down, gates, _SHORTEST * math.sqrt(min(steepness, _STEEP)) / agility)
+    shortest = _SHORTEST * math.sqrt(min(steepness, _STEEP)) / agility
+    aims, faults = _aims(hill, start, down, gates, shortest)
+    if gates and (cutting or len(aims) < len(gates)):
+        eased = _aims(hill, start, down, _cut(start, down, gates, slack), shortest)
+        aims, faults = eased if len(eased[0]) + cutting > len(aims) else (aims, faults)
     knots, owners = _weave(start, down, list(aims.values()), TURN / math.sqrt(agility))
+    course = [start, *aims.values()]
     ends = _run_out(hill, knots, down, length, speed, TURN / math.sqrt(agility))
+    course.append(course[-1] + (hill.fall(course[-1]) or down) * abs(knots[-1] - course[-1]))
+    knots, owners, jumps = _straighten(hill, knots, owners, np.array(course), speed)
     places = np.array(knots)
     chords = np.diff(places) / stable.modulus(np.diff(places))
     bends = stable.angle(chords[1:] / chords[:-1])
     inside = stable.product(_INSIDE * np.clip(bends / _FULL_TURN, -1, 1) * 1j * chords[:-1], stable.turn(bends / 2))
     places[owners] += inside[np.array(owners, dtype=int) - 1]
 
-    along = np.concatenate([[0], np.cumsum(stable.modulus(np.diff(places)))])
     # A slow board turns poorly, so on a gentle slope the rider sets off aimed wide of the first turn.
     aside = np.clip(_WIDE * cmath.phase(chords[0] / down), -_AWAY, _AWAY) * np.interp(steepness, _GENTLE, (1, 0))
-    away = down * cmath.rect(1, aside)
+    line = _line(hill, places, down * cmath.rect(1, aside), owners, jumps, ends)
+    passed = dict(zip(aims, line.gates, strict=True))
+    return replace(line, gates=tuple(passed.get(index) for index in range(len(gates)))), faults
+
+
+def path_line(hill: Hill, path: Array, length: float, speed: float, agility: float = 1.0) -> Line:
+    """The line along a drawn path, and on down the fall line from its end."""
+    along = _lengths(path)
+    marks = np.linspace(0, along[-1], max(round(along[-1] / _KNOTS), 1) + 1)
+    knots = np.interp(marks[(marks == 0) | (marks >= min(_JOINING, along[-1]))], along, path).tolist()
+    last, first = len(knots) - 1, (knots[1] - knots[0]) / abs(knots[1] - knots[0])
+    onward = (knots[-1] - knots[-2]) / abs(knots[-1] - knots[-2])
+    knots.append(knots[-1] + _KNOTS * onward)
+    ends = _run_out(hill, knots, onward, length, speed, TURN / math.sqrt(agility))
+    line = _line(hill, np.array(knots), first, [last], _jumps(hill, path, speed)[2], ends)
+    drawn = np.arange(len(line.points)) <= (line.gates[0] or 0)
+    return replace(line, nearness=_DRAWN * drawn, gates=(), finish=line.gates[0])
+
+
+def _lengths(places: Array) -> Array:
+    return np.append(0, np.cumsum(stable.modulus(np.diff(places))))
+
+
+def _jumps(hill: Hill, course: Array, speed: float) -> tuple[Array, list[tuple[float, float]], Array]:
+    """Evenly spaced places along a course, the metres of it that jumps take up, and the places within those."""
+    along = _lengths(course)
+    marks = np.arange(0, along[-1], SPACING)
+    places = np.interp(marks, along, course)
+    spans = straights(hill.heights(places), _RUNNING * speed)
+    return places, spans, places[np.any([(a < marks) & (marks < b) for a, b in [(0, 0), *spans]], axis=0)]
+
+
+def _straighten(
+    hill: Hill, knots: list[complex], owners: list[int], course: Array, speed: float
+) -> tuple[list[complex], list[int], Array]:
+    """The knots with no turns where the course crosses a jump, which of them are gates, and the jumps' places."""
+    places, spans, jumps = _jumps(hill, course, speed)
+    if not spans:
+        return knots, owners, jumps
+    fixed, marks = {0, *owners}, [SPACING * int(stable.modulus(places - knot).argmin()) for knot in knots]
+    rows = [
+        (mark, index, knot)
+        for index, (mark, knot) in enumerate(zip(marks, knots, strict=True))
+        if index in fixed or not any(a - _JOINING < mark < b + _JOINING for a, b in spans)
+    ]
+    for mark in np.concatenate([np.linspace(a, b, round((b - a) / _JOINING) + 1) for a, b in spans]).tolist():
+        if 0 < mark < SPACING * len(places) and all(abs(mark - row[0]) > _KNOTS for row in rows):
+            rows.append((mark, -1, places.item(int(mark / SPACING))))
+    for first, last in (np.clip(np.array(spans) / SPACING, 0, len(places) - 1).astype(int)).tolist():
+        rows = _checked(hill, rows, places[first : last + 1], SPACING * last, fixed, speed)
+    rows.sort(key=lambda row: row[:2])
+    return [row[2] for row in rows], [at for at, row in enumerate(rows) if row[1] in owners], jumps
+
+
+def _checked(hill: Hill, rows: list[_Knot], jump: Array, end: float, fixed: set[int], speed: float) -> list[_Knot]:
+    """With longer turns from the end of a jump to the next gate, as the rider lands fast."""
+    later = [row for row in rows if row[1] in fixed and row[0] > end]
+    if not later or len(jump) < 2:
+        return rows
+    (mark, _, gate), start = min(later, key=lambda row: row[0]), jump.item(-1)
+    top, bottom = np.nan_to_num(hill.heights(jump[[0, -1]])).tolist()
+    landed = math.sqrt(speed**2 + GRAVITY * max(top - bottom, 0))
+    knots = _weave(start, (gate - start) / abs(gate - start), [gate], TURN * max(landed / CRUISE, 1))[0][1:-1]
+    turns = [(end + (mark - end) * ((knot - start) / (gate - start)).real, -2, knot) for knot in knots]
+    return [row for row in rows if not (row[1] >= 0 and end < row[0] < mark)] + turns
+
+
+def _line(hill: Hill, places: Array, away: complex, owners: list[int], jumps: Array, ends: bool) -> Line:
+    """A spline through the places, of which `owners` are gates. It sets off as nearly along `away` as a board can."""
+    start, along = places.item(0), _lengths(places)
+    # A board at rest tips its rider over unless it points nearly down the snow that it lies on.
+    under = hill.survey(np.array([start]), np.array([_UNDERFOOT]))[1].item(0)
+    widest = math.asin(min(_BANKED / (abs(under) + 1e-9), 1))
+    away = cmath.rect(1, cmath.phase(under) + np.clip(cmath.phase(away / under), -widest, widest)) if under else away
     spline = CubicSpline(along, as_points(places), bc_type=((1, (away.real, away.imag)), "natural"))
     samples = np.arange(0, along[-1], _SPACING)
     points, speeds, turns = (spline(samples, order) @ (1, 1j) for order in range(3))
     headings = speeds / stable.modulus(speeds)
-    gradients = np.nan_to_num(hill.survey(points)[1])
+    gradients = np.interp(samples, samples[::_SPARSE], np.nan_to_num(hill.survey(points[::_SPARSE])[1]))
     normals = np.array([gradients.real, gradients.imag, np.ones(len(points))]) / np.sqrt(
         1 + stable.modulus(gradients) ** 2
     )
@@ -124,9 +236,21 @@ def plan_line(
     for at in along[owners]:
         near = slice(*samples.searchsorted((at - _FAR, at + _FAR)))
         nearness[near] += stable.exp(-(((samples[near] - at) / _NEAR) ** 2))
-    passed = dict(zip(aims, np.searchsorted(samples, along[owners]).tolist(), strict=True))
-    order = tuple(passed.get(index) for index in range(len(gates)))
-    return Line(points, headings, bends, normals, np.minimum(nearness, 1), order, ends), faults
+    near_slopes = stable.modulus(np.nan_to_num(hill.survey(points[::_SPARSE], _BROAD[:1] / 2)[1], nan=1.0))
+    steepness, straight = np.interp(samples, samples[::_SPARSE], near_slopes), np.zeros(len(points), bool)
+    for place in jumps.tolist():
+        straight |= stable.modulus(points - place) < _NEAR
+    gates = tuple(np.searchsorted(samples, along[owners]).tolist())
+    return Line(points, headings, bends, normals, np.minimum(nearness, 1), steepness, straight, None, gates, ends)
+
+
+def _cut(start: complex, down: complex, gates: list[complex], slack: float) -> list[complex]:
+    """The gates, each moved across the fall line by up to `slack`, towards the middle of the course."""
+    sides = (np.array([start, *gates]) / down).imag
+    around = np.append(sides, sides[-2])
+    middles = (around[:-2] + 2 * around[1:-1] + around[2:]) / 4
+    moved: list[complex] = (gates + 1j * down * np.clip(middles - sides[1:], -slack, slack)).tolist()
+    return moved
 
 
 class _Aim(NamedTuple):

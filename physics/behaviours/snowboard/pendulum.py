@@ -10,7 +10,7 @@ body. A twist of the trunk turns the board the other way at once, even while it 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ EASING = 0.1  # rad more that are spent in laying the board down gently
 SLIDING = 1.6  # m/s of sideslip at which a stop nears its end
 _CRAWL = 0.8  # m/s under which the snow is taken to be softer than it is, to keep the equations smooth
 _ROUNDED = 0.2  # of the snow's softness, over which the kink between its grips to either side is rounded off
+_LEAST_BORNE = 0.6  # of the load on a bank, that its normal force is taken to bear
 _STEEPEST = 1.15  # rad of edge angle
 
 
@@ -56,6 +57,11 @@ class PendulumModel:
         """m² about the heading, when upright."""
         return float(self.inertias[-1, 0])
 
+    @property
+    def yawing(self) -> float:
+        """m² about the snow's normal, when upright."""
+        return float(self.inertias[-1, 1])
+
     def height_at(self, lean: Any) -> Any:
         return self.height * (1 - self.vault / 2 * lean * lean)
 
@@ -68,6 +74,12 @@ class PendulumModel:
         return lean
 
 
+class Flight(NamedTuple):
+    start: float  # s from now
+    end: float
+    tilt: complex  # on the map, from the body's upright direction at the start to the snow's normal at the end
+
+
 @dataclass(frozen=True)
 class SnowAhead:
     """The snow in each of n steps."""
@@ -75,6 +87,10 @@ class SnowAhead:
     normals: Array  # (3, n) with its bumps left out
     tilts: Array  # (2, n) by which its bumps tip that, on the map
     presses: Array  # (n,) the load on it, as a share of what an even slope would bear
+    turning: Array = field(default_factory=lambda: np.zeros((2, 1)))  # (2, n) the rate of `normals`, on the map
+    stretches: Array | float = 0.0  # m by which the legs hold the body further from the snow than usual
+    stretching: Array | float = 0.0  # the rate of that
+    flight: Flight | None = None  # the next
 
 
 class PendulumRates(NamedTuple):
@@ -107,7 +123,7 @@ def move(
     (a, b, c, d), within = build.inertias[..., None, None], np.minimum(np.maximum(lean, build.leans[0]), build.leans[1])
     rolling, yawing, skewed = ((a * within + b) * within + c) * within + d
     ahead, aside, upright, tilt = stable.cos(heading), stable.sin(heading), stable.cos(lean), stable.tan(lean)
-    height, dropping = build.height_at(lean), build.height * build.vault
+    height, dropping = build.height_at(lean) + outlook.stretches, build.height * build.vault
     offset = height * tilt
     turning = (spin - build.twisting * upright * rate[TWIST] + build.trailing * offset * rate[SHIFT]) / yawing
     tipping = (build.rolling * tipping - build.trailing * turning * shift * height) / rolling
@@ -126,17 +142,22 @@ def move(
     bend = roll / np.sqrt(roll * roll + BENDING**2) * (build.reach / build.sidecut) / level
 
     run = vx * ahead + vy * aside + turning * lever - rate[SHIFT]
-    slip = vy * ahead - vx * aside - (height / (upright * upright) - dropping * lean * tilt) * tipping - turning * shift
+    banking = outlook.turning[1] * ahead - outlook.turning[0] * aside
+    leaning = tipping - banking
+    slip = vy * ahead - vx * aside - (height / (upright * upright) - dropping * lean * tilt) * leaning - turning * shift
+    slip -= height * banking + outlook.stretching * tilt
     apart = turning * build.reach - run * bend
     slips = np.array([apart, -apart]) + (slip * (1 - np.abs(sliding)) + sliding * SLIDING)
     pace, edged = run * run + _CRAWL**2, snow.edged(stable.tan(held))
     squares, soft = slips * slips, YIELD**2 * pace
     # Only an edge that leans against the slip bites.
     sizes, against = np.sqrt(squares + soft), slips / np.sqrt(squares + _ROUNDED**2 * soft)
-    nose, tail = load / 4 * (edged * against - (2 * snow.base + np.abs(edged))) * slips / sizes
-    bank, couple = ty * ahead - tx * aside, nose - tail
-    across = nose + tail + load * bank
-    along = load * (tx * ahead + ty * aside - snow.drag * run / np.sqrt(pace)) - couple * bend
+    nose, tail = (edged * against - (2 * snow.base + np.abs(edged))) * slips / sizes / 4
+    # On a bank the grip bears some of the weight, or adds to it.
+    bank, grip = ty * ahead - tx * aside, nose + tail
+    pressed = load / np.maximum(1 - bank * grip, _LEAST_BORNE)
+    across, couple = pressed * (grip + bank), pressed * (nose - tail)
+    along = pressed * (tx * ahead + ty * aside - snow.drag * run / np.sqrt(pace)) - couple * bend
 
     sinking = (vx * nx + vy * ny) / (1 + nz)
     rates = [
@@ -146,7 +167,7 @@ def move(
         GRAVITY * ny + along * aside + across * ahead,
         turning,
         couple * build.reach - across * shift + along * lever,
-        tipping,
+        leaning,
         (load * lever - across * height - skewed * turning * turning) / build.rolling,
     ]
     skewing = (3 * a[2] * within + 2 * b[2]) * within + c[2]

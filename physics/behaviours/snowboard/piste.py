@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,9 +14,9 @@ from ...maths.rotations import skew, vee
 from ...simulation.behaviour import Command, Equipment, Torques
 from ...world.bullet import Contacts
 from .board import Board, BoardState, link
-from .grip import NO_GRIP, law_of, limp_grip, solve_grip
+from .grip import NO_GRIP, foreseen, law_of, solve_grip
 from .mount import SnowWorld
-from .surface import PROBE, PROBES, SURVEY, Slope, Snow, normals_of
+from .surface import PROBE, PROBES, Slope, Snow, normals_of
 
 _SETTLING = 0.12  # s over which the rider's sense of the slope follows the snow, for the standard body
 _STEEPEST = 0.5  # the cosine of the slope beyond which a face is a wall or a drop, and bears no board
@@ -24,9 +25,13 @@ _AIRBORNE = 0.05  # m under either end
 _SINKING = 0.003  # m that a corner may be in the snow without that
 _BEDDING = 0.04  # s in which a still board settles in
 _STILL = 0.12  # m/s at which it does so half as fast
+_CREEPING = 0.2  # how much speed along the edge counts in that, since the edge stays in its own groove
 _BED = 0.12  # m in which it slides out again
 _SHARPEST = 0.3  # rad by which the snow may tip away under a corner in one tick, short of a brink
-_DOUBT = 0.4  # m/s by which a corner's slip may be other than forecast
+_TWISTED, _SUPPLE = (
+    np.array([1, -1, -1, 1]),
+    0.015,
+)  # the way that the corners go as a board twists, and m that they can
 _BOOT = 1.2  # N·m/rad for each kilogram of the standard body
 
 
@@ -47,11 +52,13 @@ class Piste(Equipment):
         """`boots` (2, 3, 3) are the ankles' rotations at which the boots are slack."""
         self.board, self.snow, self.ground, self._world, body = board, snow, world.ground, world, world.rider.model.body
         self._boots, self._boot = boots, _BOOT * body.mass * body.size
-        self.strained = False  # whether the rider's last torques met a limit, or it is off balance
         self._normal = world.rotation[:, 2]
         self._normals = np.tile(self._normal, (4, 1))
         self._points = world.pose[:3] + board.corners @ world.rotation.T
-        self._reaches = np.array([PROBE] * 4 + [SURVEY * board.scale])[:, None]
+        self._reaches = np.array([PROBE] * 4 + [board.corners.item(0, 0)])[:, None].repeat(2, axis=1)
+        # The rate in 1/s of the rider's upright direction. None has it follow the snow under the board.
+        self.tilting: Array | None = None
+        self._base: Array | None = None  # the normal of a board that lay flat here, of any length
         self.grip, self.bed = NO_GRIP, 1.0
         self.airborne = self.off_ground = False
         world.lay_snow(self._points, self._normals)
@@ -79,14 +86,14 @@ class Piste(Equipment):
         world = self._world
         position, rotation, studs = world.pose[:3], world.rotation, world.studs.dot(world.rotation.T)
         places = position + studs
-        self.loads = world.loads()
+        self.loads = world.loads
         if not isinstance(self.ground, Slope):
             self._survey(places)
         gaps = ((places - self._points) * self._normals).sum(axis=1) - world.radius
 
         nose, _, up = rotation.T.tolist()
         frame = np.array(_frame(nose, self._normal.tolist())).T
-        _, left, normal = _frame(nose, self._normals.sum(axis=0).tolist())
+        _, left, normal = _frame(nose, (self._normals.sum(axis=0) if self._base is None else self._base).tolist())
         roll = math.atan2(*(up[0] * x + up[1] * y + up[2] * z for x, y, z in (left, normal)))
         arms = studs - world.radius * self._normals
         speeds = world.velocity - arms.dot(skew(world.spin))
@@ -95,7 +102,7 @@ class Piste(Equipment):
         self.airborne = max(min(a, c), min(b, d)) > _AIRBORNE * self.board.scale
         low = 0 if roll > 0 else 2
         run, slip, _ = (speeds[low] + speeds[low + 1]).dot(frame).tolist()
-        self._settle(math.hypot(slip, run / 2) / 2)
+        self._settle(math.hypot(slip, _CREEPING * run) / 2)
         self.lie = BoardState(
             position, rotation, world.velocity, world.spin, frame, arms, speeds, self._normals, gaps, roll
         )
@@ -109,12 +116,16 @@ class Piste(Equipment):
 
     def _survey(self, places: Array) -> None:
         scale = self.board.scale
-        # The plane that a corner runs on for the coming tick is the snow's at the middle of that run.
+        # The plane that a corner runs on for the coming tick joins the snow at the two ends of that run.
         travel = self._world.velocity
-        ahead = places + travel * (self._world.tick / 2)
+        ahead, (x, y) = places + travel * (self._world.tick / 2), travel[:2].tolist()
+        speed = math.hypot(x, y)
+        axes = np.array([(x, y), (-y, x)]) / speed if speed else np.eye(2)
         points, reaches = np.concatenate([ahead, self._world.pose[None, :3]])[:, None, :2], self._reaches
-        found = self.ground.heights(points + reaches[:, None] * PROBES, self._world.pose[2])
-        heights, tilts = found[:4, 0], normals_of(found[:, 1:], reaches)
+        reaches[:4, 0] = max(speed * self._world.tick / 2, PROBE)
+        found = self.ground.heights(points + (reaches[:, None] * PROBES).dot(axes), self._world.pose[2])
+        heights, tilts = (found[:4, 1] + found[:4, 2]) / 2, normals_of(found[:, 1:], reaches)
+        tilts[:, :2] = tilts[:, :2].dot(axes)
         normals = tilts[:4]
         self.off_ground = bool(np.isnan(heights).all())
         points = np.column_stack([ahead[:, :2], heights])
@@ -124,6 +135,14 @@ class Piste(Equipment):
         fallen = ~(risen > -_AIRBORNE * scale)
         crest = (normals - self._normals).dot(travel) > _SHARPEST * math.sqrt(travel.dot(travel))
         sound = (normals[:, 2] > _STEEPEST) & ~((fallen | crest) & borne)
+        self._base = normals.sum(axis=0) if sound.all() else None
+        if self._base is not None:
+            # A slow board twists to lie on the snow. A rigid one would rock from corner to corner.
+            twist = _TWISTED.dot(points).dot(self._base) / self._base[2] / 4
+            points[:, 2] -= _TWISTED * max(min(twist, _SUPPLE * scale), -_SUPPLE * scale) / (1 + speed**2 / scale)
+            across = skew(points[0] - points[3]).dot(points[1] - points[2])
+            if across[2] > self.board.corners.item(0, 0) * self.board.width / 2:
+                self._base = across
         # The plane may be over the corner only as far as the snow has really risen.
         over = ((points - places) * normals).sum(axis=1) + self._world.radius - _SINKING * scale
         over -= np.clip(risen, 0, _DEEPEST * scale)
@@ -133,8 +152,15 @@ class Piste(Equipment):
         self._points[lower] = places[lower] - (0, 0, scale)
         self._world.lay_snow(self._points, self._normals)
         broad = tilts[4] if tilts[4, 2] > _STEEPEST else self._normal
-        normal = self._normal + (broad - self._normal) * (self._world.tick / _SETTLING / math.sqrt(scale))
+        tilting = (broad - self._normal) / _SETTLING / math.sqrt(scale) if self.tilting is None else self.tilting
+        normal = self._normal + tilting * self._world.tick
         self._normal = normal / math.sqrt(normal.dot(normal))
+
+    def face(self, upright: Array) -> None:
+        """Take another direction for the rider's upright."""
+        self._normal = upright / math.sqrt(upright.dot(upright))
+        frame = np.array(_frame(self.lie.rotation[:, 0].tolist(), self._normal.tolist())).T
+        self.lie = replace(self.lie, frame=frame)
 
     def meet(self, now: Snapshot) -> None:
         """Join the board to the body, as both now are."""
@@ -142,19 +168,20 @@ class Piste(Equipment):
         self.law = law_of(self.snow, self.board, self.lie, self.bed)
 
     def act(self, now: Snapshot, command: Command) -> None:
-        """Set the snow's forces for the next tick. Only torques, which include the boots', let them be predicted."""
-        tick, torques = self._world.tick, command.values if isinstance(command, Torques) else None
-        if torques is None:
-            self._world.rider.drive(self.boots(now))
-            law = law_of(self.snow, self.board, self.lie, self.bed)
-            self.grip = limp_grip(law, self.board, self.loads, tick)
+        """Set the snow's forces for the next tick.
+
+        They are worked out ahead only while torques, which include the boots', say how the board will move, and it
+        slides too fast to stick within a tick. Otherwise they are friction in the simulator's own contacts. Either way
+        they oppose the slip.
+        """
+        world, lie = self._world, self.lie
+        if not isinstance(command, Torques):
+            world.rider.drive(self.boots(now))
+            self.law = law_of(self.snow, self.board, lie, self.bed)
         else:
-            drive = np.concatenate([np.zeros(6), torques.take(DRIVEN)])
-            self.grip = solve_grip(self.law, self.board, self.lie, self.linkage, drive, tick, self.grip)
-        forces = self.grip.forces
-        margin = -float(np.vdot(forces, self.lie.speeds)) - _DOUBT * math.sqrt(
-            self.board.scale * np.vdot(forces, forces)
-        )
-        self._world.resist(
-            forces, self.lie.arms, bool(forces.any() and (margin < 0 or torques is None or self.strained))
-        )
+            drive = np.concatenate([np.zeros(6), command.values.take(DRIVEN)])
+            self.grip = solve_grip(self.law, self.board, lie, self.linkage, drive, world.tick, self.grip)
+            if foreseen(self.grip, self.law, self.board, self.loads):
+                world.resist(self.grip.forces, lie.arms)
+                return
+        world.roughen(self._points, self.law.axes[:, ::-1].swapaxes(1, 2), *self.law.limits(self.grip))

@@ -30,8 +30,8 @@ _MOST_BIAS = np.array([0, 0, 0, 0, 0, 0.25, 0, 4])  # that is learned, in each e
 _FORGETTING = 0.2  # times the rate at which it is learned
 _LASTING = stable.exp(-MIDDLES / 0.8)  # the share of it that is expected in each step
 # For each limit: the share of it that is free, and its weight.
-_FREE = np.array([0.75, 0.4, 0.4, 0.4, 0.5, 0.4, 0.52])[:, None, None]
-_FIRMNESS = np.array([1.5, 0.5, 0.5, 0.5, 1, 1, 1])[:, None, None]
+_FREE = np.array([0.75, 0.4, 0.4, 0.4, 0.5, 0.4, 0.52, 0.3, 0.1, 0.45])[:, None, None]
+_FIRMNESS = np.array([1.5, 0.5, 0.5, 0.5, 1, 1, 1, 1.5, 1, 1])[:, None, None]
 _CRAWL = 2.0  # m/s under which shifts and twists are of little use
 _SKIDDING = 1.1  # m/s of slip from which a rider may lean as on a wall
 _NUDGE = 1e-6
@@ -55,8 +55,9 @@ class Aims:
     points: Array  # complex, on the line
     ways: Array  # complex, of length 1, along it
     speeds: Array  # to keep under
-    skid_care: float
-    twist_care: float
+    skid_care: Array | float
+    twist_care: Array | float
+    twists: Array | float = 0.0
     sliding: Array | float = 0.0  # see `move`
     line_care: Array | float = 0.0
     drift_care: Array | float = 0.0  # of velocity across the line
@@ -64,16 +65,26 @@ class Aims:
     slow_care: Array | float = 0.0
     leans: Array | float = 0.0
     lean_care: Array | float = 0.0
+    tippings: Array | float = 0.0
     steady_care: Array | float = 0.0  # of the lean's rate
     headings: Array | float = 0.0
     heading_care: Array | float = 0.0
+    aloft: Array | float = 0.0  # s of flight after which the heading is judged
+    steps: int = KNOTS  # that count. The plan coasts on from there
+
+
+def coasting(start: Array, travel: complex) -> Array:
+    """A plan (STATES, KNOTS + 1) that goes straight on."""
+    plan = np.repeat(start[:, None], KNOTS + 1, axis=1)
+    plan[X : Y + 1] += np.outer((travel.real, travel.imag), TIMES)
+    return plan
 
 
 class Planner:
     def __init__(self, build: PendulumModel, snow: Snow, gains: SteeringGains, start: Array) -> None:
-        self._build, self._snow, self._gains, self._bias = build, snow, gains, np.zeros(EDGE)
-        self.plan = np.repeat(start[:, None], KNOTS + 1, axis=1)  # (STATES, KNOTS + 1)
-        self.plan[X : Y + 1] += start[VX : VY + 1, None] * TIMES
+        self._build, self._snow, self.gains, self._bias = build, snow, gains, np.zeros(EDGE)
+        self.moved = 0.0  # how far the last update wanted to move the plan, in trust regions
+        self.plan = coasting(start, complex(start[VX], start[VY]))
         # The controls' rates and accelerations are linear in the knots, so their part of the matrix is fixed.
         rates = np.diff(np.eye(KNOTS + 1), axis=0) / _STEPS[:, None]
         accelerations = np.diff(rates, axis=0, prepend=0) / np.sqrt(_GAPS)[:, None]
@@ -103,16 +114,18 @@ class Planner:
 
     def learn(self, error: Array, elapsed: float) -> None:
         """Put part of how the state differs from the planned one down to torques that the pendulum lacks."""
-        bias = self._bias + (error[:EDGE] - self._bias * (elapsed * _FORGETTING)) / self._gains.learning
+        bias = self._bias + (error[:EDGE] - self._bias * (elapsed * _FORGETTING)) / self.gains.learning
         self._bias = np.minimum(np.maximum(bias, -_MOST_BIAS), _MOST_BIAS)
 
     def improve(self, state: Array, control_rates: Array, aims: Aims) -> Array:
         """Start the plan from `state`, and return the controls' accelerations (3,) with which it now begins."""
         plan = self.plan
         plan[:, 0] = state
+        self._coast(aims.steps)
         found = self._residuals(self.middles[:, None] + _NUDGED, self._rates[:, None] + _NUDGED_RATES, aims)
         found[:, 1:] = (found[:, 1:] - found[:, :1]) / _NUDGE
         found = found.transpose(2, 0, 1).copy()
+        found[aims.steps :] = 0
         blocks = (found.transpose(0, 2, 1)[:, 1:] * _STEPS[:, None, None]).copy() @ found
 
         band, gradient = self._fixed.copy(), np.zeros((KNOTS + 1, STATES))
@@ -126,9 +139,16 @@ class Planner:
         _, step, failed = dpbsv(band[1:].reshape(-1, _BAND + 1).T, -gradient[1:].ravel(), lower=1)
         step = step.reshape(KNOTS, STATES)
         if not failed and np.isfinite(longest := np.abs(step / _TRUST).max()):
+            self.moved = longest
             plan[:, 1:] += step.T / max(longest / _LONGEST, 1)
         accelerations: Array = ((plan[CONTROLS, 1] - plan[CONTROLS, 0]) / _STEPS[0] - control_rates) / _GAPS[0]
         return accelerations
+
+    def _coast(self, knot: int) -> None:
+        if knot < KNOTS:
+            travel = self._rates[: Y + 1, knot - 1, None]
+            self.plan[:, knot:] = self.plan[:, knot, None]
+            self.plan[: Y + 1, knot:] += travel * (TIMES[knot:] - TIMES[knot])
 
     def _residuals(self, state: Array, rate: Array, aims: Aims) -> Array:
         """(residuals, variants, KNOTS). What is taken from the first variant alone is held fixed in this update."""
@@ -140,7 +160,8 @@ class Planner:
         return np.concatenate([*parts, self._bounds(state, motion, speed[0], aims)])
 
     def _wishes(self, state: Array, motion: PendulumRates, speed: Array, aims: Aims) -> Array:
-        gains, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._gains, state
+        gains, (_, _, vx, vy, heading, spin, lean, tipping, _, shift, twist) = self.gains, state
+        flown = (aims.aloft * spin + np.sign(aims.aloft) * self._build.twisting * twist) / self._build.yawing
         (x, y), ahead, aside = motion.board, aims.ways.real, aims.ways.imag
         astray = (y - aims.points.imag) * ahead - (x - aims.points.real) * aside
         haste = vx * ahead + vy * aside - np.minimum(gains.slowest * aims.speeds, speed[0] + gains.eagerness)
@@ -152,17 +173,17 @@ class Planner:
             aims.slow_care * np.minimum(haste, 0),
             aims.skid_care / (speed[0] + 1) * motion.slip,
             aims.lean_care * (lean - aims.leans),
-            aims.heading_care * (heading - aims.headings),
-            aims.twist_care * slow * twist,
+            aims.heading_care * (heading + flown - aims.headings),
+            aims.twist_care * slow * (twist - aims.twists),
             gains.shift * slow * shift,
-            (gains.tipping + gains.timid * (slow - 1) + aims.steady_care) * tipping,
+            (gains.tipping + gains.timid * (slow - 1) + aims.steady_care) * (tipping - aims.tippings),
             gains.angulation * (motion.roll - lean),
         ]
         return np.array(wishes)
 
     def _bounds(self, state: Array, motion: PendulumRates, speed: Array, aims: Aims) -> Array:
         """Each is 0 up to a share of its limit, and rises smoothly from there. A kink would make the plan chatter."""
-        build, gains, (_, _, vx, vy, heading, _, lean, tipping, _, shift, twist) = self._build, self._gains, state
+        build, gains, (_, _, vx, vy, heading, spin, lean, tipping, _, shift, twist) = self._build, self.gains, state
         # A slow rider who leans further than the board can carve or skid has no way back up.
         side, (x, y, z) = np.copysign(1, lean[0]), aims.outlook.normals
         ahead, aside = side * stable.cos(heading[0]), side * stable.sin(heading[0])
@@ -175,10 +196,13 @@ class Planner:
             lean / furthest,
             (motion.roll - lean) / gains.most_angulation,
             shift / build.shift,
-            twist / gains.most_twist,
+            (twist - aims.twists / 2) / gains.most_twist,
             tipping / gains.most_tipping,
             motion.pitch / (gains.most_pitch * build.reach * GRAVITY),
             np.maximum(aims.outlook.presses - motion.load / GRAVITY, 0) / (1 - gains.lightest),
+            np.maximum(motion.load / GRAVITY - aims.outlook.presses * z, 0) / (gains.heaviest - 1),
+            np.maximum(motion.slip * lean, 0) / gains.catching,
+            spin / (gains.most_spin * build.yawing),
         ]
         over = np.maximum(np.abs(shares) - _FREE, 0) / (1 - _FREE)
         # Past the limit it goes on straight, so that breaking the equations of motion never becomes the lesser evil.

@@ -9,15 +9,15 @@ import numpy as np
 
 from ...body.body import Body
 from ...body.joints import local_rotations
-from ...body.segments import CHEST, COUNT, FOOT, PELVIS, SHIN, THIGH
+from ...body.segments import CHEST, FOOT, PELVIS, SHIN, THIGH
 from ...control.dynamics import CENTRE, Snapshot
+from ...control.tasks import Posture
 from ...maths import Array, stable
 from ...maths.rotations import about, apply
 from ...motion.clips import Clip
 from .estimator import RiderState
 from .pendulum import FLAT
-from .rider import LEGS, Rider
-from .solver import BoardTasks
+from .rider import LEGS, BoardTasks, Rider
 from .stance import HIP_BOW
 from .steering import Controls
 
@@ -101,7 +101,7 @@ class PosedRider(Rider):
     def __init__(self, *parts: Any, keys: Keys | None, legs: bool) -> None:
         super().__init__(*parts)
         self.keys, self.legs, self._step = keys, legs, 0.0
-        self._posture = self._weights(self._gains.posed_weight)
+        self._leg_weight = self._gains.posed_weight
         self._legs = local_rotations(self._stance.solve(self._stance.erect)[1])[LEGS]
 
     def tasks(self, now: Snapshot, time: float, tick: float) -> BoardTasks:
@@ -110,9 +110,11 @@ class PosedRider(Rider):
         if self.keys:
             joints = self.keys.at(time)[0]
         else:
-            bow = self._bowing.follow(self._bow, tick)
+            bow = self._manner.bowing.follow(self._bow, tick)
             erect = self._stance.erect
-            joints = self._stance.joints(replace(erect, bow=erect.bow + bow, look=self._glance(now, tick)))
+            joints = self._stance.joints(
+                replace(erect, bow=erect.bow + bow, look=self._manner.glance(now, self.target, tick))
+            )
             joints[LEGS] = self._legs
             # The pelvis has no joint of its own, so its share of a bow is made at the hips.
             joints[list(THIGH)] = about(1, -HIP_BOW * bow) @ joints[list(THIGH)]
@@ -121,7 +123,7 @@ class PosedRider(Rider):
         # A stiff body bears on a flat board where its weight is about to be.
         weight = state.offset[1] + _SWAYING * self._pace * state.rate[1]
         bearing = self._senses.bearing(FLAT * weight / (self._piste.board.width / 2), tick)
-        return self._assemble([], joints, self._spins(joints, tick), np.zeros((COUNT, 3)), bearing)
+        return self._assemble([], Posture(joints, self._spins(joints, tick)), bearing)
 
     def _bend(self, joints: Array, now: Snapshot, tick: float) -> None:
         lie, toes = self._piste.lie, self._piste.board.toes
@@ -130,6 +132,6 @@ class PosedRider(Rider):
         angle = toes * cmath.phase((rider + 1) / (board + 1))
         rate = math.copysign(min(_STEP * angle**2 * abs(board), _FASTEST_STEP), angle)
         self._step = max(min(self._step + rate * tick / self._pace, _FURTHEST_STEP), -_FURTHEST_STEP)
-        asked = 0.0 if self.keys else _ANKLE_LEAN * toes * math.tanh(self._look / _BEARING)
+        asked = 0.0 if self.keys else _ANKLE_LEAN * toes * math.tanh(self._manner.look / _BEARING)
         for segments, turn in ((THIGH, -self._step), (SHIN, 2 * self._step), (FOOT, self._step - asked)):
             joints[list(segments)] = joints[list(segments)] @ about(1, turn)

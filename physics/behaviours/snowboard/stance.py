@@ -1,5 +1,6 @@
 """How a rider stands on the board: the whole pose at a given depth of crouch, in the board's frame."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -38,15 +39,27 @@ _LEVELLING = 0.7  # of the trunk's tilt, that the neck undoes
 # The arms. A pair is for the front one and the back one.
 _ARMS_OUT = np.radians([48.0, 44.0])
 _ARMS_AHEAD = np.radians([16.0, 28.0])
-_ELBOWS = np.radians([32.0, 48.0])
+_ELBOWS = np.radians([48.0, 58.0])
 _ARMS_HIGH = 1.2  # rad further out on the shortest legs, to keep the hands off the snow
 _ARMS_LEVEL = math.radians(75)  # but no further than this
+_FOLDS = (0.0, 0.4, 0.8, 1.2)  # rad more that the elbows of long arms bend: the first that leaves the hands room
+_RAISING = 0.6  # rad that those arms come forward, for each of them
+_HAND_ROOM, _CLEAR_LEAN = 0.1, 0.55  # m over the snow, at this lean in rad
 _ARM_LIFT = 0.7  # rad further out for each rad² of lean
 _ARM_SWING = 0.25  # rad forward or back for each rad of lean
 _ARM_SWEEP = 0.4  # rad round the chest, likewise
+# Pairs again, for each rad of lean towards the toes, or of the `lead`.
+_ELBOWS_LEAN = (0.35, -0.3)  # over the heels the front arm points into the turn, and over the toes the back one trails
+_ELBOWS_LEAD = (-0.9, 0.9)
+_ARMS_LEAD = (0.7, -0.5)  # rad further out
+_SWEEP_LEAD = 0.9  # rad round the chest
+_ELBOWS_OPEN = 0.55  # rad for each rad² of lean, as the arms reach out for balance
+_ELBOWS_SINK, _ARMS_SINK = 0.5, -0.35  # rad for each body weight more that the legs bear
+_STRAIGHTEST = 0.12  # rad, of an elbow
 _HANGING = 0.8  # of a bow, that they undo
 # The ends of the joints' work, in rad.
 _LEANS, _TWISTS = (-0.8, 0.8), (-0.6, 0.6)
+MOST_LEAD = 0.35
 _EDGING = 0.3  # that the board is tilted against the legs
 
 
@@ -60,6 +73,9 @@ class Carriage:
     lean: float = 0.0  # towards the toes, which the arms answer
     look: float = 0.0  # from the nose, to the left
     shift: float = 0.0  # m that the weight is ahead of the board's middle
+    lead: float = 0.0  # by which the lean is about to grow: the arms go first
+    sink: float = 0.0  # body weights more than usual on the legs, which the arms give way to
+    fling: float = 0.0  # the share of the twist by which the arms swing on round the chest
     effort: float = 1.0  # the share of their usual height at which the arms are held
 
 
@@ -83,6 +99,9 @@ class RidingStance:
         places = [(board.stance * (0.5 - order), 0, board.thickness) for order in self._order]
         middles[:, 0] = np.clip(middles[:, 0], -_OFFSET * body.size, _OFFSET * body.size)
         self.ankles = places - apply(self.feet, middles)
+        for self.fold in _FOLDS:
+            if all(self._hands_clear(lean) for lean in (-_CLEAR_LEAN, _CLEAR_LEAN)):
+                break
         self.roots, self.poses = (
             np.array(part) for part in zip(*(self.solve(Carriage(k)) for k in self._knees), strict=True)
         )
@@ -96,6 +115,12 @@ class RidingStance:
         self.rise = self.height(self.resting) - self.crouched
         self.tallest = self.height(_REACHING * self._depth / self.agility)
         self.lowest = self._heights[-2]
+
+    def _hands_clear(self, lean: float) -> bool:
+        body, arms = self._body, list(FOREARM)
+        root, pose = self.solve(Carriage(_CROUCHED * self._depth, lean=lean * self._board.toes))
+        ends = body.joints(root, pose)[arms, None] + apply(pose[arms, None], body.capsules[arms])
+        return bool((ends @ about(0, -lean)[2] - body.radii[arms, None]).min() > _HAND_ROOM * self._board.scale)
 
     def centre(self, root: Array, pose: Array) -> Array:
         """The centre of mass of rider and board, for rotations (14, 3, 3) in the board's frame."""
@@ -134,7 +159,7 @@ class RidingStance:
 
     def _upper(self, turns: Array, carriage: Carriage) -> Array:
         """Joint rotations with the legs' from rotation vectors (14, 3), and all above them from `carriage`."""
-        supple, lean, twist = self.supple, carriage.lean, carriage.twist
+        supple, lean, twist, lead = self.supple, carriage.lean, carriage.twist, carriage.lead
         bow = supple**2 * (_BOW_PER_KNEE * carriage.knees - _UPRIGHT * lean) + carriage.bow
         # The head turns to where the rider looks, and keeps the eyes nearer to level than the trunk is.
         turn = supple * (carriage.look - twist) + self.nose * math.pi / 2 - self._opening
@@ -146,11 +171,19 @@ class RidingStance:
         turns[: CHEST + 1], turns[PELVIS, 2], turns[HEAD] = trunk, 0, (0, -nod, 0)
         for side, order in enumerate(self._order):
             out = min(_ARMS_OUT[order] + _ARMS_HIGH * (1 - supple), _ARMS_LEVEL) + supple * _ARM_LIFT * lean**2
+            out += supple * (_ARMS_LEAD[order] * lead + _ARMS_SINK * carriage.sink)
+            bend = _ELBOWS[order] + (_ELBOWS_LEAN[order] - _ELBOWS_OPEN * lean) * lean + _ELBOWS_LEAD[order] * lead
+            bend = max((bend + _ELBOWS_SINK * carriage.sink) * carriage.effort, _STRAIGHTEST)
             ahead = supple * _ARM_SWING * lean - supple**2 * _ARMS_AHEAD[order] - _HANGING * max(carriage.bow, 0)
-            turns[UPPER_ARM[side]] = (OUTWARD[side] * out * carriage.effort, ahead * carriage.effort, 0)
-            turns[FOREARM[side]] = (0, -supple * _ELBOWS[order], 0)
+            turns[UPPER_ARM[side]] = (
+                OUTWARD[side] * out * carriage.effort,
+                ahead * carriage.effort - _RAISING * self.fold,
+                0,
+            )
+            turns[FOREARM[side]] = (0, -self.agility * bend - self.fold, 0)
             # The arms reach away from the turn: back when leaning over the toes, and forward over the heels.
-            yaws.append(OUTWARD[side] * _ARM_SWEEP * (2 - supple) * lean - (1 - supple) * twist)
+            reach = OUTWARD[side] * _ARM_SWEEP * (2 - supple) * lean - (1 - supple - supple * carriage.fling) * twist
+            yaws.append(reach + supple * self._board.toes * _SWEEP_LEAD * lead)
         rotations = from_vectors(np.concatenate([turns, [(0, 0, yaw) for yaw in yaws]]))
         local, (pelvis, head, *arms) = rotations[:COUNT], rotations[COUNT:]
         local[PELVIS], local[HEAD] = pelvis.dot(local[PELVIS]), local[HEAD].dot(head)
@@ -181,7 +214,8 @@ class RidingStance:
         poses = np.stack([self.poses] * len(tilts))
         poses[:, :, list(FOOT)] = tilts[:, None, None] @ self.feet
         turning = [
-            self.joints(Carriage(self._knees[2], twist=twist, lean=lean)) for lean in _LEANS for twist in _TWISTS
+            self.joints(Carriage(self._knees[2], twist=twist, lean=lean, lead=lead))
+            for lean, twist, lead in itertools.product(_LEANS, _TWISTS, (-MOST_LEAD, MOST_LEAD))
         ]
         return np.concatenate([poses.reshape(-1, COUNT, 3, 3), world_rotations(np.array(turning))])
 

@@ -13,6 +13,8 @@ from .pendulum import CONTROLS, EASING, FLAT, HEADING, LEAN, TIPPING, VX, VY, Pe
 
 _SUPPLE, _SUPPLEST = 0.22, 0.62  # rad that the body may lean over a flat board: beyond the slope's angle, and in all
 BEDDED = 0.5  # of the way, from which a board holds even when flat
+_RIGHTING = 2.0  # m that the weight is moved on a fast board, for each m of error
+_NARROW = 1.1  # of the way to its edge, beyond which that will not do
 _SPARE = 0.08  # rad
 
 
@@ -20,6 +22,13 @@ class SnowContact(NamedTuple):
     normal: list[float]  # of the snow, with its bumps left out
     airborne: bool
     bed: float  # how far the board has settled in, from 0 to 1
+    travel: complex  # the body's velocity on the map
+    load: float  # m/s² with which the legs last pushed
+    shove: float  # the snow's force to the left, for each newton of load
+    turning: float  # rad/s about the normal, if it were rigid
+    pitching: float  # and towards the nose
+    pike: float  # see `Air.pike`
+    tilt: complex  # on the map, from the normal of the snow that it lands on to the line from the board to the body
 
 
 def capture(build: PendulumModel, state: Array, normal: list[float]) -> float:
@@ -31,12 +40,6 @@ def capture(build: PendulumModel, state: Array, normal: list[float]) -> float:
     momentum: float = height * (complex(state[VX], state[VY]) / board).imag + build.rolling * state.item(TIPPING)
     beside: float = height * (math.tan(lean) + (complex(x, y) / board).imag / z)
     return beside + momentum * math.sqrt(height / (inertia * GRAVITY * z))
-
-
-def caught(build: PendulumModel, gains: SteeringGains, state: Array, normal: list[float], side: float) -> bool:
-    """Whether a rider who slides on the edge to this side should set it now. On a steep slope it bites late."""
-    share = gains.catch - gains.catch_slope * math.hypot(*normal[:2]) / normal[2]
-    return side * capture(build, state, normal) > share * build.edge
 
 
 def stand(
@@ -54,3 +57,15 @@ def stand(
     stiff = np.array(gains.settling)
     accelerations: Array = stiff * (stiff * (np.array([edge, 0, 0]) - state[CONTROLS]) - 2 * rates)
     return accelerations
+
+
+def flat(build: PendulumModel, state: Array, footing: SnowContact, tipping: float = 0.0) -> float | None:
+    """The control EDGE with which a fast, flat board rights the body, or None if it is too narrow for that.
+
+    Under a heavy load the body topples within a few ticks, which is too soon for a plan.
+    """
+    lean, height = state.item(LEAN), build.height
+    rate = math.sqrt(max(footing.load, GRAVITY / 2) * height / build.rolling)
+    captured = height * (math.tan(lean) - footing.shove + state.item(TIPPING) / rate) / build.edge
+    wanted = 2 * height * tipping / rate / build.edge
+    return FLAT * max(min(_RIGHTING * (captured - wanted) + wanted / 2, 1.0), -1.0) if abs(captured) < _NARROW else None

@@ -10,13 +10,14 @@ from outings import walker
 from surefoot.errors import SettingError
 from surefoot.physics.behaviours.snowboard.line import CRUISE, Hill, plan_line
 from surefoot.physics.behaviours.snowboard.surface import SNOWS, Slope, Snow
-from surefoot.physics.body.segments import CHEST, HEAD, SHIN, THIGH
+from surefoot.physics.body.segments import CHEST, FOREARM, HEAD, SHIN, THIGH, UPPER_ARM
 from surefoot.physics.maths.rotations import from_quaternions
 from surefoot.physics.scenarios.snowboard import RunRequest, simulate_run
 from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
 
+SOLVER_ERROR = 1e-3  # J in a step, with which Bullet holds a board at rest
 GATES = ((2.5, -12.0), (-3.0, -24.0), (2.0, -36.0))
 
 
@@ -71,6 +72,15 @@ def test_the_knees_fold_between_turns_and_the_head_looks_for_the_gate():
     assert np.median(head) < math.radians(35) and np.median(chest) > math.radians(60)
 
 
+def test_the_arms_move_through_the_turns():
+    run = slalom(28, True)
+    rotations = from_quaternions(run.take.orientations.reshape(-1, 4)).reshape(len(run.take.root), -1, 3, 3)
+    course = rotations[run.trace.nearest(GATES[0])[0] : run.trace.nearest(GATES[-1])[0], ..., 2]
+    elbows = np.arccos((course[:, UPPER_ARM] * course[:, FOREARM]).sum(axis=-1))
+    shoulders = np.arccos((course[:, UPPER_ARM] * course[:, [CHEST]]).sum(axis=-1))
+    assert np.ptp(elbows, axis=0).min() > math.radians(15) and np.ptp(shoulders, axis=0).min() > math.radians(15)
+
+
 def test_a_large_trunk_on_short_legs_rides_and_stops():
     body, upper = walker()[0], np.arange(14) < THIGH[0]
     grown = np.where(upper, 1.7, 1.0)
@@ -90,7 +100,7 @@ def test_a_large_trunk_on_short_legs_rides_and_stops():
 def test_the_snow_neither_lifts_nor_gives_energy():
     trace = slalom(28, True).trace
     assert np.abs(trace.forces @ trace.normals[0]).max() < 1e-3
-    assert trace.work.max() <= 0 and trace.work.sum() < -1000
+    assert trace.work.max() < SOLVER_ERROR and trace.work.sum() < -1000
 
 
 def test_a_flat_board_with_no_drag_falls_freely_down_the_slope():
@@ -121,7 +131,7 @@ def test_a_trunk_far_forward_needs_the_balance_mechanism():
 def test_a_push_moves_the_rider_and_a_hard_one_fells_it():
     pushed = [ride(12, seconds=3.5, stop=False, pushes=(PushForce(2, (1, 0, 0), size),)) for size in (0, 0.2, 4)]
     assert [run.take.fall_time is None for run in pushed] == [True, True, False]
-    assert pushed[2].trace.work.max() <= 0 and not pushed[2].trace.balanced[-1]
+    assert pushed[2].trace.work.max() < SOLVER_ERROR and not pushed[2].trace.balanced[-1]
     assert np.abs(pushed[1].trace.centres - pushed[0].trace.centres).max() > 0.03
 
 
