@@ -111,5 +111,5 @@ def for_jump(rig: Any) -> dict[str, Any]:
 
 def for_run(rig: Any) -> dict[str, Any]:
     conditions = condition_keywords(rig)
-    shared = {name: conditions[name] for name in ("pushes", "strength", "preset") if name in conditions}
+    shared = {name: conditions[name] for name in ("pushes", "colliders", "strength", "preset") if name in conditions}
     return run_keywords(rig) | keywords(rig, ("stature", "root_motion")) | shared

@@ -1,5 +1,6 @@
 """Add a path or a target in front of the character, at its size, and ready to be moved."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -40,6 +41,20 @@ def marker(name: str, place: Any, shape: str, size: float) -> Any:
     return empty
 
 
+def curve_through(start: Any, offsets: Sequence[Any]) -> Any:
+    curve = bpy.data.curves.new("Path", "CURVE")
+    curve.dimensions = "3D"
+    points = curve.splines.new("BEZIER").bezier_points
+    points.add(len(offsets) - 1)
+    for point, offset in zip(points, offsets, strict=True):
+        point.co = offset
+    for point in points:
+        point.handle_left_type = point.handle_right_type = "AUTO"
+    path = bpy.data.objects.new("Path", curve)
+    path.location, path.show_in_front = start, True
+    return path
+
+
 class SUREFOOT_OT_add_path(Placing, bpy.types.Operator):
     """Add a curve that starts at the character's feet, and make it the path. Shape it in Edit Mode"""
 
@@ -47,16 +62,7 @@ class SUREFOOT_OT_add_path(Placing, bpy.types.Operator):
     bl_label = "Add Path"
 
     def place(self, rig: Any, start: Any, ahead: Any, left: Any) -> Any:
-        curve = bpy.data.curves.new("Path", "CURVE")
-        curve.dimensions = "3D"
-        points = curve.splines.new("BEZIER").bezier_points
-        points.add(len(PATH) - 1)
-        for point, (along, aside) in zip(points, PATH, strict=True):
-            point.co = along * ahead + aside * left
-        for point in points:
-            point.handle_left_type = point.handle_right_type = "AUTO"
-        path = bpy.data.objects.new("Path", curve)
-        path.location, path.show_in_front = start, True
+        path = curve_through(start, [along * ahead + aside * left for along, aside in PATH])
         rig.surefoot.path, rig.surefoot.target = path, None
         return path
 

@@ -36,7 +36,7 @@ class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
     bl_label = "Colliders"
-    scenarios = WALKING
+    scenarios = (*WALKING, "SNOWBOARD")
 
     def draw(self, context: Any) -> None:
         draw_colliders(self.layout, active_rig(context).surefoot)

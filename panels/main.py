@@ -121,8 +121,9 @@ def _draw_jump(layout: Any, context: Any, rig: Any) -> None:
 def _draw_run(layout: Any, context: Any, rig: Any) -> None:
     settings = rig.surefoot_snow
     setting(layout, settings, "ground" if present(settings.ground) else "slope")
+    setting(layout, settings, "path", "Gates").operator("surefoot.add_run_path", text="", icon="ADD")
     layout.operator("surefoot.add_gate", icon="ADD")
-    for index, gate in enumerate(settings.gates):
+    for index, gate in enumerate(() if present(settings.path) else settings.gates):
         row = labelled(layout, f"Gate {index + 1}")
         row.prop(gate, "object", text="")
         row.operator("surefoot.remove_gate", text="", icon="REMOVE").index = index

@@ -16,8 +16,22 @@ class SUREFOOT_PT_snowboard(UnderMain, bpy.types.Panel):
         settings, column = active_rig(context).surefoot_snow, self.layout.column()
         setting(column, settings, "ground", "A Plane")
         setting(column, settings.id_data.surefoot, "grounds", "None")
-        for name in ("snow", "speed", "seconds", "stop", "overlay"):
+        for name in ("snow", "speed", "seconds", "stop", "rehearse", "overlay"):
             setting(column, settings, name)
+
+
+class SUREFOOT_PT_snowboard_spins(UnderMain, bpy.types.Panel):
+    bl_label = "Spins"
+    scenarios = ("SNOWBOARD",)
+
+    def draw(self, context: Any) -> None:
+        for index, spin in enumerate(active_rig(context).surefoot_snow.spins):
+            box = self.layout.box().column()
+            row = box.row(align=True)
+            row.prop(spin, "object", text="")
+            row.operator("surefoot.remove_spin", text="", icon="REMOVE").index = index
+            setting(box, spin, "degrees")
+        self.layout.operator("surefoot.add_spin", icon="ADD")
 
 
 class SUREFOOT_PT_snowboard_rider(UnderMain, bpy.types.Panel):
@@ -33,4 +47,4 @@ class SUREFOOT_PT_snowboard_rider(UnderMain, bpy.types.Panel):
         column.operator("surefoot.three_turns", icon="KEYINGSET")
 
 
-CLASSES = (SUREFOOT_PT_snowboard, SUREFOOT_PT_snowboard_rider)
+CLASSES = (SUREFOOT_PT_snowboard, SUREFOOT_PT_snowboard_spins, SUREFOOT_PT_snowboard_rider)

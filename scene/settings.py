@@ -44,7 +44,7 @@ def is_other_armature(settings: Any, candidate: Any) -> bool:
     return candidate.type == "ARMATURE" and candidate != settings.id_data
 
 
-def _is_curve(settings: Any, candidate: Any) -> bool:
+def is_curve(settings: Any, candidate: Any) -> bool:
     return bool(candidate.type == "CURVE")
 
 
@@ -136,7 +136,7 @@ def _stored_properties() -> dict[str, Any]:
             poll=is_other_armature,
             **edited,
         ),
-        "path": _object("Path", "A curve to walk along, from its first point to its last", _is_curve, **edited),
+        "path": _object("Path", "A curve to walk along, from its first point to its last", is_curve, **edited),
         "target": _object("Target", "An object to walk to. It may be moving", **edited),
         "ground": _object("Ground", "A mesh to walk on. Leave it empty for a level floor", **edited),
         "grounds": PointerProperty(
@@ -169,9 +169,9 @@ def active_rig(context: Any) -> Any:
 
 
 def _scenery(rig: Any) -> list[Any]:
-    settings = rig.surefoot
-    listed = [row.object for rows in (settings.obstacles, settings.colliders, rig.surefoot_snow.gates) for row in rows]
-    others = [rig.surefoot_jump.target, rig.surefoot_jump.at, rig.surefoot_snow.ground, rig.surefoot_snow.board]
+    settings, snow = rig.surefoot, rig.surefoot_snow
+    listed = [row.object for rows in (settings.obstacles, settings.colliders, snow.gates, snow.spins) for row in rows]
+    others = [rig.surefoot_jump.target, rig.surefoot_jump.at, snow.ground, snow.board, snow.path]
     return [settings.path, settings.target, settings.ground, *listed, *others, *made_for(rig)]
 
 

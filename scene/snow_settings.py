@@ -6,9 +6,9 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from ..errors import SettingError
-from .settings import ground_of, is_scenery, present
+from .settings import ground_of, is_curve, is_scenery, present
 
-VERSION = 1
+VERSION = 2  # 1 has no path, spins or rehearsal, and opens unchanged
 OPTIONAL = ("seconds", "speed")
 STANCES = [("REGULAR", "Regular", "The left foot is in front", 0), ("GOOFY", "Goofy", "The right foot is in front", 1)]
 SNOWS = [
@@ -21,6 +21,12 @@ BALANCES = [
     ("EDGE", "Edge", "Balance by setting the edge. Only this steers through gates and stops", 0),
     ("LEGS", "Legs Only", "Bend the legs when body and board part ways. It may fall", 1),
     ("OFF", "Off", "Only hold the pose. It may fall", 2),
+]
+SPINS = [
+    ("180", "180° Left", "Half a turn to the left, after which the other foot leads", 0),
+    ("-180", "180° Right", "Half a turn to the right, after which the other foot leads", 1),
+    ("360", "360° Left", "A whole turn to the left. It needs about 1.3 s in the air", 2),
+    ("-360", "360° Right", "A whole turn to the right. It needs about 1.3 s in the air", 3),
 ]
 
 
@@ -49,6 +55,12 @@ def run_properties(**shared: Any) -> dict[str, Any]:
             for key, (name, text, items, value) in choices.items()
         },
         "stop": BoolProperty(name="Stop", description="End the run by braking to a stop", default=True, **shared),
+        "rehearse": BoolProperty(
+            name="Rehearse",
+            description="Ride a stretch that goes wrong again in another style. Spins and rough ground need this",
+            default=True,
+            **shared,
+        ),
     }
 
 
@@ -57,6 +69,7 @@ def stamp(settings: Any, context: Any = None) -> None:
 
 
 _KEPT: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
+_LISTED: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
 _EDITED: dict[str, Any] = {**_KEPT, "options": set(), "update": stamp}
 
 
@@ -66,6 +79,13 @@ def _scenery(name: str, description: str) -> Any:
 
 class SurefootGate(bpy.types.PropertyGroup):
     __annotations__ = {"object": _scenery("Gate", "An object that the board should pass over")}
+
+
+class SurefootSpin(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "object": _scenery("Marker", "An object, or a gate, on the lip of the jump"),
+        "degrees": EnumProperty(name="Spin", description="The turn to make in the air", items=SPINS, **_EDITED),
+    }
 
 
 class SurefootSnowSettings(bpy.types.PropertyGroup):
@@ -78,9 +98,15 @@ class SurefootSnowSettings(bpy.types.PropertyGroup):
         "poses": PointerProperty(
             type=bpy.types.Action, name="Key Poses", description="Poses to take, in place of steering", **_EDITED
         ),
-        "gates": CollectionProperty(
-            type=SurefootGate, description="In the order of passing", override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
+        "path": PointerProperty(
+            type=bpy.types.Object,
+            name="Path",
+            description="A curve to ride, in place of gates",
+            poll=is_curve,
+            **_EDITED,
         ),
+        "gates": CollectionProperty(type=SurefootGate, description="In the order of passing", **_LISTED),
+        "spins": CollectionProperty(type=SurefootSpin, description="Turns to make in the air", **_LISTED),
         "overlay": BoolProperty(
             name="Overlay", description="Draw the run's forces, velocities and gates", default=True, **_EDITED
         ),
@@ -89,7 +115,9 @@ class SurefootSnowSettings(bpy.types.PropertyGroup):
 
 
 def gates_of(rig: Any) -> list[Any]:
-    return [row.object for row in rig.surefoot_snow.gates if present(row.object)]
+    """None while a path takes their place."""
+    settings = rig.surefoot_snow
+    return [] if present(settings.path) else [row.object for row in settings.gates if present(row.object)]
 
 
 def run_keywords(rig: Any) -> dict[str, Any]:
@@ -100,7 +128,9 @@ def run_keywords(rig: Any) -> dict[str, Any]:
     chosen |= {name: None for name in OPTIONAL if not getattr(settings, "use_" + name)}
     if ground := ground_of(rig, settings.ground):
         chosen["slope"] = None
-    return chosen | {"ground": ground, "board": present(settings.board), "gates": gates_of(rig)}
+    spins = [(row.object, int(row.degrees)) for row in settings.spins if present(row.object)]
+    chosen |= {name: present(getattr(settings, name)) for name in ("board", "path")}
+    return chosen | {"ground": ground, "gates": gates_of(rig), "spins": spins}
 
 
 def register() -> None:
@@ -111,4 +141,4 @@ def unregister() -> None:
     del bpy.types.Object.surefoot_snow
 
 
-CLASSES = (SurefootGate, SurefootSnowSettings)
+CLASSES = (SurefootGate, SurefootSpin, SurefootSnowSettings)

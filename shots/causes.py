@@ -57,6 +57,8 @@ def _suspects(take: Take, conditions: Conditions, time: float) -> Iterator[str]:
     if doing == ["Snowboarder"]:
         if getattr(conditions, "balance", "EDGE") != "EDGE" or getattr(conditions, "poses", None):
             yield "riding by key poses or without full Balance"
+        if hazard := take.report.get("hazard"):
+            yield hazard
         yield "uneven snow" if np.ptp(floors[..., :3], axis=0).max() > UNEVEN else "a turn too hard for this speed"
     if conditions.friction < SLIPPERY:
         yield f"too little Grip ({conditions.friction:.2g})"

@@ -79,17 +79,20 @@ def read_way(
     return replace(way, ground=terrain, warnings=(*way.warnings, *warnings))
 
 
-def _along(character: RiggedCharacter, path: Any, mid_stride: bool, level: bool) -> Way:
+def read_curve(character: RiggedCharacter, path: Any) -> tuple[Array, bool, list[str]]:
+    """The points (n, 3) of its longest spline in the character's metres, whether that is closed, and warnings."""
     check.scene_object("path", path)
     if path.type != "CURVE":
         raise SettingError(f"path must be a Curve object, but '{path.name}' is not one. Add one with Add > Curve.")
-    lines, leg, warnings = centre_lines(path), character.body.leg, []
-    if not lines:
+    if not (lines := centre_lines(path)):
         raise SettingError(f"The path '{path.name}' is empty. Give the curve two points that lie apart.")
     points, cyclic = max(lines, key=lambda line: np.linalg.norm(np.diff(line[0][:, :2], axis=0), axis=1).sum())
-    if len(lines) > 1:
-        warnings.append(f"The path '{path.name}' has {len(lines)} splines. The character follows the longest.")
-    points = points * character.measured.scale
+    several = f"The path '{path.name}' has {len(lines)} splines. The character follows the longest."
+    return points * character.measured.scale, cyclic, [several] * (len(lines) > 1)
+
+
+def _along(character: RiggedCharacter, path: Any, mid_stride: bool, level: bool) -> Way:
+    (points, cyclic, warnings), leg = read_curve(character, path), character.body.leg
     try:
         course, placement = path_course(points, leg, cyclic, mid_stride)
     except SettingError as error:

@@ -26,13 +26,14 @@ from .characters import read_standing_steps
 from .conditions import Push, read_conditions
 from .gravity import under_gravity
 from .jump_poses import played, require_bones
+from .places import namer
 from .result import Result, duration, finish, longest_take, simulate
-from .scenery import grounds_of, read_ground, require_scenery, seen
+from .scenery import grounds_of, read_ground
+from .snow_course import read_gates, read_path, read_spins
 from .snow_diagram import diagram
 
 STANCES = ("REGULAR", "GOOFY")
 SLOPE = 20.0  # degrees
-FURTHEST_GATE = 5000.0  # m from the start
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,8 @@ def snowboard_steps(
     slope: float | None = None,
     ground: Any = None,
     gates: Sequence[Any] = (),
+    path: Any = None,
+    spins: Sequence[tuple[Any, float]] = (),
     seconds: float | None = None,
     speed: float | None = None,
     stop: bool = True,
@@ -59,7 +62,9 @@ def snowboard_steps(
     lean: float = 0.0,
     poses: Any = None,
     pushes: Sequence[Push] = (),
+    colliders: Sequence[Any] = (),
     strength: Any = None,
+    rehearse: bool = True,
     preset: Any = None,
     gravity: float | None = None,
     stature: float | None = None,
@@ -87,6 +92,7 @@ def snowboard_steps(
         speed=check.optional("speed", speed, 1, 25, "m/s"),
         snow=surface if drag is None else replace(surface, drag=drag),
         goofy=check.choice("stance", stance, STANCES) == "GOOFY",
+        rehearse=check.flag("rehearse", rehearse),
         stop=check.flag("stop", stop),
         balance=check.choice("balance", balance, BALANCES),
         bow=math.radians(check.number("lean", lean, -30, 70, "degrees")),
@@ -96,16 +102,35 @@ def snowboard_steps(
     terrain, warnings = yield from read_ground(character, ground)
     body, felt = under_gravity(character.body, gravity)
     mount = None if board is None else snow_props.read_board(character, board)
-    places, names = _read_gates(character, gates)
+    (places, names), spun = read_gates(character, gates), read_spins(character, spins)
+    hill, drawn_path = terrain or Slope(math.radians(degrees), start), None
+    if path is not None:
+        if places:
+            raise SettingError("A run takes gates or a path, not both. Clear one of them.")
+        drawn_path, height, said = read_path(character, path, hill)
+        start, warnings = (drawn_path.item(0, 0), drawn_path.item(0, 1), height), [*warnings, *said]
     clip = yield from _read_poses(character, poses)
-    if clip and places:
-        warnings.append("The rider follows the key poses, and does not steer for the gates.")
+    if clip and (places or path):
+        warnings.append(f"The rider follows the key poses, and does not steer for the {'path' if path else 'gates'}.")
     given = read_conditions(
-        character, seconds or longest_take(), friction=request.friction, strength=strength, pushes=pushes, preset=preset
+        character,
+        seconds or longest_take(),
+        friction=request.friction,
+        strength=strength,
+        pushes=pushes,
+        colliders=colliders,
+        preset=preset,
     )
+    if BOARD in given.props:
+        raise SettingError(f"A collider with a mass cannot be named '{BOARD}' in a run. Rename it.")
+    if board is not None and board.name in [each.name for each in given.conditions.colliders]:
+        raise SettingError(
+            f"'{board.name}' is the rider's board, so it cannot be a collider too. Take it off the list."
+        )
     request = replace(
         request, **vars(given.conditions),
-        ground=terrain or Slope(math.radians(degrees), start), start=start, gates=places, names=names, poses=clip,
+        ground=hill, start=start, gates=places, names=names, path=drawn_path, spins=spun, poses=clip,
+        namer=namer(character),
     )  # fmt: skip
     yield 0.0
     ride = yield from simulate(character, simulate_run(body, request))
@@ -117,41 +142,17 @@ def snowboard_steps(
     subject, carried = snow_props.board_for(rig, ride, scale, mount)
     plane = snow_props.slope_for(rig, ride, scale, request.ground)
     result = finish(
-        fitted, replace(ride.take, props={BOARD: carried}), request,
-        warnings=[*felt, *warnings], props={BOARD: subject}, scenery=[subject, plane, *grounds_of(ground)],
+        fitted, replace(ride.take, props={**ride.take.props, BOARD: carried}), request,
+        warnings=[*felt, *warnings, *given.warnings],
+        props={**given.props, BOARD: subject}, scenery=[subject, plane, *grounds_of(ground)],
     )  # fmt: skip
     snow_overlay.store(result.action, bpy.context.scene.frame_start, *drawn)
-    for gate in result.report["gates"]:
-        gate["frame"] = frame_at(gate["time"])
+    for event in (*result.report["gates"], *result.report["flights"]):
+        event["frame"] = frame_at(event["time"])
     return RunResult(**vars(result), board=subject, slope=plane, trace=ride.trace)
 
 
 snowboard = drained(snowboard_steps)
-
-
-def _read_gates(character: RiggedCharacter, gates: Any) -> tuple[tuple[tuple[float, float], ...], tuple[str, ...]]:
-    """Their places in the character's metres, and their names."""
-    places, names, scale = [], [], character.measured.scale
-    for number, gate in enumerate(check.several("gates", gates, check.MOST_GATES), 1):
-        if isinstance(gate, bpy.types.Object):
-            require_scenery(character, "Each of the gates", gate)
-            with seen(character, gate) as view:
-                x, y = view.track(1)[0, :2, 3].tolist()
-            names.append(f"Gate {number} ('{gate.name}')")
-        else:
-            try:
-                x, y, *height = (check.number("gate", each, -1e30, 1e30) for each in check.several("gate", gate, 3))
-            except (TypeError, ValueError, SettingError):
-                height = [0, 0]
-            if len(height) > 1:
-                raise SettingError(
-                    f"Gate {number} must be an object or a place such as (3, -12), not {check.shown(gate)}."
-                )
-            names.append(f"Gate {number}, at X {x:g}, Y {y:g},")
-        places.append((x * scale, y * scale))
-        if math.dist(places[-1], character.placement.position[:2]) > FURTHEST_GATE:
-            raise SettingError(f"{names[-1]} is over {FURTHEST_GATE:g} m from the rider. Move it nearer.")
-    return tuple(places), tuple(names)
 
 
 def _read_poses(character: RiggedCharacter, poses: Any) -> Steps[Clip | None]:

@@ -4,6 +4,7 @@ import pytest
 import sets
 
 from surefoot import api
+from surefoot.operators.keywords import for_run
 from surefoot.scene import snow_overlay
 
 
@@ -43,6 +44,48 @@ def test_the_keyed_example_makes_three_turns(rig):
     assert not result.fell and result.report["edge_changes"] == 2 and np.ptp(result.trace.poses[:, 0]) > 2
 
 
+def test_the_operator_rides_the_panels_path_from_its_start(rig):
+    bpy.ops.surefoot.add_run_path()
+    path = rig.surefoot_snow.path
+    path.location.x += 5
+    assert bpy.ops.surefoot.snowboard(seconds=5, stop=False) == {"FINISHED"}
+    line = path.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh().vertices
+    line, board = np.array([path.matrix_world @ each.co for each in line]), bpy.data.objects[f"{rig.name} Board"]
+    for frame in range(1, 120, 5):
+        bpy.context.scene.frame_set(frame)
+        x, y, _ = board.matrix_world.translation
+        assert abs(np.interp(-y, -line[:, 1], line[:, 0]) - x) < 1
+    assert y < -12
+
+
+def test_spins_are_added_passed_to_the_run_and_removed(rig):
+    bpy.context.scene.cursor.location = (1, -9, -3)
+    bpy.ops.surefoot.add_spin()
+    ((marker, degrees),) = for_run(rig)["spins"]
+    assert tuple(marker.location) == (1, -9, -3) and degrees == 180
+    bpy.ops.surefoot.remove_spin(index=0)
+    assert not for_run(rig)["spins"]
+
+
+def test_a_collider_fells_the_rider_and_is_blamed(rig):
+    wall = sets.box((0, -6, -1), (30, 0.5, 4), "Fence")
+    result = api.snowboard(rig, seconds=4, stop=False, colliders=[wall])
+    assert result.fell and result.trace.centres[:, 1].min() > -6 and "Fence" in " ".join(result.details)
+
+
+@pytest.mark.parametrize(
+    ("points", "more", "words"),
+    [
+        ([(0, 0), (0, 30)], {}, "ends no lower"),
+        ([(0, 0), (0, -2)], {}, "m long"),
+        ([(0, 0), (0, -30)], {"gates": [(0, -9)]}, "not both"),
+    ],
+)
+def test_a_path_that_cannot_be_ridden_is_refused(rig, points, more, words):
+    with pytest.raises(api.SurefootError, match=words):
+        api.snowboard(rig, path=sets.curve(points), **more)
+
+
 def test_a_missed_gate_is_named(rig):
     result = api.snowboard(rig, seconds=0.3, gates=[sets.link("Summit", location=(0, 9, 0))])
     assert any("Summit" in warning and "uphill" in warning for warning in result.warnings)
@@ -57,6 +100,9 @@ def test_a_missed_gate_is_named(rig):
         {"gates": [(1,)]},
         {"gates": [(0, np.nan)]},
         {"snow": "sand"},
+        {"spins": [((0, -9), 90)]},
+        {"spins": [180]},
+        {"path": "curve"},
     ],
 )
 def test_bad_input_leaves_the_scene_alone(rig, keywords):
