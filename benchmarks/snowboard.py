@@ -188,7 +188,7 @@ def others(name: str) -> int:
     places = (COURSE * character.body.size + character.placement.position[:2]) / character.measured.scale
     result = api.snowboard(character.rig, slope=20, gates=places.tolist())
     figures = {"falls": result.fell, "passed": sum(gate["passed"] for gate in result.report["gates"])}
-    rows = [Row("Falls", "falls", high=0), Row("Comes to rest", "stopped", low=1), Row("Gates passed", "passed")]
+    rows = [Row("Falls", "falls", high=0), Row("Comes to rest", "stopped", low=1), Row("Gates passed", "passed", low=5)]
     return show(f"{name}, six gates on 20°", rows, result.report | figures, False)
 
 
