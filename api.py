@@ -12,7 +12,7 @@ from .installation import InstallError
 from .mannequin import Proportions, WalkStyle, add_mannequin
 from .physics.behaviours.jump.single_leg.leg import SingleLeg
 from .physics.behaviours.jump.single_leg.motion import LegMotion
-from .retarget.measure.walks import BUILT_IN_WALK
+from .retarget.measure.walks import BUILT_IN_RUN, BUILT_IN_WALK
 from .retarget.recognise.choices import bone_map, load_bone_map, save_bone_map, set_bones
 from .runtime.memory import clear_cache
 from .shots.conditions import Collider, Push
@@ -37,7 +37,7 @@ from .takes.reducing import Reduction, reduce_keys, reduce_keys_steps
 from .takes.shelf import delete_take, drop_take, play_take, rename_take, takes
 
 __all__ = [
-    "BUILT_IN_WALK", "Collider", "Push", "Result", "Proportions", "WalkStyle", "add_mannequin",
+    "BUILT_IN_RUN", "BUILT_IN_WALK", "Collider", "Push", "Result", "Proportions", "WalkStyle", "add_mannequin",
     "CycleError", "InstallError", "RigError", "SettingError", "SimulationError", "SurefootError", "TableError",
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",

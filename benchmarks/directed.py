@@ -27,6 +27,7 @@ RIGS = [Case("mannequin"), Case("quaternius_mannequin"), Case("cmu_02_01_walk")]
 STEADY = 9.0  # s of a straight walk, of which the first two are left out
 LIMB = 0.09  # legs: the thickness of a shin, so bones that are nearer than this touch
 REST = 0.25  # s at the end over which stillness is measured
+MIDWAY = (1.8, 3.5)  # m ahead of the start, which lie on a flight of stairs
 SHORT = 20.0  # m of path, against ten times that
 
 UP = Row("Stays up", "upright", low=1)
@@ -43,6 +44,7 @@ TERRAIN = [
     Row("Foot slide, mean step", "slide", "cm", 100),
     *AT_END,
 ]
+STAIRS = [*TERRAIN, Row("Speed, of that on the level", "climbing", "%", 100, low=60)]
 GROWTH = [
     UP,
     Row("Set-up, a million triangles", "set_up", "s", high=5),
@@ -102,11 +104,17 @@ def along(name: str, points: Any, cyclic: bool = False, ground: Callable[[], Any
         "slide": footing.slides.mean() if len(footing.slides) else np.nan,
         "penetration": footing.penetration,
         "gap": leg_gap(take),
+        "midway": np.ptp(MIDWAY) * take.rate / max(np.histogram(-take.hips[:, 1], MIDWAY)[0].item(), 1),
     }  # fmt: skip
 
 
 def over(ground: Callable[[], Any], length: float) -> Callable[[str], Figures]:
     return partial(along, points=[(0, 0), (0, -length)], ground=ground)
+
+
+def on_stairs(name: str, rise: float) -> Figures:
+    figures = over(partial(sets.stairs, rise), 5.5)(name)
+    return figures | {"climbing": figures["midway"] / plain(name)["speed"]}
 
 
 def ramp(degrees: float) -> Any:
@@ -216,8 +224,8 @@ def _trials() -> dict[str, tuple[Callable[[str], Figures], list[Row]]]:
         "ramp up": (over(partial(ramp, 15), 7), TERRAIN),
         "ramp down": (over(partial(ramp, -15), 7), TERRAIN),
         "bumps": (over(bumps, 7), TERRAIN),
-        "stairs up": (over(partial(sets.stairs, 0.15), 5.5), TERRAIN),
-        "stairs down": (over(partial(sets.stairs, -0.15), 5.5), TERRAIN),
+        "stairs up": (partial(on_stairs, rise=0.15), STAIRS),
+        "stairs down": (partial(on_stairs, rise=-0.15), STAIRS),
         "growth": (growth, GROWTH),
     }
 

@@ -67,12 +67,16 @@ def walk_cycle(proportions: Proportions, style: WalkStyle, samples: int = 64) ->
 
 
 def walk_skeleton(proportions: Proportions, style: WalkStyle, phase: Array) -> Skeleton:
-    """What reading the mannequin's armature at each phase would give, with no Blender. It faces -Y."""
+    return skeleton_in(proportions, walk_poses(proportions, style, phase))
+
+
+def skeleton_in(proportions: Proportions, motion: BonePoses) -> Skeleton:
+    """What reading the mannequin's armature in these poses would give, with no Blender. It faces -Y."""
     bones = list(proportions.bones.values())
     names = tuple(proportions.bones)
     rest, poses = (
         FACE_MINUS_Y @ np.stack(list(each.matrices(proportions).values()), axis=1)
-        for each in (rest_pose(proportions), walk_poses(proportions, style, phase))
+        for each in (rest_pose(proportions), motion)
     )
     parents = tuple(names.index(bone.parent) if bone.parent else -1 for bone in bones)
     lengths = np.array([np.linalg.norm(bone.tail - bone.head) for bone in bones])
@@ -80,33 +84,33 @@ def walk_skeleton(proportions: Proportions, style: WalkStyle, phase: Array) -> S
     return Skeleton(names, parents, rest[0], lengths, deforms, np.zeros(len(bones)), poses)
 
 
-def _wave(phase: Array, peak: float, beats: int = 1) -> Array:
+def wave(phase: Array, peak: float, beats: int = 1) -> Array:
     return stable.cos(2 * np.pi * beats * (phase - peak))
 
 
 def _trunk(style: WalkStyle, phase: Array) -> dict[str, Array]:
     """The chest turns against the pelvis, and the head stays nearly level."""
-    twist, hips = style.chest_turn * _wave(phase, 0.03), -style.pelvis_turn * _wave(phase, 0)
-    tilt = -0.35 * style.pelvis_list * _wave(phase, 0.2)
-    nod = np.radians(0.8) * _wave(phase, 0.08, 2)
+    twist, hips = style.chest_turn * wave(phase, 0.03), -style.pelvis_turn * wave(phase, 0)
+    tilt = -0.35 * style.pelvis_list * wave(phase, 0.2)
+    nod = np.radians(0.8) * wave(phase, 0.08, 2)
     return {
         "abdomen": turn(Z, (twist + hips) / 2) @ turn(X, -tilt / 2) @ turn(Y, style.lean + nod / 2),
         "chest": turn(Z, twist) @ turn(X, tilt) @ turn(Y, style.lean * 0.7 + nod),
         "neck": turn(Z, twist * 0.4) @ turn(X, tilt / 2) @ turn(Y, style.lean * 2 + nod / 2),
-        "head": turn(Z, twist * 0.2) @ turn(Y, np.radians(0.8) * _wave(phase, 0.2, 2)),
+        "head": turn(Z, twist * 0.2) @ turn(Y, np.radians(0.8) * wave(phase, 0.2, 2)),
     }
 
 
 def _arm(style: WalkStyle, phase: Array) -> dict[str, Array]:
     """The left arm: furthest back as the left heel strikes, with each joint trailing the one above it."""
     chest = _trunk(style, phase)["chest"]
-    back = style.arm_swing * (0.35 + _wave(phase, 0.02))
-    upper = turn(Z, style.chest_turn * _wave(phase, 0.03)) @ turn(Y, back) @ turn(X, style.arm_out)
+    back = style.arm_swing * (0.35 + wave(phase, 0.02))
+    upper = turn(Z, style.chest_turn * wave(phase, 0.03)) @ turn(Y, back) @ turn(X, style.arm_out)
     upper = upper @ turn(Z, np.radians(-10))
-    forearm = upper @ turn(Y, -np.clip(style.elbow - 0.65 * style.arm_swing * _wave(phase, 0.07), 0, None))
-    hand = forearm @ turn(Y, 0.25 * style.arm_swing * _wave(phase, 0.16)) @ turn(X, np.radians(-4))
+    forearm = upper @ turn(Y, -np.clip(style.elbow - 0.65 * style.arm_swing * wave(phase, 0.07), 0, None))
+    hand = forearm @ turn(Y, 0.25 * style.arm_swing * wave(phase, 0.16)) @ turn(X, np.radians(-4))
     rotations = {"shoulder": chest, "upper_arm": upper, "forearm": forearm, "hand": hand}
     for index, finger in enumerate(FINGERS):
-        curl = np.radians(18 + 5 * index + 3 * _wave(phase, 0.2))
+        curl = np.radians(18 + 5 * index + 3 * wave(phase, 0.2))
         rotations |= {f"{finger}.01": hand @ turn(X, -curl), f"{finger}.02": hand @ turn(X, -2.4 * curl)}
     return rotations | {"thumb.01": hand, "thumb.02": hand @ turn(Y, np.radians(18))}

@@ -16,7 +16,7 @@ from ..scene.pushes import arrows_of, push_keywords
 from ..scene.settings import KEYABLE, WALKING, ground_of, keywords, present
 from ..scene.snow_settings import run_keywords
 from ..scene.study_settings import preset_keywords
-from ..scene.walk_properties import walk_properties
+from ..scene.walk_properties import CYCLES, walk_properties
 from ..shots.conditions import Collider, Push
 from ..shots.leaps import Jump
 from ..shots.result import MOST_BAKED_FRAMES
@@ -84,8 +84,10 @@ def walk_keywords(rig: Any) -> dict[str, Any]:
 
 def for_walk(rig: Any, built_in: bool = False) -> dict[str, Any]:
     """All the keywords of `api.walk`."""
-    names = [name for name in ("cycle", "source", *walk_properties()) if not (built_in and name in ABOUT_THE_CYCLE)]
+    names = [name for name in (*CYCLES, *walk_properties()) if not (built_in and name in ABOUT_THE_CYCLE)]
     chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig) | walk_keywords(rig)
+    if watched := present(rig.surefoot.watch):
+        chosen["facing"] = watched
     return chosen | ({"source": BUILT_IN_WALK} if built_in else {})
 
 

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..runtime.progress import Steps
-from ..scene.walk_properties import walk_properties
+from ..scene.walk_properties import CYCLES, walk_properties
 from .baking import Baking
 from .base import given, load_api, object_names
 
@@ -15,7 +15,7 @@ PLACES = ("path", "target", "ground")
 
 
 class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
-    """Simulate the character walking in the style of its cycle, and bake that to a new action"""
+    """Simulate the character walking or running in the style of its cycle, and bake that to a new action"""
 
     bl_idname = "surefoot.walk"
     bl_label = "Bake Walk"
@@ -23,12 +23,18 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
     __annotations__ = {
         **walk_properties(options={"SKIP_SAVE"}),
         "cycle": StringProperty(name="Cycle", description="The name of the cycle's action", options={"SKIP_SAVE"}),
+        "run_cycle": StringProperty(
+            name="Run Cycle", description="The name of the run's action", options={"SKIP_SAVE"}
+        ),
         "source": StringProperty(
             name="Source", description="The name of another armature to take the cycle from", options={"SKIP_SAVE"}
         ),
-        **object_names(*PLACES),
+        **object_names(*PLACES, "watch"),
         "built_in": BoolProperty(
             name="Built-in Walk", description="Walk with Surefoot's own cycle", options={"SKIP_SAVE"}
+        ),
+        "built_in_run": BoolProperty(
+            name="Built-in Run", description="Run with Surefoot's own cycle", options={"SKIP_SAVE"}
         ),
     }
 
@@ -39,9 +45,13 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
     def steps(self, rig: Any) -> Steps[Any]:
         from .keywords import ABOUT_THE_CYCLE, for_walk
 
-        built_in = self.properties.built_in
-        names = [name for name in ("cycle", "source", *PLAIN, *PLACES) if not (built_in and name in ABOUT_THE_CYCLE)]
-        return (yield from load_api().walk_steps(rig, **for_walk(rig, built_in) | given(self, names)))
+        api, runs = load_api(), self.properties.built_in_run
+        built_in = self.properties.built_in or runs
+        names = [name for name in (*CYCLES, *PLAIN, *PLACES, "watch") if not (built_in and name in ABOUT_THE_CYCLE)]
+        chosen = for_walk(rig, built_in) | given(self, names) | ({"source": api.BUILT_IN_RUN} if runs else {})
+        if watched := chosen.pop("watch", None):
+            chosen["facing"] = watched
+        return (yield from api.walk_steps(rig, **chosen))
 
 
 class SUREFOOT_OT_walk_selected(Baking, bpy.types.Operator):

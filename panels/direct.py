@@ -54,6 +54,9 @@ def draw_route(layout: Any, settings: Any) -> None:
     setting(column, settings, "grounds", "None")
     setting(column, settings, "friction")
     setting(column, settings, "turn_rate")
+    setting(column, settings, "watch", "None")
+    if not present(settings.watch):
+        setting(column, settings, "facing", "Its Way")
 
 
 def draw_pace(layout: Any, settings: Any) -> None:
@@ -62,6 +65,7 @@ def draw_pace(layout: Any, settings: Any) -> None:
         column, settings, "seconds", "Until Arrival" if present(settings.path or settings.target) else "Scene Range"
     )
     setting(column, settings, "speed", "The Cycle's")
+    setting(column, settings, "run_cycle", "Built-in Run")
     setting(column, settings, "stride", "Follows Speed")
     for name in ("crouch", "mid_stride", "loop"):
         setting(column, settings, name)

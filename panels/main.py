@@ -62,7 +62,7 @@ def draw_main(layout: Any, context: Any) -> None:
     row = labelled(column, "Cycle", LABELS)
     if settings.scenario in WALKING:
         read = previews.of(rig).preview if settings.show_preview else None
-        row.prop(settings, "cycle", text="", placeholder=(read and read.cycle) or cycle_name(rig) or "Pick a Walk")
+        row.prop(settings, "cycle", text="", placeholder=(read and read.cycle) or cycle_name(rig) or "Pick a Cycle")
         if settings.source or len(bpy.data.armatures) > 1:
             labelled(column, "Source", LABELS).prop(settings, "source", text="", placeholder="This Rig")
     else:

@@ -53,12 +53,12 @@ def signature(rig: Any) -> Any:
     keyed |= {name for name in KEYABLE if rig.animation_data and rig.animation_data.drivers.find("surefoot." + name)}
     values = [(name in keyed or plain(settings, name), getattr(settings, "use_" + name, None)) for name in _PLAIN]
     places = [settings.source, settings.path, settings.target, settings.ground, *(r.object for r in settings.obstacles)]
-    places += settings.grounds.all_objects if settings.grounds else ()
+    places += [settings.watch, *(settings.grounds.all_objects if settings.grounds else ())]
     return (
         rig.session_uid, settings.scenario in WALKING, cycle_name(rig), values, _shape(rig),
         [_shape(present(each)) for each in places], str(rig.get(BONE_MAP)),
         scene.frame_start, scene.frame_end, scene_fps(), stretch(), scene.unit_settings.scale_length,
-        scene.use_gravity, scene.gravity[:],
+        scene.use_gravity, scene.gravity[:], settings.run_cycle and settings.run_cycle.session_uid,
     )  # fmt: skip
 
 

@@ -19,15 +19,15 @@ from ..takes.shelf import made_for
 from .pushes import arrows_of
 from .walk_properties import walk_properties
 
-VERSION = 1
+VERSION = 2  # 1 has no run cycle or facing, and opens unchanged
 # Surefoot works these out for itself, unless the rig's `use_<name>` is ticked.
 OPTIONAL = (
     "frames", "source_fps", "seconds", "stature", "strength", "source_scale",
-    "left_contact", "right_contact", "fade_in", "fade_out", "speed", "stride",
+    "left_contact", "right_contact", "fade_in", "fade_out", "speed", "stride", "facing",
 )  # fmt: skip
 KEYABLE = ("speed", "stride", "crouch", "strength")
 SCENARIOS = [
-    ("WALK", "Walk", "Walk in the style of the cycle: straight on, along a path, or to a target", 0),
+    ("WALK", "Walk", "Walk or run in the style of the cycle: straight on, along a path, or to a target", 0),
     ("PUSH", "Push", "Walk, and be pushed on the way", 1),
     ("JUMP", "Jump", "Jump from a stand, and land", 2),
     ("SNOWBOARD", "Snowboard", "Ride down a slope, through any gates", 3),
@@ -126,7 +126,13 @@ def _stored_properties() -> dict[str, Any]:
         "cycle": PointerProperty(
             type=bpy.types.Action,
             name="Cycle",
-            description="The action that holds a walk cycle. Leave it empty for the one that is playing",
+            description="The action that holds a walk or a run. Leave it empty for the one that is playing",
+            **edited,
+        ),
+        "run_cycle": PointerProperty(
+            type=bpy.types.Action,
+            name="Run Cycle",
+            description="The run that a walk breaks into when Speed is high. Leave it empty for the built-in one",
             **edited,
         ),
         "source": PointerProperty(
@@ -138,6 +144,7 @@ def _stored_properties() -> dict[str, Any]:
         ),
         "path": _object("Path", "A curve to walk along, from its first point to its last", is_curve, **edited),
         "target": _object("Target", "An object to walk to. It may be moving", **edited),
+        "watch": _object("Watch", "An object to keep facing as it goes, in place of Facing", **edited),
         "ground": _object("Ground", "A mesh to walk on. Leave it empty for a level floor", **edited),
         "grounds": PointerProperty(
             type=bpy.types.Collection, name="More Ground", description="A collection of meshes to walk on", **edited
@@ -172,7 +179,7 @@ def _scenery(rig: Any) -> list[Any]:
     settings, snow = rig.surefoot, rig.surefoot_snow
     listed = [row.object for rows in (settings.obstacles, settings.colliders, snow.gates, snow.spins) for row in rows]
     others = [rig.surefoot_jump.target, rig.surefoot_jump.at, snow.ground, snow.board, snow.path]
-    return [settings.path, settings.target, settings.ground, *listed, *others, *made_for(rig)]
+    return [settings.path, settings.target, settings.watch, settings.ground, *listed, *others, *made_for(rig)]
 
 
 def present(subject: Any) -> Any:

@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
+CYCLES = ("cycle", "run_cycle", "source")  # the keywords that pick a cycle
 LOOPS = [
     ("NONE", "Off", "Bake the whole walk", 0),
     ("IN_PLACE", "In Place", "Bake one steady cycle on the spot, whose ends meet", 1),
@@ -45,7 +46,8 @@ def walk_properties(**shared: Any) -> dict[str, Any]:
         "fade_in": number("Fade In", "Frames of the cycle over which a landing foot settles into its plant", 2, 0, 10),
         "fade_out": number("Fade Out", "Frames of the cycle over which a lifting foot leaves its plant", 2, 0, 10),
         "speed_gain": number("Speed Gain", "A factor on the cycle's own speed", 1, 0.5, 1.5),
-        "speed": number("Speed (m/s)", "How fast to walk. It can be keyframed, and 0 is a pause", 1.3, 0, 2),
+        "speed": number("Speed (m/s)", "How fast to walk or run. It can be keyframed, and 0 is a pause", 1.3, 0, 6),
+        "facing": number("Facing (°)", "The way to face as it goes: 0 is -Y, and 90 is +X", 0, -180, 180, step=100),
         "stride": number("Stride", "A factor on the cycle's stride. It can be keyframed", 1, 0.5, 1.3),
         "crouch": number("Crouch (°)", "The least bend of the standing knee. It can be keyframed", 0, 0, 60, step=100),
         "turn_rate": number("Turning (°/s)", "The fastest that the character turns", 90, 20, 240, step=100),
@@ -54,7 +56,7 @@ def walk_properties(**shared: Any) -> dict[str, Any]:
             "Assist", "An unseen hand that holds the character up. At 0 the physics is real", 0, 0, 1, subtype="FACTOR"
         ),
         "mid_stride": BoolProperty(
-            name="Mid-Stride", description="Start and end walking, not standing, to cut into a shot", **shared
+            name="Mid-Stride", description="Start and end in motion, not standing, to cut into a shot", **shared
         ),
         "rehearse": BoolProperty(
             name="Rehearse", description="Retry a push that would fell the character, to find a recovery", **shared

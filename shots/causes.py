@@ -62,7 +62,7 @@ def _suspects(take: Take, conditions: Conditions, time: float) -> Iterator[str]:
         yield "uneven snow" if np.ptp(floors[..., :3], axis=0).max() > UNEVEN else "a turn too hard for this speed"
     if conditions.friction < SLIPPERY:
         yield f"too little Grip ({conditions.friction:.2g})"
-    if doing != ["Walker"]:
+    if doing not in (["Walker"], ["Traveller"]) or any(not jump["landed"] for jump in take.report.get("jumps", ())):
         yield "a jump that this body cannot land"
     if np.ptp(floors[..., 3]) > UNEVEN * body.leg or floors[..., 2].min() < 1 - UNEVEN:
         yield "the sloping or uneven ground"

@@ -89,7 +89,9 @@ def read_jumps(
     for number, jump in enumerate(given, 1):
         time = check.optional(f"Jump {number}: time", jump.time, 0, seconds, "seconds")
         place = None if jump.at is None else _place(character, f"Jump {number}: at", jump.at)
-        stops.append(Stop((yield from read_leap(character, jump, way.ground, floor)), time, place, namer(character)))
+        solid = mesh_of(character, jump.at)[0] if getattr(jump.at, "type", None) == "MESH" else None
+        leap = yield from read_leap(character, jump, way.ground, floor)
+        stops.append(Stop(leap, time, place, namer(character), solid if solid is not None and len(solid) else None))
     if all(stop.time is not None for stop in stops):
         stops.sort(key=lambda stop: stop.time or 0.0)
     return tuple(stops), way

@@ -10,6 +10,7 @@ from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
 from ..physics.motion.take import Take
+from ..physics.scenarios.gait_changes import Running
 from ..physics.scenarios.walk import NEVER
 from ..runtime.progress import mapped
 from .places import Way
@@ -19,6 +20,7 @@ ENDS = 4.0  # s that setting off and stopping add
 PATIENCE = 3.0  # times as long as a walk should take, for corners, stairs and stumbles
 SPARE = 20.0  # s on top of that
 LOOK = 0.25  # s between looks at a keyframed speed
+SIDLING = 0.4  # of its speed, that a character makes who must face another way
 NEARLY = 0.8  # of the progress bar, beyond which it slows, as the end is only a guess
 
 
@@ -42,13 +44,16 @@ class Length:
         return 1 - (1 - NEARLY) * math.exp((NEARLY - done) / (1 - NEARLY))
 
 
-def plan_length(way: Way, pace: Pace, body: Body, gait: Gait, scene: float) -> Length:
+def plan_length(way: Way, pace: Pace, body: Body, gait: Gait, running: Running | None, scene: float) -> Length:
     """For a walk that was given no length, in a scene whose range lasts `scene` seconds."""
     if way.course is None:
         return Length(scene, scene)
     times = np.arange(0, longest_take(), LOOK)
     strides, stretches = np.transpose([pace.stride_and_time(body, gait, time) for time in times.tolist()])
-    covered = np.cumsum(strides / stretches) * gait.speed * LOOK
+    speeds = strides / stretches * gait.speed
+    if running and running.own and pace.speed is None:
+        speeds[:] = running.gait.speed * body.tempo
+    covered = np.cumsum(speeds) * LOOK * (SIDLING if running and running.facing else 1)
     if covered[-1] < way.length:
         return Length(scene, scene, warning=NEVER)
     expected = max(float(times[covered.searchsorted(way.length)]), way.settles) + ENDS

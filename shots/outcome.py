@@ -71,7 +71,8 @@ def _success(take: Take, report: dict[str, Any]) -> str:
     if "gates" in report:
         return f"Rode for {(len(take.root) - 1) * take.interval:.0f} s" + " and stopped" * bool(report.get("stopped"))
     if report.get("speed"):
-        return f"Walked {_counted(report['steps'], 'step')} at {report['speed']:.2f} m/s"
+        ran = sum(end - start for start, end in report.get("runs", ())) > len(take.root) * take.interval / 3
+        return f"{'Ran' if ran else 'Walked'} {_counted(report['steps'], 'step')} at {report['speed']:.2f} m/s"
     if landed := sum(bool(jump["landed"]) for jump in report.get("jumps", ())):
         return "Landed the jump" if landed == 1 else f"Landed {landed} jumps"
     return "Stayed on its feet"

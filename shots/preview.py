@@ -48,15 +48,15 @@ def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[P
         character = yield from read_standing_steps(rig, keywords.get("stature"), keywords.get("bones"))
         return (yield from aside(_of_body, character))
     prepared = yield from prepare_walk_steps(rig, **keywords)
-    character, gait = prepared.character, prepared.job[1]
+    character, period = prepared.character, prepared.figures["period"]
     footsteps, sides = yield from aside(plan_footprints, *prepared.job)
     return replace(
         (yield from aside(_of_body, character)),
         warnings=list(dict.fromkeys([*character.warnings, *prepared.warnings])),
         cycle=character.origin.cycle and character.origin.cycle.name,
         cycle_frames=prepared.figures["cycle_frames"],
-        period=gait.period,
-        speed=gait.speed,
+        period=period,
+        speed=prepared.figures["stride"] / period,
         footsteps=footsteps / character.measured.scale,
         sides=sides,
     )

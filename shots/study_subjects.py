@@ -26,6 +26,8 @@ def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None
     strength = check.optional("strength", keywords.get("strength"), 0, 5)
     prepared = yield from prepare_walk_steps(rig, seconds=1, mid_stride=True, gravity=GRAVITY, **keywords)
     body, gait, request = prepared.job
+    if request.running:
+        raise SettingError("The experiment is about forward walks, and this cycle is not one. Pick a walk cycle.")
     return Subject(rig.name_full, body, gait, request.gains, strength), prepared
 
 

@@ -17,8 +17,8 @@ from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
 from ..physics.body.segments import GRAVITY
 from ..physics.motion.take import Take
-from ..physics.scenarios.gait_fitting import build_gait
-from ..physics.scenarios.seamless import seamless_loop, seconds_for_loop
+from ..physics.scenarios.gait_changes import Running
+from ..physics.scenarios.seamless import RUNNING_CYCLES, seamless_loop, seconds_for_loop
 from ..physics.scenarios.walk import WalkRequest, simulate_walk
 from ..retarget.bake.bake import Fitted, fit
 from ..retarget.bake.character import RiggedCharacter
@@ -26,13 +26,13 @@ from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.choice import choose_cycle
-from ..retarget.measure.walks import BUILT_IN_WALK, suggesting_walks
+from ..retarget.measure.walks import BUILT_INS, suggesting_walks
 from ..runtime.background import Arguments, aside, drained, pause
-from ..runtime.digest import remembered
 from ..runtime.memory import SHARED
 from ..runtime.progress import Steps
 from .characters import read_walking_steps
 from .conditions import Push, checked_pushes, read_conditions
+from .gaits import CycleEdits, heading_off, read_facing, read_gait, with_run
 from .gravity import under_gravity
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
@@ -41,7 +41,7 @@ from .result import Result, duration, finish, simulate
 from .scenery import grounds_of
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
-BRISKEST = 0.5  # Froude number at which people break into a run (Alexander 1989); no walk exists beyond 1
+FASTEST = 4.0  # the root of the Froude number: a sprinter's record
 
 Frames = tuple[float, float]
 Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) pairs
@@ -70,7 +70,14 @@ class PreparedWalk:
             take = replace(take, warnings=(*take.warnings, missed), report=take.report | {"arrived": False})
         if looping:
             take = yield from aside(seamless_loop, take, scene_fps(), in_place=self.loop == "IN_PLACE")
-        name = "Surefoot Loop" if looping else "Surefoot Walk"
+        running = self.job[2].running
+        name = (
+            "Surefoot Loop"
+            if looping
+            else "Surefoot Run"
+            if running and running.own and running.gait.flies
+            else "Surefoot Walk"
+        )
         return (yield from fit(self.character, take, name, self.root_motion, looping)), take
 
     def finish(self, fitted: Fitted, take: Take) -> Result:
@@ -89,6 +96,8 @@ def prepare_walk_steps(
     rig: Any,
     *,
     cycle: Any = None,
+    run_cycle: Any = None,
+    facing: Any = None,
     frames: Frames | None = None,
     source: Any = None,
     source_fps: float | None = None,
@@ -127,7 +136,7 @@ def prepare_walk_steps(
 ) -> Steps[PreparedWalk]:
     """Check the arguments of `walk`, and read the scene, which is left as found."""
     check.require_editable(rig)
-    if source is not None and not (isinstance(source, str) and source == BUILT_IN_WALK):
+    if source is not None and not (isinstance(source, str) and source in BUILT_INS):
         check.require_armature(source, "source")
     asked = Origin(
         check.action("cycle", cycle),
@@ -135,7 +144,7 @@ def prepare_walk_steps(
         source,
         check.optional("source_fps", source_fps, 1, 2000),
     )
-    span = duration(seconds)
+    span, runs = duration(seconds), check.action("run_cycle", run_cycle)
     mid_stride, rehearse, mirror = map(check.flag, ("mid_stride", "rehearse", "mirror"), (mid_stride, rehearse, mirror))
     ground = ground if isinstance(ground, bpy.types.Collection) else grounds_of(ground)
     speed_gain = check.number("speed_gain", speed_gain, 0.1, 10)
@@ -164,25 +173,22 @@ def prepare_walk_steps(
         body, felt = under_gravity(character.body, gravity)
         left, right = (character.walk.phases(contact) for contact in contacts)
         fade_in, fade_out = (character.walk.share(fade) for fade in fades)
-        gait = yield from aside(
-            remembered,
-            build_gait,
-            body,
-            character.cycle,
-            (left, right),
-            fade_in,
-            fade_out,
-            speed_gain,
-            mirror,
-        )
+        edits = CycleEdits((left, right), (fade_in, fade_out), speed_gain, mirror)
+        gait, running = yield from read_gait(character, body, edits, facing is not None)
+    pace = _pace(body, speed, stride, crouch, turn_rate)
+    running, warnings = yield from with_run(character, body, gait, running, pace, runs, source_bones, mirror)
+    running = running and replace(running, facing=read_facing(character, facing, span))
     looping = loop != "NONE"
-    pace, warnings = _pace(body, speed, stride, crouch, turn_rate)
     way = yield from read_way(
         character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride
     )
-    length = Length(span, span) if seconds is not None else (yield from aside(plan_length, way, pace, body, gait, span))
+    length = (
+        Length(span, span)
+        if seconds is not None
+        else (yield from aside(plan_length, way, pace, body, gait, running, span))
+    )
     if looping:
-        length = _loop_length(body, gait, pace)
+        length = _loop_length(body, gait, pace, running)
     stops, way = yield from read_jumps(character, way, jumps, max(span, length.expected), ground)
     pushes = checked_pushes(pushes, max(span, length.expected))
     yield from pause()
@@ -200,7 +206,7 @@ def prepare_walk_steps(
     request = WalkRequest(
         **vars(given.conditions),
         seconds=length.most,
-        placement=way.placement,
+        placement=heading_off(character, way, running),
         ground=way.ground,
         course=way.course,
         until_arrival=length.otherwise is not None,
@@ -209,6 +215,7 @@ def prepare_walk_steps(
         mid_stride=mid_stride or looping,
         rehearse=rehearse,
         jumps=stops,
+        running=running,
     )
     if looping:
         _require_steady(request)
@@ -216,14 +223,22 @@ def prepare_walk_steps(
     first = character.walk.first_frame
     figures = {
         "cycle_frames": (first, first + character.walk.period),
-        "period": gait.period,
-        "stride": gait.stride,
+        "period": running.gait.period / body.tempo if running and running.own else gait.period,
+        "stride": running.gait.stride if running and running.own else gait.stride,
         "floor": way.placement.position[2] / character.measured.scale,
     }
-    told = [*chosen, *felt, *gait.warnings, *way.warnings, *given.warnings, *warnings, *filter(None, [length.warning])]
+    told = [
+        *chosen,
+        *felt,
+        *(() if running and running.own else gait.warnings),
+        *way.warnings,
+        *given.warnings,
+        *warnings,
+        *filter(None, [length.warning]),
+    ]
     # As a worker would get them: an array's layout in memory can change the last bit of a product.
-    body, gait = pickle.loads(pickle.dumps((body, gait)))
-    job = body, gait, request
+    body, gait, running = pickle.loads(pickle.dumps((body, gait, running)))
+    job = body, gait, replace(request, running=running)
     return PreparedWalk(character, job, way, length, loop, root_motion, told, figures, given.props, grounds_of(ground))
 
 
@@ -248,25 +263,20 @@ walk_steps = _stepped(prepare_walk_steps)
 walk = drained(walk_steps)
 
 
-def _pace(body: Body, speed: Any, stride: Any, crouch: Any, turn_rate: Any) -> tuple[Pace, list[str]]:
-    fastest, warnings = math.sqrt(GRAVITY * body.gravity * body.leg), []
-    pace = Pace(
+def _pace(body: Body, speed: Any, stride: Any, crouch: Any, turn_rate: Any) -> Pace:
+    fastest = round(FASTEST * math.sqrt(GRAVITY * body.gravity * body.leg), 1)
+    return Pace(
+        speed=None if speed is None else check.schedule("speed", speed, 0, fastest, "m/s for these legs"),
         crouch=check.schedule("crouch", crouch, 0, 60, "degrees", factor=math.radians(1)),
         stride=None if stride is None else check.schedule("stride", stride, 0.3, 1.5),
         turn_rate=math.radians(check.number("turn_rate", turn_rate, 10, 720, "degrees a second")),
     )
-    if speed is not None:
-        checked = check.schedule("speed", speed, 0, round(fastest, 1), "m/s for these legs")
-        pace, brisk = replace(pace, speed=checked), math.sqrt(BRISKEST) * fastest
-        if (checked[:, 1].max() if isinstance(checked, np.ndarray) else checked) > brisk:
-            warnings.append(f"Above {brisk:.1f} m/s, a person with these legs would run. The walk may lag or fall.")
-    return pace, warnings
 
 
-def _loop_length(body: Body, gait: Gait, pace: Pace) -> Length:
+def _loop_length(body: Body, gait: Gait, pace: Pace, running: Running | None) -> Length:
     if not pace.stride_and_time(body, gait, 0.0)[0]:
         raise SettingError("A loop needs a speed above zero. Raise the speed, or switch the loop off.")
-    seconds = seconds_for_loop(body, gait, pace)
+    seconds = RUNNING_CYCLES * running.gait.period / body.tempo if running else seconds_for_loop(body, gait, pace)
     return Length(seconds, seconds)
 
 
@@ -278,6 +288,7 @@ def _require_steady(request: WalkRequest) -> None:
         "a ground": request.ground,
         "pushes": request.pushes,
         "jumps": request.jumps,
+        "a way to face": request.running and request.running.facing,
         "colliders": request.colliders,
         **{f"a keyframed {name}": isinstance(value, np.ndarray) for name, value in changing.items()},
     }

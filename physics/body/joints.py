@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from ..maths import Array, stable
 from .body import STANDARD_MASS, Body
-from .segments import COUNT, HINGES, NAMES, PARENTS, THIGH, UPPER_ARM
+from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, THIGH, UPPER_ARM
 
 # For the left side: least and greatest rotation about X, Y and Z in degrees, then the torque limit in N·m.
 _ANATOMY = {
@@ -22,6 +22,8 @@ _ANATOMY = {
     "foot": ((-35, 35), (-48, 58), (-35, 35), 150),
 }
 MOST_STRENGTH = 5.0
+# N·m/kg, a sprinter's peaks on the ground (Schache 2011). The hip's is 4.1 of extension with 3.3 of abduction.
+_RUNNING_ANKLE, _RUNNING_HIP = 4.0, 5.2
 _HUMAN_INERTIA = 0.26  # of all above the hips about them, in mass × leg², for the most top-heavy of people
 _HUMAN_HIPS = 0.17  # half their width in legs, for the broadest
 _HUMAN_LEVER = 0.245  # legs from the ankle to the ball, beyond which a person could not rise onto it
@@ -105,3 +107,11 @@ def torque_limits(body: Body) -> Array:
     """The largest torque (14,) at each joint at strength 1, in N·m."""
     standard = np.array([_ANATOMY[name.removesuffix("_l").removesuffix("_r")][3] for name in NAMES], dtype=float)
     return standard * body.mass / STANDARD_MASS * body.size * body.muscle
+
+
+def running_limits(body: Body) -> Array:
+    """As `torque_limits`, with a runner's ankles and hips."""
+    limits = torque_limits(body)
+    for joints, peak in ((FOOT, _RUNNING_ANKLE), (THIGH, _RUNNING_HIP)):
+        limits[list(joints)] = peak * body.mass * body.size * body.muscle
+    return limits

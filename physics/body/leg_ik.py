@@ -25,6 +25,11 @@ class LegIK:
         """From hip to ankle, at these knee angles."""
         return np.sqrt(self._thighs**2 + self._shins**2 + 2 * self._thighs * self._shins * stable.cos(knees))
 
+    def bends(self, lengths: Array) -> Array:
+        """The squares of the knee angles that give these lengths; negative where they are out of reach."""
+        cosines = (lengths**2 - self._thighs**2 - self._shins**2) / (2 * self._thighs * self._shins)
+        return np.where(cosines < 1, stable.arccos(np.clip(cosines, _MOST_BENT, 1)) ** 2, 2 * (1 - cosines))
+
     def solve(
         self, hips: Array, ankles: Array, axes: Array, bent: Array, free: Array, unloaded: Array
     ) -> tuple[Array, Array, Array]:

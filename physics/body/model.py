@@ -15,6 +15,7 @@ from .segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, PARENTS, PELVI
 _LEAST_FOOT_INERTIA = 0.02  # kg·m²
 _LEAST_INERTIA = 0.006  # kg·m²
 _GAP = 0.012  # m left between capsules in the character's own poses, so that small errors make no contact
+_RUNNING_GAP = 0.05  # m, the same for a runner, who strays further from its poses
 _PLAY = 0.003  # rad, of a rigid joint
 _BERTH = 0.15  # m between the hands and the ground, and between the lower legs and all above the legs
 _GROUND_GAP = 0.04  # m
@@ -61,16 +62,22 @@ def trunk_shift(body: Body, share: float) -> float:
     return float(np.average(moves, weights=body.masses[_TRUNK]))
 
 
-def build_model(body: Body, poses: Array) -> Model:
+def build_model(body: Body, poses: Array, gap: float = _GAP) -> Model:
     """Fit the model around the character's own poses (n, 14, 3, 3), so that it is free to take each of them."""
     floors = np.full((COUNT, 1), _LEAST_INERTIA)
     floors[list(FOOT)] = _LEAST_FOOT_INERTIA * max(max(body.footprint) ** 2, min(natural_strength(body), 2))
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
     body = _off_the_ground(body, poses)
-    radii, colliding = _fit_capsules(body, poses)
+    radii, colliding = _fit_capsules(body, poses, gap)
     ranges = joint_ranges(poses)
     ranges.middles[list(body.rigid)], ranges.spans[list(body.rigid)] = 0, _PLAY
     return Model(replace(body, inertias=inertias, radii=radii), ranges, torque_limits(body), colliding)
+
+
+def running_model(body: Body, poses: Array) -> Model:
+    """A runner's thighs rub, and flesh gives where capsules would catch."""
+    model = build_model(body, poses, _RUNNING_GAP)
+    return replace(model, colliding=model.colliding - {THIGH})
 
 
 def _off_the_ground(body: Body, poses: Array) -> Body:
@@ -104,10 +111,10 @@ def axis_distances(body: Body, poses: Array, pairs: Array) -> Array:
     return np.linalg.norm(w + s[..., None] * u - t[..., None] * v, axis=-1)
 
 
-def _fit_capsules(body: Body, poses: Array) -> tuple[Array, frozenset[tuple[int, int]]]:
+def _fit_capsules(body: Body, poses: Array, gap: float) -> tuple[Array, frozenset[tuple[int, int]]]:
     """Slim the capsules that would touch in the poses, and give up only the pairs that overlap deeply."""
     pairs = [(a, b) for a, b in itertools.combinations(range(COUNT), 2) if PARENTS[b] != a and (a, b) not in _NEVER]
-    room = axis_distances(body, poses, np.array(pairs)).min(axis=0) - _GAP * body.size
+    room = axis_distances(body, poses, np.array(pairs)).min(axis=0) - gap * body.size
     factors, colliding = np.ones(COUNT), set()
     for (a, b), distance in zip(pairs, room, strict=True):
         factor = distance / (body.radii[a] + body.radii[b])

@@ -164,6 +164,16 @@ class Footholds:
         roughness = np.minimum(sag + twist + stub, _BROKEN * self._size)
         return _Survey(shifts * grain, middle.mean(axis=0), margins, roughness)
 
+    def far_brink(self, route: Route, distance: float, near: float, reach: float) -> float:
+        """As `brink`, within `reach` metres."""
+        span = (_LOOKS - 2 * _STEPPED_OVER) * _LOOK * self._size
+        for start in np.arange(distance, distance + reach, span).tolist() if self._level is None else ():
+            if (brink := self.brink(route, start, near)) < math.inf:
+                return brink
+            marks = np.linspace(start, start + span, _LOOKS // _CHUNK + 1)
+            near = float(np.nan_to_num(follow(self._ground, as_points(route.along(marks)), near, 1)[-1], nan=near))
+        return math.inf
+
     def brink(self, route: Route, distance: float, near: float) -> float:
         """The distance along the route, within the next few steps, at which the ground ends, drops or walls it off."""
         if self._level is not None:

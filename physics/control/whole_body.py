@@ -59,7 +59,8 @@ class WholeBody:
     form, and it is solved again.
     """
 
-    def __init__(self, model: Model, gains: Gains, friction: float) -> None:
+    def __init__(self, model: Model, gains: Gains, friction: float, emphasis: Array | None = None) -> None:
+        """`emphasis` (14, 3) are factors on the posture's weight about each joint's own axes."""
         body = model.body
         self._gains, self._limits, self._size, self._mass = gains, model.torque_limits, body.size, body.mass
         joint, foot, self._stops = (
@@ -73,6 +74,8 @@ class WholeBody:
         posture[self._rigid] = gains.rigid_weight
         # Angular accelerations grow as a body shrinks, and linear ones do not.
         self._springs, self._posture = np.array([joint, foot]), posture[OWNERS] * body.size
+        if emphasis is not None:
+            self._posture *= emphasis.take(FREE)
         grip, wide = friction * gains.grip, (1 + gains.sole_width) / 2
         self._pyramid = body.mass * np.array([(x, y, 1) for x in (grip, -grip) for y in (grip, -grip)])
         self._twisting = gains.torsion_weight * self._pyramid / body.mass / body.size / body.footprint[0]

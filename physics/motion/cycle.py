@@ -1,4 +1,4 @@
-"""Cut one closed cycle from a clip: walking on the spot, on a level floor, facing +X."""
+"""Cut one closed cycle from a clip: stepping on the spot, on a level floor, towards +X."""
 
 import contextlib
 import math
@@ -29,7 +29,7 @@ _NO_HINTS = Hints()
 
 
 def find_cycle(body: Body, clip: Clip, hints: Hints = _NO_HINTS) -> Cycle:
-    """The steadiest period of `clip`, closed and resampled. Raises CycleError if it holds no forward walk.
+    """The steadiest period of `clip`, closed and resampled. Raises CycleError if its feet take no steps.
 
     If that period is not a plain walk and another part of the clip is, it is that part's.
     """
@@ -101,7 +101,7 @@ def _repairs(window: Window, gap: float) -> tuple[str, ...]:
 def _facing_forward(body: Body, cycle: Cycle, advance: Array) -> Cycle:
     """A closed cycle, which had this `advance` (3,) in one period, turned to walk along +X."""
     cycle, walked = _with_heading(body, cycle), cycle.hints.walk
-    faces, ankles = float(facing(cycle.rotations).mean()), body.joints(cycle.root, cycle.rotations)[:, FOOT]
+    ankles = body.joints(cycle.root, cycle.rotations)[:, FOOT]
     heading, travel, warnings = cycle.heading, None, list(cycle.warnings)
     backwards, course = stepping.steps_back(ankles, heading, body.leg), float(stable.arctan2(advance[1], advance[0]))
     if np.linalg.norm(advance[:2]) > LEAST_TRAVEL * stepping.excursion(ankles, heading):
@@ -118,7 +118,6 @@ def _facing_forward(body: Body, cycle: Cycle, advance: Array) -> Cycle:
         )
     elif backwards:
         heading += np.pi
-    stepping.require_forwards(heading, faces)
 
     to_forward = about(2, np.array(-heading))
     root, rotations = cycle.root @ to_forward.T, to_forward @ cycle.rotations

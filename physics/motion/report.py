@@ -22,8 +22,8 @@ class JumpReport(TypedDict):
     flight_time: float
     settling_time: float | None
     peak_force: float  # body weights
-    slide: float
-    spin_drift: float
+    slide: float | None  # this and the next are not measured in a running jump
+    spin_drift: float | None
     trials: int
 
 
@@ -52,6 +52,7 @@ class Report(TypedDict, total=False):
     stray: float  # the furthest from its route
     stray_time: float
     arrived: bool  # with a path or a target
+    runs: list[tuple[float, float]]  # when it began and ended each run
     mass_shift: float  # of the trunk, forwards
     loop: dict[str, float]
     trial: dict[str, object]

@@ -10,37 +10,38 @@ from ..body.body import Body
 from ..body.segments import GRAVITY
 from .clips import Cycle
 from .contacts import SHORTEST_STEP, Plant, find_plants, flight_share, ground_travel, swept_stride
+from .stepping import SIDEWAYS, slant
 
 FROUDE_RANGE = (0.0005, 0.45)  # v² / (g · leg): from 0.065 to 1.9 m/s on a 0.85 m leg
 
-_RUN_FROUDE = 0.8
+RUN_FROUDE = (0.8, 0.3)  # from which a cycle with flight is a run, and one that is named as one
 _QUICKEST = 0.62  # s for a cycle on a 0.85 m leg
 _SHORTEST_STRIDE = 0.06  # legs
 _SKATING = (0.65, 1.5)  # of the stride that the feet make: beyond these, a clip's travel is not its stride
 _NOTICEABLE = 0.05
 
 
-def require_walk(body: Body, cycle: Cycle, plants: tuple[Plant, Plant] | None = None) -> None:
-    """Refuse a run. A cartoon's walk may be as fast and as airborne, so it takes a name or a runner's bounce."""
-    plants = plants or find_plants(body, cycle, firm=False)
+def is_run(body: Body, cycle: Cycle) -> bool:
+    """A cartoon's walk may be as fast and as airborne, so it takes a name or a runner's bounce."""
+    plants = find_plants(body, cycle, firm=False)
     speed, flight = ground_travel(body, cycle, plants) / cycle.period, flight_share(plants)
-    froude = speed**2 / (GRAVITY * body.leg)
-    if froude <= _RUN_FROUDE or flight <= 0 or cycle.hints.walk:
-        return
+    if flight <= 0 or cycle.hints.walk:
+        return False
     # A runner's hips are lowest over the planted foot, where a walker's are highest (Cavagna 1977).
     middles = [int((strike + (lift - strike) % 1 / 2) % 1 * len(cycle.root)) for strike, lift in plants]
-    if cycle.hints.run or cycle.travel is not None and (cycle.root[middles, 2] < cycle.root[:, 2].mean()).all():
-        raise CycleError(
-            f"This cycle is a run: it moves at {speed:.1f} m/s (Froude number {froude:.1f}) with both "
-            f"feet in the air for {flight:.0%} of the time. Pick a walk cycle, in which one foot is always down."
-        )
+    bounces = cycle.travel is not None and (cycle.root[middles, 2] < cycle.root[:, 2].mean()).all()
+    return speed**2 > RUN_FROUDE[cycle.hints.run] * GRAVITY * body.leg and bool(cycle.hints.run or bounces)
+
+
+def is_walk(body: Body, cycle: Cycle) -> bool:
+    """Whether it is one for the walker. The runner steps any other."""
+    return slant(cycle) <= SIDEWAYS and not is_run(body, cycle)
 
 
 def walkable_speed(
     body: Body, cycle: Cycle, plants: tuple[Plant, Plant], speed_gain: float
 ) -> tuple[Cycle, float, float, list[str]]:
     """The cycle, less any travel that its feet belie; the stride in m; the period in s; and the warnings."""
-    require_walk(body, cycle, plants)
     warnings, on_the_spot = [], replace(cycle, travel=None)
     shown = ground_travel(body, on_the_spot, plants)
     stride = min(shown, swept_stride(body, cycle, plants))

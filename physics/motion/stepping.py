@@ -11,7 +11,7 @@ from .clips import Cycle, Hints
 from .contacts import find_plants, ground_travel
 from .period import LEAST_STEP, PICK, facing, idling
 
-SIDEWAYS, BACKWARDS = np.radians(50), np.radians(130)  # between the way the body faces and the way it goes
+SIDEWAYS = np.radians(50)  # between the way the body faces and the way it goes
 STEP_LAG = (0.27, 0.73)  # of a cycle, between one foot's step and the other's
 # The least correlation of the feet's motions, and the least that one may be of the other, as in a drag.
 ALIKE, LOOSELY_ALIKE = (0.75, 0.25), (0.35, 0.1)
@@ -29,6 +29,7 @@ SPLIT = (0.35, 0.35)  # of a foot's excursion, by which it stays ahead of the ot
 TWISTED = (np.radians(45), np.radians(30))  # the range of the pelvis's facing
 UNCLOSED = (np.radians(10), np.radians(25))
 PAUSED = (0.25, 0.25)  # of the cycle, in which the feet stay as they are
+ASKEW = np.radians(5)
 WAITING = 0.15  # of the feet's mean speed
 
 
@@ -77,13 +78,9 @@ def require_turns(motions: Array, hints: Hints) -> None:
         raise CycleError(f"The feet move, but do not take turns to step, as in a lunge, a kick or a dance. {PICK}")
 
 
-def require_forwards(heading: float, faces: float) -> None:
-    if (off := off_course(heading, faces)) > SIDEWAYS:
-        raise CycleError(
-            f"The cycle walks {'backwards' if off > BACKWARDS else 'sideways'}: its steps go {np.degrees(off):.0f}° "
-            "away from the way the body faces. Pick a forward walk under Surefoot > Cycle. If this is one, check "
-            "left and right under Surefoot > Bones."
-        )
+def slant(cycle: Cycle) -> float:
+    """rad between the way that the body faces and the way that it goes."""
+    return off_course(0.0, float(facing(cycle.rotations).mean()))
 
 
 def marks_time(ankles: Array, heading: float, leg: float) -> bool:
@@ -118,6 +115,7 @@ def oddities(body: Body, cycle: Cycle) -> dict[str, float]:
     measures = {
         "crouches": (np.linalg.norm(joints[:, THIGH] - joints[:, FOOT], axis=2).max(axis=1).mean(), CROUCHED),
         "runs": (speed**2 / (GRAVITY * body.leg), HURRIED),
+        "goes backwards or sideways": (slant(cycle), (SIDEWAYS, ASKEW)),
         "hardly steps": (swept, SHUFFLED),
         "steps unevenly": (alike * 2 * share / (1 + share**2), UNLIKE),
         "keeps one foot ahead": (abs(lead.mean()) / swept, SPLIT),

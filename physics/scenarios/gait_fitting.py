@@ -9,7 +9,6 @@ import numpy as np
 from ..behaviours.walk.adjustments import Draft
 from ..behaviours.walk.fit import NOTICEABLE_SHIFT, GaitFit, GaitFitter
 from ..behaviours.walk.gait import Gait
-from ..behaviours.walk.take_apart import Tables
 from ..body.body import Body
 from ..body.joints import natural_strength
 from ..body.model import trunk_shift
@@ -18,6 +17,7 @@ from ..maths.curves import clamp
 from ..motion.clips import Cycle
 from ..motion.contacts import Plant, find_plants, shortest_transfer, walkable_timing
 from ..motion.speed import walkable_speed
+from ..motion.tables import Tables
 from .gait_trials import best_proven
 from .similarity import on_earth, retimed
 
@@ -44,8 +44,8 @@ def build_gait(
     """`contacts` and the fades, all in shares of the cycle, override what would be found or assumed."""
     given = contacts or (None, None)
     if mirror:
-        cycle, given = _mirrored(cycle), given[::-1]
-    cycle = _stiffened(body, cycle)
+        cycle, given = mirrored(cycle), given[::-1]
+    cycle = stiffened(body, cycle)
     loose, firm = (
         (given[0] or found[0], given[1] or found[1])
         for found in (find_plants(body, cycle, firm) for firm in (False, True))
@@ -78,12 +78,12 @@ def _ever_tamer(fitter: GaitFitter, fit: GaitFit, strength: float) -> Iterator[G
         yield careful(fit, strength=_STRONG)
 
 
-def _mirrored(cycle: Cycle) -> Cycle:
+def mirrored(cycle: Cycle) -> Cycle:
     flip = np.array([1.0, -1.0, 1.0])
     return replace(cycle, root=cycle.root * flip, rotations=cycle.rotations[:, MIRROR] * np.outer(flip, flip))
 
 
-def _stiffened(body: Body, cycle: Cycle) -> Cycle:
+def stiffened(body: Body, cycle: Cycle) -> Cycle:
     """Another rig's cycle may bend joints that this one does not have."""
     rotations = cycle.rotations.copy()
     for segment in body.rigid:

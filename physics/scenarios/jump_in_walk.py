@@ -37,6 +37,7 @@ class Stop:
     time: float | None = None
     place: complex | None = None
     name: Namer = in_metres
+    solid: Array | None = None  # (n, 3) the vertices of the mesh that marks the place, which a runner clears
 
 
 def model_for(body: Body, poses: Array, stops: tuple[Stop, ...]) -> Model:

@@ -140,7 +140,7 @@ class Rehearsal:
 
         def judge() -> None:
             nonlocal cost, off
-            off = walker.stride.off_balance(character.now) / character.model.body.leg
+            off = walker.off_balance(character.now) / character.model.body.leg
             cost += off / _HOPELESS * simulation.world.tick * (off <= _HOPELESS)
 
         def over() -> bool:

@@ -17,6 +17,7 @@ from ..motion.closing import close_loop, close_rotations, cut
 from ..motion.take import Span, Take
 
 _SETTLING, _CHOICE = 2, 4  # cycles that are left out at the start, and that are then simulated to choose from
+RUNNING_CYCLES = 12  # for a run, which takes longer to settle
 _TRIES = 16  # starts in each cycle
 _NOTICEABLE = (0.02, math.radians(3))  # m and rad of gap
 _UNSTEADY = (0.1, math.radians(15))

@@ -19,12 +19,12 @@ T = TypeVar("T")
 _POWERS = {
     **dict.fromkeys(("time", "duration", "seconds", "after_fall", "reaction", "interval", "period", "fall_time"), 1),
     **dict.fromkeys(("lift_off", "flight_time", "settling_time", "air_time", "stumbles", "stray_time"), 1),
-    **dict.fromkeys(("speed", "top_speed", "braking_speed", "turn_rate", "impulse", "assist_impulse"), -1),
+    **dict.fromkeys(("speed", "top_speed", "braking_speed", "fastest", "turn_rate", "impulse", "assist_impulse"), -1),
     **dict.fromkeys(("velocities", "centre_velocities"), -1),
     **dict.fromkeys(("ground_force", "forces", "loads", "most_snow_work"), -2),
 }
 _SCHEDULES = ("speed", "stride", "crouch", "strength")
-_HOLDERS = ("pushes", "colliders", "pace", "jumps", "poses", "report", "gates", "flights")
+_HOLDERS = ("pushes", "colliders", "pace", "jumps", "poses", "running", "facing", "report", "gates", "flights")
 _TIMED = ("events", "blows")
 
 
@@ -66,6 +66,8 @@ def _changes(fields: dict[str, Any], factor: float) -> dict[str, Any]:
             changes[name] = retimed(value, factor)
         elif name in _TIMED:
             changes[name] = tuple((time * factor, text) for time, text in value)
+        elif name == "runs":
+            changes[name] = [(start * factor, end * factor) for start, end in value]
         elif name == "spans":
             changes[name] = tuple(each._replace(start=each.start * factor, end=each.end * factor) for each in value)
         elif name == "course":

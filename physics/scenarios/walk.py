@@ -5,6 +5,8 @@ import math
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ...runtime.digest import remembered
 from ...runtime.memory import Memory
 from ...runtime.progress import Steps, mapped
@@ -13,7 +15,7 @@ from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
 from ..body.body import Body
-from ..body.model import build_model, trunk_shift
+from ..body.model import build_model, running_model, trunk_shift
 from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.route import Course, FixedCourse, Route
@@ -24,15 +26,19 @@ from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
 from ..world.toes import with_toe_floors
+from .gait_changes import Running, Traveller
 from .jump import FINENESS
 from .jump_in_walk import Itinerary, Stop, model_for
 from .plan_log import LoggedPlanner
 from .rehearsal import Rehearsal
 from .resume import Checkpoints
+from .run_report import with_runs
+from .running_jumps import hurdles_on, sort_jumps
 from .similarity import as_felt, on_earth, retimed
 from .walk_report import furthest_stray, push_report, walking_speed
 
 NEVER = "The character never arrives, so the take ends with the scene's frame range."
+_RUNNING_FINENESS = 1.25  # times as many ticks, as a runner's foot is down for only a fifth of a second
 _STILL = 1.6  # s of standing at the goal before the take ends
 
 
@@ -49,6 +55,7 @@ class WalkRequest(Conditions):
     mid_stride: bool = False  # start and end walking, instead of standing
     rehearse: bool = False
     jumps: tuple[Stop, ...] = ()
+    running: Running | None = None
 
     def surroundings(self, body: Body) -> tuple[Ground, Course, float]:
         """The ground, the course, and the time by which the walker must stand still."""
@@ -74,20 +81,32 @@ def simulate_walk(
 
 def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None) -> Steps[Take]:
     body = gait.borne_by(unmoved)
-    if request.jumps:
-        model = model_for(body, gait.poses, request.jumps)
-    else:
-        model = build_model(body, gait.poses) if memory is None else remembered(build_model, body, gait.poses)
-    x, y, z = request.placement.position
+    (x, y, z), running, poses, pace = request.placement.position, request.running, gait.poses, request.pace
     ground, course, deadline = request.surroundings(body)
-    options = SimulationOptions.of(body, ground, FINENESS if request.jumps else 1, not request.jumps, gait.delicate)
+    stops, flying = request.jumps, tuple[Stop, ...]()
+    if running:
+        body = replace(body, least_strength=max(body.least_strength, running.gait.strength))
+        poses, pace, memory = np.concatenate([poses, running.gait.poses]), running.walking_pace(body, gait, pace), None
+        stops, flying = sort_jumps(body, gait, running, request.pace, course(0.0, complex(x, y)), stops)
+    if stops:
+        model = model_for(body, poses, stops)
+    elif running:
+        model = running_model(body, poses)
+    else:
+        model = build_model(body, poses) if memory is None else remembered(build_model, body, poses)
+    fineness = FINENESS if stops else _RUNNING_FINENESS if running else 1
+    options = SimulationOptions.of(body, ground, fineness, not stops, gait.delicate)
     planners: list[LoggedPlanner] = []
 
     def hire(way: Course, by: float, until: float | None) -> Walker:
-        planners.append(LoggedPlanner(model.body, gait, ground, way, request.pace, by))
-        return Walker(model, gait, ground, planners[-1], request, options, until)
+        planners.append(LoggedPlanner(model.body, gait, ground, way, pace, by))
+        if not running:
+            return Walker(model, gait, ground, planners[-1], request, options, until)
+        hurdles = hurdles_on(body, ground, way(0.0, complex(x, y)), z, flying, until)
+        orders = running.orders(body, gait, request.pace, by, hurdles)
+        return Traveller(model, gait, ground, planners[-1], request, options, until, running, orders)
 
-    itinerary = Itinerary(request.jumps, course, deadline, body.leg, hire)
+    itinerary = Itinerary(stops, course, deadline, body.leg, hire)
     sequence, walkers = Sequence(itinerary.stages(complex(x, y)), Fall(model)), itinerary.walkers
     start = walkers[0].place(complex(x, y), z, request.placement.heading, request.mid_stride)
     with World(ground, request.friction, options) as world:
@@ -148,6 +167,8 @@ def _reported(simulation: Simulation, character: Character, itinerary: Itinerary
     report = take.report | {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
     report |= {"stumbles": [footfall.time for footfall in landings if footfall.wary], "jumps": itinerary.log.jumps}
     report["stray"], report["stray_time"] = furthest_stray(take, landings)
+    if travellers := [walker for walker in itinerary.walkers if isinstance(walker, Traveller)]:
+        return with_runs(replace(take, report=report, events=tuple(events)), travellers, character.conditions)
     return replace(take, report=report, events=tuple(sorted(events)))
 
 

@@ -51,6 +51,10 @@ class Behaviour(Protocol):
         """Move on by a tick, even one that the last torques still serve. True if the next will serve for two."""
         return False
 
+    def lead(self) -> float:
+        """Ticks ahead at which the limbs' leverage is taken, for torques that serve for one."""
+        return 0.0
+
     def failed(self, now: Snapshot, senses: Senses) -> bool:
         """Asked before each command."""
         return False

@@ -132,7 +132,9 @@ class Character:
             self.articulation.drive(self.torques)
             return True
         self.recorder.check(self.state)
-        self.now = now = self._dynamics.snapshot(self.state, self._tick * conditions.gains.lead if calm else 0.0)
+        self.now = now = self._dynamics.snapshot(
+            self.state, self._tick * (conditions.gains.lead if calm else self.behaviour.lead())
+        )
         command = self._decide(now, pushes, time)
         self._apply(command)
         if due:

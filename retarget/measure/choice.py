@@ -7,15 +7,16 @@ from typing import Any
 
 from ...errors import CycleError, RigError
 from ...physics.motion.cycle import PLAIN
-from ...physics.motion.speed import require_walk
+from ...physics.motion.speed import is_run
 from ...physics.motion.stepping import oddities
 from ...runtime.progress import Steps
 from ..blender.provenance import Origin, current_bake
 from .spare_actions import playing, spare_actions
 from .walk_names import named_as_other, named_as_plain_walk, named_as_walk
-from .walks import BUILT_IN_WALK, read_other_walk, resolve
+from .walks import BUILT_INS, read_other_walk, resolve
 
 USABLE = 1.0  # the oddness up to which an active action is a walk, unless its name says otherwise
+RUN = 20.0  # the oddness of a run
 MOST_TRIED = 5
 
 
@@ -24,7 +25,7 @@ def choose_cycle(
 ) -> Steps[tuple[Origin, list[str]]]:
     """`resolve`, and a warning that names the choice if it is not the action that plays."""
     origin = resolve(rig, asked)
-    if asked.cycle or origin.source == BUILT_IN_WALK:
+    if asked.cycle or origin.source in BUILT_INS:
         return origin, []
     owner, active = origin.source or rig, origin.cycle
     bones = source_bones if origin.source else bones
@@ -55,9 +56,10 @@ def _judged(owner: Any, origin: Origin, bones: Mapping[str, str]) -> Steps[tuple
     """How far an action is from a plain walk, and in what way."""
     try:
         walk = yield from read_other_walk(replace(origin, source=owner), bones)
-        require_walk(walk.measured.body, walk.loop.cycle)
     except (CycleError, RigError):
         return math.inf, "is not a forward walk"
+    if is_run(walk.measured.body, walk.loop.cycle):
+        return RUN, "is a run"
     ways = oddities(walk.measured.body, walk.loop.cycle)
     if walk.loop.cycle.hints.walk:
         del ways["runs"]

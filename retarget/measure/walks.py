@@ -29,7 +29,7 @@ from .reading import Reading, read, sample_times, uncover
 from .spare_actions import playing, spare_walk
 from .walk_names import named_as_walks
 
-BUILT_IN_WALK = "BUILT_IN_WALK"
+BUILT_INS = BUILT_IN_WALK, BUILT_IN_RUN = "BUILT_IN_WALK", "BUILT_IN_RUN"
 REFLECTION = np.diag([1.0, -1.0, 1.0, 1.0])
 MOST_LISTED = 8
 MOST_LEAN = np.radians(35)  # that a fitted trunk is tilted to match its source's
@@ -82,7 +82,7 @@ class Walk:
 def resolve(rig: Any, asked: Origin) -> Origin:
     """Fill in what was not asked for from the rig's active action, looking through any bake to its own origin."""
     owner = rig if asked.source is None else asked.source
-    if owner == BUILT_IN_WALK:
+    if owner in BUILT_INS:
         return Origin(source=owner)
     action = asked.cycle or current_bake(owner) or playing(owner)
     provenance = recall(action)
@@ -92,7 +92,7 @@ def resolve(rig: Any, asked: Origin) -> Origin:
             old.cycle, asked.frames or old.frames, asked.source or old.source, asked.source_fps or old.source_fps
         )
         action = old.cycle
-        if old.source == BUILT_IN_WALK:
+        if old.source in BUILT_INS:
             return old
     action = action or playing(owner, active=False) or spare_walk(owner)
     if action is None:

@@ -10,8 +10,9 @@ from ...body.segments import ABDOMEN, HEAD, PELVIS, UPPER_ARM
 from ...maths import stable
 from ...maths.curves import clamp, ease
 from ...motion.contacts import Timing, shortest_transfer
+from ...motion.tables import Tables
 from .gait import KNEE, Gait
-from .take_apart import Footwork, Tables, take_apart
+from .take_apart import Footwork, take_apart
 
 TEMPO = (0.875, 1.13)  # of the cycle's period: the range in which a gait keeps its timing
 _FLAT, _FLATTEST = 0.16, 0.4  # of the stance

@@ -37,7 +37,7 @@ _TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place i
 _SHY = 0.4  # m short of a brink at which the walker stops
 _MOST_VIGOUR = 1.15
 _CRUISING = 0.97  # of a full step, from which a step was not shortened on purpose
-_CLIMB, _CLIMBING = 0.22, 1.3  # m of stairs passed in one swing, at which it lasts this many everyday ones
+_CLIMB = 0.22  # m of height passed in one swing, from which it is wholly on stairs
 _STANDING_WIDTH = 1.05  # of the hips
 
 
@@ -257,10 +257,10 @@ class FootstepPlanner:
         foot += self.footholds.give_way(side, foot, yaw, holds[1 - side], turn)
         after[side] = self.footholds.choose(side, foot, yaw, holds, length)
         length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
-        # Stairs take longer than a slope, because the foot must go round each edge.
+        # On stairs a step takes an everyday time, whatever the cycle's. A quicker foot would clip the edges.
         if climb := min(_ledge(holds[side], after[side]) / (_CLIMB * self._size), 1.0):
-            slow = step_times(self._gait, side, _CLIMBING * self._everyday)
-            transfer, swing = (time + climb * max(least - time, 0) for time, least in zip(times, slow, strict=True))
+            usual = step_times(self._gait, side, self._everyday)
+            transfer, swing = (time + climb * (other - time) for time, other in zip(times, usual, strict=True))
             times = transfer, swing
         vigour = clamp(length / own, 0, _MOST_VIGOUR)
         return Step(side, after, *times, vigour, value_at(self._pace.crouch, time + sum(times)))

@@ -1,5 +1,6 @@
 """From the speed and stride that are asked for to the length and duration of a step."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,9 +26,10 @@ class Pace:
     stride: Schedule | None = None  # a factor of the cycle's; None follows the speed
     crouch: Schedule = 0.0  # rad
     turn_rate: float = float(np.radians(90))  # rad/s
+    fastest: float = math.inf  # m/s, beyond which something else than the walk makes the speed
 
     def speed_at(self, gait: Gait, time: float) -> float:
-        return gait.speed if self.speed is None else value_at(self.speed, time)
+        return min(gait.speed if self.speed is None else value_at(self.speed, time), self.fastest)
 
     def shortest_stride(self, body: Body, gait: Gait, time: float) -> float:
         """The factor below which the speed would need quicker steps than legs can take."""

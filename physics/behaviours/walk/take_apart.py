@@ -1,26 +1,18 @@
 """A cycle taken apart into a gait whose planted feet neither slide nor sink, changing as little as it can."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.transform import Rotation
 
 from ...body.body import Body
 from ...body.foot import furthest_rocks, lowest_edge, rocker, sole_table
-from ...body.joints import local_rotations
-from ...body.segments import FOOT, MIRROR, OUTWARD, SHIN, THIGH
+from ...body.segments import MIRROR, OUTWARD, SHIN
 from ...maths import Array, stable
 from ...maths.curves import ease, look_up, soft_positive
-from ...motion.clips import Cycle
 from ...motion.contacts import Timing
+from ...motion.tables import BLUR, PHASES, ROWS, Tables, blurred
 from .gait import KNEE, PITCH, STANDING_KNEE, Gait
 
-_ROWS = 256
-_PHASES = np.linspace(0, 1, _ROWS + 1)
-_BLUR = 0.016  # of the cycle: takes out capture noise and the corners of linear keys
 _CLEARANCE = 0.025  # m under the swinging sole
 _FOOT_GAP = 0.02  # m between the soles as they pass
 _LONGEST_TIPTOE = 0.38  # s
@@ -28,30 +20,6 @@ _POISE = (0.02, 0.025)  # of the swing, in which the foot only rises, and only c
 _STRAIGHTENING = 0.25  # rad by which standing knees are straighter than the cycle's ever are
 _FLAT = np.radians(2.5)  # a planted foot that is tilted less than this is laid flat
 _HEEL_DOWN, _HEEL_OFF = 0.35, 0.45  # of the stance: the latest that the toes come down, the soonest that the heel is up
-
-
-@dataclass(frozen=True)
-class Tables:
-    """A cycle, smoothed and tabled over phase from 0 to 1 inclusive."""
-
-    posture: Array  # (phase, 14, 3) joint rotation vectors
-    feet: Array  # (phase, side, 3) yaw, roll and pitch
-    ankles: Array  # (phase, side, 3)
-    knee_axes: Array  # (phase, side, 3)
-    poses: Array  # the cycle's own samples
-
-    @classmethod
-    def of(cls, body: Body, cycle: Cycle) -> "Tables":
-        count = len(cycle.root)
-        local = Rotation.from_matrix(local_rotations(cycle.rotations).reshape(-1, 3, 3))
-        feet = Rotation.from_matrix(cycle.rotations[:, FOOT].reshape(-1, 3, 3)).as_euler("ZXY")
-        return cls(
-            _table(local.as_rotvec().reshape(count, -1, 3)),
-            _table(feet.reshape(count, 2, 3)),
-            _table(body.joints(cycle.root, cycle.rotations)[:, FOOT]),
-            _table(cycle.rotations[..., 1][:, THIGH]),
-            cycle.rotations,
-        )
 
 
 class Footwork(NamedTuple):
@@ -62,24 +30,13 @@ class Footwork(NamedTuple):
     flat: float = 0.0  # of the stance, for which a foot lies flat at least, so that its sole can correct the balance
 
 
-def _table(samples: Array) -> Array:
-    """Samples of one period as a smooth table over `_PHASES`."""
-    closed = np.concatenate([samples, samples[:1]])
-    return _blur(CubicSpline(np.linspace(0, 1, len(closed)), closed, bc_type="periodic")(_PHASES), _BLUR)
-
-
-def _blur(table: Array, width: float) -> Array:
-    blurred = gaussian_filter1d(table[:-1], width * _ROWS, axis=0, mode="wrap")
-    return np.concatenate([blurred, blurred[:1]])
-
-
 def take_apart(
     body: Body, tables: Tables, timing: Timing, footwork: Footwork, period: float, fades: tuple[float, float]
 ) -> Gait:
     """`fades` are the shares of the cycle over which a swing is eased onto and off the ground."""
     posture, ankles, axes, travel = tables.posture, tables.ankles, tables.knee_axes, footwork.travel
     yaws, rolls, pitches = tables.feet.transpose(2, 0, 1)
-    ages = (_PHASES[:, None] - timing.strikes) % 1  # since each foot's strike
+    ages = (PHASES[:, None] - timing.strikes) % 1  # since each foot's strike
     duties = np.array([1 - timing.swing(side) for side in (0, 1)])
     # A body on the ball of one foot cannot correct its balance, so a slow cycle keeps its heel down for longer.
     soonest = max(_HEEL_OFF + footwork.flat / 2, (0.5 - _LONGEST_TIPTOE * body.size**0.5 / period) / duties.mean())
@@ -104,9 +61,9 @@ def take_apart(
     half_width = max(holds[0, 1] - holds[1, 1] - 2 * footwork.narrow, passing) / 2
     swings = []
     for side in (0, 1):
-        phases = (timing.lifts[side] + _PHASES * timing.swing(side)) % 1
+        phases = (timing.lifts[side] + PHASES * timing.swing(side)) % 1
         path = look_up(wanted[:, side], phases)
-        path[:, 0] += travel * timing.swing(side) * _PHASES
+        path[:, 0] += travel * timing.swing(side) * PHASES
         sunk = look_up((lowest_edge(soles, legs[..., PITCH]) - rocked[..., 2])[:, side], phases)
         eases = (fades[1] / timing.swing(side), fades[0] / timing.swing(side))
         swings.append(_swing(path, sunk, eases, OUTWARD[side], passing - 2 * half_width, body.size))
@@ -160,29 +117,29 @@ def _rolling(pitch: Array, age: Array, duty: float, flat: tuple[float, float], r
     heel_off = float(np.clip(share[np.argmax(rocked > 0)] if rocked[-1] > 0 else 1, soonest, 0.8))
     pressure = np.interp(share, (down, max(heel_off, down + 0.1), 1.2, 1.3), (0, 1, 1, 0))
     push_off = ease((share - heel_off) / 0.12) * (share < 1.3)
-    table = np.empty((_ROWS + 1, 3))
+    table = np.empty((ROWS + 1, 3))
     table[order] = np.column_stack([rolled, pressure, push_off])
     table[-1] = table[0]
-    return _blur(table, _BLUR * 0.6)
+    return blurred(table, BLUR * 0.6)
 
 
 def _swing(
     path: Array, sunk: Array, eases: tuple[float, float], outward: float, narrowest: float, size: float
 ) -> Array:
     """The swing's table from the flat foot's path (X, Y, Z, yaw, roll), leaving and meeting the ground at rest."""
-    share = _PHASES[:, None]
+    share = PHASES[:, None]
     beyond = path - path[0] - ease(share) * (path[-1] - path[0])
     leaving, meeting = (max(min(2 * fade, 0.5), 0.05) for fade in eases)
-    slopes = np.gradient(beyond, _PHASES, axis=0)
+    slopes = np.gradient(beyond, PHASES, axis=0)
     beyond -= slopes[0] * share * (1 - share / leaving).clip(0) ** 2
     beyond += slopes[-1] * (1 - share) * (1 - (1 - share) / meeting).clip(0) ** 2
-    progress = ease(_PHASES) + beyond[:, 0] / max(path[-1, 0] - path[0, 0], 0.1 * size)
-    progress = np.interp((_PHASES - _POISE[0]) / (1 - sum(_POISE)), _PHASES, progress)
+    progress = ease(PHASES) + beyond[:, 0] / max(path[-1, 0] - path[0, 0], 0.1 * size)
+    progress = np.interp((PHASES - _POISE[0]) / (1 - sum(_POISE)), PHASES, progress)
     # The sole leaves and meets the ground steeply, so that it never scuffs.
-    arch = 1 - stable.power(np.abs(1 - 2 * _PHASES), 5)
+    arch = 1 - stable.power(np.abs(1 - 2 * PHASES), 5)
     least = sunk + _CLEARANCE * size * arch
     rise = least + soft_positive(beyond[:, 2] - least, 0.01 * size) * ease(4 * arch)
-    bump = stable.sin(np.pi * _PHASES) ** 2
-    inward = (narrowest - outward * beyond[:, 1])[_ROWS // 4 : -_ROWS // 4]
+    bump = stable.sin(np.pi * PHASES) ** 2
+    inward = (narrowest - outward * beyond[:, 1])[ROWS // 4 : -ROWS // 4]
     sway = beyond[:, 1] + outward * max(inward.max(), 0) * bump
     return np.column_stack([progress.clip(-0.1, 1.1), rise, sway, beyond[:, 3], beyond[:, 4], least])

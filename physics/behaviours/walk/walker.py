@@ -12,6 +12,7 @@ from ...body.foot import YAW, heading_on
 from ...body.joints import world_rotations
 from ...body.model import Model
 from ...body.segments import CHEST, COUNT, PARENTS, PELVIS
+from ...control.blending import Blend
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
 from ...control.feet import Feet, foot_tasks
 from ...control.gains import Gains
@@ -25,7 +26,7 @@ from ...world.bullet import Contacts, State
 from ...world.ground import Ground
 from ...world.options import SimulationOptions
 from .balance import Nudge, lost
-from .footsteps import FootstepPlanner
+from .footsteps import FootstepPlanner, Progress
 from .gait import Gait
 from .reference import ReferenceGenerator
 from .reference_cache import ReferenceCache, Situation
@@ -73,6 +74,7 @@ class Walker(OnFeet):
         self._footholds, self._feet, self._reflex = planner.footholds, Feet(model.body, conditions.gains), Reflex()
         self._last_wary, self._habit, self._two_ticks = -math.inf, 0.0, False
         self.footfalls: tuple[Footfall, ...] = ()
+        self._blend: Blend | None = None
         self.adopt(conditions.gains, ())
 
     def place(self, place: complex, height: float, heading: float, moving: bool) -> State:
@@ -90,6 +92,14 @@ class Walker(OnFeet):
                 complex(*now.positions[CENTRE, :2]), float(last.holds[:, 2].mean()), heading_on(last.holds), False
             )
             self.progress, self.footfalls = replace(self.progress, time=time), (self.footfalls[0]._replace(time=time),)
+
+    def take_up(self, now: Snapshot, time: float, stance: Stance, progress: Progress) -> None:
+        """Go on from a landing that another gait made."""
+        self.progress = progress
+        if not (stride := self._stride(stance)).landing:  # it is still swaying, which a step on the spot takes up
+            stride = self._stride(stance, self.planner.in_place(stance.holds, progress.side or 0, time))
+        self.stride = self._adapted(now, stance, stride, None)[1]
+        self._blend = Blend.into(self.stride.sample.posture, now, time, self._body.size)
 
     def lost(self, now: Snapshot) -> bool:
         return lost(self._body, now)
@@ -112,6 +122,13 @@ class Walker(OnFeet):
         return self.stride.step.side is None
 
     @property
+    def place_now(self) -> complex:
+        return self.stride.sample.centre[0]
+
+    def off_balance(self, now: Snapshot) -> float:
+        return self.stride.off_balance(now)
+
+    @property
     def arrived(self) -> bool:
         """Whether it stands at the end of its route, or as far along it as the ground goes."""
         return self.resting and self.progress.arrived
@@ -119,9 +136,7 @@ class Walker(OnFeet):
     @property
     def at_goal(self) -> bool:
         """Whether it has reached the end of its route."""
-        return (
-            self.passed or abs(self.route.at(self.route.end) - self.stride.sample.centre[0]) < _THERE * self._body.leg
-        )
+        return self.passed or abs(self.route.at(self.route.end) - self.place_now) < _THERE * self._body.leg
 
     @property
     def passed(self) -> bool:
@@ -129,7 +144,7 @@ class Walker(OnFeet):
         route, distance, reach = self.route, self.progress.distance, 2 * self._body.leg
         if not route.onward or distance + reach < route.end:
             return False
-        return route.nearest(self.stride.sample.centre[0], max(distance - reach, 0), distance + reach) >= route.end
+        return route.nearest(self.place_now, max(distance - reach, 0), distance + reach) >= route.end
 
     @property
     def last_landing(self) -> float:
@@ -186,6 +201,7 @@ class Walker(OnFeet):
         posture, tasks, feet = stride.goals(now, senses.tick, senses.alert, two_ticks)
         self._reflex = self._reflex.after(stride.astray, senses.tick, self._body.size)
         posture = self._reflex.shown(posture, stride.sample.heading)
+        posture = self._blend.shown(posture, senses.time) if self._blend else posture
         chest = posture.aim(CHEST, (self._gains.chest_weight,) * 3)
         tasks += chest, *foot_tasks(feet, posture)
         torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.strength, two_ticks)

@@ -1,0 +1,1 @@
+"""Running, and any other cycle that is not a forward walk."""
