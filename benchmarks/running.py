@@ -179,7 +179,7 @@ def _push_limit(job: Any, direction: tuple[float, float, float], start: float) -
 
 def pushes() -> Figures:
     """Physics alone, from four sides at four moments of the cycle."""
-    keywords = {"source": api.BUILT_IN_RUN, "speed": 3, "seconds": 4, "mid_stride": True}
+    keywords: dict[str, Any] = {"source": api.BUILT_IN_RUN, "speed": 3, "seconds": 4, "mid_stride": True}
     job = complete(prepare_walk_steps(load("mannequin").rig, **keywords)).job
     ways = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0))
     limits = [_push_limit(job, way, 120 / PEOPLE[3][0] * (1 + phase / 4)) for way in ways for phase in range(4)]

@@ -177,7 +177,8 @@ def prepare_walk_steps(
         gait, running = yield from read_gait(character, body, edits, facing is not None)
     pace = _pace(body, speed, stride, crouch, turn_rate)
     running, warnings = yield from with_run(character, body, gait, running, pace, runs, source_bones, mirror)
-    running = running and replace(running, facing=read_facing(character, facing, span))
+    faces = read_facing(character, facing, span)
+    running = running and replace(running, facing=faces)
     looping = loop != "NONE"
     way = yield from read_way(
         character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride

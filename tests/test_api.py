@@ -146,7 +146,6 @@ def test_an_action_for_other_bones_is_refused(rig):
     "name, error, seen",
     [
         ("fox", api.RigError, "four|quadruped"),
-        ("cmu_09_11_run", api.CycleError, "run"),
         ("cmu_13_41_jump", api.CycleError, "jump"),
         ("cryptovoxels", api.CycleError, "no action"),
     ],

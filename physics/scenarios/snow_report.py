@@ -19,6 +19,7 @@ from .snow_hazards import hazards
 # For the standard body.
 _BLAME = 2.5  # s before a fall in which the ground may be its cause
 _UNDER_WAY, _STALLING = 2.0, 0.7  # m/s
+_UPHILL = 0.05  # m that a run has climbed, as it ends short of its gates
 _ECCENTRIC = 1.8  # times its usual force, that a muscle bears as it is stretched (Katz 1939)
 _NOTICEABLE = 1.1
 _FINE = 0.05  # m between the points of a path that distances are measured to
@@ -84,7 +85,12 @@ def with_hazards(take: Take, trace: Trace, run: Snowboarder, end: int, name: Nam
     speeds = np.linalg.norm(trace.centre_velocities[:end], axis=1) / pace
     riding = (moves != Move.BRAKE.value) & (moves != Move.REST.value)
     slowed = (np.maximum.accumulate(speeds) > _UNDER_WAY) & (speeds < _STALLING) & riding
-    if slowed.any() or run.stalled:
+    short = any(not gate["passed"] for gate in take.report["gates"][-1:])
+    if (
+        slowed.any()
+        or run.stalled
+        or (short and places[-1, 2] > places[:, 2].min() + _UPHILL and speeds[-1] < speeds.max() / 2)
+    ):
         at = int(slowed.argmax()) if slowed.any() else end - 1
         said = f"The slope is too flat here to go on, at {name(places[at, :2])}. Steepen it, or raise the speed."
         found.append((at, "a flat that stalled the rider", said))

@@ -103,3 +103,18 @@ def test_settings_are_saved_with_their_version(rig, tmp_path):
 def test_every_property_has_a_tooltip(rig):
     for owner in (rig.surefoot.bl_rna, bpy.ops.surefoot.walk.get_rna_type()):
         assert [each.identifier for each in owner.properties if each.is_runtime and not each.description] == []
+
+
+def test_the_run_cycle_and_the_way_to_face_reach_the_api(rig, asked):
+    settings, guard = rig.surefoot, bpy.data.objects.new("Guard", None)
+    settings.run_cycle, settings.use_facing, settings.facing = bpy.data.actions[0], True, 90
+    bpy.ops.surefoot.walk()
+    assert asked["run_cycle"] == bpy.data.actions[0] and asked["facing"] == pytest.approx(90)
+    bpy.context.scene.collection.objects.link(guard)
+    bpy.ops.surefoot.walk(watch="Guard", built_in_run=True)
+    assert asked["facing"] == guard and asked["source"] == api.BUILT_IN_RUN
+
+
+def test_a_fast_speed_in_the_panel_bakes_a_run(rig):
+    rig.surefoot.use_speed, rig.surefoot.speed, bpy.context.scene.frame_end = True, 3.5, 150
+    assert bpy.ops.surefoot.bake() == {"FINISHED"} and "Ran " in rig.surefoot.summary

@@ -107,7 +107,7 @@ def test_the_ends_of_a_loop_meet_and_it_repeats(rig, loop, root_motion):
         (lambda: {"ground": sets.link("Marker")}, "'Marker' has no geometry"),
         (lambda: {"ground": bpy.data.objects["Mannequin"].children[0]}, "another object than the character"),
         (lambda: {"target": sets.link("Target"), "obstacles": [sets.link("Marker")]}, "'Marker' has no geometry"),
-        (lambda: {"speed": -1}, r"speed must be a number from 0 to 2\.9"),
+        (lambda: {"speed": -1}, r"speed must be a number from 0 to 11\.6"),
         (lambda: {"speed": NAN}, "speed must be"),
         (lambda: {"speed": [(0, 1), (2, 40)]}, "speed at 2 s"),
         (lambda: {"speed": [(2, 1), (1, 1)]}, "in order of time"),

@@ -32,7 +32,7 @@ _TREAD, _SOFT_TREAD = 0.35, 0.4  # m/s at which a foot comes down, at least, and
 Lift = tuple[float, Array, Array]  # when a foot left the ground, and how it and its velocity differed from the cycle's
 
 
-class Legs:
+class RunLegs:
     def __init__(self, body: Body, gait: RunGait, gains: RunGains, solver: Gains) -> None:
         self._body, self._gait, self._gains, self._pace = body, gait, gains, body.size**0.5
         self._width = passing_width(body) + gains.berth * body.size

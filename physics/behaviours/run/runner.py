@@ -22,7 +22,7 @@ from ...world.bullet import Contacts
 from .carriage import RunCarriage, vigour_at
 from .footsteps import RunPlanner
 from .gains import RunGains
-from .legs import Legs, Lift
+from .legs import Lift, RunLegs
 from .steps import RunStep
 from .stride import RunStride
 from .swing import attitude
@@ -53,7 +53,7 @@ class Runner(OnFeet):
         emphasis[list(THIGH)], emphasis[list(FOOT)] = (gains.swivel, 1, gains.swivel), gains.ankle
         model = replace(self._model, torque_limits=running_limits(self._body))
         self._gains, self._solver = gains, WholeBody(model, solver, self._friction, emphasis)
-        self._legs = Legs(self._body, self._gait, gains, solver)
+        self._legs = RunLegs(self._body, self._gait, gains, solver)
         if hasattr(self, "stride"):
             self.stride.gains = gains
 

@@ -15,7 +15,7 @@ from ...body.foot import SLOPE, YAW, hold_frames
 from ...body.segments import GRAVITY, OUTWARD, THIGH
 from ...control.footholds import Footholds
 from ...maths import Array
-from ...maths.curves import clamp, value_at
+from ...maths.curves import clamp, ease, value_at
 from ...navigation.route import Course, Route
 from ...world.ground import Ground
 from . import cautions
@@ -258,7 +258,7 @@ class FootstepPlanner:
         after[side] = self.footholds.choose(side, foot, yaw, holds, length)
         length += ((complex(*after[side, :2]) - foot) * cmath.rect(1, -heading)).real
         # On stairs a step takes an everyday time, whatever the cycle's. A quicker foot would clip the edges.
-        if climb := min(_ledge(holds[side], after[side]) / (_CLIMB * self._size), 1.0):
+        if climb := float(ease(np.array(_ledge(holds[side], after[side]) / (_CLIMB * self._size)))):
             usual = step_times(self._gait, side, self._everyday)
             transfer, swing = (time + climb * (other - time) for time, other in zip(times, usual, strict=True))
             times = transfer, swing

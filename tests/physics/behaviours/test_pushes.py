@@ -1,15 +1,17 @@
 import functools
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from outings import rotations, soles, strip, walk, walker
 from scipy.spatial.transform import Rotation
 
+from surefoot.physics.behaviours.fall import Fall
 from surefoot.physics.behaviours.walk.pace import Pace
 from surefoot.physics.body.joints import local_rotations, world_rotations
 from surefoot.physics.body.model import axis_distances, build_model
-from surefoot.physics.body.segments import CHEST, COUNT, FOREARM, HEAD, SHIN, UPPER_ARM
+from surefoot.physics.body.segments import CHEST, COUNT, HEAD, SHIN, UPPER_ARM
 from surefoot.physics.control.bracing import braced
 from surefoot.physics.control.dynamics import CENTRE, DOFS, FREE, Dynamics
 from surefoot.physics.control.gains import Gains
@@ -87,11 +89,17 @@ def test_a_fall_is_of_a_solid_body_that_comes_to_rest(direction, impulse):
 
 
 def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
-    takes = [attempt(2.5, PushForce(0.6, BACK, impulse)) for impulse in (2.8, 3.1, 3.4)]  # any one fall is chaotic
-    turned = np.array([rotations(take)[round(take.fall_time / take.interval) - 1] for take in takes])
-    joints = walker()[0].joints(np.zeros(3), turned)
-    assert np.median(local_rotations(turned)[:, HEAD, 0, 2]) > 0.2
-    assert np.median(joints[:, list(FOREARM), 2].min(axis=1) - joints[:, HEAD, 2]) < 0
+    """From one given state, as the steps that lead to a real fall are chaotic."""
+    body, gait = walker()
+    tipped = np.tile(Rotation.from_euler("y", -0.6).as_quat(), (COUNT, 1))
+    now = Dynamics(body).snapshot(State(np.zeros(3), np.array([-1.5, 0, 0]), tipped, np.zeros((COUNT, 3))))
+    fall = Fall(build_model(body, gait.poses))
+    fall.start(now, 0.0, None)
+    pose = fall.command(now, SimpleNamespace(contacts=SimpleNamespace(beyond_feet=False), time=0, count=0, strength=1))[
+        0
+    ]
+    assert pose[HEAD, 0, 2] > 0.2
+    assert ((pose[list(UPPER_ARM)] @ (0, 0, -1))[:, 0] < -0.3).all()
 
 
 def test_bracing_loads_the_joints_as_the_push_does_virtual_work():

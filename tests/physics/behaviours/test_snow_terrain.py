@@ -79,7 +79,7 @@ def test_rehearsal_does_not_see_a_push_coming():
     [
         (lambda y: 0.3 * y + 2.5 * (y < -12), "a wall", True),
         (lambda y: 0.3 * y - 12 * (y < -12), "a cliff", True),
-        (lambda y: 0.2 * np.maximum(y, -4) - 0.03 * np.minimum(y + 4, 0), "too flat", False),
+        (lambda y: 0.25 * np.logaddexp(0, y + 8) - 0.05 * y, "too flat", False),
         (lambda y: 0.3 * y, "ground's edge", False),
     ],
 )
@@ -88,6 +88,11 @@ def test_ground_that_cannot_be_ridden_is_named_with_its_time_and_place(heights, 
     ((time, said),) = [event for event in take.events if "Strength" not in event[1]]
     assert words in said and 1 < time <= len(take.root) * take.interval and "Y -" in said
     assert (take.fall_time is not None) == falls and take.report.get("hazard") == (words if falls else None)
+
+
+def test_a_run_that_ends_uphill_is_too_flat_whether_it_stops_or_topples():
+    take = shaped(lambda y: 0.3 * np.logaddexp(0, y + 8) - 0.05 * y, gates=((2, -12), (-2, -24), (2, -36)))
+    assert any("too flat" in said for _, said in take.events)
 
 
 @pytest.mark.parametrize("turn", [0, math.pi, -math.tau])

@@ -12,6 +12,7 @@ from surefoot.physics.body.body import Body, Sole
 from surefoot.physics.motion.clips import Clip
 from surefoot.physics.motion.closing import close_loop, close_rotations
 from surefoot.physics.motion.cycle import find_cycle
+from surefoot.physics.motion.stepping import slant
 
 PERIOD, SPEED, RATE = 1.1, 1.2, 30
 
@@ -137,13 +138,18 @@ def sideways(clip):
 
 
 @pytest.mark.parametrize(
+    ("clip", "degrees"),
+    [(walk(2), 0), (part(walk(2), slice(None, None, -1)), 180), (walk(2, -SPEED), 180), (sideways(walk(2, SPEED)), 90)],
+)
+def test_a_cycle_may_go_any_way(clip, degrees):
+    assert np.degrees(slant(find_cycle(BODY, clip))) == pytest.approx(degrees, abs=5)
+
+
+@pytest.mark.parametrize(
     ("clip", "words"),
     [
         (part(walk(1), [0] * 40), "idle"),
         (walk(2, lag=0), "jump"),
-        (part(walk(2), slice(None, None, -1)), "backwards"),
-        (walk(2, -SPEED), "backwards"),
-        (sideways(walk(2, SPEED)), "sideways"),
         (kick(walk(1)), "take turns"),
         (walk(0.05), "less than one"),
         (walk(0.5), "less than one"),
@@ -151,6 +157,6 @@ def sideways(clip):
         (replace(walk(1), root=np.full((34, 3), np.nan)), "not numbers"),
     ],
 )
-def test_what_is_no_forward_walk_is_named(clip, words):
+def test_what_is_no_cycle_is_named(clip, words):
     with pytest.raises(CycleError, match=words):
         find_cycle(BODY, clip)

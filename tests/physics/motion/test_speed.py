@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from outings import walker
 
-from surefoot.errors import CycleError
 from surefoot.mannequin import Proportions, WalkStyle
 from surefoot.mannequin.walk import walk_cycle
 from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.motion.capture_rate import capture_rate
 from surefoot.physics.motion.clips import Hints
 from surefoot.physics.motion.contacts import find_plants, walkable_timing
-from surefoot.physics.motion.speed import FROUDE_RANGE, walkable_speed
+from surefoot.physics.motion.speed import FROUDE_RANGE, is_run, walkable_speed
 
 CYCLE = walk_cycle(Proportions(), WalkStyle())
 STRIDE = WalkStyle().stride * Proportions().leg
@@ -52,15 +51,15 @@ def test_a_limp_is_kept_as_far_as_it_can_be_balanced(landing, kept):
     assert any("One step takes only" in warning for warning in speed_of(CYCLE, plants)[2]) == (kept != landing)
 
 
-def test_only_a_name_or_a_runners_bounce_makes_a_fast_cycle_a_run():
+def test_only_a_name_or_a_runners_bounce_makes_a_fast_cycle_a_run(monkeypatch):
+    monkeypatch.setattr("surefoot.physics.motion.speed.find_plants", lambda *_, **__: AIRBORNE)
     fast = replace(CYCLE, period=0.45, travel=1.6)
     bounce = np.outer(np.cos(4 * np.pi * (np.arange(len(fast.root)) / len(fast.root) - 0.2)), (0, 0, -0.06))
     running = replace(fast, root=fast.root + bounce)
     for run in (running, replace(fast, hints=Hints(run=True))):
-        with pytest.raises(CycleError, match="is a run"):
-            speed_of(run, AIRBORNE)
+        assert is_run(walker()[0], run)
     for walk in (fast, replace(running, travel=None), replace(running, hints=Hints(walk=True))):
-        assert "no foot planted for 20%" in speed_of(walk, AIRBORNE)[2][0]
+        assert not is_run(walker()[0], walk) and "no foot planted for 20%" in speed_of(walk, AIRBORNE)[2][0]
 
 
 @pytest.mark.parametrize(
