@@ -16,6 +16,7 @@ from ..physics.body.body import Body
 from ..physics.motion.clips import Cycle, Placement
 from ..physics.motion.contacts import Plant
 from ..physics.motion.speed import is_walk
+from ..physics.motion.stances import bounds
 from ..physics.scenarios.gait_changes import Facing, Running, running_speed
 from ..physics.scenarios.gait_fitting import build_gait
 from ..physics.scenarios.run_fitting import build_run
@@ -29,6 +30,8 @@ from ..runtime.progress import Steps
 from .characters import read_source_steps
 from .places import Way
 from .scenery import require_scenery, seen
+
+_BOUNDING_TRIES = 4  # at keeping a walk's flight, before it is walked without
 
 
 class CycleEdits(NamedTuple):
@@ -59,11 +62,12 @@ def read_gait(
     else:
         stand_in, _ = yield from _borrowed(character, Origin(source=BUILT_IN_WALK), {})
         gait = yield from aside(remembered, build_gait, body, stand_in)
-    if walks and not faces:
+    optional = walks and not faces
+    if optional and not bounds(body, cycle):
         return gait, None
-    return gait, Running(
-        (yield from aside(remembered, build_run, body, gait, cycle, contacts, speed_gain, mirror)), True
-    )
+    tries = _BOUNDING_TRIES if optional else None
+    run, holds = yield from aside(remembered, build_run, body, gait, cycle, contacts, speed_gain, mirror, tries)
+    return gait, None if optional and not (holds and run.flies) else Running(run, True)
 
 
 def with_run(
@@ -89,7 +93,8 @@ def with_run(
             source_bones = character.reading.bones if own else source_bones
         with suggesting_walks(character.rig, origin):
             cycle, said = yield from _borrowed(character, origin, source_bones)
-            running = Running((yield from aside(remembered, build_run, body, gait, cycle, (None, None), 1.0, mirror)))
+            run, _ = yield from aside(remembered, build_run, body, gait, cycle, (None, None), 1.0, mirror)
+        running = Running(run)
         if not (running.gait.flies and running.gait.forward):
             raise SettingError(f"The Run Cycle '{origin.cycle.name}' is not a forward run. Pick one, or clear it.")
         warnings += said

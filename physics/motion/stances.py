@@ -14,6 +14,7 @@ from .tables import ROWS, tabled
 
 _AROUND = 0.06  # of the cycle to either side of a stance's middle, over which the ground's speed and level are read
 _LOW = 0.045  # legs over that level, under which a foot may be planted
+_BOUNDING = 0.12  # of a walk's cycle in the air, from which that is meant
 _CARRIED = 0.6  # of that speed, from which it is
 
 
@@ -23,9 +24,19 @@ class Stances(NamedTuple):
     stride: float  # m
 
 
+def bounds(body: Body, cycle: Cycle) -> bool:
+    """Whether a brisk walk rises clear of the ground in each step, as a cartoon's does."""
+    heights, plants = sole_edges(body, cycle)[..., 2].min(axis=(1, 2)), find_plants(body, cycle, firm=False)
+    aloft = heights > np.quantile(heights, 0.25) + _LOW * body.leg
+    froude = (ground_travel(body, cycle, plants) / cycle.period) ** 2 / (GRAVITY * body.leg)
+    if (aloft & np.roll(aloft, len(aloft) // 2)).mean() < _BOUNDING or froude < RUN_FROUDE[1]:
+        return False
+    return bool(cycle.root[aloft, 2].mean() > cycle.root[~aloft, 2].mean() + _LOW * body.leg)
+
+
 def find_stances(body: Body, cycle: Cycle, given: tuple[Plant | None, Plant | None] = (None, None)) -> Stances:
     """A foot's plant, if it is `given`, stands in for what would be found."""
-    if walked := _of_a_walk(body, cycle, given):
+    if not bounds(body, cycle) and (walked := _of_a_walk(body, cycle, given)):
         return walked
     centres = body.joints(cycle.root, cycle.rotations) + apply(cycle.rotations, body.centres)
     edges = tabled(sole_edges(body, cycle))[:-1]

@@ -30,13 +30,17 @@ def build_run(
     contacts: tuple[Plant | None, Plant | None] = (None, None),
     speed_gain: float = 1.0,
     mirror: bool = False,
-) -> RunGait:
-    """For a body that sets off and stops with `walk`. The gait is for Earth's gravity, by dynamic similarity."""
+    tries: int | None = None,
+) -> tuple[RunGait, bool]:
+    """For a body that sets off and stops with `walk`, and whether it held up in its trial.
+
+    The gait is for Earth's gravity, by dynamic similarity.
+    """
     if mirror:
         cycle, contacts = mirrored(cycle), contacts[::-1]
     cycle, borne = stiffened(body, cycle), on_earth(walk.borne_by(body))
     stances, tried = find_stances(borne, cycle, contacts), list[tuple[float, int, RunGait]]()
-    for tame, strength in _TAMING:
+    for tame, strength in _TAMING[:tries]:
         if 1 < strength <= natural_strength(borne) and tame > 0.7:
             continue
         gait = replace(take_apart(borne, cycle, stances, speed_gain, tame, body.tempo), strength=strength)
@@ -44,9 +48,9 @@ def build_run(
         if tried and trouble <= _FEW:  # near the edge, one trial may be luck
             trouble = _trouble(body, walk, gait, _STEADY[1])
         if trouble <= _FEW:
-            return gait
+            return gait, True
         tried.append((trouble, len(tried), gait))
-    return min(tried)[2]
+    return min(tried)[2], False
 
 
 def _trouble(body: Body, walk: Gait, gait: RunGait, steady: float) -> float:

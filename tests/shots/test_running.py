@@ -135,3 +135,10 @@ def test_a_recorded_run_stays_up():
     character = rigs.load("cmu_09_11_run")
     result = api.walk(character.rig, cycle=character.action, frames=character.frames, seconds=7)
     assert not result.fell and result.report["runs"]
+
+
+def test_a_cartoon_walk_keeps_its_flight(rig):
+    handkeyed.move_hips(rig, lambda phase: (0, 0, 0.08 * np.cos(4 * np.pi * phase)))
+    handkeyed.slow(rig, 0.7)
+    result = api.walk(rig, seconds=7)
+    assert not result.fell and (result.take.ground_force[:, 2] == 0).mean() > 0.15
