@@ -1,5 +1,6 @@
 """Runs, changes of gait, running jumps and facing through `api.walk`, in short takes of real physics."""
 
+import handkeyed
 import numpy as np
 import pytest
 import rigs
