@@ -63,8 +63,10 @@ def load(name: str, action: str | None = None) -> rigs.Character:
         character = replace(character, action=found, frames=tuple(found.frame_range), period=None)
     bones = character.rig.data.bones
     known = {role: name for role, name in character.bones.items() if name in bones}
-    tips = {"toe" + side: known["foot" + side] + ">" for side in measures.SIDES if name.startswith("deepmimic")}
-    return replace(character, bones=known | tips)
+    for side in measures.SIDES:
+        foot = bones[known["foot" + side]]
+        known.setdefault("toe" + side, foot.children[0].name if foot.children else foot.name + ">")
+    return replace(character, bones=known)
 
 
 def bake(character: rigs.Character, **keywords: Any) -> tuple[Any, Recording, Figures]:

@@ -49,6 +49,7 @@ _STOPPING = 2.0  # s that a walker needs to come to a stand
 _SLOWED, _EPISODE = 0.8, 6.0  # of the wanted speed, at which a bend is worth a warning; s before it is worth another
 BEND = "The way bends too tightly for this speed, so the runner slows. Widen the bend, or lower the speed."
 _THERE = 0.3  # m
+_ASIDE = 0.1  # the sine of the angle from which a way leads off to one side
 # A rehearsal varies the walker's gains. These of the runner's change by the same factors.
 _ALIKE = {"arm_weight": "arm_weight", "chest_weight": "chest_weight", "height_weight": "height_weight"}
 _ALIKE |= {"reach": "deepest_cross", "centre_weight": "lunge", "lowest": "deepest_dip", "swing_weight": "detour"}
@@ -270,7 +271,7 @@ class Traveller(Walker):
         distance, pace = self.progress.distance, self._body.size**0.5
         velocity = 0j if landed is None else complex(*now.velocities[CENTRE, :2])
         if (side := landed) is None:  # the foot on the side that it will go to moves first
-            side = int(math.sin(self.route.heading(distance, distance + self._body.leg) - stance.heading) > 0)
+            side = int(math.sin(self.route.heading(distance, distance + self._body.leg) - stance.heading) > _ASIDE)
         overlap = (_SETTING_OFF if landed is None else _TRANSFER) * pace
         seconds = self._gait.period / 2
         before = RunStep(1 - side, stance.holds[1 - side], time - seconds, distance, stance.heading, velocity)

@@ -114,7 +114,7 @@ def take_apart(
         warnings=tuple(_changes(stances, asked, stride, period, duty, tempo, lean)),
         sink=-bounce.climb,
         fastest=max(stride / period, min(_SPARE * tame * stride / period, _FASTEST * math.sqrt(GRAVITY * body.leg))),
-        effort=tame,
+        effort=tame * tame,
     )
 
 
