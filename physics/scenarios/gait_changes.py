@@ -247,6 +247,8 @@ class Traveller(Walker):
         """Say, once for each bend, that it slows the run."""
         planner, said = self._run_planner, [when for when, text in self.progress.warnings if text == BEND]
         wanted, bend = planner.orders.speed(time), planner.cornering(self.route, step.distance)
+        if step.last and wanted > planner.orders.slowest and self.progress.stop < len(self.route.stops) - 1:
+            bend = 0.0  # a corner, which it stops to step round
         if bend < _SLOWED * wanted and self._running.gait.flies and not (said and time - said[-1] < _EPISODE):
             self.progress = replace(self.progress, warnings=(*self.progress.warnings, (time, BEND)))
 

@@ -143,3 +143,9 @@ def test_a_cartoon_walk_keeps_its_flight(rig):
     handkeyed.slow(rig, 0.7)
     result = api.walk(rig, seconds=7)
     assert not result.fell and (result.take.ground_force[:, 2] == 0).mean() > 0.15
+
+
+@pytest.mark.parametrize("length", [10, 10.4, 10.8])
+def test_a_run_stops_at_its_paths_end_without_passing_it(rig, length):
+    result = run(rig, seconds=None, mid_stride=False, path=sets.curve([(0, 0), (0, -length)]))
+    assert -hips(result)[:, 1].min() == pytest.approx(length, abs=0.15)
