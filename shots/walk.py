@@ -174,10 +174,10 @@ def prepare_walk_steps(
         left, right = (character.walk.phases(contact) for contact in contacts)
         fade_in, fade_out = (character.walk.share(fade) for fade in fades)
         edits = CycleEdits((left, right), (fade_in, fade_out), speed_gain, mirror)
-        gait, running = yield from read_gait(character, body, edits, facing is not None)
+        faces = read_facing(character, facing, span)
+        gait, running = yield from read_gait(character, body, edits, faces is not None)
     pace = _pace(body, speed, stride, crouch, turn_rate)
     running, warnings = yield from with_run(character, body, gait, running, pace, runs, source_bones, mirror)
-    faces = read_facing(character, facing, span)
     running = running and replace(running, facing=faces)
     looping = loop != "NONE"
     way = yield from read_way(
