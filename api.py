@@ -27,6 +27,7 @@ from .shots.snow_example import three_turns
 from .shots.snowboard import RunResult, snowboard, snowboard_steps
 from .shots.study import Study, push_study, push_study_steps, study_report, study_statistics
 from .shots.study_trial import bake_trial, bake_trial_steps
+from .shots.track import find_contacts, find_contacts_steps, track, track_steps
 from .shots.tune import Tuning, tune, tune_steps
 from .shots.walk import walk, walk_steps
 from .study.preset import Preset, load_preset
@@ -42,6 +43,7 @@ __all__ = [
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
     "RunResult", "snowboard", "snowboard_steps", "three_turns",
+    "track", "track_steps", "find_contacts", "find_contacts_steps",
     "Jump", "jump", "jump_reach", "jump_steps",
     "Preview", "preview", "preview_steps", "Simulated", "simulated", "Comparison", "compare_takes",
     "takes", "play_take", "drop_take", "rename_take", "delete_take", "take_to_nla",

@@ -22,6 +22,7 @@ LAST_FRAME = 1_048_574  # of Blender's timeline
 _LONGEST_PATH = 4096  # letters
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 80
+LAST_FRAME = 1_000_000
 
 
 def shown(value: Any) -> str:
@@ -128,6 +129,11 @@ def whole(name: str, value: Any, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         raise SettingError(f"{name} must be a whole number from {least} to {most}, not {shown(value)}.")
     return int(value)
+
+
+def frame(name: str, value: Any) -> int | None:
+    """One of the scene's, or None."""
+    return None if value is None else whole(name, value, -LAST_FRAME, LAST_FRAME)
 
 
 def require_armature(rig: Any, purpose: str = "rig") -> None:

@@ -17,6 +17,8 @@ def bake_steps(rig: Any) -> Steps[Any]:
     api, scenario = load_api(), rig.surefoot.scenario
     if scenario == "JUMP":
         return (yield from api.jump_steps(rig, **keywords.for_jump(rig)))
+    if scenario == "ANIMATION":
+        return (yield from api.track_steps(rig, **keywords.for_track(rig, {})))
     if scenario == "SNOWBOARD":
         return (yield from api.snowboard_steps(rig, **keywords.for_run(rig)))
     return (yield from api.walk_steps(rig, **keywords.for_scenario(rig)))

@@ -97,7 +97,7 @@ def given(operator: Any, names: Iterable[str]) -> dict[str, Any]:
     values = {name: plain(properties, name) for name in names if properties.is_property_set(name)}
     for name, value in values.items():
         if properties.bl_rna.properties[name].type == "STRING":
-            collection = bpy.data.actions if name.endswith("cycle") else bpy.data.objects
+            collection = bpy.data.actions if name.endswith(("cycle", "clip")) else bpy.data.objects
             if value and value not in collection:
                 raise SettingError(f"This file has no '{value}' to use as the {name}. Check its spelling.")
             values[name] = collection.get(value)

@@ -1,21 +1,25 @@
 """The panel's objects, lists and keyframes as API keywords. Operators import this late, as it needs the API."""
 
 import math
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import bpy
 
 from ..errors import SettingError
 from ..retarget.blender import actions
-from ..retarget.blender.clock import key_frames, scene_fps, stretch
+from ..retarget.blender.clock import first_frame, key_frames, scene_fps, starting_at, stretch
+from ..retarget.blender.flattening import clip_start
 from ..retarget.blender.objects import viewed
 from ..retarget.measure.walks import BUILT_IN_WALK
 from ..scene.cycle import is_unanimated
 from ..scene.jump_settings import leap_keywords
 from ..scene.pushes import arrows_of, push_keywords
-from ..scene.settings import KEYABLE, WALKING, ground_of, keywords, present
+from ..scene.settings import KEYABLE, LIMBS, WALKING, ground_of, keywords, present
 from ..scene.snow_settings import run_keywords
 from ..scene.study_settings import preset_keywords
+from ..scene.track_settings import track_keywords
 from ..scene.walk_properties import CYCLES, walk_properties
 from ..shots.conditions import Collider, Push
 from ..shots.leaps import Jump
@@ -40,7 +44,7 @@ def _pairs(rig: Any, name: str) -> list[tuple[float, float]]:
     keyed = [curve for curve in actions.setting_curves(rig) if curve.data_path == path and not curve.mute]
     keyed = [curve for curve in keyed if not curve.is_empty]
     last = max([scene.frame_end, *(math.ceil(curve.range()[1] / stretch()) for curve in keyed)])
-    frames = range(min(last - scene.frame_start, MOST_BAKED_FRAMES) + 1)
+    frames = range(min(max(last - first_frame(), 0), MOST_BAKED_FRAMES) + 1)
     in_strips = (curve for strip in actions.strips_of(rig) for curve in actions.setting_curves(rig, strip.action))
     if rig.animation_data.drivers.find(path) or (not keyed and any(curve.data_path == path for curve in in_strips)):
         with viewed(rig) as view:
@@ -48,6 +52,23 @@ def _pairs(rig: Any, name: str) -> list[tuple[float, float]]:
     else:
         values = [curve.evaluate(frame) for curve in keyed for frame in key_frames(len(frames))]
     return [(frame / scene_fps(), round(value, DIGITS)) for frame, value in enumerate(values)]
+
+
+def limb_keywords(rig: Any) -> dict[str, Any]:
+    factors = {name: _pairs(rig, "limb_" + name) or getattr(rig.surefoot, "limb_" + name) for name in LIMBS}
+    return {"limbs": limbs} if (limbs := {name: factor for name, factor in factors.items() if factor != 1}) else {}
+
+
+def _from_start(read: Callable[..., dict[str, Any]]) -> Callable[..., dict[str, Any]]:
+    """With the keywords of every scenario, and with times that count from the rig's Start Frame."""
+
+    @wraps(read)
+    def chosen(rig: Any, *more: Any) -> dict[str, Any]:
+        start = keywords(rig, ["start_frame"])
+        with starting_at(start.get("start_frame")):
+            return read(rig, *more) | limb_keywords(rig) | start
+
+    return chosen
 
 
 def condition_keywords(rig: Any) -> dict[str, Any]:
@@ -75,13 +96,14 @@ def walk_keywords(rig: Any) -> dict[str, Any]:
     if settings.in_walk == "OFF":
         return {}
     if settings.in_walk == "FRAME":
-        time = (settings.frame - bpy.context.scene.frame_start) / scene_fps()
+        time = (settings.frame - first_frame()) / scene_fps()
         return {"jumps": [Jump(time=time, **leap_keywords(rig))]}
     if not present(settings.at):
         raise SettingError("The walk has a jump at an object, but none is picked. Pick one under Jump > From.")
     return {"jumps": [Jump(at=settings.at, **leap_keywords(rig))]}
 
 
+@_from_start
 def for_walk(rig: Any, built_in: bool = False) -> dict[str, Any]:
     """All the keywords of `api.walk`."""
     names = [name for name in (*CYCLES, *walk_properties()) if not (built_in and name in ABOUT_THE_CYCLE)]
@@ -98,10 +120,11 @@ def for_scenario(rig: Any) -> dict[str, Any]:
 
 def for_preview(rig: Any) -> dict[str, Any]:
     if rig.surefoot.scenario in WALKING:
-        return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": []}
+        return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": [], "limbs": None}
     return keywords(rig, ["stature"]) | {"walking": False}
 
 
+@_from_start
 def for_jump(rig: Any) -> dict[str, Any]:
     shared = with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion"))) | preset_keywords(rig)
     return (
@@ -111,6 +134,19 @@ def for_jump(rig: Any) -> dict[str, Any]:
     )
 
 
+def for_track(rig: Any, asked: dict[str, Any]) -> dict[str, Any]:
+    """With those that were `asked` for in place of the settings. Times count from the first simulated frame."""
+    chosen = keywords(rig, ("source_fps", "stature", "root_motion")) | track_keywords(rig) | asked
+    if chosen["source"]:
+        chosen |= keywords(rig, ["start_frame"])
+    start = chosen.get("start_frame") if chosen["source"] else clip_start(rig, chosen["clip"])
+    with starting_at(chosen["frames"][0] if chosen["frames"] else start):
+        conditions = condition_keywords(rig) | limb_keywords(rig)
+    shared = {name: value for name, value in conditions.items() if name not in ("reaction", "preset")}
+    return shared | {"ground": ground_of(rig, rig.surefoot.ground)} | chosen
+
+
+@_from_start
 def for_run(rig: Any) -> dict[str, Any]:
     conditions = condition_keywords(rig)
     shared = {name: conditions[name] for name in ("pushes", "colliders", "strength", "preset") if name in conditions}

@@ -28,7 +28,7 @@ class SUREFOOT_PT_pace(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
     bl_label = "Pushes and Falls"
-    scenarios = (*WALKING, "SNOWBOARD")
+    scenarios = (*WALKING, "SNOWBOARD", "ANIMATION")
 
     def draw(self, context: Any) -> None:
         draw_pushes(self.layout, active_rig(context), context.view_layer.objects.active)
@@ -36,7 +36,7 @@ class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
     bl_label = "Colliders"
-    scenarios = (*WALKING, "SNOWBOARD")
+    scenarios = (*WALKING, "SNOWBOARD", "ANIMATION")
 
     def draw(self, context: Any) -> None:
         draw_colliders(self.layout, active_rig(context).surefoot)
@@ -94,6 +94,9 @@ def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
     column = layout.column()
     for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in WALKING else ("strength",):
         setting(column, rig.surefoot, name)
+    if rig.surefoot.scenario == "ANIMATION":
+        setting(column, rig.surefoot, "assist")
+        setting(column, rig.surefoot_track, "rehearse")
 
 
 def draw_colliders(layout: Any, settings: Any) -> None:

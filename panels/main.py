@@ -59,15 +59,17 @@ def draw_main(layout: Any, context: Any) -> None:
     settings, column = rig.surefoot, layout.column()
     row = labelled(column, "Character", LABELS)
     row.menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
-    row = labelled(column, "Cycle", LABELS)
+    row = labelled(column, "Clip" if settings.scenario == "ANIMATION" else "Cycle", LABELS)
     if settings.scenario in WALKING:
         read = previews.of(rig).preview if settings.show_preview else None
         row.prop(settings, "cycle", text="", placeholder=(read and read.cycle) or cycle_name(rig) or "Pick a Cycle")
-        if settings.source or len(bpy.data.armatures) > 1:
-            labelled(column, "Source", LABELS).prop(settings, "source", text="", placeholder="This Rig")
+    elif settings.scenario == "ANIMATION":
+        row.prop(rig.surefoot_track, "clip", text="", placeholder="What It Plays")
     else:
         row.active = False
         row.label(text="Not needed")
+    if row.active and (settings.source or len(bpy.data.armatures) > 1):
+        labelled(column, "Source", LABELS).prop(settings, "source", text="", placeholder="This Rig")
     grid = labelled(column, "Scenario", LABELS).grid_flow(row_major=True, columns=2, align=True)
     grid.prop(settings, "scenario", expand=True)
     layout.separator(factor=0.3)
@@ -130,7 +132,21 @@ def _draw_run(layout: Any, context: Any, rig: Any) -> None:
     draw_arrows(layout, rig, None, ())
 
 
-SCENARIOS = {"WALK": _draw_walk, "PUSH": _draw_push, "JUMP": _draw_jump, "SNOWBOARD": _draw_run}
+def _draw_animation(layout: Any, context: Any, rig: Any) -> None:
+    setting(layout, rig.surefoot_track, "frames", "Whole Clip")
+    setting(layout, rig.surefoot_track, "hand_back")
+    setting(layout, rig.surefoot_track, "auto_assist")
+    add_push_button(layout, rig)
+    draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
+
+
+SCENARIOS = {
+    "WALK": _draw_walk,
+    "PUSH": _draw_push,
+    "JUMP": _draw_jump,
+    "SNOWBOARD": _draw_run,
+    "ANIMATION": _draw_animation,
+}
 
 
 def draw_preview(layout: Any, context: Any, rig: Any) -> None:

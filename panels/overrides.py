@@ -31,6 +31,12 @@ def draw_overrides(layout: Any, settings: Any) -> None:
             setting(column, settings, name)
         if title == "Cycle":
             column.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
+    column = layout.column()
+    column.label(text="Take")
+    if settings.scenario == "ANIMATION":
+        setting(column, settings, "source_fps")
+    if settings.scenario != "ANIMATION" or settings.source:
+        setting(column, settings, "start_frame", "The Scene's")
 
 
 CLASSES = (SUREFOOT_PT_overrides,)

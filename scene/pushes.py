@@ -101,12 +101,13 @@ def arrows_of(rig: Any) -> list[Any]:
 
 def push_keywords(arrow: Any, fps: float) -> dict[str, Any]:
     """The arguments of `api.Push`."""
+    from ..retarget.blender.clock import first_frame
     from ..retarget.blender.objects import viewed
 
     push = arrow.surefoot_push
     if push.version > VERSION:
         raise SettingError(f"The push '{arrow.name}' was saved by a newer Surefoot. Update the add-on.")
-    frame = push.frame - bpy.context.scene.frame_start
+    frame = push.frame - first_frame()
     with viewed(arrow) as view:
         evaluated = view.at(frame)
         direction, rise = evaluated.matrix_world.col[2][:3], evaluated.location.z

@@ -19,11 +19,11 @@ from ..takes.shelf import made_for
 from .pushes import arrows_of
 from .walk_properties import walk_properties
 
-VERSION = 2  # 1 has no run cycle or facing, and opens unchanged
+VERSION = 2  # 1 has no run cycle, facing, start frame or limbs, and opens unchanged
 # Surefoot works these out for itself, unless the rig's `use_<name>` is ticked.
 OPTIONAL = (
     "frames", "source_fps", "seconds", "stature", "strength", "source_scale",
-    "left_contact", "right_contact", "fade_in", "fade_out", "speed", "stride", "facing",
+    "left_contact", "right_contact", "fade_in", "fade_out", "speed", "stride", "facing", "start_frame",
 )  # fmt: skip
 KEYABLE = ("speed", "stride", "crouch", "strength")
 SCENARIOS = [
@@ -31,7 +31,12 @@ SCENARIOS = [
     ("PUSH", "Push", "Walk, and be pushed on the way", 1),
     ("JUMP", "Jump", "Jump from a stand, and land", 2),
     ("SNOWBOARD", "Snowboard", "Ride down a slope, through any gates", 3),
+    ("ANIMATION", "Animation", "Follow the rig's own animation, and take any hits on the way", 4),
 ]
+LIMBS = {
+    "arm_l": "Left Arm", "arm_r": "Right Arm", "leg_l": "Left Leg", "leg_r": "Right Leg",
+    "spine": "Spine", "head": "Neck",
+}  # fmt: skip
 WALKING = ("WALK", "PUSH")
 
 
@@ -112,6 +117,14 @@ def _stored_properties() -> dict[str, Any]:
     edited = {**overridable, "options": set(), "update": stamp}
     keyable = walk_properties(**edited | {"options": {"ANIMATABLE"}})
     values = walk_properties(**edited) | {name: keyable[name] for name in KEYABLE}
+    values["start_frame"] = IntProperty(
+        name="Start Frame", description="The frame on which the take starts", default=1, **edited
+    )
+    for name, title in LIMBS.items():
+        values["limb_" + name] = FloatProperty(
+            name=title, description="A factor on this part's Strength: 0 is limp. It can be keyframed",
+            default=1, min=0, soft_max=2, max=5, **edited | {"options": {"ANIMATABLE"}},
+        )  # fmt: skip
     listed: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
     ticks = {
         "use_" + name: BoolProperty(

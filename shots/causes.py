@@ -62,6 +62,10 @@ def _suspects(take: Take, conditions: Conditions, time: float) -> Iterator[str]:
         yield "uneven snow" if np.ptp(floors[..., :3], axis=0).max() > UNEVEN else "a turn too hard for this speed"
     if conditions.friction < SLIPPERY:
         yield f"too little Grip ({conditions.friction:.2g})"
+    if any(value_at(limb.strength, time) < WEAK for limb in conditions.limbs):
+        yield "a weak limb"
+    if doing == ["Tracker"]:
+        yield take.report.get("hazard", "a clip that this body cannot follow")
     if doing not in (["Walker"], ["Traveller"]) or any(not jump["landed"] for jump in take.report.get("jumps", ())):
         yield "a jump that this body cannot land"
     if np.ptp(floors[..., 3]) > UNEVEN * body.leg or floors[..., 2].min() < 1 - UNEVEN:

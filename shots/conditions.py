@@ -1,7 +1,7 @@
 """What may befall a character in any shot: pushes, colliders, and the limits of its strength and attention."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -10,10 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from .. import arguments as check
 from ..errors import SettingError
-from ..physics.body.segments import ABDOMEN, CHEST, HEAD, PELVIS
+from ..physics.body.segments import ABDOMEN, CHEST, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM
 from ..physics.maths import Array
 from ..physics.maths.transforms import split
-from ..physics.simulation.character import Conditions
+from ..physics.simulation.character import Conditions, Limb
 from ..physics.simulation.disturbances import PushForce
 from ..physics.world.props import Prop
 from ..retarget.bake.character import RiggedCharacter
@@ -25,6 +25,12 @@ from .scenery import require_scenery, seen, surface
 
 MOST_IMPULSE = 1e12  # N·s/kg; beyond it, forces overflow
 RESIZED = 0.01  # of a collider's scale, by which it may change without a warning
+LIMBS = {
+    **dict(zip(("arm_l", "arm_r"), zip(UPPER_ARM, FOREARM, strict=True), strict=True)),
+    **dict(zip(("leg_l", "leg_r"), zip(THIGH, SHIN, FOOT, strict=True), strict=True)),
+    "spine": (ABDOMEN, CHEST),
+    "head": (HEAD,),
+}
 
 _WITHIN, _AT_ONCE = (0.25, 0.5, 0.75), 0.99  # looks within a frame; the share of its move, between two, that is a cut
 
@@ -60,6 +66,7 @@ class Circumstances:
     conditions: Conditions
     props: dict[str, Any]  # the objects to bake, by their colliders' names
     warnings: list[str]
+    objects: dict[str, Any]  # all of them, likewise
 
 
 def read_conditions(
@@ -73,8 +80,10 @@ def read_conditions(
     reaction: float = 0.0,
     assist: float = 0.0,
     preset: Any = None,
+    limbs: Any = None,
+    until: float = 0.0,
 ) -> Circumstances:
-    """Check the public keywords of these names, for a take that lasts at most `seconds`."""
+    """Check the public keywords of these names, for a take that lasts `seconds`, or after a fall `until` later."""
     shoves = [_shove(character, push, number) for number, push in enumerate(checked_pushes(pushes, seconds), 1)]
     given = [
         each if isinstance(each, Collider) else Collider(each)
@@ -84,7 +93,7 @@ def read_conditions(
         require_scenery(character, "Each of the colliders", each.object)
     solids, props, warnings = [], {}, list[str]()
     for each in {each.object: each for each in given}.values():
-        solids.append(_solid(character, each, seconds, warnings))
+        solids.append(_solid(character, each, max(seconds, until), warnings))
         if solids[-1].mass is not None:
             props[solids[-1].name] = each.object
     conditions = Conditions(
@@ -94,9 +103,20 @@ def read_conditions(
         colliders=tuple(solids),
         reaction=check.number("reaction", reaction, 0, 2, "seconds"),
         assist=check.number("assist", assist, 0, 1),
+        limbs=_limbs(limbs),
         gains=preset_gains(preset),
     )
-    return Circumstances(conditions, props, warnings)
+    return Circumstances(conditions, props, warnings, {each.object.name_full: each.object for each in given})
+
+
+def _limbs(limbs: Any) -> tuple[Limb, ...]:
+    if limbs is None:
+        return ()
+    if not isinstance(limbs, Mapping) or not set(limbs) <= set(LIMBS):
+        raise SettingError(f"limbs must give factors for some of {', '.join(LIMBS)}, not {check.shown(limbs)}.")
+    return tuple(
+        Limb(own, check.schedule(f"limbs['{name}']", limbs[name], 0, 5)) for name, own in LIMBS.items() if name in limbs
+    )
 
 
 def checked_pushes(pushes: Any, seconds: float) -> list[Push]:

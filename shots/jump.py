@@ -17,12 +17,13 @@ from .conditions import Push, read_conditions
 from .gravity import under_gravity
 from .leaps import Jump, read_leap
 from .places import namer
-from .result import Result, duration, finish, simulate
+from .result import Result, duration, finish, simulate, takes_start_frame
 from .scenery import grounds_of, read_ground
 
 LONGEST_HOP = 6.0  # s, for the standard body
 
 
+@takes_start_frame
 def jump_steps(
     rig: Any,
     *,
@@ -41,6 +42,8 @@ def jump_steps(
     pushes: Sequence[Push] = (),
     colliders: Sequence[Any] = (),
     strength: Any = None,
+    limbs: Mapping[str, Any] | None = None,
+    start_frame: int | None = None,
     friction: float = 0.9,
     gravity: float | None = None,
     preset: Any = None,
@@ -68,7 +71,14 @@ def jump_steps(
     leap = yield from read_leap(character, asked, terrain, placement.position[2])
     most = max(least, leap.hops * LONGEST_HOP * body.size**0.5 / body.tempo)
     given = read_conditions(
-        character, most, friction=friction, strength=strength, pushes=pushes, colliders=colliders, preset=preset
+        character,
+        most,
+        friction=friction,
+        strength=strength,
+        limbs=limbs,
+        pushes=pushes,
+        colliders=colliders,
+        preset=preset,
     )
     request = JumpRequest(
         **vars(given.conditions),

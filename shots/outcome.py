@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..physics.body.body import Body
@@ -12,7 +11,7 @@ from ..physics.maths.rotations import apply, from_quaternions
 from ..physics.motion.take import Take, capsules_of
 from ..physics.simulation.character import Conditions
 from ..retarget.bake.playback import frame_times
-from ..retarget.blender.clock import frame_at
+from ..retarget.blender.clock import first_frame, frame_at
 from ..takes.record import Outcome, Simulated
 from .causes import disturbance, likely_cause
 
@@ -46,9 +45,17 @@ def outcome_of(take: Take, conditions: Conditions, report: dict[str, Any], warni
         and (cause := disturbance(take, conditions, take.spans[-1].end) or "")
     ):
         details.append(f"It did not arrive, likely because of {cause}.")
+    if furthest := report.get("furthest"):
+        side = {"_l": "left ", "_r": "right "}.get(furthest["part"][-2:], "")
+        part = side + furthest["part"][: -2 if side else None].replace("_", " ")
+        details.append(
+            f"It is furthest from the clip on frame {furthest['frame']}: {furthest['degrees']:.0f}° at the {part}."
+        )
     if report.get("assist_impulse"):
         details.append(f"Assist gave {report['assist_impulse']:.0f} N·s of help.")
     markers = [(frame, "Push") for frame in pushes] + ([] if fall is None else [(fall, "Fall")])
+    for start, end in report.get("assisted", ()):
+        markers += [(frame_at(start), "Assist"), (frame_at(end), "Assist Ends")]
     headline = _success(take, report) + _stumbling(take, conditions) if fall is None else f"Fell at frame {fall}"
     return Outcome(headline, details, warnings, fall is not None, markers)
 
@@ -63,6 +70,8 @@ def _stumbling(take: Take, conditions: Conditions) -> str:
 
 
 def _success(take: Take, report: dict[str, Any]) -> str:
+    if "clip_error" in report:
+        return f"Followed the clip within {report['clip_error']:.1f}°" + ", with help" * bool(report["assist_impulse"])
     if pushes := report.get("pushes"):
         steps = max(push["steps_to_recover"] or 0 for push in pushes)
         return (
@@ -103,5 +112,4 @@ def on_frames(body: Body, take: Take, scale: float, fps: float) -> Simulated:
     line = np.where(support > LEAST_SUPPORT, force / np.maximum(support, LEAST_SUPPORT), plane[:, :3])
     pivot = centre - line * ((centre * plane[:, :3]).sum(axis=1) - plane[:, 3])[:, None]
     capsules = capsules_of(body, take.root[ticks], rotations) / scale
-    first_frame = bpy.context.scene.frame_start
-    return Simulated(first_frame, scale, body.radii / scale, capsules, centre / scale, force, pivot / scale)
+    return Simulated(first_frame(), scale, body.radii / scale, capsules, centre / scale, force, pivot / scale)

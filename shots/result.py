@@ -1,7 +1,8 @@
 """What every shot ends with: the bake, and the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
 from typing import Any, TypeVar
 
 import bpy
@@ -14,9 +15,9 @@ from ..physics.simulation.character import Conditions
 from ..retarget.bake.bake import Fitted, put_on
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import bake_prop
-from ..retarget.blender.clock import frame_at, scene_fps
+from ..retarget.blender.clock import first_frame, frame_at, from_frame, scene_fps
 from ..retarget.blender.keys import draft
-from ..runtime.background import steps_aside
+from ..runtime.background import Arguments, steps_aside
 from ..runtime.progress import Steps
 from ..takes import record
 from ..takes.markers import mark
@@ -32,7 +33,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Result:
-    action: Any  # new, assigned to the rig, and starting at the scene's first frame
+    action: Any  # new, assigned to the rig, and starting at the take's first frame
     fell: bool
     warnings: list[str]  # every guess made and every request not met
     report: dict[str, Any]
@@ -53,9 +54,19 @@ def duration(seconds: float | None) -> float:
     """The checked `seconds` argument. None is the scene's frame range."""
     scene, fps = bpy.context.scene, scene_fps()
     if seconds is None:
-        frames = max(scene.frame_end - scene.frame_start, 1)
+        frames = max(scene.frame_end - first_frame(), 1)
         return check.number("The length of the scene's frame range", frames / fps, 0, longest_take(), "seconds")
     return check.number("seconds", seconds, 1 / fps, longest_take())
+
+
+def takes_start_frame(shot: Callable[Arguments, Steps[T]]) -> Callable[Arguments, Steps[T]]:
+    """Give its keyword `start_frame` effect, in all of its steps."""
+
+    @wraps(shot)
+    def steps(*args: Arguments.args, **keywords: Arguments.kwargs) -> Steps[T]:
+        return (yield from from_frame(check.frame("start_frame", keywords.get("start_frame")), shot(*args, **keywords)))
+
+    return steps
 
 
 def simulate(character: RiggedCharacter, steps: Steps[T]) -> Steps[T]:

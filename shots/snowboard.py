@@ -5,7 +5,6 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
@@ -17,7 +16,7 @@ from ..physics.scenarios.snowboard import BALANCES, BOARD, GENTLEST, STEEPEST, R
 from ..retarget.bake.bake import fit
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
-from ..retarget.blender.clock import action_fps, frame_at, scene_fps
+from ..retarget.blender.clock import action_fps, first_frame, frame_at, scene_fps
 from ..runtime.background import aside, drained
 from ..runtime.progress import Steps
 from ..scene import snow_overlay
@@ -27,7 +26,7 @@ from .conditions import Push, read_conditions
 from .gravity import under_gravity
 from .jump_poses import played, require_bones
 from .places import namer
-from .result import Result, duration, finish, longest_take, simulate
+from .result import Result, duration, finish, longest_take, simulate, takes_start_frame
 from .scenery import grounds_of, read_ground
 from .snow_course import read_gates, read_path, read_spins
 from .snow_diagram import diagram
@@ -43,6 +42,7 @@ class RunResult(Result):
     trace: Trace
 
 
+@takes_start_frame
 def snowboard_steps(
     rig: Any,
     *,
@@ -64,6 +64,8 @@ def snowboard_steps(
     pushes: Sequence[Push] = (),
     colliders: Sequence[Any] = (),
     strength: Any = None,
+    limbs: Mapping[str, Any] | None = None,
+    start_frame: int | None = None,
     rehearse: bool = True,
     preset: Any = None,
     gravity: float | None = None,
@@ -117,6 +119,7 @@ def snowboard_steps(
         seconds or longest_take(),
         friction=request.friction,
         strength=strength,
+        limbs=limbs,
         pushes=pushes,
         colliders=colliders,
         preset=preset,
@@ -146,7 +149,7 @@ def snowboard_steps(
         warnings=[*felt, *warnings, *given.warnings],
         props={**given.props, BOARD: subject}, scenery=[subject, plane, *grounds_of(ground)],
     )  # fmt: skip
-    snow_overlay.store(result.action, bpy.context.scene.frame_start, *drawn)
+    snow_overlay.store(result.action, first_frame(), *drawn)
     for event in (*result.report["gates"], *result.report["flights"]):
         event["frame"] = frame_at(event["time"])
     return RunResult(**vars(result), board=subject, slope=plane, trace=ride.trace)

@@ -23,7 +23,7 @@ from ..physics.scenarios.walk import WalkRequest, simulate_walk
 from ..retarget.bake.bake import Fitted, fit
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
-from ..retarget.blender.clock import scene_fps
+from ..retarget.blender.clock import first_frame, from_frame, scene_fps, starting_at
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.choice import choose_cycle
 from ..retarget.measure.walks import BUILT_INS, suggesting_walks
@@ -37,7 +37,7 @@ from .gravity import under_gravity
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
 from .places import Way, missed_storey, read_way
-from .result import Result, duration, finish, simulate
+from .result import Result, duration, finish, simulate, takes_start_frame
 from .scenery import grounds_of
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
@@ -59,6 +59,7 @@ class PreparedWalk:
     figures: dict[str, Any]
     props: dict[str, Any]
     scenery: list[Any]
+    start: int  # the frame
 
     def simulated(self) -> Steps[Take]:
         return simulate(self.character, self.length.watch(simulate_walk(*self.job, SHARED)))
@@ -78,20 +79,22 @@ class PreparedWalk:
             if running and running.own and running.gait.flies
             else "Surefoot Walk"
         )
-        return (yield from fit(self.character, take, name, self.root_motion, looping)), take
+        return (yield from from_frame(self.start, fit(self.character, take, name, self.root_motion, looping))), take
 
     def finish(self, fitted: Fitted, take: Take) -> Result:
-        return finish(
-            fitted,
-            take,
-            self.job[2],
-            warnings=self.warnings,
-            figures=self.figures,
-            props=self.props,
-            scenery=self.scenery,
-        )
+        with starting_at(self.start):
+            return finish(
+                fitted,
+                take,
+                self.job[2],
+                warnings=self.warnings,
+                figures=self.figures,
+                props=self.props,
+                scenery=self.scenery,
+            )
 
 
+@takes_start_frame
 def prepare_walk_steps(
     rig: Any,
     *,
@@ -116,6 +119,8 @@ def prepare_walk_steps(
     colliders: Sequence[Any] = (),
     jumps: Sequence[Jump] = (),
     strength: Keyed | None = None,
+    limbs: Mapping[str, Any] | None = None,
+    start_frame: int | None = None,
     reaction: float = 0.0,
     assist: float = 0.0,
     rehearse: bool = False,
@@ -198,6 +203,7 @@ def prepare_walk_steps(
         length.most,
         friction=friction,
         strength=strength,
+        limbs=limbs,
         pushes=pushes,
         colliders=colliders,
         reaction=reaction,
@@ -240,7 +246,9 @@ def prepare_walk_steps(
     # As a worker would get them: an array's layout in memory can change the last bit of a product.
     body, gait, running = pickle.loads(pickle.dumps((body, gait, running)))
     job = body, gait, replace(request, running=running)
-    return PreparedWalk(character, job, way, length, loop, root_motion, told, figures, given.props, grounds_of(ground))
+    return PreparedWalk(
+        character, job, way, length, loop, root_motion, told, figures, given.props, grounds_of(ground), first_frame()
+    )
 
 
 def _stepped(prepare: Callable[Arguments, Steps[PreparedWalk]]) -> Callable[Arguments, Generator[float, None, Result]]:

@@ -47,7 +47,7 @@ class Fall(Behaviour):
         if senses.count % CHECK_EVERY:
             return None
         effort = self._effort(senses.time)
-        limits = self._model.torque_limits * (senses.strength * (effort * _EFFORT + _TONE) + _PASSIVE)
+        limits = self._model.torque_limits * (senses.muscles * (effort * _EFFORT + _TONE) + _PASSIVE)
         return Servo(from_vectors(_protective_pose(self._model, now)), limits, effort * _RATE / self._time_scale)
 
     def done(self, now: Snapshot, time: float) -> bool:

@@ -16,6 +16,7 @@ _LEAST_FOOT_INERTIA = 0.02  # kg·m²
 _LEAST_INERTIA = 0.006  # kg·m²
 _GAP = 0.012  # m left between capsules in the character's own poses, so that small errors make no contact
 _RUNNING_GAP = 0.05  # m, the same for a runner, who strays further from its poses
+_ANKLE_ROOM = 0.2  # of a shin that is left bare, so that a bent ankle does not put it on the ground
 _PLAY = 0.003  # rad, of a rigid joint
 _BERTH = 0.15  # m between the hands and the ground, and between the lower legs and all above the legs
 _GROUND_GAP = 0.04  # m
@@ -62,12 +63,12 @@ def trunk_shift(body: Body, share: float) -> float:
     return float(np.average(moves, weights=body.masses[_TRUNK]))
 
 
-def build_model(body: Body, poses: Array, gap: float = _GAP) -> Model:
+def build_model(body: Body, poses: Array, gap: float = _GAP, on_feet: bool = True) -> Model:
     """Fit the model around the character's own poses (n, 14, 3, 3), so that it is free to take each of them."""
     floors = np.full((COUNT, 1), _LEAST_INERTIA)
     floors[list(FOOT)] = _LEAST_FOOT_INERTIA * max(max(body.footprint) ** 2, min(natural_strength(body), 2))
     inertias = np.maximum(body.inertias, floors * body.mass / STANDARD_MASS * body.size**2)
-    body = _off_the_ground(body, poses)
+    body = _off_the_ground(body, poses) if on_feet else body
     radii, colliding = _fit_capsules(body, poses, gap)
     ranges = joint_ranges(poses)
     ranges.middles[list(body.rigid)], ranges.spans[list(body.rigid)] = 0, _PLAY
@@ -78,6 +79,18 @@ def running_model(body: Body, poses: Array) -> Model:
     """A runner's thighs rub, and flesh gives where capsules would catch."""
     model = build_model(body, poses, _RUNNING_GAP)
     return replace(model, colliding=model.colliding - {THIGH})
+
+
+def acting_model(body: Body, poses: Array) -> Model:
+    """Any part may rest on the ground, so none is slimmed. Only limbs that the poses keep well apart collide."""
+    capsules = body.capsules.copy()
+    capsules[list(SHIN), 1] += _ANKLE_ROOM * (capsules[list(SHIN), 0] - capsules[list(SHIN), 1])
+    body = replace(body, capsules=capsules)
+    model = build_model(body, poses, _RUNNING_GAP, on_feet=False)
+    pairs = np.array(sorted(model.colliding), int).reshape(-1, 2)
+    room = axis_distances(body, poses, pairs).min(axis=0) - body.radii[pairs].sum(axis=1)
+    apart = frozenset((a, b) for a, b in pairs[room > _RUNNING_GAP * body.size].tolist()) - {THIGH}
+    return replace(model, body=replace(model.body, radii=body.radii), colliding=apart)
 
 
 def _off_the_ground(body: Body, poses: Array) -> Body:

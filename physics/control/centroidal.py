@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.body import Body
-from ..body.segments import GRAVITY
+from ..body.segments import GRAVITY, PELVIS
 from ..maths import Array
 from ..maths.curves import clamp
-from ..maths.rotations import apply, cross
+from ..maths.rotations import apply, cross, skew
 from .dynamics import CENTRE, CENTRES, Snapshot
+from .tasks import JacobianTask
 
 _EARLIEST = 0.45  # of the push, by which it may come early; at a half it would pull
 
@@ -74,6 +75,13 @@ def angular_momentum(body: Body, now: Snapshot) -> Array:
     own = body.inertias * (now.angular_velocities[:, None] @ now.rotations)[:, 0]
     arms = now.positions[CENTRES] - now.positions[CENTRE]
     return np.asarray(body.masses.dot(cross(arms, now.velocities[CENTRES])) + apply(now.rotations, own).sum(axis=0))
+
+
+def turning_task(body: Body, now: Snapshot, rate: Array, weight: float) -> JacobianTask:
+    """Change that angular momentum at this `rate` for each kilogram. The pelvis's six equations hold all of it."""
+    equations = np.column_stack([now.mass_matrix[:6], now.bias[:6]]) / body.mass
+    rows = now.rotations[PELVIS] @ equations[3:] - skew(now.positions[CENTRE] - now.positions[PELVIS]) @ equations[:3]
+    return JacobianTask(rows[:, :-1], rate - rows[:, -1], weight / body.size)
 
 
 def falling_time(height: float, climb: float) -> float:

@@ -39,7 +39,7 @@ def _ancestry() -> Array:
     return table
 
 
-_ANCESTRY = _ancestry()
+ANCESTRY = _ancestry()
 _PARENT = np.array([0, *PARENTS[1:]])
 _POINT_OWNERS = [*range(COUNT), *range(COUNT), *[FOOT[0]] * 4, *[FOOT[1]] * 4]
 
@@ -168,7 +168,7 @@ class Dynamics:
         self._loads = np.zeros(6 * COUNT)  # on each segment whatever it accelerates: Euler's torque, and its weight
         self._loads[3 * COUNT + 2 :: 3] = body.masses * GRAVITY
         self._moved_by = np.ones((MOTIONS, 3, DOFS + 1))
-        self._moved_by[:-1, :, 3:DOFS] = _ANCESTRY[[*range(COUNT), *_POINT_OWNERS]][:, None, OWNERS]
+        self._moved_by[:-1, :, 3:DOFS] = ANCESTRY[[*range(COUNT), *_POINT_OWNERS]][:, None, OWNERS]
         self._frames = np.zeros((3 * COUNT + 1, _ROW))  # a row for each axis of each segment, and one for the pelvis
         self._frames[-1, _ONE] = 1
         self._twists = np.zeros((3 * COUNT + 4, _TWIST))
@@ -179,7 +179,7 @@ class Dynamics:
         """With a `lead`, forces get the leverage that they will have so many seconds from now."""
         numbers = np.concatenate((state.orientations, state.angular_velocities, _ONES), axis=1)
         products = numbers.take(_FIRST) * numbers.take(_SECOND)
-        products[_HANDED_DOWN] = products.take(_HANDED_DOWN, 0).dot(_ANCESTRY.T)
+        products[_HANDED_DOWN] = products.take(_HANDED_DOWN, 0).dot(ANCESTRY.T)
         segments = products.T.dot(_SEGMENT)
         rotations = segments[:, :9].reshape(COUNT, 3, 3).copy()
         inverses, frames = rotations.transpose(0, 2, 1), self._frames

@@ -129,6 +129,22 @@ class Feet:
         support = Support(FOOT[side], down if lowest < touch else _AIRBORNE, surface, max(load, _LIGHTEST))
         return self._goal(side, support, pivot, acceleration, tilted)
 
+    def on_corners(
+        self, now: Snapshot, side: int, wanted: Sequence[bool], floors: Array, surface: Array, load: float
+    ) -> FootGoal:
+        """As `planted`, for a plan that says which corners are to be down, and the height of the ground under each."""
+        heights = now.positions[_CORNERS[side], 2] - floors
+        lowest, sunk = float(heights[list(wanted)].min()), min(float(heights.min()), 0.0)
+        near = heights < max(lowest, 0) + self._tilt
+        down = tuple((near & wanted).tolist())
+        pivot = _pivot(down, ())
+        acceleration = -self._friction * np.dot(pivot[:4], now.velocities[_CORNERS[side]])
+        if lowest > self._touch / 5:
+            acceleration[2] -= self._stiffness * min(lowest + sunk + self._touch / 2, _FURTHEST_PRESS * self._touch)
+        support = Support(FOOT[side], down if lowest < self._touch else _AIRBORNE, surface, max(load, _LIGHTEST))
+        tilted = min(float(np.ptp(heights[list(wanted)])) / self._touch, 1.0)
+        return self._goal(side, support, pivot, acceleration.tolist(), tilted)
+
     def gap(self, now: Snapshot, side: int, hold: Array, surface: Array) -> float:
         """The height of the sole's lowest corner over a hold."""
         return float(min((now.positions[_CORNERS[side]] - hold[:3]).dot(surface[:, 2]).tolist()))

@@ -92,7 +92,7 @@ class WholeBody:
         posture: Posture,
         tasks: Sequence[Task],
         supports: Sequence[Support],
-        strength: float,
+        strength: Array | float,
         two_ticks: bool = False,
         slides: Sequence[Slide] = (),
     ) -> Array:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from . import Array, stable
 
@@ -50,6 +51,12 @@ def from_vectors(vectors: Array) -> Array:
     angle = np.sqrt(np.einsum("ij,ij->i", flat, flat))[:, None] + 1e-12
     quaternions = np.concatenate([flat * (stable.sin(angle / 2) / angle), stable.cos(angle / 2)], axis=1)
     return from_quaternions(quaternions).reshape(*vectors.shape, 3)
+
+
+def logarithms(rotations: Array) -> Array:
+    """Matrices (..., 3, 3) to rotation vectors."""
+    vectors: Array = Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_rotvec().reshape(rotations.shape[:-1])
+    return vectors
 
 
 def about(axis: int, angles: Array | float) -> Array:

@@ -118,6 +118,14 @@ def to_quaternions(rotations: Array) -> Array:
     return unit(outer[outer.diagonal().argmax(axis=1), :, np.arange(len(rotations))])
 
 
+def quaternions_between(quaternions: Array, places: Array) -> Array:
+    """As `curves.look_up`, but the short way round."""
+    before, share = np.divmod(places * (len(quaternions) - 1), 1)
+    first, second = (quaternions.take(before.astype(int) + step, 0, mode="clip") for step in (0, 1))
+    second *= np.where(dot(first, second) < 0, -1.0, 1.0)[..., None]
+    return unit(first + share[:, None, None] * (second - first))
+
+
 def mean_rotation(rotations: Array) -> Array:
     """The rotation nearest to the mean over the first axis."""
     left, _, right = np.linalg.svd(rotations.mean(axis=0))

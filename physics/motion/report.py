@@ -56,6 +56,9 @@ class Report(TypedDict, total=False):
     mass_shift: float  # of the trunk, forwards
     loop: dict[str, float]
     trial: dict[str, object]
+    # A clip's.
+    assisted: list[tuple[float, float]]  # when help began and ended
+    rehearsed: int  # the stretches that were mended by trying again
     # A jump's.
     jumps: list[JumpReport]
     reachable_height: float

@@ -24,7 +24,20 @@ _POWERS = {
     **dict.fromkeys(("ground_force", "forces", "loads", "most_snow_work"), -2),
 }
 _SCHEDULES = ("speed", "stride", "crouch", "strength")
-_HOLDERS = ("pushes", "colliders", "pace", "jumps", "poses", "running", "facing", "report", "gates", "flights")
+_HOLDERS = (
+    "pushes",
+    "colliders",
+    "pace",
+    "jumps",
+    "poses",
+    "running",
+    "facing",
+    "report",
+    "gates",
+    "flights",
+    "limbs",
+    "corrections",
+)
 _TIMED = ("events", "blows")
 
 
@@ -66,7 +79,7 @@ def _changes(fields: dict[str, Any], factor: float) -> dict[str, Any]:
             changes[name] = retimed(value, factor)
         elif name in _TIMED:
             changes[name] = tuple((time * factor, text) for time, text in value)
-        elif name == "runs":
+        elif name in ("runs", "assisted"):
             changes[name] = [(start * factor, end * factor) for start, end in value]
         elif name == "spans":
             changes[name] = tuple(each._replace(start=each.start * factor, end=each.end * factor) for each in value)

@@ -83,7 +83,7 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
     body = gait.borne_by(unmoved)
     (x, y, z), running, poses, pace = request.placement.position, request.running, gait.poses, request.pace
     ground, course, deadline = request.surroundings(body)
-    stops, flying = request.jumps, tuple[Stop, ...]()
+    stops, flying, memory = request.jumps, tuple[Stop, ...](), None if request.limbs else memory
     if running:
         body = replace(body, least_strength=max(body.least_strength, running.gait.strength))
         poses, pace, memory = np.concatenate([poses, running.gait.poses]), running.walking_pace(body, gait, pace), None

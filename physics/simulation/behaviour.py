@@ -20,6 +20,12 @@ class Senses(NamedTuple):
     contacts: Contacts
     strength: float
     alert: bool  # false while it has yet to notice a push
+    limbs: Array | float = 1.0  # (14,) factors on the strength
+
+    @property
+    def muscles(self) -> Array | float:
+        """The strength of every joint, or of each."""
+        return self.strength * self.limbs
 
 
 class Torques(NamedTuple):
@@ -27,6 +33,7 @@ class Torques(NamedTuple):
     two_ticks: bool = False  # whether they may serve for the next tick too
     # For Assist: how far (3,) the centre of mass is bound to be from its plan, and the planned rotation of the chest.
     plan: tuple[Array | tuple[float, float, float], Array] | None = None
+    aid: tuple[Array, Array] | None = None  # Assist as it was planned: a force on the pelvis's centre, and a couple
 
 
 # None changes nothing: servos go on, and otherwise the joints are slack.

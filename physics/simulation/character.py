@@ -20,11 +20,17 @@ from ..motion.take import Span, Take
 from ..world.bullet import Articulation, Servo
 from ..world.props import Prop
 from .behaviour import Behaviour, Command, Equipment, Playhead, Senses, Torques
-from .disturbances import Acting, PushForce, assist_forces, felt, push_forces
+from .disturbances import Acting, PushForce, aid_forces, assist_forces, felt, push_forces
 from .recorder import Recorder
 from .sequence import Limp, Sequence
 
 _ONE_BLOW = 0.25  # s
+
+
+@dataclass(frozen=True)
+class Limb:
+    segments: tuple[int, ...]
+    strength: Schedule  # a factor on that of their joints
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Conditions:
     colliders: tuple[Prop, ...] = ()
     reaction: float = 0.0  # s from the start of a push until the character answers it
     assist: float = 0.0
+    limbs: tuple[Limb, ...] = ()
     gains: Gains = field(default_factory=Gains)
 
 
@@ -161,6 +168,11 @@ class Character:
         events, conditions = self.events, self.conditions
         alert = not any(0 <= time - events.starts[index] < conditions.reaction for index in events.live)
         senses = Senses(self.recorder.count, time, self._tick, self.contacts, value_at(self._strength, time), alert)
+        if conditions.limbs:
+            factors = np.ones(COUNT)
+            for limb in conditions.limbs:
+                factors[list(limb.segments)] = value_at(limb.strength, time)
+            senses = senses._replace(limbs=factors)
         if not self.failed and self.behaviour.failed(now, senses):
             events.failed = time
             self.switch(self.sequence.on_failure)
@@ -178,12 +190,13 @@ class Character:
                 self.articulation.hold(None)
             self.torques, self._held = command.values.copy(), self.contacts.feet if command.two_ticks else None
             self.articulation.drive(self.torques)
+            forces = aid_forces(self.model.body, self.now, *command.aid) if command.aid else ()
             if self.conditions.assist and command.plan:
                 astray, chest = command.plan
                 forces = assist_forces(self.model.body, self.conditions.assist, self.now, np.array(astray), chest)
-                for force in forces:
-                    self.articulation.push(*force)
-                self.events.assisted += float(sum(np.linalg.norm(force) for _, force, _ in forces)) * self._tick
+            for force in forces:
+                self.articulation.push(*force)
+                self.events.assisted += float(np.linalg.norm(force[1])) * self._tick
 
     def due(self) -> list[int]:
         """The pushes that begin within the next tick."""

@@ -56,7 +56,16 @@ def felt(pushes: Acting, mass: float, now: Snapshot, time: float, tick: float, g
     return replace(now, expected=expected)
 
 
-def assist_forces(body: Body, assist: float, now: Snapshot, astray: Array, chest: Array) -> tuple[Force, Force]:
+def aid_forces(body: Body, now: Snapshot, force: Array, couple: Array) -> tuple[Force, ...]:
+    """The same hand on the pelvis, where a plan says how much it is to give. A couple is two opposite forces."""
+    middle = now.positions[PELVIS]
+    lever = np.cross(couple, np.eye(3)[np.abs(couple).argmin()]) + 1e-12
+    lever *= body.stature / 4 / np.linalg.norm(lever)
+    turning = np.cross(couple, lever) / (2 * lever.dot(lever))
+    return (PELVIS, force, middle), (PELVIS, turning, middle + lever), (PELVIS, -turning, middle - lever)
+
+
+def assist_forces(body: Body, assist: float, now: Snapshot, astray: Array, chest: Array) -> tuple[Force, ...]:
     """The unseen hand, only if asked for: it draws the body back to its plan and holds the trunk up."""
     stiffness, lever, up = assist * _ASSIST_STIFFNESS / body.size, body.stature / 4, now.rotations[CHEST, :, 2]
     force = -body.mass * stiffness * astray

@@ -51,10 +51,11 @@ class Fitted:
     warnings: tuple[str, ...]
     controls: dict[Any, Curves]  # for the objects that are controls of the rig
     loop: bool
+    frames: Array  # of its keys
 
 
 def bake(character: RiggedCharacter, take: Take, name: str, root_motion: str = "AUTO", loop: bool = False) -> Baked:
-    """The action is assigned to the rig, and starts at the scene's first frame."""
+    """The action is assigned to the rig, and starts at the take's first frame."""
     return put_on(complete(fit(character, take, name, root_motion, loop)))
 
 
@@ -80,12 +81,12 @@ def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loo
         return_freed()
     action = yield from write_action_steps(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
     with draft(action):
-        remember(action, Provenance(character.origin))
+        remember(action, Provenance(character.remembered or character.origin))
     if loop:
         repeat(rig, action)
     if actions.setting_curves(rig):  # their keys may lie outside the take
         action.use_frame_range, action.frame_start, action.frame_end = True, frames[0], frames[-1]
-    return Fitted(character, joints, action, error, mode, tuple(warnings), keys.objects, loop)
+    return Fitted(character, joints, action, error, mode, tuple(warnings), keys.objects, loop, frames)
 
 
 def _fit_keys(
@@ -131,7 +132,7 @@ def _key_control(subject: Any, curves: Curves, fitted: Fitted) -> Any:
     give_back(subject)
     own = active_action(subject)
     kept = [each for each in actions.curves_of(subject, own) if not each.data_path.startswith("delta_")] if own else []
-    action = write_action(f"{subject.name} Surefoot", subject, key_frames(len(fitted.joints)), curves, kept)
+    action = write_action(f"{subject.name} Surefoot", subject, fitted.frames, curves, kept)
     remember(action, Provenance(Origin(own), rig=fitted.character.rig))
     if fitted.loop:
         repeat(subject, action)

@@ -57,8 +57,9 @@ def seat_body(measured: Measured, source: Measured | None = None) -> dict[int, S
     to_parts = invert(all_parts(measured.segments, measure_tips(measured), measured.body))
     seats = {}
     for bone in sorted(parts, key=lambda bone: (segments[bone], COUNT <= parts[bone] != TRUNK, bone)):
-        place = mean_transform(to_parts[:, parts[bone]] @ measured.poses[:, bone])
-        seats[bone] = Seat(parts[bone], place[None])
+        places = to_parts[:, parts[bone]] @ measured.poses[:, bone]
+        # A clip's shrugs and bends between the simulated joints are part of its acting.
+        seats[bone] = Seat(parts[bone], places if measured.acted else mean_transform(places)[None])
     if measured.tail:
         seats[measured.tail.bones[0]] = Seat(TAIL, to_parts[:, TAIL] @ measured.poses[:, measured.tail.bones[0]])
     return seats | _crane_neck(measured, source, seats) if source else seats

@@ -27,7 +27,7 @@ from ..blender.values import get_value
 from ..blender.wiring import Wiring, read_wiring
 from ..measure.measure import Measured
 from ..measure.reading import Reading, read, sample_times, uncover
-from ..measure.walks import Walk, cut_walk, fit_cycle
+from ..measure.walks import Acting, Walk, cut_walk, fit_cycle
 from .binding import Binding, Seat, bind_bones, seat_body
 from .steering import bind_controls
 
@@ -52,6 +52,12 @@ class RiggedCharacter:
     layered: tuple[Address, ...]  # what the NLA animates
     overlays: tuple[str, ...]  # the paths of the switches of the user's constraints that work over a take
     warnings: tuple[str, ...]
+    acting: Acting | None = None  # in place of a walk
+    remembered: Origin | None = None  # by its bake, if that is not the origin
+
+    @property
+    def motion(self) -> Walk | Acting | None:
+        return self.acting or self.walk
 
     @property
     def measured(self) -> Measured:
@@ -68,7 +74,7 @@ class RiggedCharacter:
     @property
     def own_cycle(self) -> Any:
         """The action, if it is this rig's own: only then do its fingers and props have motion to keep."""
-        return self.origin.cycle if self.walk and self.origin.source is None else None
+        return self.origin.cycle if (self.walk or self.measured.acted) and self.origin.source is None else None
 
 
 def read_character_steps(
@@ -80,14 +86,18 @@ def read_character_steps(
     bones: Mapping[str, str] | None = None,
     source_scale: float | None = None,
     mirror: bool = False,
+    acted: Array | None = None,
 ) -> Steps[RiggedCharacter]:
-    """`walk` is that of the origin's source. With neither it nor a cycle, the character has no walk."""
+    """`walk` is that of the origin's source. With neither it nor a cycle, the character has no walk.
+
+    If frames are `acted`, the origin's cycle is any clip, and is read on those.
+    """
     own = origin.cycle if walk is None else None
     origin = origin if own or walk else walk_of(rig)
     frames, warnings = key_frames(1), list[str]()
     with staged(rig) as stage:
         if own:
-            frames, warnings = sample_times(rig, own, origin.frames)
+            frames, warnings = sample_times(rig, own, origin.frames) if acted is None else (acted, [])
         covered = uncover(stage)
         layered = tuple(actions.layered_addresses(rig))
         found = _found_values(rig, own, layered) | covered
@@ -98,8 +108,8 @@ def read_character_steps(
         if not own:
             for bone in stage.rig.pose.bones:
                 bone.matrix_basis = np.eye(4)
-        reading = yield from read(stage, frames, bones or {}, stature)
-        if own:
+        reading = yield from read(stage, frames, bones or {}, stature, acted is not None)
+        if own and acted is None:
             walk = yield from cut_walk(reading, origin.source_fps, warnings)
         skeleton, measured = reading.skeleton, reading.measured
         links = read_links(rig, skeleton.names)
@@ -118,7 +128,21 @@ def read_character_steps(
     placement = _place(measured, standing, cycle if own else None)
     told = (*reading.warnings, *(walk.warnings if walk else ()), *said)
     return RiggedCharacter(
-        rig, origin, reading, walk, cycle, placement, standing, links, wiring, binding, found, layered, overlays, told
+        rig,
+        origin,
+        reading,
+        walk,
+        cycle,
+        placement,
+        standing,
+        links,
+        wiring,
+        binding,
+        found,
+        layered,
+        overlays,
+        told,
+        None if acted is None else Acting(measured, acted),
     )
 
 

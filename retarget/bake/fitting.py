@@ -42,14 +42,14 @@ def _targets(character: RiggedCharacter, playback: Playback, seats: Mapping[int,
     to_scene = np.diag([*[1 / character.measured.scale] * 3, 1.0])
     targets = {}
     for bone, seat in seats.items():
-        places = character.walk.loop.play_transforms(seat.places, playback.phase) if character.walk else seat.places
+        places = character.motion.loop.play_transforms(seat.places, playback.phase) if character.motion else seat.places
         targets[bone] = to_scene @ playback.parts[:, seat.part] @ places
     return targets
 
 
 def _other_channels(character: RiggedCharacter, phase: Array) -> tuple[Curves, set[str]]:
     """The curves that the action needs for all but bones' transforms, and the paths of the bones that need keys."""
-    rig, walk = character.rig, character.walk
+    rig, walk = character.rig, character.motion
     # Whatever the NLA animates is held still, or it would show through.
     curves: Curves = {
         address: np.array([character.found[address]]) for address in character.layered if address in character.found
@@ -60,7 +60,8 @@ def _other_channels(character: RiggedCharacter, phase: Array) -> tuple[Curves, s
             address, owner = (curve.data_path, curve.array_index), actions.owner_path(curve.data_path)
             if curve.mute or curve.is_empty or address not in character.found:
                 continue
-            if curve.data_path.rpartition(".")[2] not in CHANNELS and not curve.data_path.startswith("delta_"):
+            placing = curve.data_path.rpartition(".")[2] in CHANNELS or curve.data_path.startswith("delta_")
+            if not placing or (character.acting and not owner):
                 curves[address] = walk.loop.play(np.array([curve.evaluate(frame) for frame in walk.frames]), phase)
             elif owner:
                 keyed.add(owner)
@@ -72,7 +73,7 @@ def _other_channels(character: RiggedCharacter, phase: Array) -> tuple[Curves, s
 def _idle_bones(character: RiggedCharacter, needed: set[str]) -> Curves:
     """In a bake with no cycle, fingers and the like hold the first pose of the rig's own, not the latest."""
     own = character.origin
-    if character.walk or own.cycle is None or own.source is not None:
+    if character.motion or own.cycle is None or own.source is not None:
         return {}
     first, busy = own.cycle.frame_range[0], {"", *needed}
     return {
@@ -94,8 +95,8 @@ def _kept_motion(
     curves: Curves = {}
     for bone, mode in kept.items():
         basis = character.standing.bases[:, bone]
-        if character.walk and character.own_cycle and bone not in character.binding.still:
-            basis = character.walk.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
+        if character.motion and character.own_cycle and (character.acting or bone not in character.binding.still):
+            basis = character.motion.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
         if bone in bases:
             bases[bone] = basis
         curves |= bone_curves(character.names[bone], mode, basis)

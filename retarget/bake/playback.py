@@ -10,7 +10,7 @@ from ...physics.body.segments import COUNT, FOOT, PELVIS
 from ...physics.maths import Array, stable
 from ...physics.maths.curves import look_up
 from ...physics.maths.rotations import from_quaternions
-from ...physics.maths.transforms import Z, compose, dot, split, turn, unit, yaw
+from ...physics.maths.transforms import Z, compose, dot, quaternions_between, split, turn, yaw
 from ...physics.motion.take import Take
 from ..measure.parts import TAIL, TOE, all_parts, bend_toes, held_tips, measure_tips, raise_tail, tail_points
 from .character import RiggedCharacter
@@ -40,11 +40,11 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
     moments = frame_times(len(take.root), take.interval, fps)
     places = np.minimum(moments / take.interval / max(len(take.root) - 1, 1), 1)
     root, phase, floors = (look_up(values, places) for values in (take.root, take.phase, take.floors))
-    rotations = from_quaternions(_between(take.orientations, places).reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
+    rotations = from_quaternions(quaternions_between(take.orientations, places).reshape(-1, 4)).reshape(-1, COUNT, 3, 3)
     segments = compose(rotations, character.body.joints(root, rotations))
 
     tips = np.repeat(measure_tips(character.measured)[:1], len(moments), axis=0)
-    if walk := character.walk:
+    if walk := character.motion:
         for tip, frames in enumerate(walk.tips.swapaxes(0, 1)):
             tips[:, tip, :3, :3] = split(walk.loop.play_transforms(frames, phase))[0]
     tips = held_tips(character.measured, tips)
@@ -63,14 +63,6 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
         points = walk.loop.play(points, phase) if walk and len(points) > 1 else points
         parts[:, TAIL] = raise_tail(segments[:, PELVIS], points, tail.radii, floors.mean(axis=1))
     return Playback(phase, parts, travel)
-
-
-def _between(quaternions: Array, places: Array) -> Array:
-    """As `look_up`, but the short way round."""
-    before, share = np.divmod(places * (len(quaternions) - 1), 1)
-    first, second = (quaternions.take(before.astype(int) + step, 0, mode="clip") for step in (0, 1))
-    second *= np.where(dot(first, second) < 0, -1.0, 1.0)[..., None]
-    return unit(first + share[:, None, None] * (second - first))
 
 
 def _travel(character: RiggedCharacter, root: Array, heading: Array, floors: Array, fps: float) -> Array:

@@ -31,6 +31,8 @@ def choose_carrier(character: RiggedCharacter, asked: str) -> tuple[str, list[st
         return "HIPS", ["The rig has no root bone above its hips, so the hips carry the travel."]
     if asked != "AUTO":
         return asked, []
+    if character.measured.acted:
+        return "HIPS", []
     moved = np.ptp(character.reading.samples.objects[:, :3, 3], axis=0).max() * character.measured.scale
     if moved > TRAVELS * character.body.leg and not character.rig.constraints:
         return "OBJECT", []
@@ -45,6 +47,8 @@ def carry(stage: Stage, character: RiggedCharacter, travel: Array, frames: Array
     """`travel` is in the character's metres. The stage must be playing nothing."""
     rig, measured, standing = character.rig, character.measured, character.standing
     travel = np.diag([*[1 / measured.scale] * 3, 1.0]) @ travel @ measured.from_scene
+    if measured.acted and mode == "HIPS":  # the object and the root bone go where the clip has them
+        return Carrier(character.reading.samples.objects[: len(frames)], {}, {})
     # The object's own keys in the cycle are held at their first values; a parent or a constraint may still move it.
     stage.play(character.own_cycle)
     evaluated = stage.evaluate(character.reading.frames[0])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import SettingError
 from ...physics.maths import Array
+from .clock import first_frame
 from .values import changed
 
 RESOLUTION = 128  # points, at least, for each span of a curve
@@ -25,7 +26,7 @@ class View:
     """
 
     def __init__(self, subject: Any, scene: Any) -> None:
-        self._subject, self._scene, self._first = subject, scene, bpy.context.scene.frame_start
+        self._subject, self._scene, self._first = subject, scene, first_frame()
 
     def at(self, frame: float) -> Any:
         """The evaluated object, this many frames into the take."""

@@ -86,10 +86,12 @@ def _led_root(rig: Any) -> Any:
     return None
 
 
-def read_rig(stage: Stage, frames: Sequence[float] | Array) -> Steps[tuple[Skeleton, Skin, Samples]]:
+def read_rig(
+    stage: Stage, frames: Sequence[float] | Array, in_place: bool = True
+) -> Steps[tuple[Skeleton, Skin, Samples]]:
     rig = stage.rig
     index = {bone.name: i for i, bone in enumerate(ordered_bones(rig))}
-    samples = yield from _sample_in_place(stage, frames, list(index))
+    samples = yield from (_sample_in_place if in_place else sample_frames)(stage, frames, list(index))
     first = frames[0] if len(frames) else bpy.context.scene.frame_current
     world = np.array(stage.evaluate(first).matrix_world)
     skin = yield from read_skin(stage, index, first)

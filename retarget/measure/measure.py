@@ -27,6 +27,7 @@ USUAL_STATURE = 1.75  # m
 LYING = math.cos(math.radians(50))  # legs further from vertical than this are not standing
 CROUCHED = 0.7  # legs from the hips down to the feet, at least
 RESIZED, UNLIKE = 0.1, 0.4  # shares by which a clip scales the legs, and by which no pose changes a body's height
+UNEVEN = 0.06  # legs
 NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
 
 
@@ -46,6 +47,7 @@ class Measured:
     floor: float  # the height at which the soles stand
     unweighted: int  # vertices that follow no bone
     warnings: tuple[str, ...]
+    acted: bool = False  # its poses are a clip that is to be kept as it is, not a cycle
 
     def clip(self, interval: float) -> Clip:
         return Clip(interval, self.segments[:, PELVIS, :3, 3], self.segments[..., :3, :3])
@@ -74,10 +76,12 @@ def measure(
     unit_length: float = 1.0,
     stature: float | None = None,
     origin: Array | None = None,
+    acted: bool = False,
 ) -> Measured:
     """Several poses are taken as a walk, one as standing, and a skeleton with none is measured at rest.
 
     `unit_length` is the metres that the scene says a unit has. A rig that lies down is stood up about `origin`.
+    `acted` poses are any clip. They are left as they lie, and their segments are those of the rigid body.
     """
     real = len(skeleton.names)
     if not np.isfinite(skeleton.poses).all():
@@ -85,7 +89,7 @@ def measure(
     skeleton, roles, skin, warnings = whole_legs(skeleton, roles, skin or Skin.empty(real))
     anatomy = Anatomy.of(skeleton, roles)
     poses = skeleton.poses if len(skeleton.poses) else skeleton.rest[None]
-    standing = _stand_up(anatomy, poses, skeleton.lengths)
+    standing = np.eye(3) if acted else _stand_up(anatomy, poses, skeleton.lengths)
     upright = compose(standing, np.zeros(3) if origin is None else origin - standing @ origin)
     if not np.array_equal(standing, np.eye(3)):
         warnings.append("The character was not standing along Z, so it was stood up.")
@@ -96,7 +100,7 @@ def measure(
     treads = [tread_of(shoe) for shoe in shoes] if min(map(len, shoes)) >= FEWEST_POINTS else None
     if max(anatomy.joints[foot] for foot in FOOT) >= real:  # a leg with no ankle was modelled standing
         treads = [tread._replace(flat=True) for tread in treads or [Tread(Z, np.zeros(3), True)] * 2]
-    frames = find_frames(anatomy, poses, rest, treads)
+    frames = find_frames(anatomy, poses, rest, treads, acted)
     seats = _seats(anatomy, frames, poses)
     clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
     offsets = _offsets(frames)
@@ -119,6 +123,13 @@ def measure(
         feet = [replace(foot, bends=0 * foot.bends, stiff=True) for foot in feet]
     ankles = np.array([np.median(frames.joints[frames.planted[:, s], FOOT[s], 2]) for s in (0, 1)]) * scale
     drawn = _soles(feet, leg)
+    if acted and treads is None:  # one foot of a recording often floats, and a sole that is not drawn may be any depth
+        lows = ankles - [sole.depth for sole in drawn]
+        gap = float(np.clip(lows[0] - lows[1], -UNEVEN * leg, UNEVEN * leg))
+        drawn = (
+            replace(drawn[0], depth=drawn[0].depth + max(gap, 0)),
+            replace(drawn[1], depth=drawn[1].depth - min(gap, 0)),
+        )
     soles = (widened(drawn[0], stature), widened(drawn[1], stature))
     rotations = frames.rotations.copy()
     for foot, own, sole in zip(FOOT, drawn, soles, strict=True):
@@ -129,6 +140,7 @@ def measure(
     body, said = build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature)
     tail = find_tail(anatomy, skin, metres @ seats, invert(skeleton.rest), leg)
     rigid = (ABDOMEN, CHEST) if anatomy.joints[CHEST] < 0 else ()
+    joints = body.joints(frames.joints[:, PELVIS] * scale, rotations) if acted else frames.joints * scale
     return Measured(
         body=replace(with_tail(body, tail), rigid=rigid, kneeless=anatomy.joints[SHIN[0]] >= real),
         anatomy=anatomy.of_first(real),
@@ -136,12 +148,13 @@ def measure(
         scale=scale,
         upright=upright,
         poses=metres @ poses[:, :real],
-        segments=compose(rotations, frames.joints * scale),
+        segments=compose(rotations, joints),
         planted=frames.planted,
         feet=tuple(feet),
         floor=float(np.mean(ankles - [sole.depth for sole in soles])),
         unweighted=skin.unweighted,
         warnings=(*warnings, *said),
+        acted=acted,
     )
 
 

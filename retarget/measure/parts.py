@@ -52,6 +52,16 @@ TOE_CLEARANCE = 0.04  # of the foot's length
 BISECTIONS = 14
 
 
+class Timeline:
+    """Plays values that were sampled along with a clip. Its phase is the number of a sample."""
+
+    def play(self, values: Array, phase: Array) -> Array:
+        return values[phase.round().astype(int)]
+
+    def play_transforms(self, transforms: Array, phase: Array) -> Array:
+        return transforms[:1] if np.ptp(transforms, axis=0).max() < 1e-6 else self.play(transforms, phase)
+
+
 @dataclass(frozen=True)
 class Loop:
     """Cuts the cycle out of any values sampled along with the clip, and plays it at any phase."""

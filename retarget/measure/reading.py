@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -115,16 +116,18 @@ def _played_range(curve: Any) -> tuple[float, float]:
     return first, last + (last - first) * mirrored
 
 
-def read(stage: Stage, frames: Array, bones: Mapping[str, str], stature: float | None) -> Steps[Reading]:
-    """The rig in whatever the stage is playing."""
+def read(
+    stage: Stage, frames: Array, bones: Mapping[str, str], stature: float | None, acted: bool = False
+) -> Steps[Reading]:
+    """The rig in whatever the stage is playing: a cycle, or a clip that is `acted` out in the scene."""
     chosen, units = {**stored_choices(stage.rig), **bones}, bpy.context.scene.unit_settings
     unit_length = 1.0 if units.system == "NONE" else units.scale_length
     keying = _keying(stage.rig, frames)
-    with splined(stage) as blocked:
-        skeleton, skin, samples = yield from read_rig(stage, frames)
+    with nullcontext(False) if acted else splined(stage) as blocked:
+        skeleton, skin, samples = yield from read_rig(stage, frames, not acted)
     origin = samples.objects[0, :3, 3]
     measured, found, warnings = yield from aside(
-        remembered, _sized_up, skeleton, skin, chosen, unit_length, stature, origin
+        remembered, _sized_up, skeleton, skin, chosen, unit_length, stature, origin, acted
     )
     return Reading(skeleton, samples, measured, frames, found, (*warnings, *[BLOCKED] * blocked), *keying)
 
@@ -142,8 +145,16 @@ def _keying(rig: Any, frames: Array) -> tuple[Hints, bool]:
 
 
 def _sized_up(
-    skeleton: Skeleton, skin: Skin, chosen: dict[str, str], unit_length: float, stature: float | None, origin: Array
+    skeleton: Skeleton,
+    skin: Skin,
+    chosen: dict[str, str],
+    unit_length: float,
+    stature: float | None,
+    origin: Array,
+    acted: bool,
 ) -> tuple[Measured, Mapping[str, str], tuple[str, ...]]:
     bone_map, warnings = recognise(skeleton, chosen)
-    measured = measure(skeleton, bone_map.bones, skin, unit_length=unit_length, stature=stature, origin=origin)
+    measured = measure(
+        skeleton, bone_map.bones, skin, unit_length=unit_length, stature=stature, origin=origin, acted=acted
+    )
     return measured, bone_map.bones, (*warnings, *measured.warnings)

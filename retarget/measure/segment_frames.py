@@ -23,6 +23,9 @@ FLAT_AT_REST = (math.cos(math.radians(12)), math.cos(math.radians(60)))
 PASSING = 0.55  # of the feet's widest separation: nearer than this, one foot stands alone
 ON_AXIS = math.cos(math.radians(5))
 MOST_TOE_OUT = math.cos(math.radians(45))
+TALLEST = 0.75  # the quantile of height from which a pose of a clip counts as standing
+FLAT_HEIGHT, FLAT_SHIN = 0.02, 0.6  # legs over a still ankle's lowest; the least cosine of its shin's tilt
+STEEPEST_INSTEP = math.sin(math.radians(33))  # from the ankle down to the toes of a flat foot
 SHORTEST = 0.02  # legs: a shorter offset has no direction to speak of
 VIRTUAL_ARM_SPREAD = math.radians(10)
 
@@ -38,19 +41,25 @@ class SegmentFrames:
     leg: float
 
 
-def find_frames(anatomy: Anatomy, poses: Array, rest: Array, treads: list[Tread] | None) -> SegmentFrames:
-    """`poses` and `rest` stand along Z; several poses are a walk. `treads` are the foot meshes' axes at rest."""
+def find_frames(
+    anatomy: Anatomy, poses: Array, rest: Array, treads: list[Tread] | None, acted: bool = False
+) -> SegmentFrames:
+    """`poses` and `rest` stand along Z. `treads` are the foot meshes' axes at rest.
+
+    Several poses are a walk, unless they are `acted`: then the body may be doing anything.
+    """
     walking = len(poses) > 1
     heads, turns = poses[..., :3, 3], split(poses)[0]
     joints = heads[:, list(anatomy.joints)]
     rotations = np.empty((len(poses), COUNT, 3, 3))
     leg = _leg_length(joints)
-    _place_trunk(anatomy, turns, joints, rotations, leg)
+    _place_trunk(anatomy, turns, joints, rotations, leg, _uprights(anatomy, joints) if acted else None)
     wrists = np.stack(
         [_place_arm(anatomy, side, rest, heads, turns, joints, rotations, leg) for side in (0, 1)], axis=1
     )
     feet = turns[:, [anatomy.joints[foot] for foot in FOOT]]
     planted = _find_mid_stance(joints, rotations[:, PELVIS], feet) if walking else np.ones((len(poses), 2), bool)
+    planted = _find_flat(joints, feet, leg) if acted else planted
     left = rotations[:, PELVIS, :, 1]
     for side, (thigh, shin, foot) in enumerate(zip(THIGH, SHIN, FOOT, strict=True)):
         rotations[:, thigh], rotations[:, shin] = _hinged(
@@ -65,9 +74,14 @@ def find_frames(anatomy: Anatomy, poses: Array, rest: Array, treads: list[Tread]
         ahead = unrotate(turns[:, bone], rotations[:, PELVIS, :, 0])[planted[:, side]].mean(axis=0)
         if treads is not None:
             modelled, lengthwise = np.array(treads[side][:2]) @ split(rest[bone])[0]
-            normal = modelled if not walking or modelled @ normal > FLAT_AT_REST[treads[side].flat] else normal
+            trusted = not walking or (acted and treads[side].flat)
+            normal = modelled if trusted or modelled @ normal > FLAT_AT_REST[treads[side].flat] else normal
             agreement = lengthwise @ unit(ahead)
             ahead = lengthwise * np.sign(agreement) if abs(agreement) > MOST_TOE_OUT else ahead
+        if toe >= 0 and acted and treads is None:  # the clip may never put its heel down
+            down = unit(unrotate(turns[:, bone], heads[:, toe] - heads[:, bone]).mean(axis=0))
+            if -down @ normal > STEEPEST_INSTEP:
+                normal = across(normal, down) * math.sqrt(1 - STEEPEST_INSTEP**2) - down * STEEPEST_INSTEP
         if toe >= 0:
             to_toe = across(unrotate(turns[:, bone], heads[:, toe] - heads[:, bone]).mean(axis=0), normal)
             ahead = to_toe if to_toe @ unit(ahead) > SHORTEST * leg else ahead
@@ -83,8 +97,24 @@ def _leg_length(joints: Array) -> float:
     return float(lengths.sum() / 2)
 
 
-def _place_trunk(anatomy: Anatomy, turns: Array, joints: Array, rotations: Array, leg: float) -> None:
-    """The trunk's zero is its mean pose, which is upright whatever the rest pose is."""
+def _uprights(anatomy: Anatomy, joints: Array) -> Array:
+    """(samples, 3) along the trunk in the poses that stand tallest, and zero in the others."""
+    hips = joints[:, THIGH].mean(axis=1)
+    top = joints[:, HEAD] if anatomy.joints[HEAD] >= 0 else hips + Z
+    heights = (top - joints[:, FOOT].mean(axis=1))[:, 2]
+    tallest: Array = unit(top - hips) * (heights >= np.quantile(heights, TALLEST))[:, None]
+    return tallest
+
+
+def _place_trunk(
+    anatomy: Anatomy, turns: Array, joints: Array, rotations: Array, leg: float, ups: Array | None
+) -> None:
+    """The trunk's zero is its mean pose, which is upright whatever the rest pose is; or else the one along `ups`."""
+
+    def up(bone: Array) -> Array:
+        found: Array = bone[:, 2].mean(axis=0) if ups is None else unit(unrotate(bone, ups).mean(axis=0))
+        return found
+
     bones = anatomy.joints
     hips = joints[:, THIGH[0]] - joints[:, THIGH[1]]
     pelvis = turns[:, bones[PELVIS]]
@@ -93,13 +123,13 @@ def _place_trunk(anatomy: Anatomy, turns: Array, joints: Array, rotations: Array
     if np.linalg.norm(hips, axis=1).mean() < SHORTEST * leg:
         raise RigError("Both legs lie in the same place. Move them apart, or pick other bones under Surefoot > Bones.")
     left = unit(unrotate(pelvis, hips).mean(axis=0))
-    rotations[:, PELVIS] = pelvis @ axes(left, across(pelvis[:, 2].mean(axis=0), left))
+    rotations[:, PELVIS] = pelvis @ axes(left, across(up(pelvis), left))
     joints[:, PELVIS] = joints[:, THIGH].mean(axis=1)
     for segment, bone in ((ABDOMEN, bones[ABDOMEN]), (CHEST, bones[CHEST]), (HEAD, anatomy.skull)):
         rotations[:, segment] = rotations[:, segment - 1]
         if bone >= 0:
             own = turns[:, bone]
-            rotations[:, segment] = own @ axes(unrotate(own, hips).mean(axis=0), own[:, 2].mean(axis=0))
+            rotations[:, segment] = own @ axes(unrotate(own, hips).mean(axis=0), up(own))
     if bones[CHEST] < 0:
         joints[:, CHEST] = joints[:, PELVIS] + rotations[:, PELVIS, :, 2] * TRUNK_LENGTH * leg / 4
     if bones[ABDOMEN] < 0:
@@ -179,6 +209,18 @@ def _hinged(top: Array, middle: Array, end: Array, carrier: Array, left: Array, 
     lengths = [np.linalg.norm(part, axis=1).mean() for part in (middle - top, end - middle)]
     aim = swing(-frame[:, :, 2] * lengths[0] - bent[:, :, 2] * lengths[1], end - top)
     return aim @ frame, aim @ bent
+
+
+def _find_flat(joints: Array, feet: Array, leg: float) -> Array:
+    """In any clip, a foot lies flat when it turns little under an upright shin, and its ankle is at its lowest."""
+    flat = np.zeros((len(joints), 2), bool)
+    for side, (shin, foot) in enumerate(zip(SHIN, FOOT, strict=True)):
+        heights, spin = joints[:, foot, 2], np.linalg.norm(np.gradient(feet[:, side], axis=0), axis=(1, 2))
+        upright = unit(joints[:, shin] - joints[:, foot])[:, 2]
+        under = upright >= min(FLAT_SHIN, np.quantile(upright, TALLEST))
+        under &= heights <= np.quantile(heights[under], 0.1) + FLAT_HEIGHT * leg
+        flat[:, side] = under & (spin <= np.median(spin[under]))
+    return flat
 
 
 def _find_mid_stance(joints: Array, pelvis: Array, feet: Array) -> Array:

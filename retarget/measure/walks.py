@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -24,7 +24,7 @@ from ..blender.clock import action_fps
 from ..blender.provenance import Origin, current_bake, recall
 from ..blender.stage import staged
 from .measure import Measured
-from .parts import Loop, held_tips, measure_tips
+from .parts import Loop, Timeline, held_tips, measure_tips
 from .reading import Reading, read, sample_times, uncover
 from .spare_actions import playing, spare_walk
 from .walk_names import named_as_walks
@@ -77,6 +77,19 @@ class Walk:
     def share(self, frames: float | None) -> float | None:
         """A number of frames as a share of the cycle."""
         return None if frames is None else frames / self.period
+
+
+@dataclass(frozen=True)
+class Acting:
+    """Any clip, on the body that it was read from. A bake plays it as it does a `Walk`."""
+
+    measured: Measured
+    frames: Array  # of the source action, for each sample
+    loop: Timeline = field(default_factory=Timeline)
+
+    @property
+    def tips(self) -> Array:
+        return held_tips(self.measured, measure_tips(self.measured))
 
 
 def resolve(rig: Any, asked: Origin) -> Origin:
@@ -156,12 +169,20 @@ def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Steps[Walk]:
     return (yield from cut_walk(reading, origin.source_fps, warnings))
 
 
+def leaned(source: Body, body: Body, rotations: Array) -> Array:
+    """The source's rotations, for another body. Each trunk's zero is its own usual pose, so a stoop would be lost."""
+    wanted, own = (each.offsets[CHEST : HEAD + 1].sum(axis=0) for each in (source, body))
+    lean = np.clip(stable.arctan2(wanted[0], wanted[2]) - stable.arctan2(own[0], own[2]), -MOST_LEAN, MOST_LEAN)
+    rotations = rotations.copy()
+    rotations[:, [ABDOMEN, CHEST]] = rotations[:, [ABDOMEN, CHEST]] @ turn(Y, lean)
+    return rotations
+
+
 def fit_cycle(walk: Walk, body: Body, travel_scale: float) -> Cycle:
     """The same directions of limbs and trunk on another body, with the same timing."""
-    cycle, rotations = walk.loop.cycle, walk.loop.cycle.rotations.copy()
-    # Each trunk's zero is its own usual pose, so a stoop would otherwise be lost.
-    wanted, own = (each.offsets[CHEST : HEAD + 1].sum(axis=0) for each in (walk.measured.body, body))
-    lean = np.clip(stable.arctan2(wanted[0], wanted[2]) - stable.arctan2(own[0], own[2]), -MOST_LEAN, MOST_LEAN)
-    rotations[:, [ABDOMEN, CHEST]] = rotations[:, [ABDOMEN, CHEST]] @ turn(Y, lean)
-    travel = None if cycle.travel is None else cycle.travel * travel_scale
+    cycle = walk.loop.cycle
+    travel, rotations = (
+        None if cycle.travel is None else cycle.travel * travel_scale,
+        leaned(walk.measured.body, body, cycle.rotations),
+    )
     return replace(cycle, travel=travel, root=cycle.root * travel_scale, rotations=rotations)

@@ -158,7 +158,7 @@ class Jumper(OnFeet):
             if self.state == THRUST:
                 tasks.append(self._spin(now, clock, ahead))
         tasks += foot_tasks(feet, posture)
-        torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.strength)
+        torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.muscles)
         return Torques(torques, plan=(self.astray, posture.rotations[_TRUNK_ROWS[1]]))
 
     def _posture(self, clock: float, ahead: float, moving: bool) -> Posture:

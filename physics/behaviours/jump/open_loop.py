@@ -61,7 +61,7 @@ class TimedPoses(OnFeet):
         own, pose = now.rotations.swapaxes(1, 2), from_vectors(self._pose(min(senses.time, self.times[-1])))
         torques = self._stiffness * vee(own @ now.rotations[_PARENT] @ pose)
         torques -= self._damping * apply(own, now.angular_velocities - now.angular_velocities[_PARENT])
-        limited = senses.strength * self._model.torque_limits / (np.linalg.norm(torques, axis=1) + 1e-9)
+        limited = senses.muscles * self._model.torque_limits / (np.linalg.norm(torques, axis=1) + 1e-9)
         return Torques(torques * np.minimum(1, limited)[:, None])
 
 

@@ -196,6 +196,6 @@ class Runner(OnFeet):
         chest = posture.aim(CHEST, (gains.chest_weight,) * 3)
         tasks = [PointTask((CENTRE,), centre[2].tolist(), weights), chest, *foot_tasks(feet, posture)]
         torques = self._solver.torques(
-            now, posture, tasks, [foot.support for foot in feet], senses.strength * self.exertion
+            now, posture, tasks, [foot.support for foot in feet], senses.muscles * self.exertion
         )
         return Torques(torques, False, ((stride.error.real, stride.error.imag, 0.0), chest.rotation))

@@ -148,7 +148,7 @@ class Snowboarder(OnFeet):
                 steering.brake()
         (posture, task, bearing), boots = rider.tasks(now, senses.time, senses.tick), self.piste.boots(now)
         burdened = bearing.burdened(now, self.piste.linkage, boots)
-        strength = senses.strength * rider.exertion
+        strength = senses.muscles * rider.exertion
         torques = boots + self.solver.torques(burdened, posture, [task], (), strength, slides=bearing.slides())
         self._watch()
         self._landed += tick

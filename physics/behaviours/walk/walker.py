@@ -204,7 +204,7 @@ class Walker(OnFeet):
         posture = self._blend.shown(posture, senses.time) if self._blend else posture
         chest = posture.aim(CHEST, (self._gains.chest_weight,) * 3)
         tasks += chest, *foot_tasks(feet, posture)
-        torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.strength, two_ticks)
+        torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.muscles, two_ticks)
         return Torques(torques, two_ticks, (stride.astray, chest.rotation))
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:

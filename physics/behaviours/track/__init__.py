@@ -1,0 +1,1 @@
+"""Tracking any clip by joint torques."""

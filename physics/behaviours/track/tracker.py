@@ -1,0 +1,193 @@
+"""Tracking a clip: plan again from the live state many times a second, and follow the latest plan."""
+
+import copy
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...body.joints import local_rotations, running_limits
+from ...body.model import Model
+from ...body.segments import CHEST, GRAVITY, PELVIS
+from ...control.centroidal import angular_momentum, turning_task
+from ...control.dynamics import ANCESTRY, CENTRE, DOFS, FREE, JOINTS, Dynamics, Snapshot
+from ...control.feet import Feet, FootGoal, foot_tasks, holds_under
+from ...control.gains import Gains
+from ...control.tasks import JacobianTask, PointTask, Support, Task
+from ...control.whole_body import WholeBody
+from ...maths import Array
+from ...maths.rotations import apply, cross, logarithms
+from ...simulation.behaviour import Behaviour, Playhead, Senses, Torques
+from ...world.bullet import State
+from ...world.ground import Ground
+from .following import Cues, joint_rates
+from .gains import TrackGains
+from .kinematics import SOLE_POINTS
+from .planner import Brief, Plan, Start, TrackPlanner
+from .reference import HORIZON, LEAD, Score
+from .staggering import Stagger
+
+TICKS, EVERY = 4, 2  # ticks in a knot, and knots between plans
+_OPENING = 12  # updates of the first plan
+_LEVEL = np.eye(3)
+_SUNK, _TIPPED = 0.45, 0.35  # legs under the clip's hips, and the cosine of the trunk's angle from the clip's
+_FELT = 3  # knots over which the rest of a push is expected
+_LIGHTEST = 0.02  # of the weight, that any support may carry
+_NOTHING = Start(np.zeros(DOFS), np.zeros(DOFS), np.zeros(6))
+_UNBOUND = 1e3  # times the slack, before the take begins
+
+
+@dataclass(frozen=True)
+class Tactic:
+    """How a clip is gone about. A rehearsal varies it."""
+
+    score: Score
+    gains: TrackGains
+    help: Array  # (knots,) m/s² of the wrench that Assist may give, as a tolerance; 0 is none
+    until: float = math.inf  # the knot from which the gains are the usual ones again
+
+
+class Tracker(Behaviour):
+    """Model-predictive control: `TrackPlanner` says what the body can do, and the whole-body solver does it."""
+
+    def __init__(
+        self, model: Model, tactic: Tactic, surfaces: Ground, friction: float, walking: Gains, first: int, returns: bool
+    ) -> None:
+        """It starts at the knot `first`. After a hit it steps back to the clip's own place, if it `returns`."""
+        self._model, self._body = replace(model, torque_limits=running_limits(model.body)), model.body
+        self._surfaces, self._friction, self._walking, self.first = surfaces, friction, walking, first
+        self.plan, self.stagger = Plan.blank(first - LEAD, len(tactic.score.pads.radii)), Stagger(returns)
+        self._holds, self.tactic = np.zeros((2, 6)), tactic
+        self._planner = TrackPlanner(self._body, tactic.score, surfaces, friction, tactic.gains)
+        self.adopt(tactic)
+
+    def adopt(self, tactic: Tactic) -> None:
+        """Its score may differ from the last only in what is down."""
+        solver, self.tactic = tactic.gains.solver(self._walking), tactic
+        self._planner = self._planner.varied(tactic.score, tactic.gains)
+        self._solver, self._feet = WholeBody(self._model, solver, self._friction), Feet(self._body, solver)
+
+    def copy(self) -> "Tracker":
+        twin = copy.copy(self)
+        twin._solver = copy.copy(self._solver)
+        return twin
+
+    def lead(self) -> float:
+        return self.tactic.gains.foresight
+
+    def playhead(self) -> Playhead:
+        return Playhead(self._holds, 0.0)
+
+    def place(self, care: float) -> State:
+        """The nearest state to the clip's from which it can be followed. `care` is a factor on how near."""
+        brief, interval = self._brief(self.first - LEAD, _NOTHING), self.tactic.score.interval
+        rows = np.arange(HORIZON + 1) - LEAD
+        brief = replace(
+            brief,
+            down=brief.down & (rows >= -1)[:, None],
+            slack=np.where(rows < 0, _UNBOUND, brief.slack),
+            care=np.where(rows <= 1, care, brief.care),
+        )
+        self.plan = self._planner.improve(self.plan, brief, _OPENING)
+        knots = self._planner.knots(self.plan)
+        rotations, turns = (
+            knots.rotations[LEAD],
+            logarithms(knots.local[LEAD - 1].swapaxes(1, 2) @ knots.local[LEAD + 1]),
+        )
+        position = knots.joints[LEAD, PELVIS] + rotations[PELVIS] @ self._body.centres[PELVIS]
+        spins = ANCESTRY @ apply(rotations, turns / 2 / interval)
+        state = State(position, np.zeros(3), Rotation.from_matrix(rotations).as_quat(), spins)
+        velocity = (knots.centre[LEAD + 1] - knots.centre[LEAD - 1]) / 2 / interval
+        return replace(state, velocity=velocity - Dynamics(self._body).snapshot(state).velocities[CENTRE])
+
+    def failed(self, now: Snapshot, senses: Senses) -> bool:
+        if senses.count % TICKS:
+            return False
+        knot = self.first + senses.count // TICKS
+        sunk = self.tactic.score.root.item(knot, 2) - now.positions.item(JOINTS.start, 2) > _SUNK * self._body.leg
+        return sunk or now.rotations[CHEST, :, 2].dot(self._planner.rotations[knot, CHEST, :, 2]) < _TIPPED
+
+    def command(self, now: Snapshot, senses: Senses) -> Torques:
+        knot, tick = self.first + senses.count // TICKS, senses.count % (EVERY * TICKS)
+        if now.expected or (senses.contacts.others and self._struck(knot, senses)):
+            self.stagger = replace(self.stagger, hit=knot)
+        if not tick:
+            self._replan(now, knot)
+        gains, row, posture = self.tactic.gains, (tick + TICKS // 2) // TICKS, self._cues.posture(tick)
+        points, loads = self._cues.points[tick], self.plan.forces[row, :, 2]
+        loads = loads / max(loads.sum(), GRAVITY / 2)
+        feet = [self._foot(now, side, row, points[:, 1 + side], loads) for side in (0, 1)]
+        tasks, supports = foot_tasks(feet, posture), [foot.support for foot in feet]
+        for pad in SOLE_POINTS + np.flatnonzero(self._briefing.down[row, SOLE_POINTS:]):
+            task, support = self._resting(now, pad, row, points[:, 3 + pad], loads.item(pad))
+            tasks.append(task)
+            supports += [support] * support.active[0]
+        stiffness, down = gains.height_stiffness / self._body.size, any(True in each.active for each in supports)
+        pull = points[2, 0] - self._briefing.pull[row] + stiffness * (points[0, 0] - now.positions[CENTRE])
+        pull += 2 * math.sqrt(stiffness) * (points[1, 0] - now.velocities[CENTRE])
+        weights = (down * gains.centre_weight, down * gains.centre_weight, down * gains.height_weight)
+        tasks += [PointTask((CENTRE,), pull.tolist(), weights), posture.aim(CHEST, (gains.chest_weight,) * 3)]
+        if down:
+            spin, rate = self._cues.spins[tick]
+            error = spin - angular_momentum(self._body, now) / self._body.mass
+            tasks.append(
+                turning_task(self._body, now, rate + gains.steadying / self._body.size**0.5 * error, gains.spin_weight)
+            )
+        aid = None
+        if self.tactic.help[self.plan.first + row]:
+            force, moment = self._body.mass * self.plan.missing[row].reshape(2, 3)
+            aid = force, moment + cross(now.positions[CENTRE] - now.positions[PELVIS], force)
+            load = force @ now.jacobians[PELVIS] + aid[1] @ now.rotations[PELVIS] @ now.spin_jacobians[PELVIS]
+            now = replace(now, bias=now.bias - load)
+        return Torques(self._solver.torques(now, posture, tasks, supports, senses.muscles), aid=aid)
+
+    def _struck(self, knot: int, senses: Senses) -> bool:
+        """Whether something touches a part that the clip does not rest on about now."""
+        score = self.tactic.score
+        resting = score.pads.segments[score.down[max(knot - LEAD, 0) : knot + LEAD].any(axis=0)].tolist()
+        return any(segment not in resting for segment, _ in senses.contacts.others)
+
+    def _brief(self, first: int, start: Start) -> Brief:
+        score, rows = self.tactic.score, slice(first, first + HORIZON + 1)
+        within = np.arange(rows.start, rows.stop) <= score.last + 1
+        slack = np.maximum(self.tactic.help[rows] / self.tactic.gains.slack, 1)
+        return Brief(first, start, score.down[rows] & within[:, None], slack, 1.0 * within)
+
+    def _replan(self, now: Snapshot, knot: int) -> None:
+        if knot >= self.tactic.until:
+            self.adopt(replace(self.tactic, gains=TrackGains(), until=math.inf))
+        score, body, planner = self.tactic.score, self._body, self._planner
+        turned = logarithms(score.local[knot].swapaxes(1, 2) @ local_rotations(now.rotations))
+        departure = np.append(now.positions[JOINTS.start] - score.root[knot], turned.take(FREE))
+        rate = np.append(now.velocities[JOINTS.start], joint_rates(now).take(FREE)) - planner.own_rates[knot]
+        momentum = np.append(now.velocities[CENTRE], angular_momentum(body, now) / body.mass)
+        brief = self._brief(knot, Start(departure, rate, momentum))
+        brief.pull[:_FELT, :2] = np.array([now.expected.real, now.expected.imag]) / (_FELT - 0.5) / score.interval
+        self.stagger, self.plan = self.stagger.after(planner, self.plan, brief)
+        self._briefing, knots = self.stagger.briefed(brief, planner), planner.knots(self.plan, EVERY + 2)
+        self._cues = Cues.of(now, momentum[3:], knots, score.pads, score.interval, TICKS)
+        self._floors = planner.floors(score.pads.lowest(knots.joints, knots.rotations))
+        self._holds = holds_under(now)
+        self._holds[:, 2] = self._floors[0, :SOLE_POINTS].reshape(2, 4).max(axis=1)
+
+    def _foot(self, now: Snapshot, side: int, row: int, ankle: Array, loads: Array) -> FootGoal:
+        corners = slice(4 * side, 4 * side + 4)
+        down, soon = self._briefing.down[row : row + 2, corners].tolist()
+        if not any(down):
+            return self._feet.swinging(now, side, ankle.tolist(), _LEVEL, any(soon))
+        return self._feet.on_corners(now, side, down, self._floors[row, corners], _LEVEL, float(loads[corners].sum()))
+
+    def _resting(self, now: Snapshot, pad: int, row: int, aim: Array, load: float) -> tuple[Task, Support]:
+        """For a pad that is no part of a sole. It follows the plan over the ground, and is pressed down."""
+        pads, gains = self.tactic.score.pads, self.tactic.gains
+        segment, radius = int(pads.segments[pad]), pads.radii.item(pad)
+        middle = now.positions[JOINTS.start + segment] + now.rotations[segment] @ pads.places[pad]
+        motion, velocity = now.motions_at(segment, middle[None])[0], now.velocity_at(segment, middle)
+        stiffness, gap = gains.foot_stiffness / self._body.size, middle.item(2) - radius - self._floors.item(row, pad)
+        wanted = aim[2] + stiffness * (aim[0] - middle) + 2 * math.sqrt(stiffness) * (aim[1] - velocity)
+        wanted[2] = -stiffness * min(max(gap, 0), radius) - math.sqrt(stiffness) * velocity[2]
+        touches = gap < gains.touch * self._body.size
+        weight = gains.resting_weight if touches else gains.swing_weight
+        support = Support(segment, (touches,), _LEVEL, max(load, _LIGHTEST), (middle - (0, 0, radius))[None])
+        return JacobianTask(motion[:, :DOFS], wanted - motion[:, DOFS], weight), support

@@ -1,0 +1,112 @@
+"""One go at a clip, with checkpoints to try again from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.progress import Steps
+from ..behaviours.fall import Fall
+from ..behaviours.track.contacts import Correction
+from ..behaviours.track.scoring import Sheet
+from ..behaviours.track.tracker import EVERY, TICKS, Tactic, Tracker
+from ..control.dynamics import JOINTS
+from ..simulation.character import Character, Conditions
+from ..simulation.sequence import Sequence
+from ..simulation.simulation import Branch, Simulation
+from ..world.bullet import World
+from ..world.ground import Floor, Ground
+from ..world.options import SimulationOptions
+
+_SPACING, _KEPT = 6 * EVERY * TICKS, 5  # ticks between checkpoints, and how many are kept
+_ASTRAY = 0.27  # m from the clip's hips, for the standard body
+_CARE = (2.0, 8.0)  # the weight of the clip's first pose: at its start, and where the take must join it
+
+
+@dataclass(frozen=True)
+class TrackRequest(Conditions):
+    time: float = 0.0  # s into the clip at which the physics starts
+    seconds: float = 1.0
+    after_fall: float = 0.0  # s to which a take goes on, if it falls
+    ground: Ground = Floor()
+    surfaces: Ground | None = None  # with whatever else may be stood or sat on; None is the ground
+    corrections: tuple[Correction, ...] = ()
+    returns: bool = False  # after a hit, to the clip's own place
+    rehearse: bool = True
+    helped: bool = False  # where nothing else gets it through
+
+
+class Trouble(NamedTuple):
+    knot: int
+    fell: bool  # or else it strayed
+
+
+class Performance:
+    def __init__(self, sheet: Sheet, request: TrackRequest, tactic: Tactic) -> None:
+        self.first, surfaces = sheet.knot_at(request.time), request.surfaces or request.ground
+        self.tracker = Tracker(
+            sheet.model, tactic, surfaces, request.friction, request.gains, self.first, request.returns
+        )
+        start, tick = self.tracker.place(_CARE[request.time > 0]), tactic.score.interval / TICKS
+        options = SimulationOptions(tick, raised_plates=isinstance(request.ground, Floor))
+        self.world = World(request.ground, request.friction, options)
+        sequence = Sequence([self.tracker], Fall(sheet.model))
+        self.character = Character(self.world.add(sheet.model, start), request, sequence)
+        self.simulation = Simulation(self.world, [self.character], request.colliders)
+        self.ticks = int(np.ceil(request.seconds / tick - 1e-6)) + 1
+        self.branches: list[Branch] = []  # none is from before a push or a blow that has come
+        self._arrivals = 0
+
+    @property
+    def knot(self) -> int:
+        return self.first + self.simulation.count // TICKS
+
+    @property
+    def untouched(self) -> bool:
+        return not self._arrivals
+
+    def astray(self) -> bool:
+        """A character that was hit may end up anywhere."""
+        tracker, body = self.tracker, self.character.model.body
+        if tracker.stagger.hit is not None or self.simulation.count % TICKS != 1:
+            return False
+        gap = self.character.now.positions[JOINTS.start] - tracker.tactic.score.root[self.knot]
+        return bool(np.linalg.norm(gap) > _ASTRAY * body.size)
+
+    def play(self, until: float = np.inf, lenient: float = 0, keep: bool = False) -> Steps[Trouble | None]:
+        """On to a knot. Straying is no trouble before the knot `lenient`. To `keep` is to hold checkpoints."""
+        simulation, character = self.simulation, self.character
+
+        def over() -> bool:
+            ended = simulation.count >= self.ticks or self.knot >= until
+            return ended or character.failed or (self.knot >= lenient and self.astray())
+
+        def mark() -> None:
+            events = character.events
+            arrivals = len(events.starts) + (len(events.blows) if self.tracker.stagger.hit is not None else 0)
+            if keep and arrivals > self._arrivals:
+                self._arrivals = arrivals
+                self._forget(0)
+            elif simulation.count % _SPACING or not simulation.count:
+                return
+            # A trial makes the same checkpoints as its replay, since making one changes the last bit of what follows.
+            branch = simulation.branch()
+            if keep:
+                self.branches.append(branch)
+                self._forget(_KEPT)
+            else:
+                branch.close()
+
+        yield from simulation.run(over, after=mark)
+        if character.failed or (self.knot >= lenient and self.astray()):
+            return Trouble(self.knot, character.failed)
+        return None
+
+    def _forget(self, kept: int) -> None:
+        while len(self.branches) > kept:
+            self.branches.pop(0).close()
+
+    def commit(self, branch: Branch) -> None:
+        """Forget the checkpoints after this one."""
+        while self.branches[-1] is not branch:
+            self.branches.pop().close()

@@ -1,0 +1,173 @@
+"""A clip as a shot meets it: on the rig's body, on the scene's frames, and over a floor."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .. import arguments as check
+from ..errors import CycleError, SettingError
+from ..physics.behaviours.track.kinematics import SOLE_POINTS, Pads
+from ..physics.behaviours.track.scoring import own_floor
+from ..physics.body.body import Body
+from ..physics.body.segments import PELVIS
+from ..physics.maths import Array
+from ..physics.maths.rotations import about
+from ..physics.maths.transforms import yaw
+from ..physics.motion.clips import Clip
+from ..physics.motion.splicing import cuts_in
+from ..retarget.bake.character import RiggedCharacter, read_character_steps
+from ..retarget.blender import actions
+from ..retarget.blender.clock import action_fps, first_frame, scene_fps, stretch
+from ..retarget.blender.flattening import SAME_FRAME, flattened, played_range, scene_frame
+from ..retarget.blender.provenance import Origin, walk_of
+from ..retarget.blender.stage import staged
+from ..retarget.measure.measure import Measured
+from ..retarget.measure.reading import read, uncover
+from ..retarget.measure.walks import Acting, leaned
+from ..runtime.background import aside, holding
+from ..runtime.progress import Steps
+from .result import MOST_BAKED_FRAMES
+
+MOST_POSES = 2_000_000  # bones times frames
+_ON_FLOOR, _NEAR_FLOOR = 0.035, 0.25  # legs from the object's origin or the world's: a clip's floor is there, or may be
+_BEFORE, _AFTER = 0.5, 7.0  # s of the clip around the range, that the physics may need
+
+
+@dataclass(frozen=True)
+class StagedClip:
+    """A sample of the `clip` for each of the scene's frames from `start`."""
+
+    character: RiggedCharacter
+    clip: Clip
+    start: int
+    first: int  # the samples to simulate
+    last: int
+
+    def part(self) -> tuple[Clip, int]:
+        """What the physics needs of it, which stops short of any cut, and the sample with which that begins."""
+        clip, cuts = self.clip, cuts_in(self.clip, self.character.body.leg)
+        if len(inside := cuts[(cuts > self.first) & (cuts <= self.last)]):
+            frame = self.start + int(inside[0])
+            raise CycleError(
+                f"The clip cuts to another place or pose between frames {frame - 1} and {frame}, and no body can. "
+                f"Give Frames that end at {frame - 1} or begin at {frame}."
+            )
+        begin = max([self.first - round(_BEFORE / clip.interval), 0, *cuts[cuts <= self.first]])
+        rows = slice(begin, min([self.last + round(_AFTER / clip.interval) + 1, *cuts[cuts > self.last]]))
+        return Clip(clip.interval, clip.root[rows], clip.rotations[rows]), int(begin)
+
+
+def read_scene(
+    rig: Any,
+    drafts: ExitStack,
+    *,
+    clip: Any,
+    frames: Any,
+    source: Any,
+    source_fps: Any,
+    stature: Any,
+    bones: Any,
+    source_bones: Any,
+) -> Steps[StagedClip]:
+    """Check the public keywords of these names. Any action that is made for the purpose is removed with `drafts`."""
+    check.require_armature(rig)
+    if source is not None:
+        check.require_armature(source, "source")
+    action, frames = check.action("clip", clip), check.frame_pair("frames", frames, ordered=False)
+    stature, source_fps = (
+        check.optional("stature", stature, 0.1, 20, "metres"),
+        check.optional("source_fps", source_fps, 1, 2000),
+    )
+    bones, source_bones = check.bone_choices("bones", bones), check.bone_choices("source_bones", source_bones)
+    owner = rig if source is None else source
+    if action is None:
+        action, temporary = yield from flattened(owner)
+        if temporary:
+            drafts.enter_context(holding())
+            drafts.callback(bpy.data.actions.remove, action)
+    if action is None or not actions.count_bone_curves(owner, actions.curves_of(owner, action)):
+        said = f"The action '{action.name}' animates no bone of" if clip else "No animation plays on the bones of"
+        raise CycleError(f"{said} '{owner.name}'. Pick a Clip, or pick its armature under Surefoot > Source.")
+    start, times = _frames_of(owner, action, source_fps)
+    start = start if owner == rig else first_frame()
+    first, last = _range(frames, start, start + len(times) - 1)
+    if owner == rig:
+        character = yield from read_character_steps(rig, Origin(action), stature=stature, bones=bones, acted=times)
+        motion = character.measured.clip(1 / scene_fps())
+    else:
+        character, motion = yield from _borrowed(rig, source, action, times, stature, bones, source_bones)
+    return StagedClip(replace(character, remembered=walk_of(rig)), motion, start, first - start, last - start)
+
+
+def _frames_of(owner: Any, action: Any, source_fps: float | None) -> tuple[int, Array]:
+    """The scene's frame on which the clip starts, and the action's frame for that and each after it."""
+    (first, last), step = played_range(owner, action), stretch() * (source_fps or action_fps()) / action_fps()
+    start = scene_frame(first)
+    count = math.floor((last - start * stretch()) / step + SAME_FRAME) + 1
+    if count > (most := min(MOST_BAKED_FRAMES, MOST_POSES // len(owner.data.bones))):
+        raise CycleError(f"The clip has {count:,} frames; Surefoot reads up to {most:,} on this rig. Split it.")
+    if count < 3:
+        raise CycleError(f"The clip holds a single pose, on frame {start}. Key it over three frames at least.")
+    return start, start * stretch() + step * np.arange(count)
+
+
+def _range(frames: tuple[float, float] | None, start: int, end: int) -> tuple[int, int]:
+    first, last = (round(each) for each in frames or (start, end))
+    if first < start or last > end:
+        raise SettingError(
+            f"Frames {first} to {last} go outside the clip, which is from {start} to {end}. Give Frames within it."
+        )
+    if last <= first:
+        raise SettingError(f"Frames {first} to {last} leave no time to simulate. Give a last frame after {first}.")
+    return first, last
+
+
+def _lowest_soles(body: Body, root: Array, rotations: Array) -> Array:
+    return np.asarray(Pads.of(body).lowest(body.joints(root, rotations), rotations)[:, :SOLE_POINTS, 2].min(axis=1))
+
+
+def _borrowed(
+    rig: Any,
+    source: Any,
+    action: Any,
+    times: Array,
+    stature: float | None,
+    bones: Mapping[str, str],
+    source_bones: Mapping[str, str],
+) -> Steps[tuple[RiggedCharacter, Clip]]:
+    """The same directions of limbs and trunk, from where the rig stands. Its feet are as high, for its legs."""
+    with staged(source) as stage:
+        uncover(stage)
+        stage.play(action)
+        theirs = (yield from read(stage, times, source_bones, None, acted=True)).measured
+    character = yield from read_character_steps(rig, Origin(), stature=stature, bones=bones)
+    body, place, clip = character.body, character.placement, theirs.clip(1 / scene_fps())
+    floor, _ = yield from aside(own_floor, theirs.body, clip)
+    ratio, turn = body.leg / theirs.body.leg, about(2, place.heading - float(yaw(clip.rotations[0, PELVIS])))
+    rotations = turn @ leaned(theirs.body, body, clip.rotations)
+    root = ratio * (clip.root - clip.root[0]) @ turn.T + place.position
+    heights = ratio * (_lowest_soles(theirs.body, clip.root, clip.rotations) - floor)
+    root[:, 2] += place.position[2] + heights - _lowest_soles(body, root, rotations)
+    return replace(character, acting=Acting(theirs, times)), Clip(clip.interval, root, rotations)
+
+
+def floor_of(character: RiggedCharacter, clip: Clip) -> Steps[float]:
+    """The height of the level floor: where the clip's feet stand, or else at the origin of the object or the world."""
+    measured, leg = character.measured, character.body.leg
+    if not measured.acted:
+        return character.placement.position[2]
+    level, stood_on = yield from aside(own_floor, character.body, clip)
+    usual = min(_origins(measured, character.standing.objects), key=lambda each: abs(each - level))
+    drawn = len(measured.feet[0].points) > 1  # a sole that is only guessed at may be at any height
+    if abs(usual - level) < leg * (_NEAR_FLOOR if drawn and not stood_on else _ON_FLOOR * drawn):
+        return usual
+    return level if stood_on or abs(usual - level) < _NEAR_FLOOR * leg else usual
+
+
+def _origins(measured: Measured, objects: Array) -> Iterator[float]:
+    yield from (objects.item(0, 2, 3) * measured.scale, 0.0)
