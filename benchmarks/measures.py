@@ -235,7 +235,8 @@ def with_bare_soles(motion: Recording, ground: Ground) -> Recording:
     return replace(motion, soles=soles)
 
 
-def footing(motion: Recording, ground: Ground) -> Footing:
+def footing(motion: Recording, ground: Ground, every: bool = False) -> Footing:
+    """With `every`, a contact at either end of the recording counts too, as one that lasts throughout must."""
     soles = motion.soles or with_bare_soles(motion, ground).soles
     slides, turns, lowest, contact = [], [], [], []
     for side, points in soles.items():
@@ -247,7 +248,7 @@ def footing(motion: Recording, ground: Ground) -> Footing:
         touching = np.flatnonzero(down.any(axis=1))
         for step in np.split(touching, np.flatnonzero(np.diff(touching) > 1 + SHORTEST_SWING * motion.rate) + 1):
             # A step that the recording cuts short would flatter the mean.
-            if len(step) > 1 and step[0] > 0 and step[-1] < len(points) - 1:
+            if len(step) > 1 and (every or (step[0] > 0 and step[-1] < len(points) - 1)):
                 slides.append(slowest[step[0] : step[-1]].sum())
                 turns.append(_twist(motion.rotations["foot" + side][step]))
         lowest.append(heights.min())

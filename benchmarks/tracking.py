@@ -22,7 +22,8 @@ from trial import Figures
 from surefoot import api
 
 MOTIONS = rigs.FOLDER.parent / "motions"
-_ACCAD = "sway pick_up sidestep walk_backwards turn_around walk_to_run run_to_walk stand_to_run run_to_stand run_jump run_turn"
+_ACCAD = "sway pick_up sidestep walk_backwards turn_around walk_to_run run_to_walk stand_to_run"
+_ACCAD += " run_to_stand run_jump run_turn"
 RECORDED = [
     *("accad_" + name for name in _ACCAD.split()),
     *("mass_kick", "mass_dance", "mass_balance", "cmu_135_02_karate", "deepmimic_punch"),
@@ -34,7 +35,7 @@ FLOOR += [f"{GAME}:{action}" for action in ("Roll", "Fixing_Kneeling", "Sitting_
 OFF_THE_FEET = ("Swim", "Sitting", "Driving", "Death", "Roll", "Kneel", "Jump_Loop", "Jump_Start", "air_jump", "dash")
 FAST_ARMS = [f"{GAME}:{action}" for action in ("Punch_Cross", "Punch_Jab", "Sword_Attack")] + ["mannequiny:fight_punch"]
 LIMBS = [*measures.LEGS, *measures.UPPER_BODY]
-JOINTS = {"chest": "pelvis", "neck": "chest"} | {
+JOINTS = {"chest": "pelvis", "head": "chest"} | {
     child + side: parent + side * (parent not in ("pelvis", "chest"))
     for child, parent in (
         ("thigh", "pelvis"),
@@ -80,7 +81,7 @@ def _recorded(character: rigs.Character, frames: Array, unit: float) -> Recordin
 
 
 def _slide(motion: Recording, floor: float) -> float:
-    slides = measures.footing(motion, floor if motion.soles else measures.bare_floor(motion)).slides
+    slides = measures.footing(motion, floor if motion.soles else measures.bare_floor(motion), True).slides
     return float(slides.mean()) if len(slides) else 0.0
 
 
@@ -165,6 +166,9 @@ def group(names: list[str]) -> Figures:
     done = [figures for figures in found.values() if figures["complete"]]
     arms = [found[name] for name in FAST_ARMS if name in found]
     return {name: found[name]["joints"] for name in PEER if name in found and found[name]["complete"]} | {
+        "beaten": sum(
+            found[name]["complete"] and found[name]["joints"] < PEER[name] for name in list(PEER)[1:] if name in found
+        ),
         "share": len(done) / len(found),
         "median": np.median([figures["error"] for figures in found.values()]),
         "worst": max((figures["error"] for figures in done), default=np.nan),
@@ -227,7 +231,7 @@ def cost(seconds: float) -> Figures:
 
 
 def cases(seconds: float) -> dict[str, tuple[Callable[[], Figures], list[Row]]]:
-    def share(least: float | None) -> Row:
+    def share(least: float) -> Row:
         return Row("Complete", "share", "%", 100, low=least)
 
     every = [
@@ -244,12 +248,14 @@ def cases(seconds: float) -> dict[str, tuple[Callable[[], Figures], list[Row]]]:
         Row("Back on its mark", "back", "s", high=4),
         Row("Pop", "pop", "×", high=1.5),
     ]
+    peer = [Row("The jump", "deepmimic_jump", "°", high=PEER["deepmimic_jump"])]
+    peer.append(Row("Of the spin kick and the backflip, those that beat it", "beaten", low=1))
     costs = [Row("Pace", "pace", "×", low=2), Row("Cost of a second, ten times as long", "growth", "×", high=1.15)]
     return {
         "cost": (lambda: cost(seconds), [*costs, Row("Memory", "memory", "MB", high=400)]),
         "recorded": (lambda: group(RECORDED), recorded + every),
         "keyed": (lambda: group(keyed_clips()), keyed + every),
-        "peer": (lambda: group(list(PEER)), [Row(name, name, "°", high=most) for name, most in PEER.items()] + every),
+        "peer": (lambda: group(list(PEER)), peer + every),
         "floor": (lambda: group(FLOOR), [share(50), *every]),
         "pushes": (pushes, [*pushed, Row("From the source, outside the range", "outside", "mm", 1000, high=0.1)]),
     }

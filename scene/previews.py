@@ -58,7 +58,8 @@ def signature(rig: Any) -> Any:
         rig.session_uid, settings.scenario in WALKING, cycle_name(rig), values, _shape(rig),
         [_shape(present(each)) for each in places], str(rig.get(BONE_MAP)),
         scene.frame_start, scene.frame_end, scene_fps(), stretch(), scene.unit_settings.scale_length,
-        settings.use_start_frame and settings.start_frame, scene.use_gravity, scene.gravity[:], settings.run_cycle and settings.run_cycle.session_uid,
+        settings.use_start_frame and settings.start_frame,
+        scene.use_gravity, scene.gravity[:], settings.run_cycle and settings.run_cycle.session_uid,
     )  # fmt: skip
 
 

@@ -24,6 +24,7 @@ from ..retarget.bake.bake import fit
 from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.clock import from_frame, starting_at
 from ..runtime.background import aside, drained
+from ..runtime.memory import return_freed
 from ..runtime.progress import Steps, mapped
 from .acting import StagedClip, floor_of, read_scene
 from .conditions import Push, read_conditions
@@ -114,6 +115,7 @@ def track_steps(
             rehearse=rehearse,
             helped=helped,
         )
+        return_freed()
         yield 0.0
         tracked = yield from simulate(character, simulate_track(body, part, request))
         take, shown, said, figures = yield from _handed_back(scene, tracked, body, request, hand_back)

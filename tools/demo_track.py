@@ -29,9 +29,9 @@ def talk(rig: Any, frames: int = 192) -> Any:
         turns = {  # about the world's axes, with the figure facing -Y
             "chest": (0.04 + 0.02 * slow, 0.03 * slower, 0.12 * slower),
             "head": (0.06 * beat * slow, -0.06 * slower, 0.2 * slow),
-            "upper_arm.R": (-0.3 - 0.15 * slow, -0.3, 0.1 * slower),
+            "upper_arm.R": (-0.3 - 0.15 * slow, -0.45, 0.1 * slower),
             "forearm.R": (-1.2 - 0.22 * beat * (1 + slow) / 2, 0, -0.3 * slow),
-            "upper_arm.L": (-0.12 - 0.12 * slower, 0.35, 0),
+            "upper_arm.L": (-0.12 - 0.12 * slower, 0.5, 0),
             "forearm.L": (-0.7 - 0.45 * slower - 0.1 * beat, 0, 0),
         }
         for side in "LR":

@@ -47,7 +47,7 @@ class Stretch:
     @property
     def angles(self) -> Array:
         """(n, limbs) rad between each of `LIMBS` and the clip's."""
-        own, theirs = (each.rotations[: len(self.travel), LIMBS, :, 2] for each in (self.own, self.clip))
+        own, theirs = (each.rotations[..., 2][: len(self.travel), LIMBS] for each in (self.own, self.clip))
         return np.asarray(stable.arccos(dot(own, theirs).clip(-1, 1)))
 
     @property

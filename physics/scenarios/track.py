@@ -51,7 +51,9 @@ def simulate_track(body: Body, clip: Clip, request: TrackRequest) -> Generator[f
         yield from mapped(rehearsal.run(), progress)
         performance = rehearsal.performance
         simulation = performance.simulation
-        ends = max(request.seconds, request.after_fall * performance.character.failed) + simulation.world.tick / 2
+        ends = max(request.seconds, request.after_fall * performance.character.failed) + simulation.world.tick * (
+            1 - 1e-6
+        )
         yield from mapped(simulation.run(lambda: simulation.time > ends), progress)
     take, score = _reported(performance, rehearsal), performance.tracker.tactic.score
     rows, points = slice(LEAD, score.last + 1), sheet.footing.points[:, sheet.used]

@@ -29,7 +29,7 @@ _SHARES = (1.0, 0.85, 0.7, 0.55)  # of the travel that a clip on the spot implie
 _BIAS, _LONGER = 0.3, 0.25  # the spread of the contacts' bias in its logarithm, and the chance of shorter flights
 # The gains that a try varies, with the spread of their logarithms.
 _VARIED = {
-    "trunk": 0.5, "arms": 0.6, "legs": 0.5, "feet": 0.5, "drift": 0.6, "height": 0.5, "swerving": 0.4, "force": 0.4,
+    "trunk": 0.5, "legs": 0.5, "feet": 0.5, "drift": 0.6, "height": 0.5, "swerving": 0.4, "force": 0.4,
     "slack": 0.6, "friction": 0.15, "centre_weight": 0.4, "pelvis_weight": 0.4, "swing_weight": 0.4, "swing": 0.15,
     "gap": 0.6, "step_price": 1.0,
 }  # fmt: skip

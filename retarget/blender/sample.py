@@ -35,12 +35,14 @@ def ordered_bones(rig: Any) -> list[Any]:
     return bones
 
 
-def sample_frames(stage: Stage, frames: Sequence[float] | Array, names: Sequence[str]) -> Steps[Samples]:
+def sample_frames(
+    stage: Stage, frames: Sequence[float] | Array, names: Sequence[str], kind: type = float
+) -> Steps[Samples]:
     """The named bones, in whatever the stage is playing."""
     index = {bone.name: i for i, bone in enumerate(stage.rig.pose.bones)}
     order = [index[name] for name in names]
     objects = np.empty((len(frames), 4, 4))
-    poses, bases = np.empty((2, len(frames), len(order), 4, 4))
+    poses, bases = np.empty((2, len(frames), len(order), 4, 4), kind)
     for i, frame in enumerate(frames):
         yield from pause()
         rig = stage.evaluate(frame)
@@ -91,7 +93,10 @@ def read_rig(
 ) -> Steps[tuple[Skeleton, Skin, Samples]]:
     rig = stage.rig
     index = {bone.name: i for i, bone in enumerate(ordered_bones(rig))}
-    samples = yield from (_sample_in_place if in_place else sample_frames)(stage, frames, list(index))
+    if in_place:
+        samples = yield from _sample_in_place(stage, frames, list(index))
+    else:  # a clip may be long, and Blender has no more digits than these
+        samples = yield from sample_frames(stage, frames, list(index), np.float32)
     first = frames[0] if len(frames) else bpy.context.scene.frame_current
     world = np.array(stage.evaluate(first).matrix_world)
     skin = yield from read_skin(stage, index, first)

@@ -56,10 +56,10 @@ class Timeline:
     """Plays values that were sampled along with a clip. Its phase is the number of a sample."""
 
     def play(self, values: Array, phase: Array) -> Array:
-        return values[phase.round().astype(int)]
+        return values[phase.round().astype(int)].astype(float)
 
     def play_transforms(self, transforms: Array, phase: Array) -> Array:
-        return transforms[:1] if np.ptp(transforms, axis=0).max() < 1e-6 else self.play(transforms, phase)
+        return self.play(transforms, np.zeros(1) if np.ptp(transforms, axis=0).max() < 1e-6 else phase)
 
 
 @dataclass(frozen=True)

@@ -82,15 +82,15 @@ class Bounds:
         firm = down * firmness + landing / (gains.landing * size)
         near, aloft = touching, np.zeros(down.shape)
         for _ in range(_RISING):
-            near = near | np.vstack([near[1:], near[-1:]]) | np.vstack([near[:1], near[:-1]])
             aloft += ~near / _RISING
+            near = near | np.vstack([near[1:], near[-1:]]) | np.vstack([near[:1], near[:-1]])
         room = gains.clearance * size * aloft * np.where(self._soles, 1, 0.5)
         alone = down[:, :SOLE_POINTS].reshape(count, 2, 4).sum(axis=2) == 1
         room[:, :SOLE_POINTS] += gains.pivot * size * alone.repeat(4, axis=1)
         clear = _at_least(heights - room + gains.obstacle * size, rises, gains.obstacle * size)
         parts = [
             Rows(np.where(down, 0, clear.residuals), (clear.jacobians[0] * ~down[..., None],)),
-            Rows(heights * firm, (rises * firm[..., None],)),
+            Rows((heights - room * landing) * firm, (rises * firm[..., None],)),
             self._hinges(knots, touching[:, :SOLE_POINTS:4], gains),
             self._passing(knots, first, gains),
         ]

@@ -43,11 +43,11 @@ class TrackGains:
 
     # After a hit.
     yielding: float = 0.15  # a factor on the weight of the pelvis's place over the ground
-    carried: float = 0.5  # and on that of its speed
+    giving: float = 0.2  # and on that of the pose above the legs
     alarm: float = 0.06  # m that the capture point is off the feet, from which steps are considered
     swing: float = 7.0  # knots in the air, in a step that catches the body
     gap: float = 1.0  # knots on both feet between two of those
-    step_price: float = 60.0
+    step_price: float = 150.0
 
     # These stand in for a walk's gains of the same names.
     centre_weight: float = 120.0

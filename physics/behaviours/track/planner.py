@@ -53,7 +53,8 @@ class Brief:
     care: Array  # factors on the weight of the pose
     pull: Array = field(default_factory=lambda: np.zeros((HORIZON + 1, 3)))  # m/s² that are expected from outside
     offset: Array = field(default_factory=lambda: np.zeros(3))  # by which the clip is moved
-    anchoring: float = 1.0  # a factor on the weight of the pelvis's place and speed over the ground
+    anchoring: float = 1.0  # a factor on the weight of the pelvis's place over the ground
+    limp: Array | None = None  # (knots, 14) factors on the weight of each segment's pose
     placing: Array | None = None  # (knots, 2) 1/m: the weight of having each foot at its goal
     goals: Array | None = None  # (knots, 2) from where the clip has it
 
@@ -105,7 +106,6 @@ class TrackPlanner:
         tolerances[list(UPPER_ARM + FOREARM)], tolerances[list(THIGH + SHIN)] = gains.arms, gains.legs
         tolerances[list(FOOT)] = gains.feet
         self._pose, self._carried = tolerances**-2, ANCESTRY[:, OWNERS]
-        self._shared = (self._carried.T * self._pose) @ self._carried
         self._place = (np.array([gains.drift, gains.drift, gains.height]) * size) ** -2
         self._rates, self._bends, self._strains = (
             np.repeat([linear, angular], [3, DOFS - 3]) ** -2.0
@@ -194,21 +194,24 @@ class TrackPlanner:
     def _follow(self, normal: "_Normal", knots: Knots, plan: Plan, brief: Brief) -> None:
         """Each segment should point as it does in the clip, and the pelvis be where it is."""
         own, care = self.rotations[brief.first : brief.first + HORIZON + 1], brief.care[:, None] ** 2
+        pose = self._pose if brief.limp is None else self._pose * brief.limp**2
+        shared = (self._carried.T * pose[..., None, :]) @ self._carried
         turns = knots.rotations @ own.swapaxes(-1, -2)
         errors = vee(turns) / np.sqrt(np.maximum(np.einsum("...ii->...", turns) + 1, 0.1) / 4)[..., None]
         astray, place = plan.departures[:, :3] - brief.offset, self._place * (brief.anchoring**2, brief.anchoring**2, 1)
-        normal.blocks[0][:, 3:, 3:] += (knots.axes.swapaxes(1, 2) @ knots.axes) * self._shared * care[..., None]
-        normal.gradient[:, 3:] += care * (((errors.swapaxes(1, 2) * self._pose) @ self._carried) * knots.axes).sum(1)
+        normal.blocks[0][:, 3:, 3:] += (knots.axes.swapaxes(1, 2) @ knots.axes) * shared * care[..., None]
+        normal.gradient[:, 3:] += care * (
+            ((errors.swapaxes(1, 2) * pose[..., None, :]) @ self._carried) * knots.axes
+        ).sum(1)
         normal.blocks[0][:, _DIAGONAL[:3], _DIAGONAL[:3]] += care * place
         normal.gradient[:, :3] += care * place * astray
-        normal.cost += float(care[:, 0] @ (np.square(errors).sum(axis=2) @ self._pose + astray**2 @ place))
+        normal.cost += float(care[:, 0] @ ((np.square(errors).sum(axis=2) * pose).sum(axis=1) + astray**2 @ place))
 
     def _smooth(self, normal: "_Normal", plan: Plan, brief: Brief) -> None:
         departures, knot = plan.departures, brief.first + np.arange(HORIZON)
         ending = (knot >= min(brief.first + HORIZON, self.score.last + 1) - _ENDING)[:, None]
         steps = np.diff(departures, axis=0)
-        loose = np.append([max(brief.anchoring, self.gains.carried) ** 2] * 2, np.ones(DOFS - 2))
-        normal.add_diagonal(steps, self._rates * np.where(ending, self.gains.ending**2, loose), (-1, 1), 0)
+        normal.add_diagonal(steps, self._rates * np.where(ending, self.gains.ending**2, 1), (-1, 1), 0)
         bends = np.diff(steps, axis=0, prepend=brief.start.rate[None] * self.score.interval)
         own = self._own_bends[knot] / _HALVES
         normal.add_diagonal(bends, self._bends * _HALVES, (1, -2, 1), -1)

@@ -16,7 +16,7 @@ from .reference import HORIZON, LEAD, Score, at_knots, carried_on, knot_of
 
 _NEAR = 0.08  # m over the ground, under which a pad may come to rest on it
 _CHUNK = 15  # knots after which the ground's level is taken afresh
-_MOST_POSES = 1500  # that a model is fitted around
+_MOST_POSES = 600  # that a model is fitted around
 _USUAL, _STEPPED = 0.35, 0.05  # the quantile of the lower sole's height that is the floor; m over its lowest at most
 _STILL, _PLANTED = 0.25, 4  # m/s and knots, for a foot that is plainly standing on something
 _FLAT = 0.9  # the cosine of such a foot's tilt

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...body.segments import GRAVITY
+from ...body.segments import COUNT, GRAVITY, THIGH
 from ...maths import Array
+from ...maths.curves import ease
 from .kinematics import SOLE_POINTS
 from .planner import Brief, Plan, TrackPlanner
 from .reference import HORIZON
 
 # In knots.
 _SHAKEN = 75  # after a hit, in which steps are tried
+_GIVING = 30  # after a hit, in which the trunk and the arms give
 _RETHINK, _TRIAL = 4, 4  # between decisions; updates of each candidate
 _SHIFTS, _TIDY_SWING = (2, 6, 12), 9  # on both feet before a calm step, and in the air
 _WAITING = 4.0  # the cost of each of those first
@@ -58,8 +60,12 @@ class Stagger:
             if goal is not None and land > brief.first + 1:
                 placing[knots == land, side], goals[knots == land] = _PLACING / planner.body.size, goal
         loose = planner.gains.yielding if self.shaken(brief.first) else 1.0
+        limp = np.ones((HORIZON + 1, COUNT)) if brief.limp is None else brief.limp.copy()
+        limp[:, : THIGH[0]] *= (
+            1 - (1 - planner.gains.giving) * ease((self.hit + _GIVING - knots) / _GIVING * 2)[:, None]
+        )
         offset = np.array([self.offset.real, self.offset.imag, 0])
-        return replace(brief, down=down, offset=offset, placing=placing, goals=goals, anchoring=loose)
+        return replace(brief, down=down, offset=offset, placing=placing, goals=goals, anchoring=loose, limp=limp)
 
     def after(self, planner: TrackPlanner, plan: Plan, plain: Brief) -> tuple["Stagger", Plan]:
         """What to do from the start of the `plain` brief, and the plan for it."""

@@ -35,6 +35,7 @@ _SUNK, _TIPPED = 0.45, 0.35  # legs under the clip's hips, and the cosine of the
 _FELT = 3  # knots over which the rest of a push is expected
 _LIGHTEST = 0.02  # of the weight, that any support may carry
 _NOTHING = Start(np.zeros(DOFS), np.zeros(DOFS), np.zeros(6))
+_WEAK, _LIMPEST = 0.2, 0.05  # of the strength, from which a limb follows; the least weight of its pose
 _UNBOUND = 1e3  # times the slack, before the take begins
 
 
@@ -113,7 +114,7 @@ class Tracker(Behaviour):
         if now.expected or (senses.contacts.others and self._struck(knot, senses)):
             self.stagger = replace(self.stagger, hit=knot)
         if not tick:
-            self._replan(now, knot)
+            self._replan(now, knot, senses.limbs)
         gains, row, posture = self.tactic.gains, (tick + TICKS // 2) // TICKS, self._cues.posture(tick)
         points, loads = self._cues.points[tick], self.plan.forces[row, :, 2]
         loads = loads / max(loads.sum(), GRAVITY / 2)
@@ -154,7 +155,7 @@ class Tracker(Behaviour):
         slack = np.maximum(self.tactic.help[rows] / self.tactic.gains.slack, 1)
         return Brief(first, start, score.down[rows] & within[:, None], slack, 1.0 * within)
 
-    def _replan(self, now: Snapshot, knot: int) -> None:
+    def _replan(self, now: Snapshot, knot: int, limbs: Array | float) -> None:
         if knot >= self.tactic.until:
             self.adopt(replace(self.tactic, gains=TrackGains(), until=math.inf))
         score, body, planner = self.tactic.score, self._body, self._planner
@@ -163,6 +164,8 @@ class Tracker(Behaviour):
         rate = np.append(now.velocities[JOINTS.start], joint_rates(now).take(FREE)) - planner.own_rates[knot]
         momentum = np.append(now.velocities[CENTRE], angular_momentum(body, now) / body.mass)
         brief = self._brief(knot, Start(departure, rate, momentum))
+        if isinstance(limbs, np.ndarray):  # a weak limb is not counted on to follow
+            brief = replace(brief, limp=np.tile(np.clip(limbs / _WEAK, _LIMPEST, 1), (HORIZON + 1, 1)))
         brief.pull[:_FELT, :2] = np.array([now.expected.real, now.expected.imag]) / (_FELT - 0.5) / score.interval
         self.stagger, self.plan = self.stagger.after(planner, self.plan, brief)
         self._briefing, knots = self.stagger.briefed(brief, planner), planner.knots(self.plan, EVERY + 2)
