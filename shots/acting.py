@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
-from ..physics.behaviours.track.kinematics import SOLE_POINTS, Pads
+from ..physics.behaviours.track.kinematics import Pads
 from ..physics.behaviours.track.scoring import own_floor
 from ..physics.body.body import Body
 from ..physics.body.segments import PELVIS
@@ -91,8 +91,8 @@ def read_scene(
             drafts.enter_context(holding())
             drafts.callback(bpy.data.actions.remove, action)
     if action is None or not actions.count_bone_curves(owner, actions.curves_of(owner, action)):
-        said = f"The action '{action.name}' animates no bone of" if clip else "No animation plays on the bones of"
-        raise CycleError(f"{said} '{owner.name}'. Pick a Clip, or pick its armature under Surefoot > Source.")
+        lack = f"The action '{action.name}' animates no bone of" if clip else "No animation plays on the bones of"
+        raise CycleError(f"{lack} '{owner.name}'. Pick a Clip, or pick its armature under Surefoot > Source.")
     start, times = _frames_of(owner, action, source_fps)
     start = start if owner == rig else first_frame()
     first, last = _range(frames, start, start + len(times) - 1)
@@ -101,7 +101,12 @@ def read_scene(
         motion = character.measured.clip(1 / scene_fps())
     else:
         character, motion = yield from _borrowed(rig, source, action, times, stature, bones, source_bones)
-    return StagedClip(replace(character, remembered=walk_of(rig)), motion, start, first - start, last - start)
+    first, last = first - start, last - start
+    said: tuple[str, ...] = ()
+    if frames is None and last > 2 and 1 in cuts_in(motion, character.body.leg):  # as a recording's T-pose does
+        first, said = 1, (f"Frame {start} is another pose than the rest of the clip, so the physics starts after it.",)
+    character = replace(character, remembered=walk_of(rig), warnings=(*character.warnings, *said))
+    return StagedClip(character, motion, start, first, last)
 
 
 def _frames_of(owner: Any, action: Any, source_fps: float | None) -> tuple[int, Array]:
@@ -127,8 +132,8 @@ def _range(frames: tuple[float, float] | None, start: int, end: int) -> tuple[in
     return first, last
 
 
-def _lowest_soles(body: Body, root: Array, rotations: Array) -> Array:
-    return np.asarray(Pads.of(body).lowest(body.joints(root, rotations), rotations)[:, :SOLE_POINTS, 2].min(axis=1))
+def _lowest(body: Body, root: Array, rotations: Array) -> Array:
+    return np.asarray(Pads.of(body).lowest(body.joints(root, rotations), rotations)[..., 2].min(axis=1))
 
 
 def _borrowed(
@@ -140,7 +145,7 @@ def _borrowed(
     bones: Mapping[str, str],
     source_bones: Mapping[str, str],
 ) -> Steps[tuple[RiggedCharacter, Clip]]:
-    """The same directions of limbs and trunk, from where the rig stands. Its feet are as high, for its legs."""
+    """The same directions of limbs and trunk, from where the rig stands. It is as far off the floor, for its legs."""
     with staged(source) as stage:
         uncover(stage)
         stage.play(action)
@@ -151,8 +156,8 @@ def _borrowed(
     ratio, turn = body.leg / theirs.body.leg, about(2, place.heading - float(yaw(clip.rotations[0, PELVIS])))
     rotations = turn @ leaned(theirs.body, body, clip.rotations)
     root = ratio * (clip.root - clip.root[0]) @ turn.T + place.position
-    heights = ratio * (_lowest_soles(theirs.body, clip.root, clip.rotations) - floor)
-    root[:, 2] += place.position[2] + heights - _lowest_soles(body, root, rotations)
+    heights = ratio * (_lowest(theirs.body, clip.root, clip.rotations) - floor)
+    root[:, 2] += place.position[2] + heights - _lowest(body, root, rotations)
     return replace(character, acting=Acting(theirs, times)), Clip(clip.interval, root, rotations)
 
 

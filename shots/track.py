@@ -15,7 +15,7 @@ from ..physics.behaviours.track.scoring import Sheet
 from ..physics.body.body import Body
 from ..physics.body.segments import FOOT, NAMES
 from ..physics.motion.clips import Clip
-from ..physics.motion.splicing import LIMBS, HandBack, Stretch, spliced
+from ..physics.motion.splicing import LIMBS, HandBack, Passage, spliced
 from ..physics.motion.take import Take
 from ..physics.scenarios.performance import TrackRequest
 from ..physics.scenarios.track import Tracked, contacts_of, simulate_track
@@ -219,7 +219,7 @@ def _on_frames(contacts: dict[str, list[Frames]], start: int, interval: float) -
 
 
 def _faults(tracked: Tracked, start: int, interval: float, helped: bool) -> list[str]:
-    remedy = "" if helped else " Change them, or set Assist to Auto."
+    remedy = "" if helped else " Change them, check the Frame Rate, or switch Auto Assist on."
     return [
         f"Frames {start + round(a / interval)} to {start + round(b / interval)} {why}.{remedy}"
         for (a, b), why in tracked.faults
@@ -231,7 +231,7 @@ def _handed_back(
 ) -> Steps[tuple[Take, Take, list[str], dict[str, Any]]]:
     """The take as it was simulated, and as it is baked; any warnings; and its figures."""
     take, count, begins = tracked.take, scene.last - scene.first + 1, scene.start + scene.first
-    stretch, fell = Stretch.of(take, tracked.travel, scene.clip, scene.first), take.fall_time is not None
+    stretch, fell = Passage.of(take, tracked.travel, scene.clip, scene.first), take.fall_time is not None
     more, said, back = mode != "NONE" and not fell and scene.last < len(scene.clip.root) - 1, [], None
     if more and not (back := stretch.hand_back(count - 1, mode == "OFFSET")):
         said.append((yield from _too_short(scene, stretch, body, request, mode)))
@@ -264,7 +264,7 @@ def _described(back: HandBack, begins: int) -> dict[str, Any]:
     return {"frame": begins + back.start, "gap": back.gap, "gap_degrees": math.degrees(back.angle), "offset": offset}
 
 
-def _too_short(scene: StagedClip, stretch: Stretch, body: Body, request: TrackRequest, mode: str) -> Steps[str]:
+def _too_short(scene: StagedClip, stretch: Passage, body: Body, request: TrackRequest, mode: str) -> Steps[str]:
     """The warning, for which the shot is simulated further."""
     last, begins, (part, _) = scene.last - scene.first, scene.start + scene.first, scene.part()
     gap, angle = np.linalg.norm((stretch.gaps - stretch.travel)[last]), math.degrees(stretch.angles[last].mean())
@@ -272,7 +272,7 @@ def _too_short(scene: StagedClip, stretch: Stretch, body: Body, request: TrackRe
     said += ", so the take cuts back to it."
     longer = replace(request, seconds=min(request.seconds + _LATER, request.after_fall))
     tracked = yield from mapped(simulate(scene.character, simulate_track(body, part, longer)), lambda _: 1.0)
-    stretch = Stretch.of(tracked.take, tracked.travel, scene.clip, scene.first)
+    stretch = Passage.of(tracked.take, tracked.travel, scene.clip, scene.first)
     frames = range(last + 1, len(stretch.travel) if tracked.take.fall_time is None else 0)
     if later := next((frame for frame in frames if stretch.hand_back(frame, mode == "OFFSET")), None):
         return f"{said} End Frames at {begins + later} or later."

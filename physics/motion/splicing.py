@@ -18,7 +18,7 @@ LIMBS = [ABDOMEN, CHEST, *UPPER_ARM, *FOREARM, *THIGH, *SHIN]
 NEAR, ALIGNED = 0.03, np.radians(5)  # m at the hips, and rad on average, within which a blend may begin
 LONGEST_BLEND, _SHORTEST_BLEND = 0.5, 0.15  # s
 _FAR_BELOW = 0.2  # m, of a floor that leaves the clip's toes as they are
-_CUT = (0.5, 12.0, np.radians(35), 4.0)  # legs and legs a second; rad on average; times the frames on either side
+_CUT = (0.5, 12.0, 3.0, 4.0)  # legs, and legs a second; rad/√s on average; times the frames beside it
 
 
 class HandBack(NamedTuple):
@@ -29,7 +29,7 @@ class HandBack(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Passage:
     """A take on a clip's frames, beside the clip."""
 
     own: Clip
@@ -37,7 +37,7 @@ class Stretch:
     travel: Array  # (n, 3) that the clip's feet imply
 
     @classmethod
-    def of(cls, take: Take, travel: Array, clip: Clip, first: int) -> "Stretch":
+    def of(cls, take: Take, travel: Array, clip: Clip, first: int) -> "Passage":
         places = np.arange(int((len(take.root) - 1) * take.interval / clip.interval + 1e-6) + 1) * clip.interval
         places = np.minimum(places[: len(clip.root) - first] / take.interval / (len(take.root) - 1), 1)
         rotations = from_quaternions(quaternions_between(take.orientations, places).reshape(-1, 4))
@@ -71,13 +71,15 @@ def cuts_in(clip: Clip, leg: float) -> Array:
     """The frames on which the body is suddenly somewhere else, or in another pose."""
     far, fast, turned, sudden = _CUT
     moves = np.linalg.norm(np.diff(clip.root, axis=0), axis=1) / leg / max(far, fast * clip.interval)
-    turns = np.linalg.norm(np.diff(clip.rotations, axis=0), axis=(2, 3)).mean(axis=1) / np.sqrt(2) / turned
+    turns = (
+        np.linalg.norm(np.diff(clip.rotations, axis=0), axis=(2, 3)).mean(axis=1) / np.sqrt(2 * clip.interval) / turned
+    )
     steps = np.pad(np.maximum(moves, turns), 1)
     return np.flatnonzero((steps[1:-1] > 1) & (steps[1:-1] > sudden * np.minimum(steps[2:], steps[:-2]))) + 1
 
 
 def spliced(
-    take: Take, stretch: Stretch, whole: Clip, first: int, count: int, back: HandBack | None, more: bool
+    take: Take, stretch: Passage, whole: Clip, first: int, count: int, back: HandBack | None, more: bool
 ) -> Take:
     """A sample for each frame: the clip, then `count` frames of the take, and if there is `more`, the clip again."""
     end, rows = len(whole.root) if more else first + count, slice(first, first + count)

@@ -36,7 +36,7 @@ class TrackRequest(Conditions):
     helped: bool = False  # where nothing else gets it through
 
 
-class Trouble(NamedTuple):
+class Setback(NamedTuple):
     knot: int
     fell: bool  # or else it strayed
 
@@ -55,7 +55,7 @@ class Performance:
         self.simulation = Simulation(self.world, [self.character], request.colliders)
         self.ticks = int(np.ceil(request.seconds / tick - 1e-6)) + 1
         self.branches: list[Branch] = []  # none is from before a push or a blow that has come
-        self._arrivals = 0
+        self._arrivals, self.errors = 0, list[float]()  # rad from the clip, at each knot of the latest play
 
     @property
     def knot(self) -> int:
@@ -73,15 +73,17 @@ class Performance:
         gap = self.character.now.positions[JOINTS.start] - tracker.tactic.score.root[self.knot]
         return bool(np.linalg.norm(gap) > _ASTRAY * body.size)
 
-    def play(self, until: float = np.inf, lenient: float = 0, keep: bool = False) -> Steps[Trouble | None]:
+    def play(self, until: float = np.inf, lenient: float = 0, keep: bool = False) -> Steps[Setback | None]:
         """On to a knot. Straying is no trouble before the knot `lenient`. To `keep` is to hold checkpoints."""
-        simulation, character = self.simulation, self.character
+        simulation, character, self.errors = self.simulation, self.character, []
 
         def over() -> bool:
             ended = simulation.count >= self.ticks or self.knot >= until
             return ended or character.failed or (self.knot >= lenient and self.astray())
 
         def mark() -> None:
+            if not simulation.count % TICKS:
+                self.errors.append(self.tracker.error(character.now, self.knot))
             events = character.events
             arrivals = len(events.starts) + (len(events.blows) if self.tracker.stagger.hit is not None else 0)
             if keep and arrivals > self._arrivals:
@@ -99,7 +101,7 @@ class Performance:
 
         yield from simulation.run(over, after=mark)
         if character.failed or (self.knot >= lenient and self.astray()):
-            return Trouble(self.knot, character.failed)
+            return Setback(self.knot, character.failed)
         return None
 
     def _forget(self, kept: int) -> None:

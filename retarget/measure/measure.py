@@ -93,7 +93,7 @@ def measure(
     upright = compose(standing, np.zeros(3) if origin is None else origin - standing @ origin)
     if not np.array_equal(standing, np.eye(3)):
         warnings.append("The character was not standing along Z, so it was stood up.")
-    poses = upright @ poses
+    poses = poses if acted else upright @ poses
     rest_standing = _stand_up(anatomy, skeleton.rest[None], skeleton.lengths)
     rest = compose(rest_standing, np.zeros(3)) @ skeleton.rest
     shoes = [skin.points[_foot_vertices(anatomy, side, skin)] @ rest_standing.T for side in (0, 1)]
@@ -147,7 +147,7 @@ def measure(
         tail=tail,
         scale=scale,
         upright=upright,
-        poses=metres @ poses[:, :real],
+        poses=metres.astype(poses.dtype) @ poses[:, :real],
         segments=compose(rotations, joints),
         planted=frames.planted,
         feet=tuple(feet),

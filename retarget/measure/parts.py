@@ -52,7 +52,7 @@ TOE_CLEARANCE = 0.04  # of the foot's length
 BISECTIONS = 14
 
 
-class Timeline:
+class Reel:
     """Plays values that were sampled along with a clip. Its phase is the number of a sample."""
 
     def play(self, values: Array, phase: Array) -> Array:

@@ -24,7 +24,7 @@ from ..blender.clock import action_fps
 from ..blender.provenance import Origin, current_bake, recall
 from ..blender.stage import staged
 from .measure import Measured
-from .parts import Loop, Timeline, held_tips, measure_tips
+from .parts import Loop, Reel, held_tips, measure_tips
 from .reading import Reading, read, sample_times, uncover
 from .spare_actions import playing, spare_walk
 from .walk_names import named_as_walks
@@ -85,7 +85,7 @@ class Acting:
 
     measured: Measured
     frames: Array  # of the source action, for each sample
-    loop: Timeline = field(default_factory=Timeline)
+    loop: Reel = field(default_factory=Reel)
 
     @property
     def tips(self) -> Array:

@@ -61,6 +61,11 @@ def jump():
     assert max(zs) > zs[0] + 0.15 and zs[-1] > 0.8
 
 
+def animation():
+    bpy.ops.surefoot.add_mannequin()
+    assert bpy.ops.surefoot.track(frames=(1, 30)) == DONE and not bpy.context.object.surefoot.fell
+
+
 def snowboard():
     rig = new_mannequin()
     assert bpy.ops.surefoot.snowboard(slope=20, seconds=3) == DONE
@@ -109,7 +114,7 @@ def readme():
 def whole_life(archive):
     install(archive)
     assert not set(HEAVY) & set(sys.modules), "enabling must import none of the libraries"
-    for scenario in (readme, walk, push, jump, snowboard, workers, study, tuning):
+    for scenario in (readme, walk, push, jump, animation, snowboard, workers, study, tuning):
         began = time.monotonic()
         scenario()
         print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)

@@ -8,6 +8,7 @@ import numpy as np
 import pybullet
 import pytest
 import sets
+from demo_track import talk
 from puppet import empty_scene
 
 from surefoot import api
@@ -29,6 +30,11 @@ def hill(gradient):
     return sets.land(height, np.linspace(-8, 8, 33), np.linspace(-12, 4, 33))
 
 
+def animation(rig, **more):
+    talk(rig, 49)
+    return api.track(rig, **more)
+
+
 # For each: the bake, and a time at which to disturb it.
 SCENARIOS = {
     "walk": (lambda rig, **more: api.walk(rig, seconds=2, **more), 1.3),
@@ -40,6 +46,8 @@ SCENARIOS = {
         lambda rig, **more: api.walk(rig, seconds=3, jumps=[api.Jump(time=0, height=0.15)], **more),
         1.5,
     ),
+    "animation": (lambda rig, **more: animation(rig, **more), 1.3),
+    "animation on terrain": (lambda rig, **more: animation(rig, ground=hill(0.02), **more), 1.3),
     "snowboard": (lambda rig, **more: api.snowboard(rig, seconds=2, **more), 1.3),
     "snowboard on terrain": (lambda rig, **more: api.snowboard(rig, seconds=2, ground=hill(0.3), **more), 1.3),
 }

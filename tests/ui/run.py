@@ -17,7 +17,7 @@ FILE = "[getattr(bpy.data, kind).keys() for kind in ('actions', 'objects', 'scen
 PLAYING = "rig().animation_data.action.name"
 MARKERS = "{marker.name: marker.frame for marker in bpy.context.scene.timeline_markers}"
 ROWS = "(p.read_text().count(chr(10)) - 1 if (p := Path.home() / 'study' / 'trials.csv').exists() else 0)"
-SCENARIOS = {"WALK": (0.45, 0), "PUSH": (0.85, 0), "JUMP": (0.45, 20), "SNOWBOARD": (0.85, 20)}
+SCENARIOS = {"WALK": (0.45, 0), "PUSH": (0.85, 0), "JUMP": (0.45, 20), "SNOWBOARD": (0.85, 20), "ANIMATION": (0.45, 40)}
 
 
 def press(window, name, across=0.5):
@@ -164,6 +164,22 @@ def snowboard(window):
     window.picture("12_snowboard")
 
 
+def animation(window):
+    window.ask("bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)")
+    window.ask(
+        "bpy.ops.surefoot.add_mannequin(), setattr(bpy.context.scene, 'frame_end', 96), look_at((0, -2, 0.6), 7)"
+    )
+    choose(window, "ANIMATION")
+    press(window, "surefoot.add_push")
+    assert "Followed the clip" in bake(window)["headline"]
+    hips(window, 60)
+    window.picture("12_animation")
+    window.ask("show_alone('SUREFOOT_PT_contacts')")
+    press(window, "surefoot.find_contacts")
+    assert window.ask("len(rig().surefoot_track.contacts)") > 4
+    window.picture("12_contacts")
+
+
 def several(window):
     window.ask("bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)")
     for x in (0, 1.5):
@@ -226,7 +242,7 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, opened(archive, Path(folder), options.out) as window:
         print("Blender", window.ask("bpy.app.version_string"))
-        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps, study):
+        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps, study, animation):
             started = time.monotonic()
             try:
                 part(window)

@@ -1,7 +1,6 @@
 """What a plan must keep to: supports stay put, the rest clears the ground, hinges bend one way, and legs pass."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from ...maths.rotations import apply
 from ...world.ground import Ground
 from .gains import TrackGains
 from .kinematics import SOLE_POINTS, Knots
-from .reference import Score
+from .normal import Rows
+from .reference import TrackReference
 
 _HINGES = [*SHIN, *FOREARM]
 _HINGE_DOFS = [3 + int(np.flatnonzero(OWNERS == hinge)[0]) for hinge in _HINGES]
@@ -23,14 +23,6 @@ _STRAIGHTEST, _MOST_BENT, _HINGE_PLAY = 0.04, 2.55, 0.03  # rad
 _PASSING = np.array([SHIN[0], FOOT[0], SHIN[1], FOOT[1]])
 _RISING = 3  # knots in which a foot gains its clearance
 _BESIDE = 0.15  # m under a surface, from which a pad is beside it and not in it
-
-
-class Rows(NamedTuple):
-    """Weighted residuals (knots, k), with their Jacobians (knots, k, 37) by knots in a row."""
-
-    residuals: Array
-    jacobians: tuple[Array, ...]
-    shift: int = 0  # from a residual's own knot to the first of those
 
 
 def _at_least(gaps: Array, jacobians: Array, tolerance: Array | float) -> Rows:
@@ -49,7 +41,7 @@ def heights_under(ground: Ground, points: Array, level: float) -> Array:
 
 
 class Bounds:
-    def __init__(self, body: Body, score: Score, ground: Ground) -> None:
+    def __init__(self, body: Body, score: TrackReference, ground: Ground) -> None:
         self._body, self._ground, rotations = body, ground, world_rotations(score.local)
         joints, self._soles = body.joints(score.root, rotations), np.arange(len(score.pads.radii)) < SOLE_POINTS
         self._points, self._lefts = score.pads.lowest(joints, rotations), rotations[:, PELVIS, :, 1]

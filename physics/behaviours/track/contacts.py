@@ -16,7 +16,7 @@ _HIGH, _FAST, _HURRIED = 0.06, 1.3, 0.55  # m, m/s, and that much more for each 
 _RESTING = (0.05, 1.2, 1.0)  # the same, for anything but a foot
 _ROCKED = 0.022  # m by which one edge of a sole is higher, from which it is off the ground
 _PERCH, _TIPTOE = 10, 0.1  # knots that can be spent on edges; m under which a raised edge may be put down
-_BORNE = 0.12  # m under which a body that is not falling must be resting on something
+_BORNE = 0.2  # m under which a body that is not falling must be resting on something
 _FALLING = 0.45  # of gravity
 _UPTURNED, _UPRIGHT = -0.3, 0.45  # cosines: of a sole that faces up, and of a shin whose ankle cannot be resting
 _SPINNING, _SPUN = 0.8, 0.3  # rad/s of a planted foot, and rad in all, from which it pivots
@@ -50,7 +50,7 @@ def _tidied(down: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Footing:
+class Footwork:
     """A clip's pads over the ground."""
 
     size: float

@@ -27,12 +27,7 @@ class TrackGains:
     slack: float = 0.038  # m/s² that the contacts fail to supply
     ending: float = 4.3  # times more weight on the rates at the plan's end
 
-    barrier: float = 0.067
-    kept: float = 0.1
-    passes: float = 3
-    spread: float = 1000.0
-    least: float = 0.005
-    pulling: float = 0.5
+    barrier: float = 0.067  # the weight of the logarithm that keeps each force pushing
     friction: float = 0.56  # the share of the true friction that is planned with, along each axis
     width: float = 0.79  # the shares of a sole that are planned with
     length: float = 0.9
@@ -47,7 +42,7 @@ class TrackGains:
     alarm: float = 0.06  # m that the capture point is off the feet, from which steps are considered
     swing: float = 7.0  # knots in the air, in a step that catches the body
     gap: float = 1.0  # knots on both feet between two of those
-    step_price: float = 150.0
+    step_price: float = 150.0  # added to the cost of a plan, for each of them
 
     # These stand in for a walk's gains of the same names.
     centre_weight: float = 120.0

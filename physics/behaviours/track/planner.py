@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpbsv
 
 from ...body.body import Body
 from ...body.joints import world_rotations
@@ -20,18 +19,19 @@ from ...control.dynamics import ANCESTRY, DOFS, FREE, OWNERS
 from ...maths import Array
 from ...maths.rotations import apply, from_vectors, logarithms, skew, vee
 from ...world.ground import Ground
-from .bounds import Bounds, Rows
+from .bounds import Bounds
 from .gains import TrackGains
 from .kinematics import SOLE_POINTS, Knots
-from .reference import HORIZON, LEAD, Score
+from .normal import DIAGONAL, Normal, Rows
+from .reference import HORIZON, LEAD, TrackReference
 
-_SOFTNESS = 0.02  # of a force's tolerance, over which it fades to nothing
+_PASSES, _PULLING = 3, 0.5  # solves in an update at most; m/s² of pull from the contacts, under which one will do
+_KEPT, _SPREAD, _LEAST = 0.1, 1e3, 0.005  # of a force that a solve leaves; times off the central path; m/s²
 _LEVER = 0.35  # m at which a moment is as bad as a force
 _FREE_SLACK = 1e3  # times the slack, where the motion need not be possible
 _LONGEST = 0.45  # rad or m of any one update
 _ENDING = 3  # knots
 _HALVES = np.append(2.0, np.ones(HORIZON - 1))[:, None]  # the first knot has only half an interval to act in
-_DIAGONAL = np.arange(DOFS)
 
 
 class Start(NamedTuple):
@@ -60,7 +60,7 @@ class Brief:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrackPlan:
     first: int
     departures: Array  # (knots, 37)
     pushes: Array  # (knots − 1, 2, edges) along each edge of the pyramids, and the multiplier that keeps it positive
@@ -69,22 +69,22 @@ class Plan:
     cost: float = 0.0
 
     @classmethod
-    def blank(cls, first: int, pads: int) -> "Plan":
+    def blank(cls, first: int, pads: int) -> "TrackPlan":
         rows = HORIZON
         upwards = np.tile([[1.0], [0.01]], (rows, 1, 4 * pads))
         return cls(first, np.zeros((rows + 1, DOFS)), upwards, np.zeros((rows, pads, 3)), np.zeros((rows, 6)))
 
-    def moved_to(self, first: int) -> "Plan":
+    def moved_to(self, first: int) -> "TrackPlan":
         """Its end is held."""
         parts = (self.departures, self.pushes, self.forces, self.missing)
         departures, pushes, forces, missing = (
             part.take(np.arange(len(part)) + first - self.first, 0, mode="clip") for part in parts
         )
-        return Plan(first, departures, pushes, forces, missing)
+        return TrackPlan(first, departures, pushes, forces, missing)
 
 
 class TrackPlanner:
-    def __init__(self, body: Body, score: Score, ground: Ground, friction: float, gains: TrackGains) -> None:
+    def __init__(self, body: Body, score: TrackReference, ground: Ground, friction: float, gains: TrackGains) -> None:
         self.body, self._friction, self.rotations = body, friction, world_rotations(score.local)
         self._bounds = Bounds(body, score, ground)
         turns = logarithms(score.local[:-1].swapaxes(-1, -2) @ score.local[1:]).reshape(len(score.root) - 1, -1)
@@ -93,13 +93,13 @@ class TrackPlanner:
         self._own_bends, self.floors = np.diff(steps, axis=0, prepend=steps[:1]), self._bounds.floors
         self._weigh(score, gains)
 
-    def varied(self, score: Score, gains: TrackGains) -> "TrackPlanner":
+    def varied(self, score: TrackReference, gains: TrackGains) -> "TrackPlanner":
         """For the same poses."""
         twin = copy.copy(self)
         twin._weigh(score, gains)
         return twin
 
-    def _weigh(self, score: Score, gains: TrackGains) -> None:
+    def _weigh(self, score: TrackReference, gains: TrackGains) -> None:
         self.score, self.gains = score, gains
         size, interval, grip = self.body.size, score.interval, gains.friction * self._friction
         tolerances = np.full(COUNT, gains.trunk)
@@ -121,19 +121,19 @@ class TrackPlanner:
         self._inset[:SOLE_POINTS, :SOLE_POINTS] = np.kron(np.eye(2), np.kron(along, across))
         self._slack = (gains.slack * np.repeat([1, _LEVER * size], 3)) ** 2
 
-    def knots(self, plan: Plan, count: int = HORIZON + 1) -> Knots:
+    def knots(self, plan: TrackPlan, count: int = HORIZON + 1) -> Knots:
         rows, turned = slice(plan.first, plan.first + count), np.zeros((count, 3 * COUNT))
         turned[:, FREE] = plan.departures[:count, 3:]
         vectors, root = turned.reshape(count, COUNT, 3), self.score.root[rows] + plan.departures[:count, :3]
         return Knots(self.body, root, self.score.local[rows] @ from_vectors(vectors), vectors)
 
-    def feet_astray(self, plan: Plan) -> Array:
+    def feet_astray(self, plan: TrackPlan) -> Array:
         """(knots, side, corner, 2) the soles from where the clip has them, as far as the clip goes."""
         knots = self.knots(plan)
         astray = self._bounds.astray(self.score.pads.lowest(knots.joints, knots.rotations), plan.first)
         return astray[: max(self.score.last + 1 - plan.first, 1)].reshape(-1, 2, 4, 2)
 
-    def improve(self, plan: Plan, brief: Brief, times: int = 1) -> Plan:
+    def improve(self, plan: TrackPlan, brief: Brief, times: int = 1) -> TrackPlan:
         plan = plan.moved_to(brief.first)
         # The start's error is faded out, so that the first guess is smooth.
         fade = np.maximum(1 - np.arange(HORIZON + 1) / LEAD, 0)[:, None]
@@ -142,8 +142,8 @@ class TrackPlanner:
             plan = self._update(plan, brief)
         return plan
 
-    def _update(self, plan: Plan, brief: Brief) -> Plan:
-        knots, pads, normal = self.knots(plan), self.score.pads, _Normal()
+    def _update(self, plan: TrackPlan, brief: Brief) -> TrackPlan:
+        knots, pads, normal = self.knots(plan), self.score.pads, Normal()
         points = pads.lowest(knots.joints, knots.rotations)
         jacobians = knots.jacobians(pads.segments, points + pads.radii[:, None] * (0, 0, 1))
         self._follow(normal, knots, plan, brief)
@@ -153,45 +153,52 @@ class TrackPlanner:
         if brief.placing is not None and brief.goals is not None and brief.placing.any():
             normal.add(self._bounds.placed(points, jacobians, brief.first, brief.goals, brief.placing))
 
-        lacking, thirds = self._lacking(knots, jacobians, plan, brief)
-        arms, edges = self._inset @ points[:-1] - knots.centre[:-1, None], np.empty((HORIZON, 6, len(pads.radii), 4))
+        return self._balanced(
+            normal, plan, brief, self._lacking(knots, jacobians, plan, brief), self._edges(knots, points)
+        )
+
+    def _edges(self, knots: Knots, points: Array) -> Array:
+        """(knots − 1, 6, edges) the wrench about the centre of mass along each edge of each pad's friction pyramid."""
+        arms, edges = self._inset @ points[:-1] - knots.centre[:-1, None], np.empty((HORIZON, 6, points.shape[1], 4))
         edges[:, :3], edges[:, 3:] = self._pyramid.T[:, None], (skew(arms) @ self._pyramid.T).swapaxes(1, 2)
-        edges, down = edges.reshape(HORIZON, 6, -1), brief.down[:-1].repeat(4, axis=1)
-        knot = brief.first + np.arange(HORIZON)
+        return edges.reshape(HORIZON, 6, -1)
+
+    def _balanced(self, normal: Normal, plan: TrackPlan, brief: Brief, needed: Rows, edges: Array) -> TrackPlan:
+        """Solve with the contacts, by a few steps of a primal-dual interior-point method."""
+        down, knot = brief.down[:-1].repeat(4, axis=1), brief.first + np.arange(HORIZON)
         possible = (knot >= LEAD) & (knot <= self.score.last)
         slack = self._slack * np.where(possible, brief.slack[:-1], _FREE_SLACK)[:, None] ** 2 * _HALVES
-        (pushes, prices), barrier, kept = plan.pushes.swapaxes(0, 1), self.gains.barrier, self.gains.kept
-        for _ in range(int(self.gains.passes)):
+        (pushes, prices), barrier = plan.pushes.swapaxes(0, 1), self.gains.barrier
+        for _ in range(_PASSES):
             slopes = down / (self.gains.force**-2 / _HALVES + prices / pushes)
             idle = slopes * (barrier / pushes + prices)
             compliance = (edges * slopes[:, None]) @ edges.swapaxes(1, 2) + slack[..., None] * np.eye(6)
             whiten = np.linalg.inv(np.linalg.cholesky(compliance))
-            rows = Rows(apply(whiten, lacking - apply(edges, idle)), tuple(whiten @ each for each in thirds), -1)
+            residuals = apply(whiten, needed.residuals - apply(edges, idle))
+            rows = Rows(residuals, tuple(whiten @ each for each in needed.jacobians), needed.shift)
             step, cost = normal.with_rows(rows).solve()
             around = np.vstack([step[:1], step])
-            left = rows.residuals + sum(apply(each, around[k : k + HORIZON]) for k, each in enumerate(rows.jacobians))
+            left = residuals + sum(apply(each, around[k : k + HORIZON]) for k, each in enumerate(rows.jacobians))
             multipliers = apply(whiten.swapaxes(1, 2), left)
             wanted = idle + slopes * (multipliers[:, None] @ edges)[:, 0]
             prices = np.where(
-                down, np.maximum(barrier / pushes - prices * (wanted / pushes - 1), kept * prices), barrier
+                down, np.maximum(barrier / pushes - prices * (wanted / pushes - 1), _KEPT * prices), barrier
             )
-            pushes = np.where(down, np.maximum(wanted, kept * pushes), 1.0)
-            prices = np.clip(prices, barrier / pushes / self.gains.spread, self.gains.spread * barrier / pushes)
-            pushes = np.maximum(pushes, self.gains.least)
-            if np.minimum(wanted, 0).sum(axis=1).min() > -self.gains.pulling:
+            pushes = np.where(down, np.maximum(wanted, _KEPT * pushes), 1.0)
+            prices, pushes = (
+                np.clip(prices, barrier / pushes / _SPREAD, _SPREAD * barrier / pushes),
+                np.maximum(pushes, _LEAST),
+            )
+            if np.minimum(wanted, 0).sum(axis=1).min() > -_PULLING:
                 break
-        forces = (pushes * down).reshape(HORIZON, -1, 4) @ self._pyramid
-        departures = plan.departures + step / max(np.abs(step).max() / _LONGEST, 1)
-        return Plan(
-            plan.first,
-            departures,
-            np.stack([pushes, prices], axis=1),
-            forces,
+        forces, missing = (
+            (pushes * down).reshape(HORIZON, -1, 4) @ self._pyramid,
             slack * multipliers * possible[:, None],
-            cost,
         )
+        departures = plan.departures + step / max(np.abs(step).max() / _LONGEST, 1)
+        return TrackPlan(plan.first, departures, np.stack([pushes, prices], axis=1), forces, missing, cost)
 
-    def _follow(self, normal: "_Normal", knots: Knots, plan: Plan, brief: Brief) -> None:
+    def _follow(self, normal: Normal, knots: Knots, plan: TrackPlan, brief: Brief) -> None:
         """Each segment should point as it does in the clip, and the pelvis be where it is."""
         own, care = self.rotations[brief.first : brief.first + HORIZON + 1], brief.care[:, None] ** 2
         pose = self._pose if brief.limp is None else self._pose * brief.limp**2
@@ -203,11 +210,11 @@ class TrackPlanner:
         normal.gradient[:, 3:] += care * (
             ((errors.swapaxes(1, 2) * pose[..., None, :]) @ self._carried) * knots.axes
         ).sum(1)
-        normal.blocks[0][:, _DIAGONAL[:3], _DIAGONAL[:3]] += care * place
+        normal.blocks[0][:, DIAGONAL[:3], DIAGONAL[:3]] += care * place
         normal.gradient[:, :3] += care * place * astray
         normal.cost += float(care[:, 0] @ ((np.square(errors).sum(axis=2) * pose).sum(axis=1) + astray**2 @ place))
 
-    def _smooth(self, normal: "_Normal", plan: Plan, brief: Brief) -> None:
+    def _smooth(self, normal: Normal, plan: TrackPlan, brief: Brief) -> None:
         departures, knot = plan.departures, brief.first + np.arange(HORIZON)
         ending = (knot >= min(brief.first + HORIZON, self.score.last + 1) - _ENDING)[:, None]
         steps = np.diff(departures, axis=0)
@@ -217,7 +224,7 @@ class TrackPlanner:
         normal.add_diagonal(bends, self._bends * _HALVES, (1, -2, 1), -1)
         normal.add_diagonal(bends + own, self._strains * _HALVES, (1, -2, 1), -1)
 
-    def _lacking(self, knots: Knots, jacobians: Array, plan: Plan, brief: Brief) -> tuple[Array, tuple[Array, ...]]:
+    def _lacking(self, knots: Knots, jacobians: Array, plan: TrackPlan, brief: Brief) -> Rows:
         """The wrench that the motion needs at each knot, and its Jacobians by that knot and its two neighbours."""
         momenta, before, after = knots.momenta(self.score.interval)
         rates = _HALVES / self.score.interval
@@ -227,48 +234,4 @@ class TrackPlanner:
         own *= rates[..., None]
         levers = (jacobians[:-1] - knots.centre_jacobians[:-1, None]).reshape(HORIZON, -1, DOFS)
         own[:, 3:] += skew(plan.forces).swapaxes(1, 2).reshape(HORIZON, 3, -1) @ levers
-        return lacking, (earlier * rates[..., None], own, after * rates[..., None])
-
-
-class _Normal:
-    """The normal equations. `blocks[k]` joins each knot to the one k later. The first knot is given, not solved for."""
-
-    def __init__(self) -> None:
-        self._strips = np.zeros((HORIZON + 2, DOFS, 4 * DOFS))  # with a knot before the first
-        self._gradient, self.cost = np.zeros((HORIZON + 2, DOFS)), 0.0
-        self._blocks = [self._strips[..., k * DOFS : (k + 1) * DOFS] for k in range(3)]
-        self.blocks, self.gradient = [block[1:] for block in self._blocks], self._gradient[1:]
-
-    def with_rows(self, rows: Rows) -> "_Normal":
-        twin = _Normal()
-        twin._strips[:], twin._gradient[:], twin.cost = self._strips, self._gradient, self.cost
-        twin.add(rows)
-        return twin
-
-    def add(self, rows: Rows) -> None:
-        count = len(rows.residuals)
-        for index, jacobian in enumerate(rows.jacobians):
-            at, turned = slice(first := 1 + rows.shift + index, first + count), jacobian.swapaxes(1, 2).copy()
-            self._gradient[at] += (turned @ rows.residuals[..., None])[..., 0]
-            for apart, other in enumerate(rows.jacobians[index:]):
-                self._blocks[apart][at] += turned @ other
-        self.cost += float(np.square(rows.residuals).sum())
-
-    def add_diagonal(self, residuals: Array, weights: Array, stencil: tuple[int, ...], shift: int) -> None:
-        """For residuals that are this `stencil` of each unknown alone. `weights` are on their squares."""
-        for index, factor in enumerate(stencil):
-            at = slice(first := 1 + shift + index, first + len(residuals))
-            self._gradient[at] += factor * weights * residuals
-            for apart, other in enumerate(stencil[index:]):
-                self._blocks[apart][at, _DIAGONAL, _DIAGONAL] += factor * other * weights
-        self.cost += float((weights * residuals**2).sum())
-
-    def solve(self) -> tuple[Array, float]:
-        """The step (knots, 37), and the cost that is expected after it."""
-        strips, gradient = self._strips[2:], self._gradient[2:].ravel()
-        knot, row, column = strips.strides
-        band = np.lib.stride_tricks.as_strided(strips, (HORIZON, DOFS, 3 * DOFS), (knot, row + column, column))
-        _, step, failed = dpbsv(band.reshape(-1, 3 * DOFS).T, -gradient, lower=1, overwrite_ab=1)
-        if failed or not np.isfinite(step).all():
-            return np.zeros((HORIZON + 1, DOFS)), np.inf
-        return np.vstack([np.zeros(DOFS), step.reshape(HORIZON, DOFS)]), self.cost + float(gradient @ step)
+        return Rows(lacking, (earlier * rates[..., None], own, after * rates[..., None]), -1)

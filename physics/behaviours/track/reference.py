@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import make_interp_spline
 
 from ...body.body import Body
 from ...body.joints import local_rotations
@@ -23,7 +23,7 @@ _HINGE = np.radians(148)
 
 
 @dataclass(frozen=True)
-class Score:
+class TrackReference:
     """Knot `LEAD` is the clip's start. It is carried on to either side, where nothing need be possible."""
 
     interval: float
@@ -45,7 +45,7 @@ def at_knots(body: Body, clip: Clip, start: float = 0.0) -> tuple[Array, Array]:
     width, margin = _SMOOTHING / clip.interval, math.ceil(4 * _SMOOTHING / clip.interval) + 1
     table = np.column_stack([clip.root, local_rotations(clip.rotations).reshape(len(clip.root), -1)])
     table = blur(np.pad(table, ((margin, margin), (0, 0)), "reflect", reflect_type="odd"), width)
-    table = CubicSpline(np.arange(len(table)) - margin, table)(times / clip.interval)
+    table = make_interp_spline(np.arange(len(table)) - margin, table)(times / clip.interval)
     local = split(table[:, 3:].reshape(-1, COUNT, 3, 3))[0]
     for hinges, bounds in ((SHIN, (0, _HINGE)), (FOREARM, (-_HINGE, 0))):
         angles = stable.arctan2(local[:, hinges, 0, 2], local[:, hinges, 0, 0])

@@ -1,6 +1,7 @@
 """From a clip to scores: its floor, its travel and its contacts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from ...maths import Array
 from ...motion.clips import Clip
 from ...world.ground import Ground
 from .bounds import heights_under
-from .contacts import Correction, Footing, edges_of
+from .contacts import Correction, Footwork, edges_of
 from .kinematics import SOLE_POINTS, Knots, Pads
-from .reference import HORIZON, LEAD, Score, at_knots, carried_on, knot_of
+from .reference import HORIZON, LEAD, TrackReference, at_knots, carried_on, knot_of
 
 _NEAR = 0.08  # m over the ground, under which a pad may come to rest on it
+_GENEROUS = 1.6  # a bias on the contacts
 _CHUNK = 15  # knots after which the ground's level is taken afresh
 _MOST_POSES = 600  # that a model is fitted around
 _USUAL, _STEPPED = 0.35, 0.05  # the quantile of the lower sole's height that is the floor; m over its lowest at most
@@ -29,7 +31,7 @@ class Sheet:
     model: Model
     root: Array
     local: Array
-    footing: Footing  # with the travel
+    footing: Footwork  # with the travel
     travel: Array  # (knots, 3) that its feet imply
     corrections: tuple[Correction, ...]
 
@@ -53,37 +55,36 @@ class Sheet:
     def time_at(self, knot: float) -> float:
         return self.footing.begins + (knot - LEAD) * self.footing.interval
 
-    @property
+    @cached_property
     def used(self) -> Array:
-        """The pads that ever come near the ground."""
-        return np.asarray(
-            (np.arange(len(self.footing.pads.radii)) < SOLE_POINTS)
-            | (self.footing.heights.min(axis=0) < _NEAR * self.footing.size)
-        )
+        """The pads that ever come near the ground, or might be taken to rest on it."""
+        footing = self.footing
+        near = (footing.heights.min(axis=0) < _NEAR * footing.size) | footing.down(_GENEROUS).any(axis=0)
+        return np.asarray(near | footing.down().any(axis=0) | (np.arange(len(near)) < SOLE_POINTS))
 
     def down(self, bias: float = 1.0, longer: int = 0) -> Array:
         down = self.footing.down(bias, longer, self.corrections)[:, self.used]
         return np.pad(down, ((LEAD, HORIZON + 2), (0, 0)), "edge")
 
-    def score(self, share: float = 1.0) -> Score:
+    def score(self, share: float = 1.0) -> TrackReference:
         """With a `share` of the travel."""
         root, local = carried_on(self.root + share * self.travel, self.local)
         last, pads = LEAD + len(self.root) - 1, self.footing.pads[self.used]
-        return Score(self.footing.interval, root, local, last, pads, self.down())
+        return TrackReference(self.footing.interval, root, local, last, pads, self.down())
 
 
-def _unplaced(body: Body, clip: Clip, start: float) -> tuple[Array, Array, Footing]:
+def _unplaced(body: Body, clip: Clip, start: float) -> tuple[Array, Array, Footwork]:
     (root, local), interval, pads = at_knots(body, clip, start), knot_of(body), Pads.of(body)
     knots = Knots(body, root, local)
     points = pads.lowest(knots.joints, knots.rotations)
     return (
         root,
         local,
-        Footing(body.size, interval, start % interval, pads, knots.centre, knots.rotations, points, points[..., 2]),
+        Footwork(body.size, interval, start % interval, pads, knots.centre, knots.rotations, points, points[..., 2]),
     )
 
 
-def _over(footing: Footing, surfaces: Ground) -> Footing:
+def _over(footing: Footwork, surfaces: Ground) -> Footwork:
     chunks = np.array_split(footing.points, 1 + len(footing.points) // _CHUNK)
     floors = np.concatenate([heights_under(surfaces, chunk, float(chunk[..., 2].min())) for chunk in chunks])
     return replace(footing, heights=footing.points[..., 2] - floors)

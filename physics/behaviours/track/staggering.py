@@ -11,7 +11,7 @@ from ...body.segments import COUNT, GRAVITY, THIGH
 from ...maths import Array
 from ...maths.curves import ease
 from .kinematics import SOLE_POINTS
-from .planner import Brief, Plan, TrackPlanner
+from .planner import Brief, TrackPlan, TrackPlanner
 from .reference import HORIZON
 
 # In knots.
@@ -67,11 +67,11 @@ class Stagger:
         offset = np.array([self.offset.real, self.offset.imag, 0])
         return replace(brief, down=down, offset=offset, placing=placing, goals=goals, anchoring=loose, limp=limp)
 
-    def after(self, planner: TrackPlanner, plan: Plan, plain: Brief) -> tuple["Stagger", Plan]:
+    def after(self, planner: TrackPlanner, plan: TrackPlan, plain: Brief) -> tuple["Stagger", TrackPlan]:
         """What to do from the start of the `plain` brief, and the plan for it."""
         knot, body = plain.first, planner.body
 
-        def planned(stagger: Stagger, times: int = 1) -> tuple[Stagger, Plan]:
+        def planned(stagger: Stagger, times: int = 1) -> tuple[Stagger, TrackPlan]:
             return stagger, planner.improve(plan, stagger.briefed(plain, planner), times)
 
         if self.hit is None:
@@ -103,7 +103,7 @@ class Stagger:
         begun: tuple[Swing, ...],
         free: int,
         knot: int,
-    ) -> tuple["Stagger", Plan]:
+    ) -> tuple["Stagger", TrackPlan]:
         """The cheapest of no further step, and one to three with either foot first."""
         gains, found = planner.gains, list[_Choice]()
         swing, gap = round(gains.swing), round(gains.gap)
@@ -115,7 +115,9 @@ class Stagger:
                 found.append((plan.cost + gains.step_price * count, len(found), state, plan))
         return min(found)[2:]
 
-    def _tidied(self, planner: TrackPlanner, planned: "Planning", astray: Array, knot: int) -> tuple["Stagger", Plan]:
+    def _tidied(
+        self, planner: TrackPlanner, planned: "Planning", astray: Array, knot: int
+    ) -> tuple["Stagger", TrackPlan]:
         """With a calm step, if a foot's corners (2, 4, 2) are too far from where they should be."""
         size, places, found = planner.body.size, astray.mean(axis=1), list[_Choice]()
         home = np.zeros(2) if self.returns else places[int(np.linalg.norm(places, axis=1).argmax())]
@@ -139,8 +141,8 @@ class Stagger:
         return planned(replace(self, offset=self.offset * kept) if stepping else replace(self, decided=knot), 1)
 
 
-_Choice = tuple[float, int, Stagger, Plan]  # its cost, and its place among equals
-Planning = Callable[[Stagger, int], tuple[Stagger, Plan]]  # with so many updates
+_Choice = tuple[float, int, Stagger, TrackPlan]  # its cost, and its place among equals
+Planning = Callable[[Stagger, int], tuple[Stagger, TrackPlan]]  # with so many updates
 
 
 def _has_room(planner: TrackPlanner, swing: Swing) -> bool:

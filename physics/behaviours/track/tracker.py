@@ -24,8 +24,8 @@ from ...world.ground import Ground
 from .following import Cues, joint_rates
 from .gains import TrackGains
 from .kinematics import SOLE_POINTS
-from .planner import Brief, Plan, Start, TrackPlanner
-from .reference import HORIZON, LEAD, Score
+from .planner import Brief, Start, TrackPlan, TrackPlanner
+from .reference import HORIZON, LEAD, TrackReference
 from .staggering import Stagger
 
 TICKS, EVERY = 4, 2  # ticks in a knot, and knots between plans
@@ -43,7 +43,7 @@ _UNBOUND = 1e3  # times the slack, before the take begins
 class Tactic:
     """How a clip is gone about. A rehearsal varies it."""
 
-    score: Score
+    score: TrackReference
     gains: TrackGains
     help: Array  # (knots,) m/s² of the wrench that Assist may give, as a tolerance; 0 is none
     until: float = math.inf  # the knot from which the gains are the usual ones again
@@ -58,7 +58,7 @@ class Tracker(Behaviour):
         """It starts at the knot `first`. After a hit it steps back to the clip's own place, if it `returns`."""
         self._model, self._body = replace(model, torque_limits=running_limits(model.body)), model.body
         self._surfaces, self._friction, self._walking, self.first = surfaces, friction, walking, first
-        self.plan, self.stagger = Plan.blank(first - LEAD, len(tactic.score.pads.radii)), Stagger(returns)
+        self.plan, self.stagger = TrackPlan.blank(first - LEAD, len(tactic.score.pads.radii)), Stagger(returns)
         self._holds, self.tactic = np.zeros((2, 6)), tactic
         self._planner = TrackPlanner(self._body, tactic.score, surfaces, friction, tactic.gains)
         self.adopt(tactic)
@@ -108,6 +108,10 @@ class Tracker(Behaviour):
         knot = self.first + senses.count // TICKS
         sunk = self.tactic.score.root.item(knot, 2) - now.positions.item(JOINTS.start, 2) > _SUNK * self._body.leg
         return sunk or now.rotations[CHEST, :, 2].dot(self._planner.rotations[knot, CHEST, :, 2]) < _TIPPED
+
+    def error(self, now: Snapshot, knot: int) -> float:
+        """About the mean rad between the segments and the clip's."""
+        return float(np.linalg.norm(now.rotations[..., 2] - self._planner.rotations[knot, ..., 2], axis=1).mean())
 
     def command(self, now: Snapshot, senses: Senses) -> Torques:
         knot, tick = self.first + senses.count // TICKS, senses.count % (EVERY * TICKS)
