@@ -116,13 +116,13 @@ def tracked(name: str, assist: float | str = 0.0, rehearse: bool = True) -> Figu
     )
     cost, take = (time.process_time() - start) / (len(frames) / source.rate), _recorded(character, frames, unit)
     own, theirs, floor = take.directions(), source.directions(), result.report["floor"] * unit
-    gaps = take.hips - source.hips
+    astray = np.linalg.norm(take.hips - source.hips, axis=1).max()
     if any("on the spot" in warning for warning in result.warnings):  # it may travel as its feet imply
-        gaps[:, :2] = result.report["hips_error"] / np.sqrt(2)
+        astray = result.report["hips_error"]
     side, (reach, wanted) = int(_reaches(source).max(axis=1).argmax()), (_reaches(take), _reaches(source))
     arrivals = [int((each[side] > 0.9 * each[side].max()).argmax()) for each in (reach, wanted)]
     return {
-        "complete": not result.fell and np.linalg.norm(gaps, axis=1).max() <= ASTRAY,
+        "complete": not result.fell and astray <= ASTRAY,
         "fell": result.fell,
         "error": np.mean([measures.angle(own[limb], theirs[limb]).mean() for limb in LIMBS if limb in own]),
         "slide": _slide(take, floor) - _slide(source, floor),

@@ -126,9 +126,8 @@ def read(
     with nullcontext(False) if acted else splined(stage) as blocked:
         skeleton, skin, samples = yield from read_rig(stage, frames, not acted)
     origin = samples.objects[0, :3, 3]
-    measured, found, warnings = yield from aside(
-        remembered, _sized_up, skeleton, skin, chosen, unit_length, stature, origin, acted
-    )
+    size_up = _sized_up if acted else partial(remembered, _sized_up)  # a clip is too large to keep
+    measured, found, warnings = yield from aside(size_up, skeleton, skin, chosen, unit_length, stature, origin, acted)
     return Reading(skeleton, samples, measured, frames, found, (*warnings, *[BLOCKED] * blocked), *keying)
 
 

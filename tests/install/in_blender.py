@@ -62,8 +62,8 @@ def jump():
 
 
 def animation():
-    bpy.ops.surefoot.add_mannequin()
-    assert bpy.ops.surefoot.track(frames=(1, 30)) == DONE and not bpy.context.object.surefoot.fell
+    rig = new_mannequin()
+    assert bpy.ops.surefoot.track(frames=(1, 30)) == DONE and not rig.surefoot.fell
 
 
 def snowboard():

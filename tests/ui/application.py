@@ -17,7 +17,7 @@ mount -t proc proc "$system/proc" && mount --rbind /dev "$system/dev" && exec ch
 """
 
 
-def _require(tools):
+def require(tools):
     if missing := [package for tool, package in tools.items() if not shutil.which(tool)]:
         if os.geteuid() or not shutil.which("apt-get"):
             raise SystemExit(f"The window test needs these packages: {' '.join(missing)}. Install them.")
@@ -27,7 +27,6 @@ def _require(tools):
 
 def command(folder, display):
     """What starts Blender with a profile of its own in the folder, which it can read and write."""
-    _require(TOOLS)
     settings = {"HOME": folder, "BLENDER_USER_RESOURCES": folder / "profile", "DISPLAY": display, "PATH": os.defpath}
     (folder / "profile").mkdir(exist_ok=True)
     clean = ["env", "-i", "LIBGL_ALWAYS_SOFTWARE=1", *(f"{name}={value}" for name, value in settings.items())]
@@ -36,7 +35,7 @@ def command(folder, display):
     if os.geteuid():
         raise SystemExit("Set SUREFOOT_BLENDER to a Blender 4.2 or later, or run as root to set up Debian's.")
     if not (SYSTEM / "usr/bin/blender").exists():
-        _require({"mmdebstrap": "mmdebstrap"})
+        require({"mmdebstrap": "mmdebstrap"})
         SYSTEM.parent.mkdir(exist_ok=True)
         subprocess.run(["mmdebstrap", "--variant=apt", f"--include={PACKAGES}", "trixie", SYSTEM], check=True)
     return ["unshare", "-m", "sh", "-c", ENTER, "sh", str(SYSTEM.resolve()), str(folder), *clean, "blender"]

@@ -41,7 +41,7 @@ def busy():
 
 
 def outcome():
-    take = module("retarget.provenance").current_bake(rig())
+    take = module("retarget.blender.provenance").current_bake(rig())
     return take and module("takes.record").read(rig(), take).outcome._asdict()
 
 
@@ -61,7 +61,9 @@ def look_at(place, distance):
 
 def show_alone(name):
     """Blender has no call to open a panel, so it is registered again as one that starts open."""
-    panel = getattr(bpy.types, name)
+    panel = next(
+        each for own in ("panels.study", "panels.track") for each in module(own).CLASSES if each.__name__ == name
+    )
     for each in [getattr(bpy.types, other) for other in dir(bpy.types) if other.startswith("SUREFOOT_PT_")]:
         if getattr(each, "bl_parent_id", "") == panel.bl_parent_id:
             bpy.utils.unregister_class(each)

@@ -174,10 +174,13 @@ def animation(window):
     assert "Followed the clip" in bake(window)["headline"]
     hips(window, 60)
     window.picture("12_animation")
-    window.ask("show_alone('SUREFOOT_PT_contacts')")
+
+
+def contacts(window):
+    window.ask("setattr(rig().surefoot, 'scenario', 'ANIMATION'), show_alone('SUREFOOT_PT_contacts')")
     press(window, "surefoot.find_contacts")
     assert window.ask("len(rig().surefoot_track.contacts)") > 4
-    window.picture("12_contacts")
+    window.picture("16_contacts")
 
 
 def several(window):
@@ -242,7 +245,7 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, opened(archive, Path(folder), options.out) as window:
         print("Blender", window.ask("bpy.app.version_string"))
-        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps, study, animation):
+        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps, animation, study, contacts):
             started = time.monotonic()
             try:
                 part(window)

@@ -100,6 +100,7 @@ def _end(process):
 @contextmanager
 def opened(archive, folder, pictures):
     """A window with the zip installed in a new profile in the folder."""
+    application.require(application.TOOLS)
     with ExitStack() as stack:
         reader, writer = os.pipe()
         command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-nolisten", "tcp"]
