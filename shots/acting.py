@@ -91,8 +91,10 @@ def read_scene(
             drafts.enter_context(holding())
             drafts.callback(bpy.data.actions.remove, action)
     if action is None or not actions.count_bone_curves(owner, actions.curves_of(owner, action)):
-        lack = f"The action '{action.name}' animates no bone of" if clip else "No animation plays on the bones of"
-        raise CycleError(f"{lack} '{owner.name}'. Pick a Clip, or pick its armature under Surefoot > Source.")
+        raise CycleError(
+            f"No animation plays on the bones of '{owner.name}'" + (f" in '{action.name}'" if clip else "") + ". "
+            "Pick a Clip, or pick its armature under Surefoot > Source."
+        )
     start, times = _frames_of(owner, action, source_fps)
     start = start if owner == rig else first_frame()
     first, last = _range(frames, start, start + len(times) - 1)

@@ -50,7 +50,7 @@ def _tidied(down: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Footwork:
+class PadMotion:
     """A clip's pads over the ground."""
 
     size: float

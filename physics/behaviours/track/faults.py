@@ -6,7 +6,7 @@ import numpy as np
 
 from ...body.segments import GRAVITY
 from ...maths import Array, stable
-from .contacts import Footwork, runs_of
+from .contacts import PadMotion, runs_of
 
 # For the standard body.
 _BEFORE, _AFTER = 30, 4  # knots around the trouble, in which its cause is looked for
@@ -23,7 +23,7 @@ class Fault(NamedTuple):
     why: str  # it follows "frames 31 to 44"
 
 
-def find_fault(footing: Footwork, down: Array, points: Array, row: int) -> Fault:
+def find_fault(footing: PadMotion, down: Array, points: Array, row: int) -> Fault:
     """The likeliest cause of trouble at a `row`. `down` is for the pads at these `points`."""
     row = min(row, len(down) - 1)
     first, last, size = max(row - _BEFORE, 0), min(row + _AFTER, len(down) - 1), footing.size

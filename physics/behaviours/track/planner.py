@@ -105,10 +105,10 @@ class TrackPlanner:
         tolerances = np.full(COUNT, gains.trunk)
         tolerances[list(UPPER_ARM + FOREARM)], tolerances[list(THIGH + SHIN)] = gains.arms, gains.legs
         tolerances[list(FOOT)] = gains.feet
-        self._pose, self._carried = tolerances**-2, ANCESTRY[:, OWNERS]
-        self._place = (np.array([gains.drift, gains.drift, gains.height]) * size) ** -2
+        self._pose, self._carried = 1 / tolerances**2, ANCESTRY[:, OWNERS]
+        self._place = 1 / (np.array([gains.drift, gains.drift, gains.height]) * size) ** 2
         self._rates, self._bends, self._strains = (
-            np.repeat([linear, angular], [3, DOFS - 3]) ** -2.0
+            1 / np.repeat([linear, angular], [3, DOFS - 3]) ** 2
             for linear, angular in (
                 (gains.moving * size**0.5 * interval, gains.turning / size**0.5 * interval),
                 (gains.lurching * interval**2, gains.swerving / size * interval**2),

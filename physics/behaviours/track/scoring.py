@@ -11,7 +11,7 @@ from ...maths import Array
 from ...motion.clips import Clip
 from ...world.ground import Ground
 from .bounds import heights_under
-from .contacts import Correction, Footwork, edges_of
+from .contacts import Correction, PadMotion, edges_of
 from .kinematics import SOLE_POINTS, Knots, Pads
 from .reference import HORIZON, LEAD, TrackReference, at_knots, carried_on, knot_of
 
@@ -31,7 +31,7 @@ class Sheet:
     model: Model
     root: Array
     local: Array
-    footing: Footwork  # with the travel
+    footing: PadMotion  # with the travel
     travel: Array  # (knots, 3) that its feet imply
     corrections: tuple[Correction, ...]
 
@@ -73,18 +73,18 @@ class Sheet:
         return TrackReference(self.footing.interval, root, local, last, pads, self.down())
 
 
-def _unplaced(body: Body, clip: Clip, start: float) -> tuple[Array, Array, Footwork]:
+def _unplaced(body: Body, clip: Clip, start: float) -> tuple[Array, Array, PadMotion]:
     (root, local), interval, pads = at_knots(body, clip, start), knot_of(body), Pads.of(body)
     knots = Knots(body, root, local)
     points = pads.lowest(knots.joints, knots.rotations)
     return (
         root,
         local,
-        Footwork(body.size, interval, start % interval, pads, knots.centre, knots.rotations, points, points[..., 2]),
+        PadMotion(body.size, interval, start % interval, pads, knots.centre, knots.rotations, points, points[..., 2]),
     )
 
 
-def _over(footing: Footwork, surfaces: Ground) -> Footwork:
+def _over(footing: PadMotion, surfaces: Ground) -> PadMotion:
     chunks = np.array_split(footing.points, 1 + len(footing.points) // _CHUNK)
     floors = np.concatenate([heights_under(surfaces, chunk, float(chunk[..., 2].min())) for chunk in chunks])
     return replace(footing, heights=footing.points[..., 2] - floors)
