@@ -1,7 +1,7 @@
 """A clip as a shot meets it: on the rig's body, on the scene's frames, and over a floor."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,7 +26,6 @@ from ..retarget.blender.clock import action_fps, first_frame, scene_fps, stretch
 from ..retarget.blender.flattening import SAME_FRAME, flattened, played_range, scene_frame
 from ..retarget.blender.provenance import Origin, walk_of
 from ..retarget.blender.stage import staged
-from ..retarget.measure.measure import Measured
 from ..retarget.measure.reading import read, uncover
 from ..retarget.measure.walks import Acting, leaned
 from ..runtime.background import aside, holding
@@ -163,18 +162,18 @@ def _borrowed(
     return replace(character, acting=Acting(theirs, times)), Clip(clip.interval, root, rotations)
 
 
-def floor_of(character: RiggedCharacter, clip: Clip) -> Steps[float]:
+def floor_of(scene: StagedClip, part: Clip) -> Steps[float]:
     """The height of the level floor: where the clip's feet stand, or else at the origin of the object or the world."""
+    character, clip = scene.character, scene.clip
     measured, leg = character.measured, character.body.leg
     if not measured.acted:
         return character.placement.position[2]
-    level, stood_on = yield from aside(own_floor, character.body, clip)
-    usual = min(_origins(measured, character.standing.objects), key=lambda each: abs(each - level))
+    level, stood_on = yield from aside(own_floor, character.body, part)
+    usual = min(character.standing.objects.item(0, 2, 3) * measured.scale, 0.0, key=lambda each: abs(each - level))
     drawn = len(measured.feet[0].points) > 1  # a sole that is only guessed at may be at any height
-    if abs(usual - level) < leg * (_NEAR_FLOOR if drawn and not stood_on else _ON_FLOOR * drawn):
-        return usual
-    return level if stood_on or abs(usual - level) < _NEAR_FLOOR * leg else usual
-
-
-def _origins(measured: Measured, objects: Array) -> Iterator[float]:
-    yield from (objects.item(0, 2, 3) * measured.scale, 0.0)
+    if drawn and abs(usual - level) < leg * (_ON_FLOOR if stood_on else _NEAR_FLOOR):
+        return float(usual)
+    joined = _lowest(character.body, clip.root[[scene.first]], clip.rotations[[scene.first]]).item()
+    if scene.first and abs(joined - level) < _ON_FLOOR * leg:  # a recording's floor wavers, and the take must join it
+        return float(joined)
+    return float(level if stood_on or abs(usual - level) < _NEAR_FLOOR * leg else usual)

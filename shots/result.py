@@ -15,7 +15,7 @@ from ..physics.simulation.character import Conditions
 from ..retarget.bake.bake import Fitted, put_on
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import bake_prop
-from ..retarget.blender.clock import first_frame, frame_at, from_frame, scene_fps
+from ..retarget.blender.clock import first_frame, frame_at, from_frame, scene_fps, stretch
 from ..retarget.blender.keys import draft
 from ..runtime.background import Arguments, steps_aside
 from ..runtime.progress import Steps
@@ -95,9 +95,9 @@ def finish(
     baked, scale = put_on(fitted), character.measured.scale
     timed = [f"Frame {frame_at(time)}: {text}" for time, text in take.events]
     told = [*character.warnings, *warnings, *take.warnings, *timed, *baked.warnings]
-    moved = {}
+    moved, lead = {}, max(first_frame() - round(fitted.frames.item(0) / stretch()), 0)
     for key, prop in (props or {}).items():
-        moved[prop.name], said = bake_prop(prop, rig, take.props[key], take.interval, scale)
+        moved[prop.name], said = bake_prop(prop, rig, take.props[key], take.interval, scale, lead)
         told += said
         if prop in shared:
             told.append(f"The take of '{shared[prop].name}' moves '{prop.name}' too. It now follows this one.")

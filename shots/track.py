@@ -111,6 +111,7 @@ def track_steps(
             ground=terrain,
             surfaces=surfaces,
             corrections=_corrections(marked, scene.start + begin, part),
+            hands_back=hand_back != "NONE" and most > seconds,
             returns=hand_back == "RETURN",
             rehearse=rehearse,
             helped=helped,
@@ -167,7 +168,7 @@ def _read_grounds(
 ) -> Steps[tuple[float, Ground, Ground, list[str]]]:
     """The floor's height, the ground, that with the `still` colliders, and any warnings."""
     character, body = scene.character, scene.character.body
-    floor = yield from floor_of(character, part)
+    floor = yield from floor_of(scene, part)
     terrain, warnings = yield from read_ground(character, ground)
     surfaces = (yield from read_ground(character, ground, still, floor))[0] if still else terrain
     rows = slice(scene.first, scene.last + 1)
@@ -268,7 +269,7 @@ def _too_short(scene: StagedClip, stretch: Passage, body: Body, request: TrackRe
     """The warning, for which the shot is simulated further."""
     last, begins, (part, _) = scene.last - scene.first, scene.start + scene.first, scene.part()
     gap, angle = np.linalg.norm((stretch.gaps - stretch.travel)[last]), math.degrees(stretch.angles[last].mean())
-    said = f"On frame {begins + last} the body is still {gap:.2f} m and {angle:.0f}° from the clip"
+    said = f"On frame {begins + last} the body has not settled: it is {gap:.2f} m and {angle:.0f}° from the clip"
     said += ", so the take cuts back to it."
     longer = replace(request, seconds=min(request.seconds + _LATER, request.after_fall))
     tracked = yield from mapped(simulate(scene.character, simulate_track(body, part, longer)), lambda _: 1.0)

@@ -61,10 +61,18 @@ class Passage:
         first, least = max(last - int(LONGEST_BLEND / interval + 1e-6), 0), max(round(_SHORTEST_BLEND / interval), 1)
         for offset in (self.travel[last], gaps[last] * (1, 1, 0))[: 1 + moved]:
             sizes = np.linalg.norm(gaps - offset - (self.travel[: last + 1] - self.travel[last]), axis=1)
-            far = np.flatnonzero((sizes > NEAR) | (angles > ALIGNED))
-            if (start := max(first, int(far.max(initial=-1)) + 1)) <= last - least:
-                return HandBack(start, offset, float(sizes[start:].max()), float(angles[start:].max()))
+            for start in range(first, last - least + 1):
+                # It must be near as the blend begins, and the blend must never move it further than that.
+                shares = np.append(1.0, _blended(start, last + 1)[start + 1 :])
+                gap, angle = (float((shares * each[start:]).max()) for each in (sizes, angles))
+                if gap <= NEAR and angle <= ALIGNED:
+                    return HandBack(start, offset, gap, angle)
         return None
+
+
+def _blended(start: int, count: int) -> Array:
+    """The clip's share of each frame."""
+    return ease((np.arange(count) - start) / (count - 1 - start))
 
 
 def cuts_in(clip: Clip, leg: float) -> Array:
@@ -86,7 +94,7 @@ def spliced(
     root, rotations = whole.root[:end].copy(), whole.rotations[:end].copy()
     shares = np.zeros(count)  # of the clip
     if back:
-        shares = ease((np.arange(count) - back.start) / (count - 1 - back.start))
+        shares = _blended(back.start, count)
     root[first + count :] += back.offset if back else stretch.travel[count - 1]
     aim = root[rows] + stretch.travel[:count] + (back.offset - stretch.travel[count - 1] if back else 0)
     own = stretch.own.rotations[:count]

@@ -20,7 +20,6 @@ from ..world.options import SimulationOptions
 
 _SPACING, _KEPT = 6 * EVERY * TICKS, 5  # ticks between checkpoints, and how many are kept
 _ASTRAY = 0.27  # m from the clip's hips, for the standard body
-_CARE = (2.0, 8.0)  # the weight of the clip's first pose: at its start, and where the take must join it
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class TrackRequest(Conditions):
     ground: Ground = Floor()
     surfaces: Ground | None = None  # with whatever else may be stood or sat on; None is the ground
     corrections: tuple[Correction, ...] = ()
+    hands_back: bool = False  # to the clip, as it ends
     returns: bool = False  # after a hit, to the clip's own place
     rehearse: bool = True
     helped: bool = False  # where nothing else gets it through
@@ -44,10 +44,11 @@ class Setback(NamedTuple):
 class Performance:
     def __init__(self, sheet: Sheet, request: TrackRequest, tactic: Tactic) -> None:
         self.first, surfaces = sheet.knot_at(request.time), request.surfaces or request.ground
+        home = sheet.knot_at(request.time + request.seconds) if request.hands_back else None
         self.tracker = Tracker(
-            sheet.model, tactic, surfaces, request.friction, request.gains, self.first, request.returns
+            sheet.model, tactic, surfaces, request.friction, request.gains, (self.first, home), request.returns
         )
-        start, tick = self.tracker.place(_CARE[request.time > 0]), tactic.score.interval / TICKS
+        start, tick = self.tracker.place(request.time > 0), tactic.score.interval / TICKS
         options = SimulationOptions(tick, raised_plates=isinstance(request.ground, Floor))
         self.world = World(request.ground, request.friction, options)
         sequence = Sequence([self.tracker], Fall(sheet.model))

@@ -12,7 +12,7 @@ from ...physics.maths import Array
 from ...physics.maths.transforms import compose, invert, split
 from ..blender import actions
 from ..blender.actions import Curves
-from ..blender.clock import key_frames, scene_fps
+from ..blender.clock import first_frame, key_frames, scene_fps, starting_at
 from ..blender.keys import write_action
 from ..blender.lending import give_back, lend
 from ..blender.objects import viewed
@@ -24,8 +24,11 @@ ANIMATED = ("rigid_body.kinematic", 0)
 CUT, STILL = 5, 0.005  # times the travel of the ticks on either side; m in a tick that count as none
 
 
-def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float) -> tuple[Any, list[str]]:
-    """`poses` (n, 7) are a take's, and `scale` is its metres in a scene unit. Returns the action and any warnings."""
+def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float, lead: int = 0) -> tuple[Any, list[str]]:
+    """`poses` (n, 7) are a take's, and `scale` is its metres in a scene unit. Returns the action and any warnings.
+
+    On the `lead` frames before the take, it keeps its own motion.
+    """
     give_back(prop)
     fps = scene_fps()
     own, times, moments = active_action(prop), np.arange(len(poses)) * interval, frame_times(len(poses), interval, fps)
@@ -43,12 +46,13 @@ def bake_prop(prop: Any, rig: Any, poses: Array, interval: float, scale: float) 
         warnings.append(f"The bake of '{prop.name}' switches its constraints off, so that its keys play.")
     with viewed(prop) as view:
         size = split(np.array(view.at(0).matrix_world))[1]
-    parents = _parent_frames(prop, len(moments))
-    bases = invert(parents) @ compose(turns * size, places)
+        before = np.array([np.array(view.at(frame).matrix_world) for frame in range(-lead, 0)]).reshape(-1, 4, 4)
+    with starting_at(first_frame() - lead):
+        parents, frames = _parent_frames(prop, lead + len(moments)), key_frames(lead + len(moments))
+    bases = invert(parents) @ np.concatenate([before, compose(turns * size, places)])
     curves: Curves = object_curves(prop, invert(np.array(prop.matrix_basis)) @ bases)
     curves |= {address: np.array([value]) for address, value in switches.items()}
 
-    frames = key_frames(len(moments))
     kept = [each for each in actions.curves_of(prop, own) if not each.data_path.startswith("delta_")] if own else []
     action = write_action(f"{prop.name} Surefoot", prop, frames, curves, kept)
     remember(action, Provenance(Origin(own), rig=rig))

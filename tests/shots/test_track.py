@@ -226,3 +226,30 @@ def test_every_scenario_takes_a_start_frame_and_limbs(rig, shot):
 def test_real_clips_complete(name):
     figures = tracking.tracked(name)
     assert figures["complete"] and figures["error"] < 6
+
+
+def test_a_ball_keeps_its_own_motion_before_the_range(rig):
+    ball = sets.ball(0.15, {1: (0, -9, 1.3), 41: (0, -0.6, 1.3)})
+    api.track(rig, frames=(30, 50), colliders=[api.Collider(ball, mass=2)], hand_back="NONE")
+    bpy.context.scene.frame_set(21)
+    assert ball.location.y == pytest.approx(-4.8, abs=1e-3)
+
+
+@pytest.mark.parametrize("change", ["centimetres", "parent", "stretched"])
+def test_it_is_the_same_take_however_the_scene_is_set_up(rig, change):
+    plain = api.track(rig, frames=(10, 40))
+    api.delete_take(rig, take=plain.action)
+    scene, frames = bpy.context.scene, (10, 40)
+    if change == "centimetres":
+        rig.scale = (100,) * 3
+    elif change == "parent":
+        rig.parent = sets.link("Holder", location=(5, 5, 0))
+        rig.parent.rotation_euler.z = 2
+    else:
+        scene.render.frame_map_new, scene.render.fps, frames = 200, 48, (20, 80)
+    bpy.context.view_layer.update()
+    source = shown(rig, 100)
+    result = api.track(rig, frames=frames)
+    gaps = np.linalg.norm(shown(rig, 100) - source, axis=2).max(axis=1) * result.report["metres_per_unit"]
+    assert result.report["clip_error"] == pytest.approx(plain.report["clip_error"], abs=0.2)
+    assert gaps[2 : frames[0] - 1].max() < 1e-4 and gaps[frames[1] :].max() < 1e-4 and gaps.max() < 0.03

@@ -54,6 +54,7 @@ class Brief:
     pull: Array = field(default_factory=lambda: np.zeros((HORIZON + 1, 3)))  # m/s² that are expected from outside
     offset: Array = field(default_factory=lambda: np.zeros(3))  # by which the clip is moved
     anchoring: float = 1.0  # a factor on the weight of the pelvis's place over the ground
+    homing: Array | float = 1.0  # (knots, 1) factors on that of the pelvis's place, its height included
     limp: Array | None = None  # (knots, 14) factors on the weight of each segment's pose
     placing: Array | None = None  # (knots, 2) 1/m: the weight of having each foot at its goal
     goals: Array | None = None  # (knots, 2) from where the clip has it
@@ -205,14 +206,17 @@ class TrackPlanner:
         shared = (self._carried.T * pose[..., None, :]) @ self._carried
         turns = knots.rotations @ own.swapaxes(-1, -2)
         errors = vee(turns) / np.sqrt(np.maximum(np.einsum("...ii->...", turns) + 1, 0.1) / 4)[..., None]
-        astray, place = plan.departures[:, :3] - brief.offset, self._place * (brief.anchoring**2, brief.anchoring**2, 1)
+        astray = plan.departures[:, :3] - brief.offset
+        place = self._place * np.square(brief.homing * np.array([brief.anchoring, brief.anchoring, 1]))
         normal.blocks[0][:, 3:, 3:] += (knots.axes.swapaxes(1, 2) @ knots.axes) * shared * care[..., None]
         normal.gradient[:, 3:] += care * (
             ((errors.swapaxes(1, 2) * pose[..., None, :]) @ self._carried) * knots.axes
         ).sum(1)
         normal.blocks[0][:, DIAGONAL[:3], DIAGONAL[:3]] += care * place
         normal.gradient[:, :3] += care * place * astray
-        normal.cost += float(care[:, 0] @ ((np.square(errors).sum(axis=2) * pose).sum(axis=1) + astray**2 @ place))
+        normal.cost += float(
+            care[:, 0] @ ((np.square(errors).sum(axis=2) * pose).sum(axis=1) + (astray**2 * place).sum(axis=1))
+        )
 
     def _smooth(self, normal: Normal, plan: TrackPlan, brief: Brief) -> None:
         departures, knot = plan.departures, brief.first + np.arange(HORIZON)

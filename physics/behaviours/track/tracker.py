@@ -17,6 +17,7 @@ from ...control.gains import Gains
 from ...control.tasks import JacobianTask, PointTask, Support, Task
 from ...control.whole_body import WholeBody
 from ...maths import Array
+from ...maths.curves import ease
 from ...maths.rotations import apply, cross, logarithms
 from ...simulation.behaviour import Behaviour, Playhead, Senses, Torques
 from ...world.bullet import State
@@ -36,6 +37,9 @@ _FELT = 3  # knots over which the rest of a push is expected
 _LIGHTEST = 0.02  # of the weight, that any support may carry
 _NOTHING = Start(np.zeros(DOFS), np.zeros(DOFS), np.zeros(6))
 _WEAK, _LIMPEST = 0.2, 0.05  # of the strength, from which a limb follows; the least weight of its pose
+_HOMING, _NEARING = 5.0, 10  # times more weight on the pelvis's place, within so many knots of a hand-back
+_JOINING = (2.0, 30.0)  # and on the first pose: at the start of a clip, and within one
+_FLOATING = 0.004  # m
 _UNBOUND = 1e3  # times the slack, before the take begins
 
 
@@ -53,9 +57,20 @@ class Tracker(Behaviour):
     """Model-predictive control: `TrackPlanner` says what the body can do, and the whole-body solver does it."""
 
     def __init__(
-        self, model: Model, tactic: Tactic, surfaces: Ground, friction: float, walking: Gains, first: int, returns: bool
+        self,
+        model: Model,
+        tactic: Tactic,
+        surfaces: Ground,
+        friction: float,
+        walking: Gains,
+        knots: tuple[int, int | None],
+        returns: bool,
     ) -> None:
-        """It starts at the knot `first`. After a hit it steps back to the clip's own place, if it `returns`."""
+        """It starts at the first of the `knots`, and at the second, if any, it hands back.
+
+        After a hit it steps back to the clip's own place, if it `returns`.
+        """
+        first, self._home = knots
         self._model, self._body = replace(model, torque_limits=running_limits(model.body)), model.body
         self._surfaces, self._friction, self._walking, self.first = surfaces, friction, walking, first
         self.plan, self.stagger = TrackPlan.blank(first - LEAD, len(tactic.score.pads.radii)), Stagger(returns)
@@ -80,15 +95,17 @@ class Tracker(Behaviour):
     def playhead(self) -> Playhead:
         return Playhead(self._holds, 0.0)
 
-    def place(self, care: float) -> State:
-        """The nearest state to the clip's from which it can be followed. `care` is a factor on how near."""
-        brief, interval = self._brief(self.first - LEAD, _NOTHING), self.tactic.score.interval
-        rows = np.arange(HORIZON + 1) - LEAD
+    def place(self, joins: bool) -> State:
+        """The nearest state to the clip's from which it can be followed. One that `joins` the clip is nearer still."""
+        brief, score = self._brief(self.first - LEAD, _NOTHING), self.tactic.score
+        rows, interval, knots = np.arange(HORIZON + 1) - LEAD, score.interval, self._planner.knots(self.plan)
+        points = score.pads.lowest(knots.joints, knots.rotations)
+        floating = (points[..., 2] - self._planner.floors(points) > _FLOATING * self._body.size) & (rows <= 1)[:, None]
         brief = replace(
             brief,
-            down=brief.down & (rows >= -1)[:, None],
-            slack=np.where(rows < 0, _UNBOUND, brief.slack),
-            care=np.where(rows <= 1, care, brief.care),
+            down=brief.down & (rows >= -1)[:, None] & ~(floating & joins),  # those settle after the first frame
+            slack=np.where(rows < 2 * joins, _UNBOUND, brief.slack),
+            care=np.where(rows <= 1, _JOINING[joins], brief.care),
         )
         self.plan = self._planner.improve(self.plan, brief, _OPENING)
         knots = self._planner.knots(self.plan)
@@ -157,7 +174,8 @@ class Tracker(Behaviour):
         score, rows = self.tactic.score, slice(first, first + HORIZON + 1)
         within = np.arange(rows.start, rows.stop) <= score.last + 1
         slack = np.maximum(self.tactic.help[rows] / self.tactic.gains.slack, 1)
-        return Brief(first, start, score.down[rows] & within[:, None], slack, 1.0 * within)
+        homing = 1 + _HOMING * ease(2 - np.abs(np.arange(rows.start, rows.stop) - (self._home or -np.inf)) / _NEARING)
+        return Brief(first, start, score.down[rows] & within[:, None], slack, 1.0 * within, homing=homing[:, None])
 
     def _replan(self, now: Snapshot, knot: int, limbs: Array | float) -> None:
         if knot >= self.tactic.until:
