@@ -86,11 +86,8 @@ def with_hazards(take: Take, trace: Trace, run: Snowboarder, end: int, name: Nam
     riding = (moves != Move.BRAKE.value) & (moves != Move.REST.value)
     slowed = (np.maximum.accumulate(speeds) > _UNDER_WAY) & (speeds < _STALLING) & riding
     short = any(not gate["passed"] for gate in take.report["gates"][-1:])
-    if (
-        slowed.any()
-        or run.stalled
-        or (short and places[-1, 2] > places[:, 2].min() + _UPHILL and speeds[-1] < speeds.max() / 2)
-    ):
+    climbed = places[-1, 2] > places[:, 2].min() + _UPHILL
+    if slowed.any() or run.stalled or (short and climbed and speeds[-round(pace / take.interval) :].min() < _UNDER_WAY):
         at = int(slowed.argmax()) if slowed.any() else end - 1
         said = f"The slope is too flat here to go on, at {name(places[at, :2])}. Steepen it, or raise the speed."
         found.append((at, "a flat that stalled the rider", said))

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation, Slerp
 
-from surefoot.physics.maths.transforms import compose, invert, split, to_quaternions
-from surefoot.retarget.bake.playback import _between
+from surefoot.physics.maths.transforms import compose, invert, quaternions_between, split, to_quaternions
 
 
 @pytest.mark.parametrize("shape", [(), (5,), (2, 3)])
@@ -38,5 +37,5 @@ def test_quaternions_are_scipys_even_at_half_turns():
 def test_frames_between_ticks_go_the_short_way_round():
     turns = Rotation.from_rotvec(np.outer(np.arange(5) * 0.05, (0.6, 0, 0.8)))
     places, flipped = np.linspace(0, 1, 11), turns.as_quat() * np.array([1, -1, -1, 1, -1])[:, None]
-    found = Rotation.from_quat(_between(flipped[:, None], places)[:, 0])
+    found = Rotation.from_quat(quaternions_between(flipped[:, None], places)[:, 0])
     assert (found * Slerp(np.linspace(0, 1, 5), turns)(places).inv()).magnitude().max() < 1e-5

@@ -95,7 +95,7 @@ def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
     now = Dynamics(body).snapshot(State(np.zeros(3), np.array([-1.5, 0, 0]), tipped, np.zeros((COUNT, 3))))
     fall = Fall(build_model(body, gait.poses))
     fall.start(now, 0.0, None)
-    pose = fall.command(now, SimpleNamespace(contacts=SimpleNamespace(beyond_feet=False), time=0, count=0, strength=1))[
+    pose = fall.command(now, SimpleNamespace(contacts=SimpleNamespace(beyond_feet=False), time=0, count=0, muscles=1))[
         0
     ]
     assert pose[HEAD, 0, 2] > 0.2
