@@ -1,5 +1,8 @@
 """Takes, judged by the poses that Blender evaluates."""
 
+import subprocess
+import sys
+
 import bpy
 import numpy as np
 import pytest
@@ -154,7 +157,11 @@ def test_knots_keep_the_tolerance_by_scipys_spline(seed):
 def export_and_import(kind, path):
     if kind == "glb":
         options = {"export_animation_mode": "ACTIVE_ACTIONS", "export_anim_single_armature": False}
-        bpy.ops.export_scene.gltf(filepath=path, use_visible=True, **options)
+        # Blender 4.2's exporter sets the window's scene, which can crash a process that has long run with no window.
+        bpy.ops.wm.save_as_mainfile(filepath=path + ".blend", copy=True)
+        export = f"bpy.ops.export_scene.gltf(filepath={path!r}, use_visible=True, **{options})"
+        script = f"import bpy, os; bpy.ops.wm.open_mainfile(filepath={path + '.blend'!r}); {export}; os._exit(0)"
+        subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
         empty_scene()
         bpy.ops.import_scene.gltf(filepath=path)
     else:
