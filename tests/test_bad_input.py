@@ -27,7 +27,8 @@ FUNCTIONS = [name for name in api.__all__ if inspect.isfunction(getattr(api, nam
 GOOD = {
     "walk": lambda: {"seconds": 0.2},
     "walk_many": lambda: {"rigs": [bpy.data.objects["Mannequin"]], "cores": 1},
-    "track": lambda: {"frames": (1, 5)},
+    "track": lambda: {"clip": "Take"},
+    "find_contacts": lambda: {"clip": "Take"},
     "play_take": lambda: {"take": "Take"},
     "rename_take": lambda: {"name": "New"},
     "compare_takes": lambda: {"other": "Take"},

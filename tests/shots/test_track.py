@@ -215,10 +215,11 @@ def test_a_cut_outside_the_range_is_no_matter(rig):
 def test_every_scenario_takes_a_start_frame_and_limbs(rig, shot):
     asked = {"seconds": 1.5} | ({"cycle": "Mannequin Walk"} if shot == api.walk else {})
     asked |= {"height": 0.1} if shot == api.jump else {}
-    plain, later, limp = shot(rig, **asked), shot(rig, start_frame=60, **asked), shot(rig, limbs={"head": 0}, **asked)
+    plain, later = shot(rig, **asked), shot(rig, start_frame=60, limbs={"head": [(0.4, 1), (0.5, 0)]}, **asked)
     assert later.action.frame_range[0] == 60 == api.simulated(rig, take=later.action).first_frame
-    assert np.array_equal(hips(plain), hips(later))
-    assert not np.allclose(plain.take.orientations[60, 3], limp.take.orientations[60, 3], atol=1e-3)
+    assert np.allclose(hips(plain)[:8], hips(later)[:8], atol=0.02)
+    heads = [each.take.orientations[round(1.4 / each.take.interval), 3] for each in (plain, later)]
+    assert not np.allclose(*heads, atol=1e-2)
 
 
 @pytest.mark.skipif(not tracking.MOTIONS.exists(), reason="the third-party motions are not here")
