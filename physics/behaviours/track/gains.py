@@ -31,7 +31,7 @@ class TrackGains:
     friction: float = 0.56  # the share of the true friction that is planned with, along each axis
     width: float = 0.79  # the shares of a sole that are planned with
     length: float = 0.9
-    clearance: float = 0.024  # m under whatever is in the air
+    clearance: float = 0.03  # m under whatever is in the air
     pivot: float = 0.0063  # m under the other corners of a sole that spins on one
     bent_knee: float = 0.26  # rad, at least, over a planted foot
     apart: float = 0.13  # m across between the legs, unless the clip has them closer
