@@ -35,7 +35,7 @@ from .scenery import grounds_of, read_ground
 HAND_BACKS = ("OFFSET", "RETURN", "NONE")
 _FEET = [NAMES[foot] for foot in FOOT]
 _ALOFT = 0.25  # legs over the ground, that a clip must come within
-_LYING, _LATER = 3.0, 6.0  # s that a fall is given to come to rest, and that are searched for a hand-back
+_LATER = 6.0  # s past the range that are searched for a hand-back
 _TRAVELS = 0.1  # legs
 
 Frames = tuple[float, float]

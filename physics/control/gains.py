@@ -1,6 +1,6 @@
 """The one set of gains for every character. Values are for the standard body, and are scaled where they are used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -77,3 +77,7 @@ class Gains:
     bracing: float = 0.5  # the share of a push that the joints stiffen against; they give way to the rest
     fastest_swing: float = 130.0  # m/s², the most that is asked of a foot in the air
     commit: float = 0.069  # s before landing at which a step's place is final
+
+    def overridden_by(self, own: object) -> "Gains":
+        """With the values of a behaviour's `own` gains, where they have the same names."""
+        return replace(self, **{name: value for name, value in vars(own).items() if hasattr(self, name)})

@@ -1,8 +1,6 @@
 """The one set of gains with which every character runs. Values are for the standard body."""
 
-from dataclasses import dataclass, replace
-
-from ...control.gains import Gains
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,3 @@ class RunGains:
     matching: float = 0.1  # s in which it takes up the ground's speed
     skid: float = 1.0  # m/s of that which it may lack
     tread: float = 0.65  # of the body's speed of descent, that it comes down with
-
-    def solver(self, gains: Gains) -> Gains:
-        return replace(gains, **{name: value for name, value in vars(self).items() if hasattr(gains, name)})

@@ -49,7 +49,7 @@ class Runner(OnFeet):
         self.wary = False  # whether the last step was one of recovery
 
     def adopt(self, gains: RunGains, walking: Gains) -> None:
-        emphasis, solver = np.ones((COUNT, 3)), gains.solver(walking)
+        emphasis, solver = np.ones((COUNT, 3)), walking.overridden_by(gains)
         emphasis[list(THIGH)], emphasis[list(FOOT)] = (gains.swivel, 1, gains.swivel), gains.ankle
         model = replace(self._model, torque_limits=running_limits(self._body))
         self._gains, self._solver = gains, WholeBody(model, solver, self._friction, emphasis)

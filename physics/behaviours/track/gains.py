@@ -1,8 +1,6 @@
 """The one set of gains with which every clip is tracked. Values are for the standard body."""
 
-from dataclasses import dataclass, replace
-
-from ...control.gains import Gains
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,3 @@ class TrackGains:
     spin_weight: float = 250.0  # per m²/s² of the angular momentum for each kilogram
     steadying: float = 14.0  # 1/s at which that is brought to the plan's
     resting_weight: float = 25.0  # for a support that is not a foot
-
-    def solver(self, gains: Gains) -> Gains:
-        return replace(gains, **{name: value for name, value in vars(self).items() if hasattr(gains, name)})

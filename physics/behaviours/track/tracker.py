@@ -80,7 +80,7 @@ class Tracker(Behaviour):
 
     def adopt(self, tactic: Tactic) -> None:
         """Its score may differ from the last only in what is down."""
-        solver, self.tactic = tactic.gains.solver(self._walking), tactic
+        solver, self.tactic = self._walking.overridden_by(tactic.gains), tactic
         self._planner = self._planner.varied(tactic.score, tactic.gains)
         self._solver, self._feet = WholeBody(self._model, solver, self._friction), Feet(self._body, solver)
 
