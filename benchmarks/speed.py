@@ -132,7 +132,7 @@ def breakdown() -> Iterator[dict[str, float]]:
     with ExitStack() as stack:
         for owner, name, part, clock in (
             (shot, "read_walking_steps", "reading", timed_steps),
-            (shot, "remembered", "gait", timed),
+            (shot, "read_gait", "gait", timed_steps),
             (World, "step", "bullet", timed),
             (shot.PreparedWalk, "fitted", "baking", timed_steps),
             (shot.PreparedWalk, "finish", "baking", timed),
