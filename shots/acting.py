@@ -11,10 +11,10 @@ import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
-from ..physics.behaviours.track.kinematics import Pads
 from ..physics.behaviours.track.scoring import own_floor
 from ..physics.body.body import Body
 from ..physics.body.segments import PELVIS
+from ..physics.control.kinematics import Pads
 from ..physics.maths import Array
 from ..physics.maths.rotations import about
 from ..physics.maths.transforms import yaw

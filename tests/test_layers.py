@@ -57,7 +57,7 @@ def test_physics_knows_nothing_of_blender_threads_processes_or_tables():
     foreign = importers("bpy", "mathutils", "threading", "subprocess", "concurrent", "ctypes", "csv", "html")
     assert {parts for parts in foreign if parts[0] == "physics"} == set()
     assert {parts for parts in importers("bpy", "mathutils") if parts[0] in ("runtime", "study")} == set()
-    assert importers("pybullet") == {("physics", "world", "bullet"), ("physics", "world", "board")}
+    assert importers("pybullet") == {("physics", "world", name) for name in ("bullet", "articulation", "board")}
 
 
 def test_no_class_name_stands_twice():

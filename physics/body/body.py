@@ -53,6 +53,7 @@ class Body:
     least_strength: float = 1.0  # that its gait was found to need
     gravity: float = 1.0  # as a share of Earth's
     muscle: float = 1.0  # a factor on every torque limit
+    flesh: Array | None = None  # (balls, 5) the segment, centre and radius of each ball that fills its mesh
 
     @property
     def tempo(self) -> float:
@@ -99,3 +100,10 @@ class Body:
             levers[joint] = levers[PARENTS[joint]]
             levers[joint, PARENTS[joint]] = self.offsets[joint]
         return np.einsum("jsk,ab->sakjb", levers, np.eye(3)).reshape(9 * COUNT, 3 * COUNT)
+
+
+def flesh_of(body: Body) -> Array:
+    """What it lies on: two or more balls for each segment, of which a limb's first is nearer the trunk."""
+    if body.flesh is not None:
+        return body.flesh
+    return np.column_stack([np.arange(COUNT).repeat(2), body.capsules.reshape(-1, 3), body.radii.repeat(2)])

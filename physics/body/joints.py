@@ -41,6 +41,10 @@ class Ranges:
     middles: Array  # (14, 3) rotation vectors, in the parent's frame
     spans: Array  # (14, 3) rad to either side
 
+    def clipped(self, vectors: Array) -> Array:
+        """Rotation vectors (14, 3), brought roughly within range."""
+        return np.clip(vectors, self.middles - self.spans, self.middles + self.spans)
+
     def excess(self, local: Array) -> Array:
         """Radians (..., 14, 3) by which joint rotations (..., 14, 3, 3) lie outside; negative inside."""
         relative = Rotation.from_rotvec(self.middles).as_matrix().swapaxes(-1, -2) @ local

@@ -13,9 +13,9 @@ import numpy as np
 from ..body.body import Body
 from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, SHIN
 from ..maths import Array
-from ..maths.rotations import from_quaternions, skew
+from ..maths.rotations import apply, from_quaternions, skew
 from ..maths.tables import linear_table, quadratic_table
-from ..world.bullet import State
+from ..world.state import State
 
 # Of each segment's three axes, those that it is free to turn about.
 FREE = np.array([3 * segment + axis for segment in range(COUNT) for axis in ((1,) if segment in HINGES else range(3))])
@@ -82,6 +82,13 @@ class Snapshot:
 
     def velocity_at(self, segment: int, point: Array) -> Array:
         return self.velocities[segment] + np.cross(self.angular_velocities[segment], point - self.positions[segment])
+
+
+def joint_rates(now: Snapshot) -> Array:
+    """(14, 3) each segment's angular velocity against its parent, in its own frame."""
+    spins = now.angular_velocities.copy()
+    spins[1:] -= now.angular_velocities[list(PARENTS[1:])]
+    return apply(now.rotations.swapaxes(1, 2), spins)
 
 
 # A point is described by a row of 12: its position, velocity and drift, two unused numbers, and a 1. A twist is a

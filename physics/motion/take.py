@@ -17,6 +17,15 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Downfall:
+    """In seconds."""
+
+    lost: float  # when its balance was
+    time: float  # when more than its feet touched the ground
+    up: float | None = None  # when it stood again
+
+
+@dataclass(frozen=True)
 class Take:
     """One continuous simulation, evenly sampled from time zero, in the world's axes and the character's metres."""
 
@@ -26,7 +35,7 @@ class Take:
     phase: Array  # (n,) the cycle's phase, unwrapped; it pauses while the character stands
     floors: Array  # (n, 2, 4) the ground under each foot's toes, as a plane: normal · point = the fourth number
     ground_force: Array  # (n, 3) N, summed over the body
-    fall_time: float | None = None  # s
+    fall_time: float | None = None  # s, of the first
     warnings: tuple[str, ...] = ()
     events: tuple[tuple[float, str], ...] = ()  # warnings about one moment, with its time in s
     report: Report = field(default_factory=Report)
@@ -34,6 +43,8 @@ class Take:
     spans: tuple[Span, ...] = ()
     blows: tuple[tuple[float, str], ...] = ()  # times at which something touched the body, and what it was
     headings: Array | None = None  # (n,) rad about Z, of the footholds; None is the pelvis's
+    palms: Array | None = None  # (n, 2, 4) as `floors`, under each hand; zero while the body is upright
+    falls: tuple[Downfall, ...] = ()
     body: Body | None = None  # as it was simulated
 
 

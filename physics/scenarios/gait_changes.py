@@ -32,9 +32,9 @@ from ..maths import Array
 from ..maths.curves import clamp, value_at
 from ..simulation.behaviour import Playhead, Senses, Torques
 from ..simulation.character import Conditions
-from ..world.bullet import Contacts, State
 from ..world.ground import Ground
 from ..world.options import SimulationOptions
+from ..world.state import Contacts, State
 
 BRISKEST = 0.5  # the Froude number at which people break into a run (Alexander 1989)
 _PARTING, _RELUCTANCE = 0.2, 0.92  # the Froude number at which a walk takes over; a runner keeps on to this share

@@ -85,14 +85,19 @@ class Itinerary:
         return self._hire(course, self._deadline if due is None else min(due, self._deadline), due)
 
     def _jump(self, simulation: Simulation, character: Character) -> Steps[None]:
-        stop, self._from = self.pending.pop(0), stand_now(character.now, character.playhead().holds)
+        stop, stand = self.pending.pop(0), stand_now(character.now, character.playhead().holds)
         reach = reach_of(character.model.body, character.conditions, simulation.time)
-        return leap_from(simulation, character, reach, self._from, stop.leap, self.log, stop.name)
+        return leap_from(simulation, character, reach, stand, stop.leap, self.log, stop.name)
+
+    def resume(self, simulation: Simulation, character: Character) -> None:
+        """After a fall. One in a jump needs nothing, as the next stage walks on from wherever it ended."""
+        if character.events.stages % 2:
+            self._walk_on(simulation, character)
 
     def _walk_on(self, simulation: Simulation, character: Character) -> None:
-        assert self._route is not None
-        here, passed = complex(*character.now.positions[CENTRE, :2]), self._start + self.walkers[-1].progress.distance
-        flown = abs(here - complex(*self._from.centre[:2]))
-        self._start = self._route.nearest(here, passed, passed + flown + self._leg)
+        walker, here = self.walkers[-1], complex(*character.now.positions[CENTRE, :2])
+        self._route = self._route or walker.route
+        passed = self._start + walker.progress.distance
+        self._start = self._route.nearest(here, passed, passed + abs(here - walker.place_now) + self._leg)
         self.walkers.append(self._walker(simulation.time, here))
         character.switch(self.walkers[-1])

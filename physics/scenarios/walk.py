@@ -10,7 +10,6 @@ import numpy as np
 from ...runtime.digest import remembered
 from ...runtime.memory import Memory
 from ...runtime.progress import Steps, mapped
-from ..behaviours.fall import Fall
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
@@ -20,7 +19,6 @@ from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.route import Course, FixedCourse, Route
 from ..simulation.character import Character, Conditions
-from ..simulation.sequence import Sequence
 from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
@@ -30,6 +28,7 @@ from .gait_changes import Running, Traveller
 from .jump import FINENESS
 from .jump_in_walk import Itinerary, Stop, model_for
 from .plan_log import LoggedPlanner
+from .recovery import falling
 from .rehearsal import Rehearsal
 from .resume import Checkpoints
 from .run_report import with_runs
@@ -107,7 +106,7 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
         return Traveller(model, gait, ground, planners[-1], request, options, until, running, orders)
 
     itinerary = Itinerary(stops, course, deadline, body.leg, hire)
-    sequence, walkers = Sequence(itinerary.stages(complex(x, y)), Fall(model)), itinerary.walkers
+    sequence, walkers = falling(model, request, itinerary.stages(complex(x, y)), itinerary.resume), itinerary.walkers
     start = walkers[0].place(complex(x, y), z, request.placement.heading, request.mid_stride)
     with World(ground, request.friction, options) as world:
         character = Character(world.add(model, start), request, sequence)
@@ -117,13 +116,11 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
         checkpoints.resume(request.seconds, request.until_arrival)
 
         def over() -> bool:
-            fall, time = character.fall_time, simulation.time
-            if fall is not None:
-                return (
-                    time >= request.seconds + world.tick
-                    or time > max(request.after_fall, fall + request.lying) + world.tick
-                )
-            ends = request.until_arrival and not itinerary.pending
+            time = simulation.time
+            if character.stays_down:
+                lain = max(request.after_fall, character.falls[-1].time + request.lying)
+                return time >= request.seconds + world.tick or time > lain + world.tick
+            ends = request.until_arrival and not itinerary.pending and not character.failed
             return time >= request.seconds + world.tick or (ends and _arrived(character, walkers[-1], time))
 
         def before() -> Steps[None]:

@@ -4,9 +4,12 @@ import copy
 from abc import abstractmethod
 from typing import NamedTuple, Protocol, Self
 
+import numpy as np
+
 from ..control.dynamics import Snapshot
 from ..maths import Array
-from ..world.bullet import Contacts, Servo
+from ..world.ground import Floor, Ground
+from ..world.state import Contacts, Servo
 
 CHECK_EVERY = 4  # ticks between things that need not be done at each
 
@@ -21,6 +24,7 @@ class Senses(NamedTuple):
     strength: float
     alert: bool  # false while it has yet to notice a push
     limbs: Array | float = 1.0  # (14,) factors on the strength
+    ground: Ground = Floor()  # with whatever it has run into
 
     @property
     def muscles(self) -> Array | float:
@@ -45,10 +49,13 @@ class Playhead(NamedTuple):
 
     holds: Array  # (2, 6) the footholds that the feet are on or nearest to, which the toes keep out of
     phase: float  # of the source cycle, unwrapped
+    palms: Array = np.zeros((2, 4))  # the plane under each hand, as a normal and a level; zero while it is upright
 
 
 class Behaviour(Protocol):
     """It owns its solver, its gains and its own test of failure. A subclass needs only `command`."""
+
+    sprawls: bool = False  # whether any part of the body may come to the ground
 
     def start(self, now: Snapshot, time: float, last: Playhead) -> None:
         """Take the body over as it is, moving or not. `last` is where the behaviour before it left off."""

@@ -15,14 +15,17 @@ from ..control.feet import holds_under
 from ..control.gains import Gains
 from ..maths import Array
 from ..maths.curves import Schedule, value_at
+from ..motion.clips import Clip
 from ..motion.report import Report
-from ..motion.take import Span, Take
-from ..world.bullet import Articulation, Servo
+from ..motion.take import Downfall, Span, Take
+from ..world.articulation import Articulation
+from ..world.ground import Ground
 from ..world.props import Prop
+from ..world.state import Servo
 from .behaviour import Behaviour, Command, Equipment, Playhead, Senses, Torques
 from .disturbances import Acting, PushForce, aid_forces, assist_forces, felt, push_forces
 from .recorder import Recorder
-from .sequence import Limp, Sequence
+from .sequence import Limp, Sequence, Stage
 
 _ONE_BLOW = 0.25  # s
 
@@ -31,6 +34,14 @@ _ONE_BLOW = 0.25  # s
 class Limb:
     segments: tuple[int, ...]
     strength: Schedule  # a factor on that of their joints
+
+
+@dataclass(frozen=True)
+class Rising:
+    """How to get up after a fall."""
+
+    delay: float = 0.3  # s for which it lies still first
+    clip: Clip | None = None  # on its own body, over a floor at zero
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,7 @@ class Conditions:
     reaction: float = 0.0  # s from the start of a push until the character answers it
     assist: float = 0.0
     limbs: tuple[Limb, ...] = ()
+    get_up: Rising | None = None
     gains: Gains = field(default_factory=Gains)
 
 
@@ -59,6 +71,9 @@ class Events:
     stages: int = 0  # of the sequence, that have begun
     failed: float | None = None
     impact: float | None = None  # when something other than a foot first touched the ground after that
+    falls: tuple[Downfall, ...] = ()  # those that it has got up from
+    resigned: bool = False  # to lying where it fell
+    warnings: tuple[tuple[float, str], ...] = ()
     assisted: float = 0.0  # N·s
 
 
@@ -69,6 +84,7 @@ class SavedCharacter(NamedTuple):
     now: Snapshot
     torques: Array
     held: tuple[bool, bool] | None
+    ground: Ground
 
 
 class Character:
@@ -82,6 +98,7 @@ class Character:
         self.model, self._tick, self.events = articulation.model, articulation.world.tick, Events()
         self._dynamics, self.recorder = Dynamics(self.model.body), Recorder(self.model.body, self._tick)
         self.behaviour: Behaviour = Limp()
+        self.ground = articulation.world.ground  # as it knows it
         self.state, self.contacts = articulation.state(), articulation.contacts()
         self.now, self.torques = self._dynamics.snapshot(self.state), np.zeros((COUNT, 3))  # at its latest decision
         self._held: tuple[bool, bool] | None = None  # if the torques may serve again: while just these feet are down
@@ -106,11 +123,66 @@ class Character:
     @property
     def moving_on(self) -> bool:
         """Whether the next stage of its sequence is due."""
-        return self.events.stages < len(self.sequence.stages) and not self.failed and self.done
+        if self.failed:
+            return not self.stays_down and self.done
+        return self.events.stages < len(self.sequence.stages) and self.done
+
+    def next_stage(self) -> Stage:
+        if self.failed and self.sequence.recovery:
+            return self.sequence.recovery
+        self.events.stages += 1
+        return self.sequence.stages[self.events.stages - 1]
+
+    @property
+    def stays_down(self) -> bool:
+        return self.failed and (self.sequence.recovery is None or self.events.resigned)
+
+    @property
+    def falls(self) -> tuple[Downfall, ...]:
+        lost, impact = self.events.failed, self.events.impact
+        return self.events.falls + (() if lost is None else (Downfall(lost, lost if impact is None else impact),))
 
     @property
     def fall_time(self) -> float | None:
-        return self.events.failed if self.events.impact is None else self.events.impact
+        """Of the first."""
+        return next((fall.time for fall in self.falls), None)
+
+    def recover(self, up: float) -> None:
+        """It has been standing since a time."""
+        events = self.events
+        events.falls, events.failed, events.impact = (
+            (*events.falls, replace(self.falls[-1], up=min(up, self.recorder.time))),
+            None,
+            None,
+        )
+
+    def resign(self, why: str) -> None:
+        self.events.resigned = True
+        self.warn(self.recorder.time, why)
+
+    def warn(self, time: float, text: str) -> None:
+        self.events.warnings += ((time, text),)
+
+    def _limbs(self, time: float) -> Array | float:
+        if not self.conditions.limbs:
+            return 1.0
+        factors = np.ones(COUNT)
+        for limb in self.conditions.limbs:
+            factors[list(limb.segments)] = value_at(limb.strength, time)
+        return factors
+
+    @property
+    def muscles(self) -> Array:
+        """(14,) the strength of each joint."""
+        return np.full(COUNT, value_at(self._strength, self.recorder.time)) * self._limbs(self.recorder.time)
+
+    @property
+    def curious(self) -> bool:
+        """Whether it is time to take in what it is touching."""
+        if not self.contacts.others:
+            return False
+        blows = self.events.blows
+        return not blows or self.recorder.time >= blows[-1][0] + _ONE_BLOW
 
     def playhead(self) -> Playhead:
         return self.behaviour.playhead() or Playhead(holds_under(self.now), self.recorder.phase)
@@ -119,6 +191,7 @@ class Character:
         """The only way to change what it is doing."""
         behaviour.start(self.now, self.recorder.time, self.playhead())
         self.behaviour = behaviour
+        self.articulation.sprawl(behaviour.sprawls)
         self.events.switches += ((type(behaviour).__name__, self.recorder.time),)
 
     def sense(self) -> None:
@@ -167,12 +240,8 @@ class Character:
     def _decide(self, now: Snapshot, pushes: Acting, time: float) -> Command:
         events, conditions = self.events, self.conditions
         alert = not any(0 <= time - events.starts[index] < conditions.reaction for index in events.live)
-        senses = Senses(self.recorder.count, time, self._tick, self.contacts, value_at(self._strength, time), alert)
-        if conditions.limbs:
-            factors = np.ones(COUNT)
-            for limb in conditions.limbs:
-                factors[list(limb.segments)] = value_at(limb.strength, time)
-            senses = senses._replace(limbs=factors)
+        strength, limbs = value_at(self._strength, time), self._limbs(time)
+        senses = Senses(self.recorder.count, time, self._tick, self.contacts, strength, alert, limbs, self.ground)
         if not self.failed and self.behaviour.failed(now, senses):
             events.failed = time
             self.switch(self.sequence.on_failure)
@@ -219,11 +288,13 @@ class Character:
 
     def save(self) -> SavedCharacter:
         copies = self.behaviour.copy(), self.equipment and self.equipment.copy()
-        return SavedCharacter(self.behaviour, copies, copy.copy(self.events), self.now, self.torques, self._held)
+        return SavedCharacter(
+            self.behaviour, copies, copy.copy(self.events), self.now, self.torques, self._held, self.ground
+        )
 
     def restore(self, saved: SavedCharacter) -> None:
         """The behaviour is put back in place, so whoever holds it sees it rewound."""
-        self.behaviour, copies, events, self.now, self.torques, self._held = saved
+        self.behaviour, copies, events, self.now, self.torques, self._held, self.ground = saved
         for live, kept in zip((self.behaviour, self.equipment), copies, strict=True):
             if kept:
                 vars(live).update(vars(kept.copy()))
@@ -238,4 +309,6 @@ class Character:
         ends = [*(time for _, time in self.events.switches[1:]), self.recorder.time]
         spans = tuple(Span(name, time, end) for (name, time), end in zip(self.events.switches, ends, strict=False))
         report = Report(strength=strength, assist_impulse=self.events.assisted)
-        return self.recorder.take(props, fall_time=self.fall_time, warnings=tuple(warnings), report=report, spans=spans)
+        return self.recorder.take(
+            props, fall_time=self.fall_time, falls=self.falls, warnings=tuple(warnings), report=report, spans=spans
+        )

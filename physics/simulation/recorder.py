@@ -13,10 +13,11 @@ from ..body.segments import COUNT, PELVIS
 from ..maths import Array, stable
 from ..maths.rotations import apply, from_quaternions
 from ..motion.take import Take, capsules_of
-from ..world.bullet import Contacts, State
+from ..world.state import Contacts, State
+from .behaviour import Playhead
 
 _CHUNK = 1024  # samples
-_POSITION, _ORIENTATIONS, _HOLDS, _FORCE, _PHASE = np.cumsum([3, 4 * COUNT, 12, 3, 1]).tolist()
+_POSITION, _ORIENTATIONS, _HOLDS, _PALMS, _FORCE, _PHASE = np.cumsum([3, 4 * COUNT, 12, 8, 3, 1]).tolist()
 
 
 class Recorder:
@@ -60,8 +61,8 @@ class Recorder:
                 "Check the rig's scale and bone map, and make any push or collision less extreme."
             )
 
-    def add(self, state: State, contacts: Contacts, holds: Array, phase: float, props: list[float]) -> None:
-        """`holds` (2, 6) are those nearest to each foot."""
+    def add(self, state: State, contacts: Contacts, playhead: Playhead, props: list[float]) -> None:
+        holds, phase, palms = playhead
         if self.count == len(self._rows):
             width = _PHASE + len(props)
             self._rows = np.concatenate(
@@ -69,7 +70,14 @@ class Recorder:
             )
         row = self._rows[self.count]
         np.concatenate(
-            [state.position, state.orientations.ravel(), holds.ravel(), (*contacts.force, phase, *props)], out=row
+            [
+                state.position,
+                state.orientations.ravel(),
+                holds.ravel(),
+                palms.ravel(),
+                (*contacts.force, phase, *props),
+            ],
+            out=row,
         )
         self.count += 1
 
@@ -82,7 +90,7 @@ class Recorder:
         normals = hold_frames(holds)[..., 2]
         floors = np.concatenate([normals, apply(normals[:, :, None], holds[..., :3])], axis=2)
         headings = stable.angle(stable.turn(holds[..., YAW]).sum(axis=1))
-        phase, force = rows[:, _PHASE - 1].copy(), rows[:, _HOLDS:_FORCE].copy()
+        phase, force = rows[:, _PHASE - 1].copy(), rows[:, _PALMS:_FORCE].copy()
         props = {name: rows[:, _PHASE + 7 * i : _PHASE + 7 * (i + 1)].copy() for i, name in enumerate(names)}
         return Take(
             self._interval,
@@ -93,6 +101,7 @@ class Recorder:
             force,
             props=props,
             headings=headings,
+            palms=palms.reshape(-1, 2, 4).copy() if (palms := rows[:, _HOLDS:_PALMS]).any() else None,
             body=self._body,
             **rest,
         )

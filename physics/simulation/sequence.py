@@ -23,7 +23,12 @@ class Limp(Behaviour):
 
 
 class Sequence(NamedTuple):
-    """Each stage begins when the behaviour before it is done. If one fails, `on_failure` takes over for good."""
+    """Each stage begins when the behaviour before it is done. If one fails, `on_failure` takes over.
+
+    That is for good, unless there is a `recovery`: a stage that is begun whenever a fallen character's behaviour is
+    done, until it has the character `recover` or `resign`.
+    """
 
     stages: list[Stage]
     on_failure: Behaviour = Limp()
+    recovery: Stage | None = None

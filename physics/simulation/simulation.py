@@ -10,6 +10,7 @@ from ..motion.take import Take
 from ..world.bullet import World, WorldState
 from ..world.props import Prop, Props, PropsState
 from .character import Character, SavedCharacter
+from .sequence import Stage
 
 _GROUND_REACH = 1.3  # statures around each pelvis within which the ground is simulated
 _GROUND_EVERY, _YIELD_EVERY = 12, 8  # ticks
@@ -61,11 +62,16 @@ class Simulation:
             for character in characters:
                 character.recorder.check(character.state)
             world.load_ground([(each.state.position, _GROUND_REACH * each.model.body.stature) for each in characters])
+        for character in characters:
+            if character.curious:
+                character.ground = self._props.felt_ground(
+                    character.contacts, character.state.position, character.model.body
+                )
         world.divide(calm=all([character.act() for character in characters]))
         self._props.guide(self.time, [each.contacts for each in characters])
         poses = self._props.poses()
         for character in characters:
-            character.recorder.add(character.state, character.contacts, *character.playhead(), poses)
+            character.recorder.add(character.state, character.contacts, character.playhead(), poses)
         world.step()
         self.count += 1
         self.furthest = max(self.furthest, self.count)
@@ -92,12 +98,13 @@ class Simulation:
         """Begin the stages that are due. They wait while a branch is open, as nothing could rewind past them."""
         for character in self.characters:
             while character.moving_on and not self.world.saved:
-                stage = character.sequence.stages[character.events.stages]
-                character.events.stages += 1
-                if callable(stage):
-                    yield from stage(self, character) or ()
-                else:
-                    character.switch(stage)
+                yield from self.begin(character.next_stage(), character)
+
+    def begin(self, stage: Stage, character: Character) -> Steps[None]:
+        if callable(stage):
+            yield from stage(self, character) or ()
+        else:
+            character.switch(stage)
 
     def branch(self) -> "Branch":
         """Whatever is done from here, or after any rewinding to here, comes out the same in every bit."""
@@ -141,7 +148,11 @@ class Simulation:
     def take(self, character: Character) -> Take:
         names = self._props.titles
         blows = tuple((time, names.get(other, "another character")) for time, other in character.events.blows)
-        return replace(character.take(self._props.names), blows=blows, events=self._props.state.overlaps)
+        return replace(
+            character.take(self._props.names),
+            blows=blows,
+            events=(*self._props.state.overlaps, *character.events.warnings),
+        )
 
 
 class Branch(NamedTuple):

@@ -9,8 +9,10 @@ from scipy.spatial.transform import Rotation
 from ..body.segments import FOOT, GRAVITY
 from ..maths import Array
 from ..maths.rotations import from_quaternions, skew
-from .bullet import Articulation, State, World, WorldState
+from .articulation import Articulation
+from .bullet import World, WorldState
 from .options import SUBSTEPS
+from .state import State
 
 _BOUND_ITERATIONS = 50  # bindings close a loop through the legs, which takes long to settle
 _BINDING = 1e3  # body weights that a binding holds: in effect, any

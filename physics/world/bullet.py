@@ -1,88 +1,40 @@
-"""The simulator: only this and `board.py` talk to PyBullet.
+"""The simulator: only this, `articulation.py` and `board.py` talk to PyBullet.
 
 Bodies are placed once, when added. After that only joint torques, gravity, contacts and `push` move a character.
 """
 
-import itertools
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import pybullet as bullet
-from scipy.spatial.transform import Rotation
 
 from ...runtime.scratch import scratch_file
-from ..body.joints import Y_FIRST, local_rotations
 from ..body.model import Model
-from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS
+from ..body.segments import GRAVITY
 from ..maths import Array
-from ..maths.rotations import apply, from_quaternions
+from .articulation import CAPSULES, EVERYTHING, FLESH, GUIDED, LOOSE, Articulation
 from .ground import Floor, Ground
-from .options import SUBSTEPS, TICK, SimulationOptions, tick_of
-from .urdf import FLOOR, urdf
+from .options import SUBSTEPS, SimulationOptions
+from .state import Contacts, Servo, State
+from .urdf import FLOOR
 
 _ITERATIONS, _HOLDING_ITERATIONS = 20, 60  # motors add many more rows to solve
-_LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
-_KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
 _FORESIGHT = 0.08  # of a shape's size at which a contact is seen coming; less lets a slapping sole sink in
 _MESH_FORESIGHT = 0.02  # more fills a stud's few contacts with triangles that it is only near
 _STOP_RECOVERY = 0.6  # how briskly a joint is brought back within its range; ball joints get a fifth of it
 _ANCHOR_PULL = 1e-4  # an anchor is set when a contact is first foreseen; any more would drag a landed foot back to it
-# A joint that is any faster jumps its stop within one substep. Bullet caps the speed before it solves the contacts, so
-# this also caps the torque that a light foot passes to the ground.
-_FASTEST = 45.0  # rad/s, for the standard body
-_TOUCH = 0.001  # m
 _MOST_TRIANGLES = 2500  # in one shape: PyBullet's limit on vertices is 8192 on some platforms
-_FEET = frozenset(FOOT)
 _PROP_FRICTION = 0.7
 _SUBSTEP_BITS = 48
-# Collision groups. Bullet's own are 1 for what moves and 2 for what does not.
-_MOVING, _GUIDED, _EVERYTHING = 1, 4, -1
-
-
-@dataclass(frozen=True)
-class State:
-    """In the world's axes."""
-
-    position: Array  # (3,) of the pelvis's centre of mass
-    velocity: Array  # (3,) of that point
-    orientations: Array  # (14, 4) as x, y, z, w
-    angular_velocities: Array  # (14, 3) angular velocities
-
-
-class Contacts(NamedTuple):
-    """What a character senses. Whether that is a fall is for its behaviour to say."""
-
-    ground: frozenset[int]  # its segments that touch the ground
-    others: frozenset[tuple[int, int]]  # a segment, and the id of the prop or the character that it touches
-    force: tuple[float, float, float]  # N from the ground, normal forces and friction
-
-    @property
-    def feet(self) -> tuple[bool, bool]:
-        """Whether each touches anything."""
-        touching = self.ground.union(segment for segment, _ in self.others) if self.others else self.ground
-        return FOOT[0] in touching, FOOT[1] in touching
-
-    @property
-    def beyond_feet(self) -> bool:
-        return not self.ground <= _FEET
-
-
-class Servo(NamedTuple):
-    """Joint motors. Bullet solves them with the contacts, so they stay calm wherever the body touches the ground."""
-
-    pose: Array  # (14, 3, 3) joint rotations
-    limits: Array  # (14,) N·m
-    rate: float  # 1/s at which the joints close on the pose
 
 
 class WorldState(NamedTuple):
     state: int | bytes  # Bullet's number for it, or the content, which outlives the world
     patches: tuple[Hashable, ...]
-    articulations: tuple[tuple[Contacts, Servo | None], ...]
+    articulations: tuple[tuple[Contacts, Servo | None, bool], ...]
 
 
 def _divisible(tick: float) -> float:
@@ -116,6 +68,7 @@ class World:
         self.articulations: list[Articulation] = []
         self.inputs: list[Callable[[], None]] = []  # torques and forces, which Bullet forgets after each step
         self.grounds: set[int] = set()
+        self.filters: dict[int, tuple[int, int]] = {}  # the collision group and mask of each prop that moves
         self._shapes: dict[Hashable, int] = {}
         self._patches: dict[Hashable, int] = {}
 
@@ -125,9 +78,11 @@ class World:
     def __exit__(self, *raised: object) -> None:
         bullet.disconnect(**self._id)
 
-    def add(self, model: Model, start: State) -> "Articulation":
+    def add(self, model: Model, start: State) -> Articulation:
         self.articulations.append(Articulation(self, model, start))
         self.count_iterations()
+        for articulation in self.articulations[-2:]:  # their flesh is there once there is someone to meet
+            articulation.drop_contacts()
         if isinstance(self.ground, Floor) and not self.grounds:  # Bullet solves contacts in the order of their bodies
             self.grounds.add(self._floor(self.ground.height))
         return self.articulations[-1]
@@ -214,8 +169,8 @@ class World:
             **self._id,
         )
         bullet.resetBaseVelocity(prop, start.velocity, start.angular_velocities[0], **self._id)
-        if guided:
-            bullet.setCollisionFilterGroupMask(prop, -1, _GUIDED, _MOVING, **self._id)
+        group, mask = self.filters[prop] = (GUIDED, CAPSULES | FLESH | LOOSE) if guided else (LOOSE, EVERYTHING)
+        bullet.setCollisionFilterGroupMask(prop, -1, group, mask, **self._id)
         return prop
 
     def prop_state(self, prop: int) -> State:
@@ -234,7 +189,7 @@ class World:
     # Rewinding.
 
     def _state(self, state: int | bytes) -> WorldState:
-        own = tuple((each.contacts(), each.servo) for each in self.articulations)
+        own = tuple((each.contacts(), each.servo, each.sprawling) for each in self.articulations)
         return WorldState(state, tuple(self._patches), own)
 
     def save(self) -> WorldState:
@@ -252,7 +207,8 @@ class World:
             self._show_patches(saved.patches)
             bullet.restoreState(saved.state, **self._id)
         self.forget_contacts(saved)
-        for articulation, (_, servo) in zip(self.articulations, saved.articulations, strict=True):
+        for articulation, (_, servo, sprawling) in zip(self.articulations, saved.articulations, strict=True):
+            articulation.sprawl(sprawling)
             if articulation.servo is not servo:
                 articulation.hold(servo)
 
@@ -274,131 +230,12 @@ class World:
 
     def forget_contacts(self, sensed: WorldState | None = None) -> None:
         """Have the next step find the contacts anew. Bullet restores neither their order nor which stud has which."""
-        for articulation, (contacts, _) in zip(
+        for articulation, (contacts, *_) in zip(
             self.articulations, (sensed or self._state(b"")).articulations, strict=True
         ):
             articulation.restored = contacts
-            for segment in set(range(COUNT)) - articulation.bound:
-                # Setting a filter, even to what it was, drops the segment's contacts.
-                bullet.setCollisionFilterGroupMask(articulation.id, segment - 1, _MOVING, _EVERYTHING, **self._id)
+            articulation.drop_contacts()
 
     def forget(self, saved: WorldState) -> None:
         self.saved -= 1
         bullet.removeState(saved.state, **self._id)
-
-
-class Articulation:
-    """A character's body in a world. It is placed once, here."""
-
-    def __init__(self, world: World, model: Model, start: State) -> None:
-        self.world, self.model, self._client = world, model, world.client
-        self._id = {"physicsClientId": world.client}
-        self.restored: Contacts | None = None  # until the next step, as Bullet does not restore them faithfully
-        self.bound = frozenset[int]()  # segments that are fixed to a board, and touch nothing themselves
-        self._driven: tuple[Array | None, Callable[[], None]] = None, lambda: None
-        flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
-        with scratch_file("character.urdf") as path:
-            path.write_text(urdf(model, world.options.raised_plates), encoding="ascii")
-            self.id: int = bullet.loadURDF(str(path), flags=flags, **self._id)
-        fastest = _FASTEST * TICK / tick_of(model.body)
-        bullet.changeDynamics(self.id, -1, linearDamping=0, angularDamping=0, maxJointVelocity=fastest, **self._id)
-        for segment in range(COUNT):
-            bullet.changeDynamics(self.id, segment - 1, lateralFriction=1, frictionAnchor=1, **self._id)
-        for a, b in itertools.combinations(range(COUNT), 2):
-            if (a, b) not in model.colliding:
-                bullet.setCollisionFilterPair(self.id, self.id, a - 1, b - 1, 0, **self._id)
-        self._place(start)
-        self.hold(None)
-
-    def _place(self, start: State) -> None:
-        rotations = from_quaternions(start.orientations)
-        rates = apply(
-            rotations[1:].swapaxes(1, 2), start.angular_velocities[1:] - start.angular_velocities[list(PARENTS[1:])]
-        )
-        bullet.resetBasePositionAndOrientation(self.id, start.position, start.orientations[0], **self._id)
-        bullet.resetBaseVelocity(self.id, start.velocity, start.angular_velocities[0], **self._id)
-        positions = self._joint_positions(local_rotations(rotations))
-        bullet.resetJointStatesMultiDof(self.id, _LINKS, positions, _per_joint(rates), **self._id)
-
-    def _joint_positions(self, local: Array) -> list[list[float]]:
-        """Joint rotations (14, 3, 3) in Bullet's coordinates."""
-        middles = self.model.ranges.middles[1:]
-        turns = Rotation.from_rotvec(middles).inv() * Rotation.from_matrix(local[1:])
-        angles, quaternions = (turns.as_rotvec() + middles)[:, 1].tolist(), turns.as_quat().tolist()
-        return [
-            [angle] if hinge else [y, -x, z, w] if turned else [x, y, z, w]
-            for (hinge, turned), angle, (x, y, z, w) in zip(_KINDS, angles, quaternions, strict=True)
-        ]
-
-    def state(self) -> State:
-        position, orientation = bullet.getBasePositionAndOrientation(self.id, self._client)
-        velocity, spin = bullet.getBaseVelocity(self.id, self._client)
-        flat = [*position, *velocity, *orientation, *spin]
-        for link in bullet.getLinkStates(self.id, _LINKS, 1, 1, self._client):
-            flat += link[5]
-            flat += link[7]
-        values = np.array(flat)
-        segments = values[6:].reshape(COUNT, 7)
-        return State(values[:3], values[3:6], segments[:, :4], segments[:, 4:])
-
-    def contacts(self) -> Contacts:
-        if self.restored:
-            return self.restored
-        x = y = z = 0.0
-        ground, others, substeps, grounds = set(), set(), self.world.substeps, self.world.grounds
-        for point in bullet.getContactPoints(self.id, physicsClientId=self._client):
-            if point[2] == self.id or (point[9] <= 0 and point[8] > _TOUCH):
-                continue
-            if point[2] not in grounds:
-                others.add((point[3] + 1, point[2]))
-                continue
-            ground.add(point[3] + 1)
-            normal, _, load, slip, along, drift, across = point[7:14]
-            x += load * normal[0] + slip * along[0] + drift * across[0]
-            y += load * normal[1] + slip * along[1] + drift * across[1]
-            z += load * normal[2] + slip * along[2] + drift * across[2]
-        # Bullet divides the last substep's impulse by the whole tick.
-        return Contacts(frozenset(ground), frozenset(others), (x * substeps, y * substeps, z * substeps))
-
-    def drive(self, torques: Array) -> None:
-        """Joint torques (14, 3) for the next tick, each in its segment's frame. They must not change later."""
-        if torques is not self._driven[0]:
-            motors, joints = bullet.setJointMotorControlMultiDofArray, (self.id, _LINKS, bullet.TORQUE_CONTROL)
-            self._driven = torques, partial(motors, *joints, forces=_per_joint(torques[1:]), **self._id)
-        self.world.inputs.append(self._driven[1])
-
-    def hold(self, servo: Servo | None) -> None:
-        """Run the joints' motors until further notice. None lets them go."""
-        self.servo = servo
-        self.world.count_iterations()
-        local, limits, rate = servo or Servo(np.tile(np.eye(3), (COUNT, 1, 1)), np.zeros(COUNT), 0.0)
-        for link, position in enumerate(self._joint_positions(local)):
-            # Bullet would allow a whole tick's impulse in each substep.
-            gain, limit = rate * self.world.tick / SUBSTEPS, limits[link + 1] / SUBSTEPS
-            target: float | list[float]
-            if link + 1 in HINGES:
-                motor, target, force = bullet.setJointMotorControl2, position[0], limit
-            else:
-                motor, target, force = bullet.setJointMotorControlMultiDof, position, [limit / 3**0.5] * 3
-            motor(self.id, link, bullet.POSITION_CONTROL, target, force=force, positionGain=gain, **self._id)
-
-    def push(self, segment: int, force: Array, point: Array) -> None:
-        """An outside force for the next tick, at a point, both in the world."""
-        arguments = self.id, segment - 1, force, point, bullet.WORLD_FRAME, self._client
-        self.world.inputs.append(partial(bullet.applyExternalForce, *arguments))
-
-    def overlaps(self, prop: int, depth: float) -> bool:
-        """Whether a prop is more than `depth` inside it."""
-        return any(point[8] < -depth for point in bullet.getClosestPoints(self.id, prop, 0.0, **self._id))
-
-    def collide_with(self, prop: int, solid: bool) -> None:
-        for segment in range(COUNT):
-            bullet.setCollisionFilterPair(self.id, prop, segment - 1, -1, solid, **self._id)
-
-
-def _per_joint(vectors: Array) -> list[list[float]]:
-    """Rows (13, 3) as Bullet wants them: a hinge has only its Y, and some joints' axes are a quarter turn round."""
-    return [
-        [y] if hinge else [y, -x, z] if turned else [x, y, z]
-        for (hinge, turned), (x, y, z) in zip(_KINDS, vectors.tolist(), strict=True)
-    ]

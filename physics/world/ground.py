@@ -9,6 +9,8 @@ from scipy.ndimage import grey_closing
 
 from ..maths import Array
 
+_BESIDE = 0.15  # m under a surface, from which a pad is beside it and not in it
+
 
 class Ground(Protocol):
     def heights(self, points: Array, near: float) -> Array:
@@ -53,6 +55,14 @@ def follow(ground: Ground, points: Array, near: float, chunk: int) -> Array:
         part = heights[start : start + chunk] = ground.heights(points[start : start + chunk], near)
         near = near if np.isnan(part[-1]) else float(part[-1])
     return heights
+
+
+def heights_under(ground: Ground, points: Array, level: float) -> Array:
+    """Of the surface under each of a body's pads (..., pads, 3), near the height `level`."""
+    heights = np.nan_to_num(ground.heights(points[..., :2], level), nan=-1e3)
+    return np.where(
+        heights - points[..., 2] > _BESIDE + np.ptp(points[..., 2]) / 8, np.minimum(heights, level), heights
+    )
 
 
 def bridged(heights: Array, count: int) -> Array:

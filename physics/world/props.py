@@ -9,14 +9,19 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation, Slerp
 
+from ..body.body import Body
 from ..body.segments import GRAVITY
 from ..maths import Array
-from .bullet import Contacts, State, World
+from .bullet import World
+from .clutter import cluttered
+from .ground import Ground
+from .state import Contacts, State
 
 _UNSTOPPABLE = 1e4  # times the character's mass, for an object that keeps to its keys
 _OVERLAP = 0.003  # m
 _SUNK = 0.02  # m in the ground, from which a free object is seen to jump out
 _MOST_CORNERS = 400  # of a hull
+_AT_REST = 0.6  # m/s
 _ROLLING = 1.0  # 1/s at which a free object's spin dies away, so that a ball comes to rest
 
 
@@ -96,11 +101,15 @@ class Props:
     def __init__(self, world: World, colliders: tuple[Prop, ...]) -> None:
         self._world, self._moving, self.state = world, list[_Moving](), PropsState()
         self.titles: dict[int, str] = {}  # by id
+        self._fixed: dict[
+            int, tuple[Array, Array]
+        ] = {}  # likewise, the vertices and triangles of each that never moves
         self._hidden = self._passing = frozenset[tuple[int, int]]()
         for collider in colliders:
             if collider.mass is None and len(collider.positions) == 1:
                 placed = Rotation.from_quat(collider.orientations[0]).apply(collider.vertices) + collider.positions[0]
                 props = world.add_scenery(placed, collider.triangles)
+                self._fixed |= dict.fromkeys(props, (placed, collider.triangles))
             else:
                 self._moving.append(self._add(collider))
                 props = [self._moving[-1].prop]
@@ -140,6 +149,16 @@ class Props:
     @property
     def unmet(self) -> bool:
         return len(self.state.met) < len(self.titles)
+
+    def felt_ground(self, contacts: Contacts, place: Array, body: Body) -> Ground:
+        """The ground, with the props near a place that are at rest, and that have touched or are touching."""
+        known = self.state.met.union(other for _, other in contacts.others)
+        faces = [vertices[triangles] for prop, (vertices, triangles) in self._fixed.items() if prop in known]
+        for moving in (each for each in self._moving if each.prop in known):
+            if np.linalg.norm((state := self._world.prop_state(moving.prop)).velocity) < _AT_REST * body.size**0.5:
+                points = Rotation.from_quat(state.orientations[0]).apply(moving.collider.vertices - moving.centre)
+                faces.append((points + state.position)[moving.collider.triangles])
+        return cluttered(self._world.ground, faces, place, body.leg)
 
     def hide(self, hidden: bool) -> None:
         """Have the characters pass through every prop that has not touched one, or no longer."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..body.body import Sole
+from ..body.body import Sole, flesh_of
 from ..body.joints import Y_FIRST
 from ..body.model import Model
 from ..body.segments import COUNT, FOOT, HINGES, NAMES, PARENTS
@@ -18,8 +18,11 @@ _PLATE_RISE = 0.008  # m above the sole, so that on rolling ground only the corn
 _PLATE_CLEAR = 0.1  # of the sole's length: a rise at which Bullet foresees no contact with a floor, and solves none
 _STOP_IMPULSE = 1e4  # N·m·s that a joint's stop can give in one step: in effect, any
 
-FLOOR = """<robot name="floor"><link name="floor">
-<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>
+_WAIST = 0.9  # of the smaller of two balls of flesh: the radius of what joins them
+
+_MASSLESS = '<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>'
+FLOOR = f"""<robot name="floor"><link name="floor">
+{_MASSLESS}
 <collision><geometry><plane normal="0 0 1"/></geometry></collision>
 </link></robot>"""
 
@@ -28,6 +31,8 @@ def urdf(model: Model, flat: bool) -> str:
     """With `flat`, the ground is a level floor, so the soles' plates are raised."""
     parts = [_link(model, segment, flat) for segment in range(COUNT)]
     parts += [_joint(model, segment) for segment in range(1, COUNT)]
+    flesh = flesh_of(model.body)
+    parts += [_flesh(NAMES[segment], flesh[flesh[:, 0] == segment, 1:]) for segment in range(COUNT)]
     # Bullet breaks long lines, wherever that falls.
     return "\n".join(['<robot name="character">', *parts, "</robot>"])
 
@@ -85,6 +90,17 @@ def _link(model: Model, segment: int, flat: bool) -> str:
         f'<link name="{NAMES[segment]}"><inertial>{_origin(body.centres[segment], frame)}'
         f'<mass value="{body.masses[segment]:.12g}"/>'
         f'<inertia ixx="{xx:.12g}" iyy="{yy:.12g}" izz="{zz:.12g}" ixy="0" ixz="0" iyz="0"/></inertial>{shapes}</link>'
+    )
+
+
+def _flesh(name: str, balls: Array) -> str:
+    """A link of its own, so that it can collide with other things than its segment does."""
+    shapes = [_shape(f'sphere radius="{ball[3]:.12g}"', ball[:3]) for ball in balls]
+    if np.linalg.norm(balls[0, :3] - balls[1, :3]) > (radius := balls[:2, 3].min()):
+        shapes.append(_capsule(balls[:2, :3], _WAIST * radius))
+    return (
+        f'<link name="{name}_flesh">{_MASSLESS}\n{"".join(shapes)}</link>\n'
+        f'<joint name="{name}_flesh" type="fixed"><parent link="{name}"/><child link="{name}_flesh"/></joint>'
     )
 
 

@@ -16,6 +16,7 @@ from ...physics.motion.clips import Clip
 from ..blender.skeleton import Skeleton
 from ..blender.skin import Skin
 from .anatomy import Anatomy
+from .flesh import fit_flesh
 from .legs import whole_legs
 from .segment_frames import SegmentFrames, find_frames
 from .shapes import FEWEST_POINTS, build_body
@@ -28,6 +29,7 @@ LYING = math.cos(math.radians(50))  # legs further from vertical than this are n
 CROUCHED = 0.7  # legs from the hips down to the feet, at least
 RESIZED, UNLIKE = 0.1, 0.4  # shares by which a clip scales the legs, and by which no pose changes a body's height
 UNEVEN = 0.06  # legs
+WORN = 0.7  # of a segment's length from its middle, within which a mesh that rides on it is armour
 NEAR_SEGMENT = 0.25  # legs: a bone further from its segment carries a tail or a prop, not flesh
 
 
@@ -102,7 +104,7 @@ def measure(
         treads = [tread._replace(flat=True) for tread in treads or [Tread(Z, np.zeros(3), True)] * 2]
     frames = find_frames(anatomy, poses, rest, treads, acted)
     seats = _seats(anatomy, frames, poses)
-    clouds = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
+    clouds, dressed = _clouds(anatomy, frames, skin, seats, invert(skeleton.rest))
     offsets = _offsets(frames)
 
     height = _height_at_rest(anatomy, skeleton, skin, rest, treads, frames.leg, _height(frames, offsets, clouds))
@@ -138,6 +140,7 @@ def measure(
     feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
     forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
     body, said = build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature)
+    body = replace(body, flesh=fit_flesh(body, forearms * scale, [cloud * scale for cloud in dressed]))
     tail = find_tail(anatomy, skin, metres @ seats, invert(skeleton.rest), leg)
     rigid = (ABDOMEN, CHEST) if anatomy.joints[CHEST] < 0 else ()
     joints = body.joints(frames.joints[:, PELVIS] * scale, rotations) if acted else frames.joints * scale
@@ -197,15 +200,17 @@ def _seats(anatomy: Anatomy, frames: SegmentFrames, poses: Array) -> Array:
     return mean_transform(to_segments[:, np.maximum(anatomy.segments, 0)] @ poses[some])
 
 
-def _clouds(anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, unrest: Array) -> list[Array]:
-    """Each segment's vertices in its frame, less props, tails and capes."""
+def _clouds(
+    anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, unrest: Array
+) -> tuple[list[Array], list[Array]]:
+    """Each segment's vertices in its frame, less props, tails and capes; and again with its armour, but no hand."""
     if not len(skin.points):
-        return [np.empty((0, 3))] * COUNT
+        return [np.empty((0, 3))] * COUNT, [np.empty((0, 3))] * COUNT
     bones = skin.strongest()
     points = move((seats @ unrest)[bones], skin.points)
     segments, simulated, offsets = anatomy.segments, anatomy.simulated, _offsets(frames)
     simulated[[bone for bone in anatomy.hands + anatomy.toes if bone >= 0]] = True
-    clouds = []
+    clouds, dressed, loose = [], [], np.any([anatomy.below(bone) for bone in anatomy.hands + anatomy.toes], axis=0)
     for segment in range(COUNT):
         end = offsets[segment + 1] if segment + 1 < COUNT and PARENTS[segment + 1] == segment else np.zeros(3)
         heads = seats[:, :3, 3]
@@ -214,7 +219,11 @@ def _clouds(anatomy: Anatomy, frames: SegmentFrames, skin: Skin, seats: Array, u
         own = (segments == segment)[bones]
         flesh = own & (simulated | near)[bones] & ~skin.rigid
         clouds.append(points[flesh if flesh.sum() >= FEWEST_POINTS else own & simulated[bones]])
-    return clouds
+        worn = own & ((simulated | near) & ~loose)[bones]
+        if len(clouds[-1]) >= FEWEST_POINTS and segment != HEAD:  # a cape hangs from one segment, and covers others
+            worn &= np.abs(points[:, 2] - clouds[-1][:, 2].mean()) <= np.ptp(clouds[-1][:, 2]) * WORN
+        dressed.append(points[worn])
+    return clouds, dressed
 
 
 def _height(frames: SegmentFrames, offsets: Array, clouds: list[Array]) -> float:
@@ -235,7 +244,7 @@ def _height_at_rest(
         frames = find_frames(anatomy, rest[None], rest, treads)
     except RigError:
         return posed
-    clouds = _clouds(anatomy, frames, skin, _seats(anatomy, frames, rest[None]), invert(skeleton.rest))
+    clouds, _ = _clouds(anatomy, frames, skin, _seats(anatomy, frames, rest[None]), invert(skeleton.rest))
     resized = leg / frames.leg if abs(leg / frames.leg - 1) > RESIZED else 1.0
     height = _height(frames, _offsets(frames), clouds) * resized
     return height if abs(height / posed - 1) < UNLIKE else posed

@@ -13,7 +13,7 @@ from surefoot.physics.body.joints import torque_limits
 from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.simulation.disturbances import PushForce
-from surefoot.physics.world.bullet import Articulation
+from surefoot.physics.world.articulation import Articulation
 from surefoot.runtime.background import complete
 
 MEDDLING = ("reset", "applyExternal", "createConstraint", "changeConstraint", "restoreState", "setGravity")

@@ -15,8 +15,9 @@ from surefoot import api
 from surefoot.physics.body.joints import torque_limits
 from surefoot.physics.body.segments import GRAVITY
 from surefoot.physics.scenarios.walk_report import centres_of_mass
+from surefoot.physics.world.articulation import Articulation
 from surefoot.physics.world.board import BoardWorld
-from surefoot.physics.world.bullet import Articulation, World
+from surefoot.physics.world.bullet import World
 from surefoot.retarget.blender.actions import curves_of
 
 MEDDLING = ("reset", "applyExternal", "createConstraint", "changeConstraint", "setGravity")

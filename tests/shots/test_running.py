@@ -10,7 +10,7 @@ from puppet import empty_scene, scene_state
 from surefoot import api
 from surefoot.physics.body.joints import running_limits
 from surefoot.physics.body.segments import GRAVITY
-from surefoot.physics.world.bullet import Articulation
+from surefoot.physics.world.articulation import Articulation
 
 
 @pytest.fixture

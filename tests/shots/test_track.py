@@ -14,7 +14,7 @@ from puppet import empty_scene, evaluated
 
 from surefoot import api
 from surefoot.physics.body.joints import running_limits
-from surefoot.physics.world.bullet import Articulation
+from surefoot.physics.world.articulation import Articulation
 
 BACK = (0, 1, 0)
 

@@ -22,7 +22,7 @@ from ...maths import Array
 from ...maths.curves import clamp
 from ...maths.rotations import cross, from_quaternions, skew, vee
 from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
-from ...world.bullet import Contacts
+from ...world.state import Contacts
 from .graph import FLIGHT, LAND, STAND, THRUST, Graph, Until
 from .plan import STARTS, Plan
 

@@ -12,8 +12,8 @@ from ...control.footholds import Footholds
 from ...maths import Array, stable
 from ...maths.rotations import about, apply, from_vectors
 from ...motion.clips import Placement
-from ...world.bullet import State
 from ...world.ground import Ground
+from ...world.state import State
 from .graph import pose_of
 from .plan import Stand
 from .pose_solver import Poses, PoseSolver, Soles

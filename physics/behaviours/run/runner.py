@@ -18,7 +18,7 @@ from ...control.whole_body import WholeBody
 from ...maths.curves import clamp
 from ...navigation.route import Course, Route
 from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
-from ...world.bullet import Contacts
+from ...world.state import Contacts
 from .carriage import RunCarriage, vigour_at
 from .footsteps import RunPlanner
 from .gains import RunGains

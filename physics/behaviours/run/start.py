@@ -10,7 +10,7 @@ from ...body.joints import world_rotations
 from ...body.segments import COUNT, FOOT, PARENTS, PELVIS
 from ...control.dynamics import CENTRE, CORNERS, JOINTS, Dynamics
 from ...maths.rotations import about, apply
-from ...world.bullet import State
+from ...world.state import State
 from .footsteps import RunPlanner
 from .gait import row
 from .steps import RunStep

@@ -5,9 +5,9 @@ import numpy as np
 from ...body.model import Model
 from ...maths import Array
 from ...world.board import BoardWorld
-from ...world.bullet import State
 from ...world.ground import Ground
 from ...world.options import SimulationOptions, tick_of
+from ...world.state import State
 from .board import Board
 
 TICK = 1 / 60  # s between control decisions, for the standard body

@@ -12,7 +12,7 @@ from ...control.dynamics import DRIVEN, Snapshot
 from ...maths import Array
 from ...maths.rotations import skew, vee
 from ...simulation.behaviour import Command, Equipment, Torques
-from ...world.bullet import Contacts
+from ...world.state import Contacts
 from .board import Board, BoardState, link
 from .grip import NO_GRIP, foreseen, law_of, solve_grip
 from .mount import SnowWorld

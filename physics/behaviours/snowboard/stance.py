@@ -13,7 +13,7 @@ from ...body.leg_ik import LegIK
 from ...body.segments import CHEST, COUNT, FOOT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...maths import Array
 from ...maths.rotations import about, apply, from_vectors
-from ...world.bullet import State
+from ...world.state import State
 from .board import Board
 
 # The legs.

@@ -8,11 +8,11 @@ from ...body.body import Body
 from ...body.joints import world_rotations
 from ...body.segments import FOOT, FOREARM, PELVIS, SHIN
 from ...control.dynamics import DOFS, OWNERS
+from ...control.kinematics import SOLE_POINTS, Knots
 from ...maths import Array, stable
 from ...maths.rotations import apply
-from ...world.ground import Ground
+from ...world.ground import Ground, heights_under
 from .gains import TrackGains
-from .kinematics import SOLE_POINTS, Knots
 from .normal import Rows
 from .reference import TrackReference
 
@@ -22,7 +22,6 @@ _BENDING = np.array([1, 1, -1, -1])
 _STRAIGHTEST, _MOST_BENT, _HINGE_PLAY = 0.04, 2.55, 0.03  # rad
 _PASSING = np.array([SHIN[0], FOOT[0], SHIN[1], FOOT[1]])
 _RISING = 3  # knots in which a foot gains its clearance
-_BESIDE = 0.15  # m under a surface, from which a pad is beside it and not in it
 
 
 def _at_least(gaps: Array, jacobians: Array, tolerance: Array | float) -> Rows:
@@ -30,14 +29,6 @@ def _at_least(gaps: Array, jacobians: Array, tolerance: Array | float) -> Rows:
     inside = np.clip(1 - gaps / tolerance, 0, 2)
     residuals = inside**2 / 4 + np.maximum(-gaps / tolerance - 1, 0)
     return Rows(residuals, (jacobians * (-inside / 2 / tolerance)[..., None],))
-
-
-def heights_under(ground: Ground, points: Array, level: float) -> Array:
-    """Of the surface under each of a body's pads (..., pads, 3), near the height `level`."""
-    heights = np.nan_to_num(ground.heights(points[..., :2], level), nan=-1e3)
-    return np.where(
-        heights - points[..., 2] > _BESIDE + np.ptp(points[..., 2]) / 8, np.minimum(heights, level), heights
-    )
 
 
 class Bounds:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.ndimage import binary_closing, binary_dilation, binary_opening, label, median_filter
 
 from ...body.segments import FOOT, GRAVITY, SHIN
+from ...control.kinematics import SOLE_POINTS, Pads
 from ...maths import Array
 from ...maths.curves import blur
 from ...maths.rotations import logarithms
-from .kinematics import SOLE_POINTS, Pads
 
 # For the standard body.
 _HIGH, _FAST, _HURRIED = 0.06, 1.3, 0.55  # m, m/s, and that much more for each m/s of the body: each alone is too much

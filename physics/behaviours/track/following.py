@@ -5,19 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.joints import local_rotations
-from ...body.segments import FOOT, PARENTS
-from ...control.dynamics import CENTRE, JOINTS, Snapshot
+from ...body.segments import FOOT
+from ...control.dynamics import CENTRE, JOINTS, Snapshot, joint_rates
+from ...control.kinematics import Knots, Pads
 from ...control.tasks import AIMED, Posture
 from ...maths import Array
 from ...maths.rotations import apply, from_vectors, logarithms
-from .kinematics import Knots, Pads
-
-
-def joint_rates(now: Snapshot) -> Array:
-    """(14, 3) each segment's angular velocity against its parent, in its own frame."""
-    spins = now.angular_velocities.copy()
-    spins[1:] -= now.angular_velocities[list(PARENTS[1:])]
-    return apply(now.rotations.swapaxes(1, 2), spins)
 
 
 def _integrated(velocity: Array, steps: Array, interval: float, ticks: int) -> Array:

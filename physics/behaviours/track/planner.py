@@ -16,12 +16,12 @@ from ...body.body import Body
 from ...body.joints import world_rotations
 from ...body.segments import COUNT, FOOT, FOREARM, GRAVITY, SHIN, THIGH, UPPER_ARM
 from ...control.dynamics import ANCESTRY, DOFS, FREE, OWNERS
+from ...control.kinematics import SOLE_POINTS, Knots
 from ...maths import Array
 from ...maths.rotations import apply, from_vectors, logarithms, skew, vee
 from ...world.ground import Ground
 from .bounds import Bounds
 from .gains import TrackGains
-from .kinematics import SOLE_POINTS, Knots
 from .normal import DIAGONAL, Normal, Rows
 from .reference import HORIZON, LEAD, TrackReference
 

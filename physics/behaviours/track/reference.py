@@ -9,12 +9,12 @@ from scipy.interpolate import make_interp_spline
 from ...body.body import Body
 from ...body.joints import local_rotations
 from ...body.segments import COUNT, FOREARM, SHIN
+from ...control.kinematics import Pads
 from ...maths import Array, stable
 from ...maths.curves import blur
 from ...maths.rotations import about, from_vectors, logarithms
 from ...maths.transforms import split
 from ...motion.clips import Clip
-from .kinematics import Pads
 
 KNOT = 1 / 30  # s, for the standard body
 LEAD, HORIZON = 5, 30  # knots before the clip, and in a plan
@@ -38,9 +38,9 @@ def knot_of(body: Body) -> float:
     return KNOT * min(1.0, math.sqrt(body.size))
 
 
-def at_knots(body: Body, clip: Clip, start: float = 0.0) -> tuple[Array, Array]:
+def at_knots(body: Body, clip: Clip, start: float, interval: float) -> tuple[Array, Array]:
     """The root and the joints' rotations, at knots of which one is at the time `start`."""
-    interval, seconds = knot_of(body), (len(clip.root) - 1) * clip.interval
+    seconds = (len(clip.root) - 1) * clip.interval
     times = np.arange(start % interval, seconds + interval / 2, interval)
     width, margin = _SMOOTHING / clip.interval, math.ceil(4 * _SMOOTHING / clip.interval) + 1
     table = np.column_stack([clip.root, local_rotations(clip.rotations).reshape(len(clip.root), -1)])

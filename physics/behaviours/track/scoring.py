@@ -7,12 +7,11 @@ import numpy as np
 
 from ...body.body import Body
 from ...body.model import Model, acting_model
+from ...control.kinematics import SOLE_POINTS, Knots, Pads
 from ...maths import Array
 from ...motion.clips import Clip
-from ...world.ground import Ground
-from .bounds import heights_under
+from ...world.ground import Ground, heights_under
 from .contacts import Correction, PadMotion, edges_of
-from .kinematics import SOLE_POINTS, Knots, Pads
 from .reference import HORIZON, LEAD, TrackReference, at_knots, carried_on, knot_of
 
 _NEAR = 0.08  # m over the ground, under which a pad may come to rest on it
@@ -73,15 +72,16 @@ class Sheet:
         return TrackReference(self.footing.interval, root, local, last, pads, self.down())
 
 
-def _unplaced(body: Body, clip: Clip, start: float) -> tuple[Array, Array, PadMotion]:
-    (root, local), interval, pads = at_knots(body, clip, start), knot_of(body), Pads.of(body)
+def pad_motion(body: Body, pads: Pads, root: Array, local: Array, interval: float, begins: float = 0.0) -> PadMotion:
+    """Over a floor at zero."""
     knots = Knots(body, root, local)
     points = pads.lowest(knots.joints, knots.rotations)
-    return (
-        root,
-        local,
-        PadMotion(body.size, interval, start % interval, pads, knots.centre, knots.rotations, points, points[..., 2]),
-    )
+    return PadMotion(body.size, interval, begins, pads, knots.centre, knots.rotations, points, points[..., 2])
+
+
+def _unplaced(body: Body, clip: Clip, start: float) -> tuple[Array, Array, PadMotion]:
+    root, local = at_knots(body, clip, start, interval := knot_of(body))
+    return root, local, pad_motion(body, Pads.of(body), root, local, interval, start % interval)
 
 
 def _over(footing: PadMotion, surfaces: Ground) -> PadMotion:

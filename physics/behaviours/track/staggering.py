@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.segments import COUNT, GRAVITY, THIGH
+from ...control.kinematics import SOLE_POINTS
 from ...maths import Array
 from ...maths.curves import ease
-from .kinematics import SOLE_POINTS
 from .planner import Brief, TrackPlan, TrackPlanner
 from .reference import HORIZON
 

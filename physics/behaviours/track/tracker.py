@@ -11,20 +11,20 @@ from ...body.joints import local_rotations, running_limits
 from ...body.model import Model
 from ...body.segments import CHEST, GRAVITY, PELVIS
 from ...control.centroidal import angular_momentum, turning_task
-from ...control.dynamics import ANCESTRY, CENTRE, DOFS, FREE, JOINTS, Dynamics, Snapshot
+from ...control.dynamics import ANCESTRY, CENTRE, DOFS, FREE, JOINTS, Dynamics, Snapshot, joint_rates
 from ...control.feet import Feet, FootGoal, foot_tasks, holds_under
 from ...control.gains import Gains
+from ...control.kinematics import SOLE_POINTS
 from ...control.tasks import JacobianTask, PointTask, Support, Task
 from ...control.whole_body import WholeBody
 from ...maths import Array
 from ...maths.curves import ease
 from ...maths.rotations import apply, cross, logarithms
 from ...simulation.behaviour import Behaviour, Playhead, Senses, Torques
-from ...world.bullet import State
 from ...world.ground import Ground
-from .following import Cues, joint_rates
+from ...world.state import State
+from .following import Cues
 from .gains import TrackGains
-from .kinematics import SOLE_POINTS
 from .planner import Brief, Start, TrackPlan, TrackPlanner
 from .reference import HORIZON, LEAD, TrackReference
 from .staggering import Stagger
@@ -65,16 +65,17 @@ class Tracker(Behaviour):
         walking: Gains,
         knots: tuple[int, int | None],
         returns: bool,
+        ticks: int = TICKS,
     ) -> None:
         """It starts at the first of the `knots`, and at the second, if any, it hands back.
 
-        After a hit it steps back to the clip's own place, if it `returns`.
+        After a hit it steps back to the clip's own place, if it `returns`. There are so many `ticks` to a knot.
         """
         first, self._home = knots
         self._model, self._body = replace(model, torque_limits=running_limits(model.body)), model.body
         self._surfaces, self._friction, self._walking, self.first = surfaces, friction, walking, first
         self.plan, self.stagger = TrackPlan.blank(first - LEAD, len(tactic.score.pads.radii)), Stagger(returns)
-        self._holds, self.tactic = np.zeros((2, 6)), tactic
+        self._holds, self.tactic, self._ticks, self._count = np.zeros((2, 6)), tactic, ticks, 0
         self._planner = TrackPlanner(self._body, tactic.score, surfaces, friction, tactic.gains)
         self.adopt(tactic)
 
@@ -88,6 +89,13 @@ class Tracker(Behaviour):
         twin = copy.copy(self)
         twin._solver = copy.copy(self._solver)
         return twin
+
+    @property
+    def knot(self) -> int:
+        return self.first + self._count // self._ticks
+
+    def done(self, now: Snapshot, time: float) -> bool:
+        return self.knot >= self.tactic.score.last
 
     def lead(self) -> float:
         return self.tactic.gains.foresight
@@ -120,9 +128,9 @@ class Tracker(Behaviour):
         return replace(state, velocity=velocity - Dynamics(self._body).snapshot(state).velocities[CENTRE])
 
     def failed(self, now: Snapshot, senses: Senses) -> bool:
-        if senses.count % TICKS:
+        if self._count % self._ticks:
             return False
-        knot = self.first + senses.count // TICKS
+        knot = self.knot
         sunk = self.tactic.score.root.item(knot, 2) - now.positions.item(JOINTS.start, 2) > _SUNK * self._body.leg
         return sunk or now.rotations[CHEST, :, 2].dot(self._planner.rotations[knot, CHEST, :, 2]) < _TIPPED
 
@@ -131,12 +139,13 @@ class Tracker(Behaviour):
         return float(np.linalg.norm(now.rotations[..., 2] - self._planner.rotations[knot, ..., 2], axis=1).mean())
 
     def command(self, now: Snapshot, senses: Senses) -> Torques:
-        knot, tick = self.first + senses.count // TICKS, senses.count % (EVERY * TICKS)
+        knot, tick = self.knot, self._count % (EVERY * self._ticks)
+        self._count += 1
         if now.expected or (senses.contacts.others and self._struck(knot, senses)):
             self.stagger = replace(self.stagger, hit=knot)
         if not tick:
             self._replan(now, knot, senses.limbs)
-        gains, row, posture = self.tactic.gains, (tick + TICKS // 2) // TICKS, self._cues.posture(tick)
+        gains, row, posture = self.tactic.gains, (tick + self._ticks // 2) // self._ticks, self._cues.posture(tick)
         points, loads = self._cues.points[tick], self.plan.forces[row, :, 2]
         loads = loads / max(loads.sum(), GRAVITY / 2)
         feet = [self._foot(now, side, row, points[:, 1 + side], loads) for side in (0, 1)]
@@ -191,7 +200,7 @@ class Tracker(Behaviour):
         brief.pull[:_FELT, :2] = np.array([now.expected.real, now.expected.imag]) / (_FELT - 0.5) / score.interval
         self.stagger, self.plan = self.stagger.after(planner, self.plan, brief)
         self._briefing, knots = self.stagger.briefed(brief, planner), planner.knots(self.plan, EVERY + 2)
-        self._cues = Cues.of(now, momentum[3:], knots, score.pads, score.interval, TICKS)
+        self._cues = Cues.of(now, momentum[3:], knots, score.pads, score.interval, self._ticks)
         self._floors = planner.floors(score.pads.lowest(knots.joints, knots.rotations))
         self._holds = holds_under(now)
         self._holds[:, 2] = self._floors[0, :SOLE_POINTS].reshape(2, 4).max(axis=1)

@@ -14,17 +14,17 @@ from ...body.model import Model
 from ...body.segments import CHEST, COUNT, PARENTS, PELVIS
 from ...control.blending import Blend
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
-from ...control.feet import Feet, foot_tasks
+from ...control.feet import Feet, foot_tasks, holds_under
 from ...control.gains import Gains
 from ...control.whole_body import WholeBody
 from ...maths.curves import clamp
-from ...maths.rotations import apply
+from ...maths.rotations import apply, wrap
 from ...navigation.route import Route
 from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
 from ...simulation.character import Conditions
-from ...world.bullet import Contacts, State
 from ...world.ground import Ground
 from ...world.options import SimulationOptions
+from ...world.state import Contacts, State
 from .balance import Nudge, lost
 from .footsteps import FootstepPlanner, Progress
 from .gait import Gait
@@ -39,6 +39,7 @@ _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afre
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
 _THERE = 0.6  # legs
 _STILL = 0.05  # m/s of the centre of mass
+_GATHERING = 0.3  # s for which it stands, when it takes a body over
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
 
@@ -87,11 +88,20 @@ class Walker(OnFeet):
 
     def start(self, now: Snapshot, time: float, last: Playhead) -> None:
         """Unless it has been placed, it begins as a stand, and steps out of that at once if the body is moving."""
-        if not self.footfalls:
-            self.place(
-                complex(*now.positions[CENTRE, :2]), float(last.holds[:, 2].mean()), heading_on(last.holds), False
-            )
-            self.progress, self.footfalls = replace(self.progress, time=time), (self.footfalls[0]._replace(time=time),)
+        if self.footfalls:
+            return
+        place, heading = complex(*now.positions[CENTRE, :2]), heading_on(holds := holds_under(now))
+        self.route = self.planner.route(time, place)
+        stance, progress, rest = self.planner.set_off(place, float(holds[:, 2].mean()), heading, False)
+        for side, hold in enumerate(holds):
+            hold[YAW] = heading + wrap(hold[YAW] - heading)
+            hold[:] = self._footholds.at(side, *self._feet.place(now, side, hold), hold[2])
+        assert rest
+        hips, phase = (now.positions.item(JOINTS.start, 2), 0.0), stance.phase + round(last.phase - stance.phase)
+        stance = replace(stance, holds=holds, centre=now.positions[CENTRE, :2], height=hips, phase=phase)
+        self.progress, self.footfalls = replace(progress, time=time), (Footfall(time, False, False, self.route, 0.0),)
+        self.stride = self._stride(stance, replace(rest, holds=holds, transfer=_GATHERING * self._body.size**0.5))
+        self._blend = Blend.into(self.stride.sample.posture, now, time, self._body.size)
 
     def take_up(self, now: Snapshot, time: float, stance: Stance, progress: Progress) -> None:
         """Go on from a landing that another gait made."""

@@ -15,7 +15,7 @@ from surefoot.physics.motion.clips import Clip, Placement
 from surefoot.physics.scenarios.jump import JumpRequest, jumping_model, simulate_jump
 from surefoot.physics.scenarios.jump_in_walk import Stop
 from surefoot.physics.scenarios.walk_report import centres_of_mass
-from surefoot.physics.world.bullet import Articulation
+from surefoot.physics.world.articulation import Articulation
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
 

@@ -17,8 +17,8 @@ from surefoot.physics.control.dynamics import CENTRE, DOFS, FREE, Dynamics
 from surefoot.physics.control.gains import Gains
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.simulation.disturbances import PushForce
-from surefoot.physics.world.bullet import State
 from surefoot.physics.world.props import Prop
+from surefoot.physics.world.state import State
 from surefoot.physics.world.terrain import Terrain
 from surefoot.runtime.background import complete
 

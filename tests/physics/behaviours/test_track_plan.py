@@ -5,15 +5,15 @@ import pytest
 from outings import walker
 from scipy.spatial.transform import Rotation
 
-from surefoot.physics.behaviours.track.kinematics import Knots, Pads
 from surefoot.physics.behaviours.track.normal import Normal, Rows
 from surefoot.physics.behaviours.track.reference import HORIZON
 from surefoot.physics.body.segments import COUNT, PELVIS
 from surefoot.physics.control.centroidal import angular_momentum, turning_task
 from surefoot.physics.control.dynamics import CENTRE, DOFS, FREE, Dynamics
+from surefoot.physics.control.kinematics import Knots, Pads
 from surefoot.physics.maths.rotations import from_vectors, logarithms
 from surefoot.physics.simulation.disturbances import aid_forces
-from surefoot.physics.world.bullet import State
+from surefoot.physics.world.state import State
 
 SMALL = 1e-6
 

@@ -15,9 +15,10 @@ from surefoot.physics.body.segments import COUNT, GRAVITY, HEAD, PARENTS, SHIN, 
 from surefoot.physics.control.contact_forces import solve_forces, solve_forces_plainly
 from surefoot.physics.control.dynamics import CENTRE, CENTRES, DOFS, FREE, JOINTS, Dynamics
 from surefoot.physics.maths import rotations
-from surefoot.physics.world.bullet import State, World
+from surefoot.physics.world.bullet import World
 from surefoot.physics.world.ground import Floor
 from surefoot.physics.world.options import TICK, SimulationOptions
+from surefoot.physics.world.state import State
 
 SEEDS = range(4)
 

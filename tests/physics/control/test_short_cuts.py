@@ -26,9 +26,9 @@ from surefoot.physics.navigation.route import Route
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
 from surefoot.physics.scenarios.walk_report import _furthest
 from surefoot.physics.simulation.disturbances import PushForce
-from surefoot.physics.world.bullet import State
 from surefoot.physics.world.ground import Floor
 from surefoot.physics.world.props import Prop
+from surefoot.physics.world.state import State
 from surefoot.runtime.background import complete
 
 

@@ -30,9 +30,10 @@ from surefoot.physics.simulation.character import Character, Conditions
 from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.simulation.sequence import Sequence
 from surefoot.physics.simulation.simulation import Simulation
-from surefoot.physics.world.bullet import State, World
+from surefoot.physics.world.bullet import World
 from surefoot.physics.world.ground import Floor
 from surefoot.physics.world.options import SimulationOptions
+from surefoot.physics.world.state import State
 from surefoot.runtime.background import complete
 
 HAND, LEVEL, STILL = FOREARM[1], np.eye(3), np.zeros(3)

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ...body.body import Body
-from ...body.joints import world_rotations
-from ...body.segments import COUNT, FOOT
-from ...control.dynamics import ANCESTRY, DOFS, FREE, OWNERS
-from ...maths import Array
-from ...maths.rotations import apply, skew, vee
+from ..body.body import Body, flesh_of
+from ..body.joints import world_rotations
+from ..body.segments import COUNT, FOOT
+from ..maths import Array
+from ..maths.rotations import apply, skew, vee
+from .dynamics import ANCESTRY, DOFS, FREE, OWNERS
 
 SOLE_POINTS = 8
 _ROUND = [segment for segment in range(COUNT) if segment not in FOOT]
@@ -32,6 +32,17 @@ class Pads:
         places = [*(sole.corners for sole in body.soles), body.capsules[_ROUND].reshape(-1, 3)]
         segments = np.append(np.repeat(FOOT, 4), np.repeat(_ROUND, 2))
         return cls(segments, np.concatenate(places), np.append(np.zeros(SOLE_POINTS), body.radii[_ROUND].repeat(2)))
+
+    @classmethod
+    def of_flesh(cls, body: Body) -> "Pads":
+        """With the balls of its flesh in place of the capsules'."""
+        flesh, soles = flesh_of(body), cls.of(body)[np.arange(SOLE_POINTS)]
+        flesh = flesh[np.isin(flesh[:, 0], _ROUND)]
+        return cls(
+            np.append(soles.segments, flesh[:, 0].astype(int)),
+            np.vstack([soles.places, flesh[:, 1:4]]),
+            np.append(soles.radii, flesh[:, 4]),
+        )
 
     def __getitem__(self, chosen: Array) -> "Pads":
         return Pads(self.segments[chosen], self.places[chosen], self.radii[chosen])

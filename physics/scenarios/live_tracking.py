@@ -1,0 +1,125 @@
+"""A tracker that takes a body over as it is, in a world that has a tick of its own."""
+
+import cmath
+from dataclasses import replace
+
+import numpy as np
+
+from ..behaviours.get_up.rise import rising_pads
+from ..behaviours.track.gains import TrackGains
+from ..behaviours.track.reference import HORIZON, LEAD, TrackReference, at_knots, carried_on, knot_of
+from ..behaviours.track.scoring import pad_motion
+from ..behaviours.track.tracker import TICKS, Tactic, Tracker
+from ..body.body import Body
+from ..body.joints import local_rotations
+from ..body.model import Model
+from ..body.segments import PELVIS
+from ..control.dynamics import JOINTS, Snapshot
+from ..control.kinematics import SOLE_POINTS, Knots, Pads
+from ..control.posing import Poser
+from ..control.staging import KeyPose, StagedMotion, staged_motion
+from ..maths import Array
+from ..maths.curves import blur
+from ..maths.rotations import about, logarithms
+from ..motion.clips import Clip
+from ..simulation.character import Conditions
+from ..world.ground import Ground, follow, heights_under
+
+_NEAR = 0.06  # m over the ground, under which a pad must be kept out of it
+_SOLES = tuple(range(SOLE_POINTS))
+_MISPLACED = 0.06  # m of any corner of a sole, from which it takes a step
+_SHIFTING, _STEPPING, _POSING, _TURNING = 0.3, 0.4, 0.25, 2.5  # s to shift the weight, step and settle; rad/s
+_LOADED = 0.88  # of the weight on the foot that stays, as the other lifts
+_LEVELLING, _CHUNK = 6.0, 8  # knots over which the ground's height is smoothed, and its level taken afresh
+
+
+def knot_interval(body: Body, tick: float) -> float:
+    """An even number of ticks."""
+    return tick * max(2 * round(knot_of(body) / tick / 2), TICKS)
+
+
+def labelled(body: Body, clip: Clip, tick: float) -> StagedMotion:
+    """A clip over a floor at zero, at a tracker's knots, with what it rests on and any travel that its feet imply."""
+    interval = knot_interval(body, tick)
+    root, local = at_knots(body, clip, 0.0, interval)
+    footing = pad_motion(body, rising_pads(body), root, local, interval)
+    travel = footing.implied_travel()
+    footing = replace(footing, centre=footing.centre + travel, points=footing.points + travel[:, None])
+    return StagedMotion(interval, root + travel, local, footing.down())
+
+
+def placed(motion: StagedMotion, turn: float, shift: Array, ground: Ground, level: float) -> StagedMotion:
+    """Turned about the origin, moved by `shift` (2,), and laid over the ground near a `level`."""
+    root, local = motion.root @ about(2, turn).T + (*shift, 0), motion.local.copy()
+    local[:, PELVIS] = about(2, turn) @ local[:, PELVIS]
+    root[:, 2] += blur(np.nan_to_num(follow(ground, root[:, :2], level, _CHUNK), nan=level), _LEVELLING)
+    return replace(motion, root=root, local=local)
+
+
+def laid_over(body: Body, motion: StagedMotion, now: Snapshot, ground: Ground) -> StagedMotion:
+    """Placed so that its first pose is as near to the body's as can be, seen from above."""
+    own, live = (
+        each @ (1, 1j, 0) for each in (Knots(body, motion.root[:1], motion.local[:1]).joints[0], now.positions[JOINTS])
+    )
+    turn = cmath.phase(np.vdot(own - own.mean(), live - live.mean()))
+    shift = live.mean() - own.mean() * cmath.rect(1, turn)
+    return placed(motion, turn, np.array([shift.real, shift.imag]), ground, float(now.positions[JOINTS, 2].min()))
+
+
+def stepped_into(
+    model: Model, motion: StagedMotion, now: Snapshot, ground: Ground, turn: float
+) -> tuple[StagedMotion, int]:
+    """From a stand: the steps that put the feet where the motion's begin, and then it, from the knot that is given.
+
+    It is turned by `turn`, and begins wherever that needs the least stepping.
+    """
+    poser, local = Poser(model, rising_pads(model.body), ground), local_rotations(now.rotations)
+    root, size, level = now.positions[JOINTS.start], model.body.size, float(now.positions[JOINTS, 2].min())
+    live = poser.points(root[None], local[None])[0, :SOLE_POINTS, :2].reshape(2, 4, 2)
+    own = (poser.points(motion.root[:1], motion.local[:1])[0, :SOLE_POINTS] @ about(2, turn).T)[:, :2].reshape(2, 4, 2)
+    standing = motion.down[0, :SOLE_POINTS].reshape(2, 4).any(axis=1)
+    shifts = (live - own).mean(axis=1)
+    kept = min((0, 1), key=lambda side: (not standing[side], np.abs(own[side] + shifts[side] - live[side]).max()))
+    motion, goals = placed(motion, turn, shifts[kept], ground, level), own + shifts[kept]
+    first, last = (logarithms(np.vstack([about(2, -turn) @ each[:1], each[1:]])) for each in (local, motion.local[0]))
+    steps = [
+        side
+        for side in (1 - kept, kept)
+        if standing[side] and np.abs(goals[side] - live[side]).max() > _MISPLACED * size
+    ]
+    keys = []
+    for number, side in enumerate(steps):
+        moving, staying = _SOLES[4 * side : 4 * side + 4], _SOLES[4 - 4 * side : 8 - 4 * side]
+        before, after = (first + (last - first) * (number + share) / len(steps) for share in (0.3, 0.9))
+        over = dict.fromkeys(staying, _LOADED) | dict.fromkeys(moving, 1 - _LOADED)
+        keys.append(KeyPose(_SHIFTING * (1 + number / 2), before, _SOLES, over))
+        keys.append(
+            KeyPose(
+                _STEPPING,
+                after,
+                _SOLES,
+                over | dict.fromkeys(moving, _LOADED / 2),
+                moving,
+                dict(zip(moving, goals[side], strict=True)),
+            )
+        )
+    hurry = np.linalg.norm(last - first, axis=1).max() / _TURNING * (not steps)
+    down = tuple(np.flatnonzero(motion.down[0]).tolist()) or _SOLES
+    keys.append(KeyPose(_POSING + hurry, last, down))
+    lead = staged_motion(poser, root, local, turn, _SOLES, keys, motion.interval)
+    return lead.followed_by(motion), len(lead.root) - 1
+
+
+def tracker_of(
+    model: Model, conditions: Conditions, ground: Ground, pads: Pads, motion: StagedMotion, tick: float
+) -> Tracker:
+    """The motion has a sample for each knot, and begins where the body is."""
+    body, knots = model.body, Knots(model.body, motion.root, motion.local)
+    points = pads.lowest(knots.joints, knots.rotations)
+    heights = points[..., 2] - heights_under(ground, points, float(points[..., 2].min()))
+    used = (heights.min(axis=0) < _NEAR * body.size) | motion.down.any(axis=0) | np.isin(range(len(pads.radii)), _SOLES)
+    root, local = carried_on(motion.root, motion.local)
+    down = np.pad(motion.down[:, used], ((LEAD, HORIZON + 2), (0, 0)), "edge")
+    score = TrackReference(motion.interval, root, local, LEAD + len(motion.root) - 1, pads[used], down)
+    tactic, ticks = Tactic(score, TrackGains(), np.zeros(len(root))), round(motion.interval / tick)
+    return Tracker(model, tactic, ground, conditions.friction, conditions.gains, (LEAD, None), False, ticks)

@@ -1,0 +1,48 @@
+"""The ground as a character knows it, once it has run into something that lies on it."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...errors import SettingError
+from ..maths import Array
+from .ground import Ground
+from .terrain import Terrain
+
+_AROUND, _HEADROOM = 4.0, 1.2  # legs within which it is taken in, and over the feet beyond which it is not in the way
+
+
+@dataclass(frozen=True)
+class Cluttered:
+    """Only the heights change. The simulator has the props already."""
+
+    bare: Ground
+    clutter: Terrain
+    headroom: float
+    outlines: tuple[Array, ...]  # the points (k, 3) of each thing
+
+    def heights(self, points: Array, near: float) -> Array:
+        tops = self.clutter.heights(points, near)
+        return np.asarray(np.fmax(self.bare.heights(points, near), np.where(tops > near + self.headroom, np.nan, tops)))
+
+    def patches_near(self, point: Array, radius: float) -> Iterable[Hashable]:
+        return self.bare.patches_near(point, radius)
+
+    def patch(self, key: Hashable) -> tuple[Array, Array]:
+        return self.bare.patch(key)
+
+
+def cluttered(ground: Ground, things: list[Array], place: Array, leg: float) -> Ground:
+    """With those faces (m, 3, 3) of each of the `things` that are near a place."""
+    reach = _AROUND * leg
+    near = [
+        faces[((faces.min(axis=1) < place + reach) & (faces.max(axis=1) > place - reach)).all(1)] for faces in things
+    ]
+    if not (outlines := tuple(faces.reshape(-1, 3) for faces in near if len(faces))):
+        return ground
+    corners = np.concatenate(outlines)
+    try:
+        return Cluttered(ground, Terrain(corners, np.arange(len(corners)), _HEADROOM * leg), _HEADROOM * leg, outlines)
+    except SettingError:  # a wall with no top
+        return ground
