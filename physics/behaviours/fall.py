@@ -12,7 +12,7 @@ from ..maths import Array, stable
 from ..maths.curves import clamp
 from ..maths.rotations import about, from_vectors, logarithms
 from ..simulation.behaviour import Behaviour, Playhead, Senses
-from ..simulation.lying import playhead_on
+from ..simulation.lying import draped, playhead_on
 from ..world.state import Servo
 
 # In seconds, for the standard body.
@@ -27,7 +27,7 @@ _EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 1.0
 _UNFOLDING = np.where(np.isin(range(COUNT), HINGES), 0.07, 0.0)  # a knee or an elbow would stay folded on its stop
 _VISCOSITY, _PASSIVE = 0.012, 0.0008  # for each rad/s, and at rest
 _LYING = np.array([-0.5, -0.25, 0.3, 0.55])  # rad that each elbow and knee is left bent, at most
-_STILL = 0.04  # m/s of every joint
+_STILL, _CAUGHT = 0.04, 0.3  # m/s of every joint at rest, and of a body that something has stopped
 _PULL, _LEAST_TILT = 1.2, 0.3  # how much "down" counts against the head's travel; tilt from which a reach is full
 # The protective pose, in rad.
 _CURL, _HUNCH, _NECK_ASIDE, _NECK_AHEAD = 0.15, 0.1, 0.45, 0.55
@@ -42,16 +42,20 @@ _ROLL_TWIST, _ROLL_CURL, _ROLL_HIP, _ROLL_KNEE, _ROLL_ELBOW = 0.45, 0.3, -1.1, 1
 class Fall(Behaviour):
     """Servos take a protective pose for the way that the head is going, and go slack after the impact.
 
-    It is done when it has lain still for `delay` seconds.
+    It is done when it has lain still for `delay` seconds. One that is `eager` does not wait to hang over something.
     """
 
     sprawls = True
 
-    def __init__(self, model: Model, delay: float = 0.0) -> None:
+    def __init__(self, model: Model, delay: float = 0.0, eager: bool = False, landed: bool = False) -> None:
+        """A body that has `landed` only settles."""
+        self._eager, self._landed = eager, landed
         self._model, self._time_scale, self._delay = model, model.body.size**0.5, delay
 
     def start(self, now: Snapshot, time: float, last: Playhead) -> None:
         self._playhead, self._impact, self._stirred, self._ticks = last, math.inf, time, 0
+        if self._landed:
+            self._impact = time - (_BRACING + _RELAXING) * self._time_scale
         self._pose = _protective_pose(self._model, now)
 
     def command(self, now: Snapshot, senses: Senses) -> Servo | None:
@@ -69,6 +73,9 @@ class Fall(Behaviour):
         moving = now.velocities[CENTRE if since > _LONGEST else JOINTS]
         if effort or np.abs(moving).max() > _STILL * self._time_scale:
             self._stirred = senses.time
+        slow = np.abs(now.velocities[CENTRE]).max() < _CAUGHT * self._time_scale
+        if self._eager and since > _BRACING and slow and draped(senses.ground, self._model.body, now) > 1:
+            self._stirred = -math.inf
         lying, rate = _unfolded(local_rotations(now.rotations)), effort * _RATE + settling * _EASING
         share = effort * _RATE / rate if effort else 0.0
         pose = lying @ from_vectors(share * logarithms(lying.swapaxes(1, 2) @ from_vectors(self._pose)))

@@ -51,13 +51,13 @@ class Approach(NamedTuple):
     patient: bool = False  # whether it walks its hands back first
     squats: bool = False
     stout: bool = False  # whether it rolls as a round body must
-    clears: int | None = None  # the side that it raises first, to roll off whatever it lies on
+    clears: int | None = None  # if it only rolls off whatever it lies on: the side that it raises
     styled: bool = False  # whether it follows the user's clip. If it is patient, motors follow more of that
 
     @property
     def beginnings(self) -> list[object]:
         """For each `Trouble` in turn, what it shares with any approach that would meet that too."""
-        rolling = self.stout, self.clears, self.styled
+        rolling = self.stout, self.styled
         return [rolling, (*rolling, self.patient), self]
 
 
@@ -74,11 +74,11 @@ class GetUp(Behaviour):
 
     def __init__(self, model: Model, conditions: Conditions, ground: Ground, tick: float, approach: Approach) -> None:
         self._model, self._conditions, self._ground, self._tick = model, conditions, ground, tick
-        self._pads, self._approach, self._turns, self._shuffles = rising_pads(model.body), approach, 0, 0
+        self._pads, self.approach, self._turns, self._shuffles = rising_pads(model.body), approach, 0, 0
         self.trouble: Trouble | None = None
         self.up = math.inf  # s from which it has been upright
         self._clip = conditions.get_up and conditions.get_up.clip if approach.styled else None
-        self._next: Callable[[GetUp, Snapshot], None] | None = None
+        self._next: Phase | None = None
 
     def start(self, now: Snapshot, time: float, last: Playhead) -> None:
         self._playhead, self._count = last, 0
@@ -111,23 +111,22 @@ class GetUp(Behaviour):
         self.up = min(self.up, senses.time) if upright or self.done(now, senses.time) else math.inf
         return self._phase.command(now, senses)
 
-    def _play(self, now: Snapshot, keys: list[tuple[float, Array]], then: Callable[["GetUp", Snapshot], None]) -> None:
+    def _play(self, now: Snapshot, keys: list[tuple[float, Array]], then: "Phase | None") -> None:
         self._phase: Behaviour = Motors.through(self._model, now, keys, _MOTOR_TICKS * self._tick)
         self._next = then
 
     def _turn_over(self, now: Snapshot) -> None:
-        (belly, left), approach = lying(now.rotations), self._approach
+        (belly, left), approach = lying(now.rotations), self.approach
         keys, upper = (*(poses.STOUT_ROLL if approach.stout else poses.ROLL), poses.ROLLED), int(left < 0)
         first = int(belly < _ON_ITS_SIDE) + int(belly < -_ON_ITS_SIDE)
-        if approach.clears is not None and not self._turns:
-            upper, first = approach.clears, 0
-            keys = (*poses.ROLL_BACK, poses.SUPINE) if belly < 0 else keys
-        elif belly < _FACE_DOWN:
+        if approach.clears is not None:
+            keys = (*poses.ROLL_BACK, poses.SUPINE) if (belly < 0) != approach.patient else keys
+            timed = [(each, for_side(pose, approach.clears)) for each, pose in zip(poses.ROLL_TIMES, keys, strict=True)]
+            return self._play(now, timed, None)
+        if belly < _FACE_DOWN:
             return self._play(now, poses.GATHERING, GetUp._ready)
-        elif self._turns == _MOST_TURNS:
+        if self._turns == _MOST_TURNS:
             self.trouble = Trouble.ROLLING
-        elif approach.clears is not None and self._turns == 1 and not first:
-            upper = 1 - approach.clears  # on, the same way
         self._turns += 1
         timed = [(seconds, for_side(pose, upper)) for seconds, pose in zip(poses.ROLL_TIMES, keys, strict=True)]
         return self._play(now, [*timed[first:], *poses.SETTLING * (keys[-1] is poses.ROLLED)], GetUp._ready)
@@ -147,7 +146,7 @@ class GetUp(Behaviour):
         else:
             hands, knees = limb_ends(self._pads)
             motion = self._staged(
-                now, (*hands, *knees), push_up(self._pads, self._approach.patient), _MOTOR_TICKS * self._tick
+                now, (*hands, *knees), push_up(self._pads, self.approach.patient), _MOTOR_TICKS * self._tick
             )
             self._phase, self._next = Motors(self._model, motion.local, motion.interval), GetUp._rise
             self._kneeling = motion.local[-1, PELVIS]
@@ -163,7 +162,7 @@ class GetUp(Behaviour):
             self.trouble = Trouble.PUSHING
             return
         down, interval = push_up(self._pads, False)[-1].down, knot_interval(self._model.body, self._tick)
-        side, patient, squats, *_ = self._approach
+        side, patient, squats, *_ = self.approach
         keys = by_a_squat(self._pads) if squats else by_one_knee(self._pads, side, patient)
         motion, self._next = self._staged(now, down, keys, interval), None
         self._phase = tracker_of(self._model, self._conditions, self._ground, self._pads, motion, self._tick)
@@ -183,7 +182,7 @@ class GetUp(Behaviour):
 
     def _follow_the_clip(self, now: Snapshot) -> None:
         """By motors, for as long as the clip lies on its trunk, or if it is patient, on its hands."""
-        motion, resting = self._motion, [*range(HEAD), *FOREARM * self._approach.patient]
+        motion, resting = self._motion, [*range(HEAD), *FOREARM * self.approach.patient]
         down = motion.down[:, np.isin(self._pads.segments, resting)].any(axis=1)
         last = int(np.flatnonzero(np.append(True, down[1:-2]))[-1])
         self._phase, self._motion = Motors(self._model, motion.local[: last + 3], motion.interval, last), motion[last:]
@@ -196,3 +195,6 @@ class GetUp(Behaviour):
         )
         motion, self._next = motion.followed_by(straighten(poser, motion)), None
         self._phase = tracker_of(self._model, self._conditions, self._ground, self._pads, motion, self._tick)
+
+
+Phase = Callable[[GetUp, Snapshot], None]

@@ -3,26 +3,24 @@
 Each try is rehearsed, with no later push or collider, in one way after another until one works.
 """
 
-import numpy as np
 
 from ...runtime.progress import Steps
 from ..behaviours.fall import Fall
 from ..body.joints import natural_strength
 from ..body.model import Model
 from ..body.segments import FOOT, FOREARM, SHIN, THIGH, UPPER_ARM
-from ..control.dynamics import JOINTS
 from ..simulation.character import Character, Conditions
+from ..simulation.lying import draped
 from ..simulation.sequence import Sequence, Stage
 from ..simulation.simulation import Simulation
 from .getting_up import Approach, GetUp, Trouble
 
-MOST_TRIES = 3  # that are shown
+MOST_TRIES, _MOST_TUMBLES = 3, 2  # that are shown: to get up, and to roll off something
 _BUDGET = 42.0  # simulated seconds of rehearsal for each fall, for the standard body; a count, so that results repeat
 _WEAK = 0.6  # of the body's own strength
-_UNEVEN = 0.2  # legs by which the ground under it may depart from a plane, before it first tries to roll off
 _STOUT = 1.6  # legs from the soles to the centre of mass
 _PLAIN = [Approach(), Approach(0, True, True), Approach(1), Approach(1, True), Approach(0, True, True, True)]
-_CLEARING = [Approach(0, True, True, clears=0), Approach(0, True, True, clears=1)]
+_CLEARING = [Approach(patient=other, stout=True, clears=side) for other in (False, True) for side in (0, 1)]
 _STYLED = [Approach(styled=True), Approach(styled=True, patient=True)]
 OWN_WAY = "It could not follow the Get-Up Clip from where it lay, so it gets up in its own way."
 
@@ -31,7 +29,7 @@ def falling(model: Model, conditions: Conditions, stages: list[Stage], resume: S
     """The stages, with a fall if one fails. If the character then gets up, it goes on by `resume`."""
     if conditions.get_up is None:
         return Sequence(stages, Fall(model))
-    return Sequence(stages, Fall(model, conditions.get_up.delay), Recovery(resume))
+    return Sequence(stages, Fall(model, conditions.get_up.delay, eager=True), Recovery(resume))
 
 
 class Recovery:
@@ -39,65 +37,73 @@ class Recovery:
 
     def __init__(self, resume: Stage) -> None:
         self._resume, self._tries, self._spent, self._trouble = resume, 0, 0.0, Trouble.ROLLING
+        self._tumbles = 0
 
     def __call__(self, simulation: Simulation, character: Character) -> Steps[None]:
-        attempt = character.behaviour
-        if isinstance(attempt, GetUp) and attempt.trouble:
+        attempt, model = character.behaviour, character.model
+        if not isinstance(attempt, GetUp):
+            yield from self._try(simulation, character)
+        elif attempt.approach.clears is not None:
+            character.switch(Fall(model, eager=self._tumbles < _MOST_TUMBLES, landed=True))
+        elif attempt.trouble:
             self._trouble = attempt.trouble
-            character.switch(Fall(character.model))
-        elif isinstance(attempt, GetUp):
-            self._tries, self._spent = 0, 0.0
+            character.switch(Fall(model))
+        else:
+            self._tries, self._tumbles, self._spent = 0, 0, 0.0
             character.recover(attempt.up)
             yield from simulation.begin(self._resume, character)
+
+    def _try(self, simulation: Simulation, character: Character) -> Steps[None]:
+        rising, began = character.conditions.get_up, simulation.time
+        if _hanging(character) > 1 and self._tumbles < _MOST_TUMBLES:
+            self._tumbles += 1
+            yield from self._begin_best(simulation, character, _CLEARING, self._tumbles - 1)
         elif self._tries == MOST_TRIES:
             character.resign(
                 f"It cannot {self._trouble.value} in {MOST_TRIES} tries, and stays down. {_why(character)}"
             )
         else:
-            self._tries += 1
-            yield from self._try(simulation, character)
+            self._tries, styled = self._tries + 1, bool(rising and rising.clip)
+            chosen = yield from self._begin_best(simulation, character, _STYLED * styled + _PLAIN, self._tries - 1)
+            if styled and not chosen.styled:
+                character.warn(began, OWN_WAY)
 
-    def _try(self, simulation: Simulation, character: Character) -> Steps[None]:
-        approaches, began = _approaches(character), simulation.time
-        chosen = approaches[(self._tries - 1) % len(approaches)]
-
-        def begin(approach: Approach) -> GetUp:
-            attempt = GetUp(character.model, character.conditions, character.ground, simulation.world.tick, approach)
-            character.switch(attempt)
-            return attempt
-
-        if len(simulation.characters) > 1:  # a rehearsal would foresee the others
-            begin(chosen)
-            return
-        kept, eventful, hopeless = False, simulation.eventful, set[object]()
-        with simulation.branch() as branch:
-            for approach in approaches:
-                if self._spent > _BUDGET * character.model.body.size**0.5 or hopeless & set(approach.beginnings):
-                    continue
-                with simulation.unforeseen():
-                    attempt = begin(approach)
-                    yield from simulation.run(lambda: character.done)
-                self._spent += simulation.time - began
-                if not (kept := not attempt.trouble and not eventful):
+    def _begin_best(
+        self, simulation: Simulation, character: Character, approaches: list[Approach], otherwise: int
+    ) -> Steps[Approach]:
+        """Begin the first that works in rehearsal. If nothing could disturb it, the rehearsal itself is kept."""
+        chosen, began, eventful, hopeless = approaches[otherwise], simulation.time, simulation.eventful, set[object]()
+        if len(simulation.characters) == 1:  # others would be foreseen
+            with simulation.branch() as branch:
+                for approach in approaches:
+                    if self._spent > _BUDGET * character.model.body.size**0.5 or hopeless & set(approach.beginnings):
+                        continue
+                    with simulation.unforeseen():
+                        attempt = _begin(simulation, character, approach)
+                        yield from simulation.run(lambda: character.done)
+                    self._spent += simulation.time - began
+                    works = not attempt.trouble and (approach.clears is None or _hanging(character) < 1)
+                    if works and not eventful:
+                        return approach
                     branch.rewind()
-                if not attempt.trouble:
-                    chosen = approach
-                    break
-                hopeless.add(approach.beginnings[list(Trouble).index(attempt.trouble)])
-        if not kept:
-            begin(chosen)
-        if approaches[0].styled and not chosen.styled:
-            character.warn(began, OWN_WAY)
+                    if works:
+                        chosen = approach
+                        break
+                    if attempt.trouble:
+                        hopeless.add(approach.beginnings[list(Trouble).index(attempt.trouble)])
+        _begin(simulation, character, chosen)
+        return chosen
 
 
-def _approaches(character: Character) -> list[Approach]:
-    """The likeliest first."""
-    body, joints, rising = character.model.body, character.now.positions[JOINTS], character.conditions.get_up
-    heights = np.nan_to_num(character.ground.heights(joints[:, :2], float(joints[:, 2].min())), nan=joints[:, 2].min())
-    plane = np.column_stack([joints[:, :2] - joints[0, :2], np.ones(len(joints))])
-    uneven = np.ptp(heights - plane @ np.linalg.lstsq(plane, heights, rcond=None)[0]) > _UNEVEN * body.leg
-    found = [_PLAIN[1], *_CLEARING, _PLAIN[0], *_PLAIN[2:]] if uneven else [*_PLAIN, *_CLEARING]
-    return [*_STYLED * bool(rising and rising.clip), *found]
+def _begin(simulation: Simulation, character: Character, approach: Approach) -> GetUp:
+    character.switch(
+        attempt := GetUp(character.model, character.conditions, character.ground, simulation.world.tick, approach)
+    )
+    return attempt
+
+
+def _hanging(character: Character) -> float:
+    return draped(character.ground, character.model.body, character.now)
 
 
 def _why(character: Character) -> str:

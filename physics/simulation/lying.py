@@ -5,7 +5,7 @@ import numpy as np
 from ..body.body import Body, flesh_of
 from ..body.foot import CAMBER, SLOPE, YAW
 from ..body.segments import FOOT, FOREARM
-from ..control.dynamics import JOINTS, Snapshot
+from ..control.dynamics import CENTRES, JOINTS, Snapshot
 from ..maths import Array, stable
 from ..maths.rotations import about, apply
 from ..world.ground import Ground
@@ -13,6 +13,7 @@ from .behaviour import Playhead
 
 _STENCIL = 0.05 * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])  # legs
 _STEEPEST = 0.8  # a gradient beyond which there is an edge, and no slope
+_UNEVEN = 0.27  # legs: more than a stair
 _BESIDE, _NOWHERE = 0.08, 10.0  # legs under a surface from which a point is beside it; legs down to a missing one
 
 
@@ -38,3 +39,11 @@ def playhead_on(ground: Ground, body: Body, now: Snapshot, last: Playhead) -> Pl
     x, y, z = apply(about(2, -holds[:, YAW]), normals[:2]).T
     holds[:, :3], holds[:, SLOPE], holds[:, CAMBER] = points[:2], stable.arctan2(x, z), -stable.arcsin(y)
     return Playhead(holds, last.phase, np.column_stack([normals, (normals * points).sum(axis=1)])[2:])
+
+
+def draped(ground: Ground, body: Body, now: Snapshot) -> float:
+    """How far the ground under it is from being a plane. Above 1 it is lying over something."""
+    points = np.vstack([now.positions[JOINTS], now.positions[CENTRES], wrists_of(body, now)])
+    level, plane = float(points[:, 2].min()), np.column_stack([points[:, :2] - points[0, :2], np.ones(len(points))])
+    heights = np.nan_to_num(ground.heights(points[:, :2], level), nan=level)
+    return float(np.ptp(heights - plane @ np.linalg.lstsq(plane, heights, rcond=None)[0]) / (_UNEVEN * body.leg))
