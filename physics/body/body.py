@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..maths import Array
-from .segments import COUNT, FOOT, PARENTS, SHIN
+from .segments import COUNT, FOOT, FOREARM, PARENTS, SHIN
 
 # Constants elsewhere are stated for a body of this size, and scaled from it.
 STANDARD_MASS = 70.0  # kg
@@ -107,3 +107,9 @@ def flesh_of(body: Body) -> Array:
     if body.flesh is not None:
         return body.flesh
     return np.column_stack([np.arange(COUNT).repeat(2), body.capsules.reshape(-1, 3), body.radii.repeat(2)])
+
+
+def wrists_of(body: Body) -> Array:
+    """(2, 3) each in its forearm's frame."""
+    flesh = flesh_of(body)
+    return np.array([flesh[flesh[:, 0] == arm][-1, 1:4] for arm in FOREARM])

@@ -3,7 +3,6 @@
 Each try is rehearsed, with no later push or collider, in one way after another until one works.
 """
 
-
 from ...runtime.progress import Steps
 from ..behaviours.fall import Fall
 from ..body.joints import natural_strength

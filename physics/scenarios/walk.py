@@ -15,10 +15,12 @@ from ..behaviours.walk.pace import Pace
 from ..behaviours.walk.walker import Walker
 from ..body.body import Body
 from ..body.model import build_model, running_model, trunk_shift
+from ..control.grip import held_apart
 from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.route import Course, FixedCourse, Route
 from ..simulation.character import Character, Conditions
+from ..simulation.demeanour import Demeanour
 from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
@@ -87,6 +89,8 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
         body = replace(body, least_strength=max(body.least_strength, running.gait.strength))
         poses, pace, memory = np.concatenate([poses, running.gait.poses]), running.walking_pace(body, gait, pace), None
         stops, flying = sort_jumps(body, gait, running, request.pace, course(0.0, complex(x, y)), stops)
+    request = replace(request, manners=replace(request.manners, grips=bool(held_apart(body, poses).all())))
+    poses = request.manners.poses_over(poses)
     if stops:
         model = model_for(body, poses, stops)
     elif running:
@@ -108,8 +112,10 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
     itinerary = Itinerary(stops, course, deadline, body.leg, hire)
     sequence, walkers = falling(model, request, itinerary.stages(complex(x, y)), itinerary.resume), itinerary.walkers
     start = walkers[0].place(complex(x, y), z, request.placement.heading, request.mid_stride)
+    demeanour = Demeanour(model.body, request.manners)
+    start = demeanour.opening(start, not request.pace.stride_and_time(body, gait, 0.0)[0])
     with World(ground, request.friction, options) as world:
-        character = Character(world.add(model, start), request, sequence)
+        character = Character(world.add(model, start), request, sequence, demeanour=demeanour)
         simulation = Simulation(world, [character], request.colliders)
         rehearsal = Rehearsal(simulation, character, walkers, request.rehearse)
         checkpoints = Checkpoints(simulation, walkers[0], planners[0], rehearsal, memory, (body, gait, ground, start))

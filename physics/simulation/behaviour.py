@@ -7,9 +7,11 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from ..control.dynamics import Snapshot
+from ..control.tasks import Posture, Task
 from ..maths import Array
 from ..world.ground import Floor, Ground
 from ..world.state import Contacts, Servo
+from .demeanour import Demeanour
 
 CHECK_EVERY = 4  # ticks between things that need not be done at each
 
@@ -25,6 +27,15 @@ class Senses(NamedTuple):
     alert: bool  # false while it has yet to notice a push
     limbs: Array | float = 1.0  # (14,) factors on the strength
     ground: Ground = Floor()  # with whatever it has run into
+    demeanour: Demeanour | None = None
+
+    def shown(
+        self, posture: Posture, now: Snapshot, heading: float, error: complex, resting: bool = False
+    ) -> tuple[Posture, list[Task]]:
+        """A reference motion's posture with the character's reflexes and gestures, and any task that those need."""
+        if self.demeanour is None:
+            return posture, []
+        return self.demeanour.shown(posture, now, self.time, heading, error, resting)
 
     @property
     def muscles(self) -> Array | float:

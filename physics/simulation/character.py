@@ -23,6 +23,7 @@ from ..world.ground import Ground
 from ..world.props import Prop
 from ..world.state import Servo
 from .behaviour import Behaviour, Command, Equipment, Playhead, Senses, Torques
+from .demeanour import Demeanour, Manners
 from .disturbances import Acting, PushForce, aid_forces, assist_forces, felt, push_forces
 from .recorder import Recorder
 from .sequence import Limp, Sequence, Stage
@@ -56,6 +57,7 @@ class Conditions:
     assist: float = 0.0
     limbs: tuple[Limb, ...] = ()
     get_up: Rising | None = None
+    manners: Manners = Manners()
     gains: Gains = field(default_factory=Gains)
 
 
@@ -85,13 +87,19 @@ class SavedCharacter(NamedTuple):
     torques: Array
     held: tuple[bool, bool] | None
     ground: Ground
+    demeanour: Demeanour
 
 
 class Character:
     """It senses, asks its behaviour for a command, and takes the shot's pushes. It knows of none before it begins."""
 
     def __init__(
-        self, articulation: Articulation, conditions: Conditions, sequence: Sequence, equipment: Equipment | None = None
+        self,
+        articulation: Articulation,
+        conditions: Conditions,
+        sequence: Sequence,
+        equipment: Equipment | None = None,
+        demeanour: Demeanour | None = None,
     ) -> None:
         self.articulation, self.equipment = articulation, equipment
         self.conditions, self.sequence = conditions, sequence
@@ -99,6 +107,7 @@ class Character:
         self._dynamics, self.recorder = Dynamics(self.model.body), Recorder(self.model.body, self._tick)
         self.behaviour: Behaviour = Limp()
         self.ground = articulation.world.ground  # as it knows it
+        self.demeanour = demeanour or Demeanour(self.model.body, conditions.manners)
         self.state, self.contacts = articulation.state(), articulation.contacts()
         self.now, self.torques = self._dynamics.snapshot(self.state), np.zeros((COUNT, 3))  # at its latest decision
         self._held: tuple[bool, bool] | None = None  # if the torques may serve again: while just these feet are down
@@ -241,7 +250,9 @@ class Character:
         events, conditions = self.events, self.conditions
         alert = not any(0 <= time - events.starts[index] < conditions.reaction for index in events.live)
         strength, limbs = value_at(self._strength, time), self._limbs(time)
-        senses = Senses(self.recorder.count, time, self._tick, self.contacts, strength, alert, limbs, self.ground)
+        senses = Senses(
+            self.recorder.count, time, self._tick, self.contacts, strength, alert, limbs, self.ground, self.demeanour
+        )
         if not self.failed and self.behaviour.failed(now, senses):
             events.failed = time
             self.switch(self.sequence.on_failure)
@@ -289,16 +300,23 @@ class Character:
     def save(self) -> SavedCharacter:
         copies = self.behaviour.copy(), self.equipment and self.equipment.copy()
         return SavedCharacter(
-            self.behaviour, copies, copy.copy(self.events), self.now, self.torques, self._held, self.ground
+            self.behaviour,
+            copies,
+            copy.copy(self.events),
+            self.now,
+            self.torques,
+            self._held,
+            self.ground,
+            copy.copy(self.demeanour),
         )
 
     def restore(self, saved: SavedCharacter) -> None:
         """The behaviour is put back in place, so whoever holds it sees it rewound."""
-        self.behaviour, copies, events, self.now, self.torques, self._held, self.ground = saved
+        self.behaviour, copies, events, self.now, self.torques, self._held, self.ground, demeanour = saved
         for live, kept in zip((self.behaviour, self.equipment), copies, strict=True):
             if kept:
                 vars(live).update(vars(kept.copy()))
-        self.events = copy.copy(events)
+        self.events, self.demeanour = copy.copy(events), copy.copy(demeanour)
 
     def take(self, props: list[str]) -> Take:
         warnings = []

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..body.body import Body, flesh_of
+from ..body.body import Body
 from ..body.foot import CAMBER, SLOPE, YAW
-from ..body.segments import FOOT, FOREARM
+from ..body.segments import FOOT
 from ..control.dynamics import CENTRES, JOINTS, Snapshot
+from ..control.grip import wrists_in
 from ..maths import Array, stable
 from ..maths.rotations import about, apply
 from ..world.ground import Ground
@@ -17,16 +18,13 @@ _UNEVEN = 0.27  # legs: more than a stair
 _BESIDE, _NOWHERE = 0.08, 10.0  # legs under a surface from which a point is beside it; legs down to a missing one
 
 
-def wrists_of(body: Body, now: Snapshot) -> Array:
-    """(2, 3) in the world."""
-    flesh = flesh_of(body)
-    ends = np.array([flesh[flesh[:, 0] == arm][-1, 1:4] for arm in FOREARM])
-    return np.asarray(now.positions[JOINTS][list(FOREARM)] + apply(now.rotations[list(FOREARM)], ends))
+def _wrists(body: Body, now: Snapshot) -> Array:
+    return np.asarray(now.positions[JOINTS.start] + wrists_in(body, now.rotations))
 
 
 def playhead_on(ground: Ground, body: Body, now: Snapshot, last: Playhead) -> Playhead:
     """With the ground that is under each ankle and wrist. The cycle's phase and the footholds' headings are kept."""
-    points = np.vstack([now.positions[JOINTS][list(FOOT)], wrists_of(body, now)])
+    points = np.vstack([now.positions[JOINTS][list(FOOT)], _wrists(body, now)])
     level = float(now.positions[JOINTS, 2].min())
     heights = ground.heights(points[:, None, :2] + body.leg * _STENCIL, level - body.leg / 2)
     heights = np.nan_to_num(heights, nan=level - _NOWHERE * body.leg)
@@ -43,7 +41,7 @@ def playhead_on(ground: Ground, body: Body, now: Snapshot, last: Playhead) -> Pl
 
 def draped(ground: Ground, body: Body, now: Snapshot) -> float:
     """How far the ground under it is from being a plane. Above 1 it is lying over something."""
-    points = np.vstack([now.positions[JOINTS], now.positions[CENTRES], wrists_of(body, now)])
+    points = np.vstack([now.positions[JOINTS], now.positions[CENTRES], _wrists(body, now)])
     level, plane = float(points[:, 2].min()), np.column_stack([points[:, :2] - points[0, :2], np.ones(len(points))])
     heights = np.nan_to_num(ground.heights(points[:, :2], level), nan=level)
     return float(np.ptp(heights - plane @ np.linalg.lstsq(plane, heights, rcond=None)[0]) / (_UNEVEN * body.leg))

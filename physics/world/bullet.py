@@ -155,6 +155,11 @@ class World:
         # Not fixtures: Bullet restores one by a number that `collide_with` changes.
         return [self._rough(bullet.createMultiBody(0, self._mesh(vertices, piece), **self._id)) for piece in pieces]
 
+    def add_solid(self, corners: Array) -> int:
+        """A convex one. Unlike a mesh it has an inside, so a foot that is driven into it comes out again."""
+        shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=corners.tolist(), **self._id)
+        return self._rough(bullet.createMultiBody(0, shape, **self._id))
+
     def add_prop(self, hull: Array, mass: float, inertia: Array, start: State, guided: bool) -> int:
         """A convex body about its centre of mass. A `guided` one passes through all that does not move freely."""
         shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=hull.tolist(), **self._id)

@@ -11,6 +11,7 @@ from .ground import Ground
 from .terrain import Terrain
 
 _AROUND, _HEADROOM = 4.0, 1.2  # legs within which it is taken in, and over the feet beyond which it is not in the way
+_AROUND_A_POINT = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,12 @@ class Cluttered:
     clutter: Terrain
     headroom: float
     outlines: tuple[Array, ...]  # the points (k, 3) of each thing
+    berth: float = 0.0  # m by which each is taken to be wider
+    lift: float = 0.0  # and higher
 
     def heights(self, points: Array, near: float) -> Array:
-        tops = self.clutter.heights(points, near)
+        around = points[..., None, :] + self.berth * _AROUND_A_POINT[: 1 + 4 * bool(self.berth)]
+        tops = np.fmax.reduce(self.clutter.heights(around, near), axis=-1) + self.lift
         return np.asarray(np.fmax(self.bare.heights(points, near), np.where(tops > near + self.headroom, np.nan, tops)))
 
     def patches_near(self, point: Array, radius: float) -> Iterable[Hashable]:

@@ -22,6 +22,7 @@ _OVERLAP = 0.003  # m
 _SUNK = 0.02  # m in the ground, from which a free object is seen to jump out
 _MOST_CORNERS = 400  # of a hull
 _AT_REST = 0.6  # m/s
+_CLOSED = 0.01  # of a hull's area, that a closed mesh may lack
 _ROLLING = 1.0  # 1/s at which a free object's spin dies away, so that a ball comes to rest
 
 
@@ -95,6 +96,16 @@ def _solid(vertices: Array) -> tuple[Array, Array, Array]:
     return corners - inside - centre, inside + centre, np.maximum(squares.sum() - squares, 1e-5)
 
 
+def _convex(vertices: Array, triangles: Array) -> bool:
+    """Whether a small mesh is its own hull."""
+    if not 4 <= len(vertices) <= _MOST_CORNERS:
+        return False
+    hull, (a, b, c) = ConvexHull(vertices, qhull_options="QJ"), vertices[triangles.T]
+    depths = -(hull.equations[:, :3] @ (a + b + c).T / 3 + hull.equations[:, 3:]).max(axis=0)
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+    return bool(depths.max() < _OVERLAP and abs(area / hull.area - 1) < _CLOSED)
+
+
 class Props:
     """A guided one is driven along its keys by a force, so it pushes a character as a real object would."""
 
@@ -108,7 +119,8 @@ class Props:
         for collider in colliders:
             if collider.mass is None and len(collider.positions) == 1:
                 placed = Rotation.from_quat(collider.orientations[0]).apply(collider.vertices) + collider.positions[0]
-                props = world.add_scenery(placed, collider.triangles)
+                convex = _convex(placed, collider.triangles)
+                props = [world.add_solid(placed)] if convex else world.add_scenery(placed, collider.triangles)
                 self._fixed |= dict.fromkeys(props, (placed, collider.triangles))
             else:
                 self._moving.append(self._add(collider))

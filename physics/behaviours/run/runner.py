@@ -187,6 +187,7 @@ class Runner(OnFeet):
             rows[COUNT + 1 + side] = attitude(foot)
             feet.append(goal)
         posture = Posture(rows[:, :9].reshape(-1, 3, 3), rows[:, 9:12], rows[:, 12:])
+        posture, held = senses.shown(posture, now, self.carriage.heading[0], 0j)
         self._lifts, self._blend = tuple(lifts), self._blend or Blend.into(posture, now, senses.time, self._body.size)
         posture = self._blend.shown(posture, senses.time)
         # With nothing to push on, the centre of mass cannot be moved.
@@ -194,7 +195,7 @@ class Runner(OnFeet):
         level *= gains.firmness if stride.step.overlap > 0 or stride.step.hurdle else 1
         weights = (down * level, down * level, down * gains.height_weight)
         chest = posture.aim(CHEST, (gains.chest_weight,) * 3)
-        tasks = [PointTask((CENTRE,), centre[2].tolist(), weights), chest, *foot_tasks(feet, posture)]
+        tasks = [PointTask((CENTRE,), centre[2].tolist(), weights), chest, *held, *foot_tasks(feet, posture)]
         torques = self._solver.torques(
             now, posture, tasks, [foot.support for foot in feet], senses.muscles * self.exertion
         )

@@ -5,8 +5,10 @@ The plan starts again from the real feet at every landing, so whatever throws th
 """
 
 import cmath
+import copy
 import math
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -81,6 +83,12 @@ class FootstepPlanner:
         self._middle = sum(sole.heel + sole.ball for sole in body.soles) / 4  # of the soles, ahead of the ankles
         self._everyday = _EVERYDAY * self._time_scale / gait.period  # the stretch of time that gives that period
         self._brisk = min(1.0, self._everyday)
+
+    def over(self, footholds: Footholds) -> Self:
+        """One that knows another ground."""
+        twin = copy.copy(self)
+        twin.footholds = footholds
+        return twin
 
     def route(self, time: float, place: complex) -> Route:
         return self._course(time, place)

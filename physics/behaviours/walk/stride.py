@@ -9,18 +9,20 @@ import numpy as np
 
 from ...body.body import Body
 from ...body.foot import YAW, hold_frames
-from ...body.segments import GRAVITY, OUTWARD, THIGH
-from ...control.dynamics import CENTRE, JOINTS, Snapshot
+from ...body.segments import FOOT, GRAVITY, OUTWARD, THIGH
+from ...control.dynamics import CENTRE, CORNERS, JOINTS, Snapshot
 from ...control.feet import Feet, FootGoal
 from ...control.footholds import Footholds
 from ...control.gains import Gains
 from ...control.tasks import PointTask, Posture, Task
 from ...maths import Array
 from ...maths.curves import clamp
+from ...world.ground import Ground
 from ...world.options import tick_of
 from .balance import Balance, Choice, Landing, Nudge, StepState, within
 from .steps import Stance, Step
 from .track import ReferenceSample, Track
+from .tripping import Trip, plan_trip
 
 _LONGEST_WAIT = 0.15  # s for a foot that has not landed
 _LANDED = 0.015  # m above its hold within which a foot will be down before it is needed
@@ -47,8 +49,18 @@ def _towards(target: complex, position: complex, velocity: complex, time: float)
 
 class Stride:
     def __init__(
-        self, body: Body, gains: Gains, footholds: Footholds, stance: Stance, steps: list[Step], track: Track
+        self,
+        body: Body,
+        gains: Gains,
+        footholds: Footholds,
+        stance: Stance,
+        steps: list[Step],
+        track: Track,
+        sway: complex = 0j,
     ) -> None:
+        self.sway = sway  # m by which a rest is to be off its reference
+        self._trip: Trip | None = None
+        self._body = body
         self.step, self.track, self.holds = steps[0], track, stance.holds
         self._footholds, self._size, self._time_scale = footholds, body.size, body.size**0.5
         self._feet = Feet(body, gains), Feet(body, gains, two_ticks=True)
@@ -87,7 +99,12 @@ class Stride:
     @property
     def stumbling(self) -> bool:
         """Whether balance has moved or hurried this step enough to show."""
-        return self.replanned or abs(self._target) > _STUMBLE * self._size or abs(self.rate - 1) > HURRIED
+        return (
+            self.replanned
+            or bool(self._trip)
+            or abs(self._target) > _STUMBLE * self._size
+            or abs(self.rate - 1) > HURRIED
+        )
 
     @property
     def lengthening(self) -> float:
@@ -141,6 +158,19 @@ class Stride:
     def adopt(self, body: Body, gains: Gains, nudge: Nudge | None) -> None:
         self._gains, self._balance, self.nudge = gains, Balance(body, gains), nudge
 
+    def trip(self, now: Snapshot, ground: Ground, footholds: Footholds) -> None:
+        """The swinging foot has struck something that the `ground` has."""
+        if self._trip is None and self.landing and self.step.transfer < self.clock and not self.over:
+            self._footholds, self.wary = footholds, 1.0
+            self._trip = plan_trip(self._body, ground, now, self.landing, self.holds, self.step.duration - self.clock)
+            if self._trip:  # the foot is where it was stopped, whatever the reference does
+                ankle, (place, velocity, _) = (
+                    JOINTS.start + FOOT[self.landing.side],
+                    self.sample.ankles[self.landing.side],
+                )
+                self.rate = self._trip.rate
+                self._shift[:2] = complex(*(now.positions[ankle] - place)[:2]), -complex(*velocity[:2]) * self.rate
+
     def advance(self, tick: float, touching: tuple[bool, bool]) -> None:
         self.clock += self.rate * tick
         offsets: tuple[list[Any], ...] = (self._shift, self._rise, self.dip)
@@ -158,6 +188,9 @@ class Stride:
     ) -> tuple[Posture, list[Task], list[FootGoal]]:
         """While not `alert`, the character has yet to notice that anything has changed."""
         sample = self.sample = self.track.at(self.clock, two_ticks)
+        if self.sway:
+            centre_path = sample.centre[0] + self.sway, *sample.centre[1:]
+            sample = self.sample = sample._replace(centre=centre_path, pressure=sample.pressure + self.sway)
         left = (self.step.duration - self.clock) / self.rate
         centre = complex(now.positions.item(CENTRE, 0), now.positions.item(CENTRE, 1))
         if alert and self.landing is None:
@@ -168,7 +201,7 @@ class Stride:
             self._error = 0j  # the step is placed, and the next one will take up the rest
         swinging = self.landing.side if self.landing and self.clock > self.step.transfer else None
         if swinging is not None:
-            self._steer_foot(sample, left)
+            self._steer_foot(now, sample, left)
             if left < 3 * tick:
                 self._gap = self._feet[two_ticks].gap(now, swinging, self.hold, hold_frames(self.hold))
         self._dip_hips(now, sample, centre, left)
@@ -246,6 +279,9 @@ class Stride:
         self.rate += clamp(choice.rate - self.rate, -change, change)
         side = self.landing.side
         place = self._footholds.secure(side, self.step.holds[side], self.landing.place + choice.shift)
+        if self._trip:
+            place, choice = self._trip.landing(self.landing.place + choice.shift), choice._replace(rate=self._trip.rate)
+            self.rate = choice.rate
         self._target, self._error = place - self.landing.place, choice.error
         alarm = clamp(abs(choice.shift) / (_ALARM * self._size) - _UNALARMED + 2 * abs(self.rate - 1), 0, 1)
         self.wary = clamp(alarm, self.wary, self.wary + change)
@@ -254,7 +290,7 @@ class Stride:
             self.hold = self._footholds.at(self.landing.side, place, self.hold[YAW], self.hold[2])
             self._higher = float(self.hold[2] - self.step.holds[side, 2])
 
-    def _steer_foot(self, sample: ReferenceSample, left: float) -> None:
+    def _steer_foot(self, now: Snapshot, sample: ReferenceSample, left: float) -> None:
         assert self.landing is not None
         landing, shift, rise = self.landing, self._shift, self._rise
         time = max(left, self._gains.commit * self._time_scale)
@@ -262,6 +298,10 @@ class Stride:
         rise[2] = _towards(self._higher - self._gains.tread * self._size, rise[0], rise[1], time).real
         if self._waited:
             rise[1:] = -_PROBING * self._time_scale, 0.0
+        if self._trip:
+            sole = float(now.positions[CORNERS, 2].reshape(2, 4)[landing.side].min())
+            self._trip.steer(sample.ankles[landing.side], self.rate, sole, shift, rise)
+            return
         if not self._target:
             return
         # The foot keeps to its own side until it is past the standing one.

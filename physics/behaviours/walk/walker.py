@@ -11,10 +11,11 @@ from scipy.spatial.transform import Rotation
 from ...body.foot import YAW, heading_on
 from ...body.joints import world_rotations
 from ...body.model import Model
-from ...body.segments import CHEST, COUNT, PARENTS, PELVIS
+from ...body.segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN
 from ...control.blending import Blend
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
 from ...control.feet import Feet, foot_tasks, holds_under
+from ...control.footholds import Footholds
 from ...control.gains import Gains
 from ...control.whole_body import WholeBody
 from ...maths.curves import clamp
@@ -22,6 +23,7 @@ from ...maths.rotations import apply, wrap
 from ...navigation.route import Route
 from ...simulation.behaviour import OnFeet, Playhead, Senses, Torques
 from ...simulation.character import Conditions
+from ...world.clutter import Cluttered
 from ...world.ground import Ground
 from ...world.options import SimulationOptions
 from ...world.state import Contacts, State
@@ -30,10 +32,10 @@ from .footsteps import FootstepPlanner, Progress
 from .gait import Gait
 from .reference import ReferenceGenerator
 from .reference_cache import ReferenceCache, Situation
-from .reflex import Reflex
 from .steps import Stance, Step
 from .stride import HURRIED, Stride
 from .track import ReferenceSample, Track
+from .tripping import given_room
 
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
@@ -72,10 +74,12 @@ class Walker(OnFeet):
     ) -> None:
         self._model, self._body, self._gait, self._ground, self.planner = model, model.body, gait, ground, planner
         self._friction, self._options, self._until = conditions.friction, options, until
-        self._footholds, self._feet, self._reflex = planner.footholds, Feet(model.body, conditions.gains), Reflex()
+        self._footholds, self._feet = planner.footholds, Feet(model.body, conditions.gains)
         self._last_wary, self._habit, self._two_ticks = -math.inf, 0.0, False
         self.footfalls: tuple[Footfall, ...] = ()
         self._blend: Blend | None = None
+        self._known = ground
+        self._joining = False  # whether it has just taken the body over
         self.adopt(conditions.gains, ())
 
     def place(self, place: complex, height: float, heading: float, moving: bool) -> State:
@@ -101,7 +105,7 @@ class Walker(OnFeet):
         stance = replace(stance, holds=holds, centre=now.positions[CENTRE, :2], height=hips, phase=phase)
         self.progress, self.footfalls = replace(progress, time=time), (Footfall(time, False, False, self.route, 0.0),)
         self.stride = self._stride(stance, replace(rest, holds=holds, transfer=_GATHERING * self._body.size**0.5))
-        self._blend = Blend.into(self.stride.sample.posture, now, time, self._body.size)
+        self._joining = True
 
     def take_up(self, now: Snapshot, time: float, stance: Stance, progress: Progress) -> None:
         """Go on from a landing that another gait made."""
@@ -109,7 +113,7 @@ class Walker(OnFeet):
         if not (stride := self._stride(stance)).landing:  # it is still swaying, which a step on the spot takes up
             stride = self._stride(stance, self.planner.in_place(stance.holds, progress.side or 0, time))
         self.stride = self._adapted(now, stance, stride, None)[1]
-        self._blend = Blend.into(self.stride.sample.posture, now, time, self._body.size)
+        self._joining = True
 
     def lost(self, now: Snapshot) -> bool:
         return lost(self._body, now)
@@ -167,11 +171,8 @@ class Walker(OnFeet):
     def adopt(self, gains: Gains, nudges: tuple[Nudge | None, ...]) -> None:
         """Go on with other gains, and with a nudge for this step and each of the next few."""
         self._gains, self._generator = gains, ReferenceGenerator(self._body, self._gait, self._ground, gains)
-        self._solver, self._nudges, self._cache = (
-            WholeBody(self._model, gains, self._friction),
-            nudges,
-            ReferenceCache(),
-        )
+        self._solver, self._nudges = WholeBody(self._model, gains, self._friction), nudges
+        self._cache = None if isinstance(self._ground, Cluttered) else ReferenceCache()
         if self.footfalls:
             self.stride.adopt(self._body, gains, None if self.resting else self._next_nudge())
 
@@ -201,6 +202,8 @@ class Walker(OnFeet):
 
     def command(self, now: Snapshot, senses: Senses) -> Torques:
         before = self.stride
+        if senses.contacts.others and senses.alert:
+            self._stub(now, senses)
         if before.over:
             self._carry_on(now, senses.time, senses.alert)
         elif senses.alert and self.resting and before.toppling(now):
@@ -209,20 +212,40 @@ class Walker(OnFeet):
         if stride.stumbling:
             self._last_wary = senses.time
         posture, tasks, feet = stride.goals(now, senses.tick, senses.alert, two_ticks)
-        self._reflex = self._reflex.after(stride.astray, senses.tick, self._body.size)
-        posture = self._reflex.shown(posture, stride.sample.heading)
+        posture, held = senses.shown(posture, now, stride.sample.heading, complex(*stride.astray[:2]), self.resting)
+        stride.sway = senses.demeanour.sway if senses.demeanour and self.resting else 0j
+        if self._joining:
+            self._blend, self._joining = Blend.into(posture, now, senses.time, self._body.size), False
         posture = self._blend.shown(posture, senses.time) if self._blend else posture
         chest = posture.aim(CHEST, (self._gains.chest_weight,) * 3)
-        tasks += chest, *foot_tasks(feet, posture)
+        tasks += chest, *held, *foot_tasks(feet, posture)
         torques = self._solver.torques(now, posture, tasks, [foot.support for foot in feet], senses.muscles, two_ticks)
         return Torques(torques, two_ticks, (stride.astray, chest.rotation))
 
+    def _stub(self, now: Snapshot, senses: Senses) -> None:
+        """It has run into something. From now on that is part of the ground, and a foot that it stops gets clear."""
+        if senses.ground is not self._known and isinstance(senses.ground, Cluttered):
+            self._known, self._footholds = senses.ground, Footholds(self._body, senses.ground)
+            self._ground = given_room(senses.ground, self._body.size)
+            self.planner = self.planner.over(self._footholds)
+            self._generator, self._cache = ReferenceGenerator(self._body, self._gait, self._ground, self._gains), None
+        side = self.stride.step.side
+        if (
+            self._cache is None
+            and side is not None
+            and any(each in (SHIN[side], FOOT[side]) for each, _ in senses.contacts.others)
+        ):
+            self.stride.trip(now, self._known, self._footholds)
+
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
         steps = self.planner.plan(self.route, stance, self.progress, first)
-        return Stride(self._body, self._gains, self._footholds, stance, steps, self._track(stance, steps))
+        sway = self.stride.sway if self.footfalls and steps[0].side is None and hasattr(self, "stride") else 0j
+        if sway:  # one rest goes on from another as if it stood in the middle
+            stance = replace(stance, centre=stance.centre - (sway.real, sway.imag))
+        return Stride(self._body, self._gains, self._footholds, stance, steps, self._track(stance, steps), sway)
 
     def _track(self, stance: Stance, steps: list[Step]) -> Track:
-        if stance.height is None or not self._options.reference_cache:
+        if stance.height is None or self._cache is None or not self._options.reference_cache:
             return self._generator.track(stance, steps)
         situation = Situation.of(stance, steps, self._body.size)
         if (track := self._cache.recall(situation)) is None:
