@@ -9,6 +9,7 @@ from bpy.props import StringProperty
 from .. import installation
 from ..errors import SettingError, SurefootError
 from ..scene.settings import active_rig, plain
+from ..scene.walk_properties import CLIPS, life_properties
 from .job import Job
 
 
@@ -86,9 +87,20 @@ def select(context: Any, subject: Any) -> None:
 def object_names(*purposes: str) -> dict[str, Any]:
     """Properties that take objects by name, as an operator cannot hold the objects themselves."""
     return {
-        name: StringProperty(name=name.title(), description=f"The name of the {name} object", options={"SKIP_SAVE"})
+        name: StringProperty(
+            name=name.replace("_", " ").title(), description=f"The name of the {name} object", options={"SKIP_SAVE"}
+        )
         for name in purposes
     }
+
+
+def life_options(*clips: str) -> dict[str, Any]:
+    """The properties of `LIFE`, and of any more of `CLIPS`."""
+    named = {
+        name: StringProperty(name=CLIPS[name][0], description="The name of an action", options={"SKIP_SAVE"})
+        for name in ("get_up_clip", *clips)
+    }
+    return life_properties(options={"SKIP_SAVE"}) | object_names("look_at") | named
 
 
 def given(operator: Any, names: Iterable[str]) -> dict[str, Any]:
@@ -97,7 +109,7 @@ def given(operator: Any, names: Iterable[str]) -> dict[str, Any]:
     values = {name: plain(properties, name) for name in names if properties.is_property_set(name)}
     for name, value in values.items():
         if properties.bl_rna.properties[name].type == "STRING":
-            collection = bpy.data.actions if name.endswith(("cycle", "clip")) else bpy.data.objects
+            collection = bpy.data.actions if name.endswith(("cycle", "clip", *CLIPS)) else bpy.data.objects
             if value and value not in collection:
                 raise SettingError(f"This file has no '{value}' to use as the {name}. Check its spelling.")
             values[name] = collection.get(value)

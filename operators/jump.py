@@ -9,8 +9,9 @@ from ..retarget.blender.clock import stretch
 from ..runtime.progress import Steps
 from ..scene.jump_settings import STATES, jump_properties, stamp, strength_of
 from ..scene.settings import keywords
+from ..scene.walk_properties import LIFE
 from .baking import Baking, Stepped
-from .base import OnRig, given, load_api, object_names
+from .base import OnRig, given, life_options, load_api, object_names
 from .placing import Placing, marker
 
 PLAIN = tuple(jump_properties())
@@ -24,12 +25,12 @@ class SUREFOOT_OT_jump(Baking, bpy.types.Operator):
     bl_idname = "surefoot.jump"
     bl_label = "Bake Jump"
 
-    __annotations__ = jump_properties(options={"SKIP_SAVE"}) | object_names(*PLACES)
+    __annotations__ = jump_properties(options={"SKIP_SAVE"}) | object_names(*PLACES) | life_options()
 
     def steps(self, rig: Any) -> Steps[Any]:
         from .keywords import for_jump
 
-        asked = given(self, (*PLAIN, *PLACES))
+        asked = given(self, (*PLAIN, *PLACES, *LIFE))
         unaimed = {"distance": 0.0, "target": None} if asked.keys() & {"distance", "target"} else {}
         return (yield from load_api().jump_steps(rig, **for_jump(rig) | unaimed | asked))
 

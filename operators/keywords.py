@@ -20,7 +20,7 @@ from ..scene.settings import KEYABLE, LIMBS, WALKING, ground_of, keywords, prese
 from ..scene.snow_settings import run_keywords
 from ..scene.study_settings import preset_keywords
 from ..scene.track_settings import track_keywords
-from ..scene.walk_properties import CYCLES, walk_properties
+from ..scene.walk_properties import CLIPS, CYCLES, LIFE, walk_properties
 from ..shots.conditions import Collider, Push
 from ..shots.leaps import Jump
 from ..shots.result import MOST_BAKED_FRAMES
@@ -82,6 +82,11 @@ def condition_keywords(rig: Any) -> dict[str, Any]:
     }
 
 
+def life_keywords(rig: Any) -> dict[str, Any]:
+    """Those of `shots.manners.read_manners` that every scenario on foot has."""
+    return keywords(rig, LIFE) | {"look_at": present(rig.surefoot.look_at)}
+
+
 def way_keywords(rig: Any) -> dict[str, Any]:
     """The keywords of `shots.places.read_way`, less `mid_stride`."""
     settings = rig.surefoot
@@ -108,6 +113,7 @@ def for_walk(rig: Any, built_in: bool = False) -> dict[str, Any]:
     """All the keywords of `api.walk`."""
     names = [name for name in (*CYCLES, *walk_properties()) if not (built_in and name in ABOUT_THE_CYCLE)]
     chosen = with_keys(rig, keywords(rig, names)) | way_keywords(rig) | condition_keywords(rig) | walk_keywords(rig)
+    chosen |= life_keywords(rig) | keywords(rig, ("idle", "upper_body"))
     if watched := present(rig.surefoot.watch):
         chosen["facing"] = watched
     return chosen | ({"source": BUILT_IN_WALK} if built_in else {})
@@ -120,13 +126,14 @@ def for_scenario(rig: Any) -> dict[str, Any]:
 
 def for_preview(rig: Any) -> dict[str, Any]:
     if rig.surefoot.scenario in WALKING:
-        return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": [], "limbs": None}
+        return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": [], "limbs": None} | dict.fromkeys(CLIPS)
     return keywords(rig, ["stature"]) | {"walking": False}
 
 
 @_from_start
 def for_jump(rig: Any) -> dict[str, Any]:
-    shared = with_keys(rig, keywords(rig, ("friction", "strength", "stature", "root_motion"))) | preset_keywords(rig)
+    shared = {name: value for name, value in condition_keywords(rig).items() if name not in ("reaction", "assist")}
+    shared |= life_keywords(rig) | keywords(rig, ("stature", "root_motion"))
     return (
         leap_keywords(rig)
         | shared
@@ -143,7 +150,7 @@ def for_track(rig: Any, asked: dict[str, Any]) -> dict[str, Any]:
     with starting_at(chosen["frames"][0] if chosen["frames"] else start):
         conditions = condition_keywords(rig) | limb_keywords(rig)
     shared = {name: value for name, value in conditions.items() if name not in ("reaction", "preset")}
-    return shared | {"ground": ground_of(rig, rig.surefoot.ground)} | chosen
+    return shared | life_keywords(rig) | {"ground": ground_of(rig, rig.surefoot.ground)} | chosen
 
 
 @_from_start

@@ -8,8 +8,9 @@ from bpy.props import BoolProperty, StringProperty
 from ..runtime.progress import Steps
 from ..scene.settings import ground_of, keywords
 from ..scene.track_settings import FEET, clip_keywords, stamp, track_properties
+from ..scene.walk_properties import LIFE
 from .baking import Baking, Stepped
-from .base import OnRig, given, load_api, object_names
+from .base import OnRig, given, life_options, load_api, object_names
 
 PLAIN = tuple(track_properties())
 PLACES = ("source", "ground")
@@ -25,12 +26,13 @@ class SUREFOOT_OT_track(Baking, bpy.types.Operator):
         **track_properties(options={"SKIP_SAVE"}),
         "clip": StringProperty(name="Clip", description="The name of the action to follow", options={"SKIP_SAVE"}),
         **object_names(*PLACES),
+        **life_options(),
     }
 
     def steps(self, rig: Any) -> Steps[Any]:
         from .keywords import for_track
 
-        asked = given(self, (*PLAIN, *PLACES, "clip"))
+        asked = given(self, (*PLAIN, *PLACES, *LIFE, "clip"))
         if "auto_assist" in asked:
             asked["assist"] = "AUTO" if asked.pop("auto_assist") else 0.0
         return (yield from load_api().track_steps(rig, **for_track(rig, asked)))

@@ -6,9 +6,9 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..runtime.progress import Steps
-from ..scene.walk_properties import CYCLES, walk_properties
+from ..scene.walk_properties import CLIPS, CYCLES, LIFE, walk_properties
 from .baking import Baking
-from .base import given, load_api, object_names
+from .base import given, life_options, load_api, object_names
 
 PLAIN = tuple(walk_properties())
 PLACES = ("path", "target", "ground")
@@ -30,6 +30,7 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
             name="Source", description="The name of another armature to take the cycle from", options={"SKIP_SAVE"}
         ),
         **object_names(*PLACES, "watch"),
+        **life_options("idle", "upper_body"),
         "built_in": BoolProperty(
             name="Built-in Walk", description="Walk with Surefoot's own cycle", options={"SKIP_SAVE"}
         ),
@@ -48,7 +49,11 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
         api, runs = load_api(), self.properties.built_in_run
         built_in = self.properties.built_in or runs
         names = [name for name in (*CYCLES, *PLAIN, *PLACES, "watch") if not (built_in and name in ABOUT_THE_CYCLE)]
-        chosen = for_walk(rig, built_in) | given(self, names) | ({"source": api.BUILT_IN_RUN} if runs else {})
+        chosen = (
+            for_walk(rig, built_in)
+            | given(self, {*names, *LIFE, *CLIPS})
+            | ({"source": api.BUILT_IN_RUN} if runs else {})
+        )
         if watched := chosen.pop("watch", None):
             chosen["facing"] = watched
         return (yield from api.walk_steps(rig, **chosen))

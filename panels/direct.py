@@ -28,15 +28,21 @@ class SUREFOOT_PT_pace(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
     bl_label = "Pushes and Falls"
-    scenarios = (*WALKING, "SNOWBOARD", "ANIMATION")
 
     def draw(self, context: Any) -> None:
         draw_pushes(self.layout, active_rig(context), context.view_layer.objects.active)
 
 
+class SUREFOOT_PT_acting(UnderMain, bpy.types.Panel):
+    bl_label = "Acting"
+    scenarios = (*WALKING, "JUMP", "ANIMATION")
+
+    def draw(self, context: Any) -> None:
+        draw_acting(self.layout.column(), active_rig(context).surefoot)
+
+
 class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
     bl_label = "Colliders"
-    scenarios = (*WALKING, "SNOWBOARD", "ANIMATION")
 
     def draw(self, context: Any) -> None:
         draw_colliders(self.layout, active_rig(context).surefoot)
@@ -99,6 +105,18 @@ def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
         setting(column, rig.surefoot_track, "rehearse")
 
 
+def draw_acting(layout: Any, settings: Any) -> None:
+    setting(layout, settings, "theatrics")
+    setting(layout, settings, "look_at", "Ahead")
+    if settings.scenario in WALKING:
+        setting(layout, settings, "idle", "Built-in Idle")
+        setting(layout, settings, "upper_body", "The Cycle's")
+    setting(layout, settings, "get_up")
+    if settings.get_up:
+        setting(layout, settings, "get_up_delay")
+        setting(layout, settings, "get_up_clip", "Built-in")
+
+
 def draw_colliders(layout: Any, settings: Any) -> None:
     for index, collider in enumerate(settings.colliders):
         box, subject = layout.box().column(), collider.object
@@ -117,4 +135,4 @@ def _object_row(row: Any, settings: Any, kind: str, index: int) -> None:
     remove.kind, remove.index = kind, index
 
 
-CLASSES = (SUREFOOT_PT_route, SUREFOOT_PT_pace, SUREFOOT_PT_pushes, SUREFOOT_PT_colliders)
+CLASSES = (SUREFOOT_PT_route, SUREFOOT_PT_pace, SUREFOOT_PT_pushes, SUREFOOT_PT_acting, SUREFOOT_PT_colliders)

@@ -17,9 +17,9 @@ from bpy.props import (
 from ..errors import SettingError
 from ..takes.shelf import made_for
 from .pushes import arrows_of
-from .walk_properties import walk_properties
+from .walk_properties import CLIPS, life_properties, walk_properties
 
-VERSION = 2  # 1 has no run cycle, facing, start frame or limbs, and opens unchanged
+VERSION = 2  # 1 opens unchanged, with what it lacks at the defaults, except that it does not get up
 # Surefoot works these out for itself, unless the rig's `use_<name>` is ticked.
 OPTIONAL = (
     "frames", "source_fps", "seconds", "stature", "strength", "source_scale",
@@ -42,6 +42,8 @@ WALKING = ("WALK", "PUSH")
 
 def stamp(settings: Any, context: Any = None) -> None:
     """Blender saves only what has been set, so the version is set along with anything else."""
+    if settings.version == 1 and settings.chosen_get_up < 0:
+        settings.chosen_get_up = 0
     settings.version = max(settings.version, VERSION)
 
 
@@ -86,6 +88,14 @@ def _choose_scenario(settings: Any, number: int) -> None:
     settings.chosen_scenario = number
 
 
+def _gets_up(settings: Any) -> bool:
+    return bool(settings.chosen_get_up if settings.chosen_get_up >= 0 else settings.version != 1)
+
+
+def _choose_get_up(settings: Any, value: bool) -> None:
+    settings.chosen_get_up = int(value)
+
+
 def _panel_properties(edited: dict[str, Any]) -> dict[str, Any]:
     """Those that are no keyword of the API."""
     return {
@@ -117,6 +127,14 @@ def _stored_properties() -> dict[str, Any]:
     edited = {**overridable, "options": set(), "update": stamp}
     keyable = walk_properties(**edited | {"options": {"ANIMATABLE"}})
     values = walk_properties(**edited) | {name: keyable[name] for name in KEYABLE}
+    values |= life_properties(**edited) | {
+        "get_up": life_properties(get=_gets_up, set=_choose_get_up, **edited)["get_up"]
+    }
+    values["chosen_get_up"] = IntProperty(
+        description="1 or 0 for Get Up; -1 if it was never set", default=-1, **overridable
+    )
+    for name, (title, description) in CLIPS.items():
+        values[name] = PointerProperty(type=bpy.types.Action, name=title, description=description, **edited)
     values["start_frame"] = IntProperty(
         name="Start Frame", description="The frame on which the take starts", default=1, **edited
     )
@@ -158,6 +176,7 @@ def _stored_properties() -> dict[str, Any]:
         "path": _object("Path", "A curve to walk along, from its first point to its last", is_curve, **edited),
         "target": _object("Target", "An object to walk to. It may be moving", **edited),
         "watch": _object("Watch", "An object to keep facing as it goes, in place of Facing", **edited),
+        "look_at": _object("Look At", "An object that the head and chest turn to", **edited),
         "ground": _object("Ground", "A mesh to walk on. Leave it empty for a level floor", **edited),
         "grounds": PointerProperty(
             type=bpy.types.Collection, name="More Ground", description="A collection of meshes to walk on", **edited
@@ -192,7 +211,16 @@ def _scenery(rig: Any) -> list[Any]:
     settings, snow = rig.surefoot, rig.surefoot_snow
     listed = [row.object for rows in (settings.obstacles, settings.colliders, snow.gates, snow.spins) for row in rows]
     others = [rig.surefoot_jump.target, rig.surefoot_jump.at, snow.ground, snow.board, snow.path]
-    return [settings.path, settings.target, settings.watch, settings.ground, *listed, *others, *made_for(rig)]
+    return [
+        settings.path,
+        settings.target,
+        settings.watch,
+        settings.look_at,
+        settings.ground,
+        *listed,
+        *others,
+        *made_for(rig),
+    ]
 
 
 def present(subject: Any) -> Any:

@@ -5,6 +5,12 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
 CYCLES = ("cycle", "run_cycle", "source")  # the keywords that pick a cycle
+LIFE = ("get_up", "get_up_delay", "theatrics", "get_up_clip", "look_at")
+CLIPS = {
+    "get_up_clip": ("Get-Up Clip", "An action that rises from lying down. Leave it empty for the built-in way"),
+    "idle": ("Idle", "An action to play while the character stands. Leave it empty for the built-in one"),
+    "upper_body": ("Upper Body", "An action for the arms, chest and head to play over the gait, such as a wave"),
+}
 LOOPS = [
     ("NONE", "Off", "Bake the whole walk", 0),
     ("IN_PLACE", "In Place", "Bake one steady cycle on the spot, whose ends meet", 1),
@@ -16,6 +22,21 @@ ROOT_MOTIONS = [
     ("HIPS", "Hips", "The hips travel, and any root bone stays behind", 2),
     ("OBJECT", "Object", "The armature object travels", 3),
 ]
+
+
+def life_properties(**shared: Any) -> dict[str, Any]:
+    """The keywords that every scenario on foot has."""
+    return {
+        "get_up": BoolProperty(name="Get Up", description="After a fall, get up and carry on", **shared),
+        "get_up_delay": FloatProperty(
+            name="Stay Down", description="How long the character lies still before it gets up",
+            default=0.3, soft_min=0, soft_max=10, unit="TIME_ABSOLUTE", **shared,
+        ),
+        "theatrics": FloatProperty(
+            name="Theatrics", description="How much trunk, arms and head show a hit: 0 is stoic, and 1 is theatrical",
+            default=0.5, soft_min=0, soft_max=1, subtype="FACTOR", **shared,
+        ),
+    }  # fmt: skip
 
 
 def walk_properties(**shared: Any) -> dict[str, Any]:

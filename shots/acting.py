@@ -13,20 +13,23 @@ from .. import arguments as check
 from ..errors import CycleError, SettingError
 from ..physics.behaviours.track.scoring import own_floor
 from ..physics.body.body import Body
-from ..physics.body.segments import PELVIS
+from ..physics.body.joints import heading_of
+from ..physics.body.segments import HEAD, PELVIS
 from ..physics.control.kinematics import Pads
 from ..physics.maths import Array
 from ..physics.maths.rotations import about
-from ..physics.maths.transforms import yaw
+from ..physics.maths.transforms import mean_rotation, yaw
 from ..physics.motion.clips import Clip
 from ..physics.motion.splicing import cuts_in
 from ..retarget.bake.character import RiggedCharacter, read_character_steps
+from ..retarget.bake.layers import Layer
 from ..retarget.blender import actions
 from ..retarget.blender.clock import action_fps, first_frame, scene_fps, stretch
 from ..retarget.blender.flattening import SAME_FRAME, flattened, played_range, scene_frame
 from ..retarget.blender.provenance import Origin, walk_of
 from ..retarget.blender.stage import staged
-from ..retarget.measure.reading import read, uncover
+from ..retarget.measure.measure import Measured
+from ..retarget.measure.reading import Reading, read, uncover
 from ..retarget.measure.walks import Acting, leaned
 from ..runtime.background import aside, holding
 from ..runtime.progress import Steps
@@ -34,6 +37,7 @@ from .result import MOST_BAKED_FRAMES
 
 MOST_POSES = 2_000_000  # bones times frames
 _ON_FLOOR, _NEAR_FLOOR = 0.035, 0.25  # legs from the object's origin or the world's: a clip's floor is there, or may be
+_FEWEST, _SQUARED = 8, 0.9  # samples of a held pose; the cosine within which a head faces forwards
 _BEFORE, _AFTER = 0.5, 7.0  # s of the clip around the range, that the physics may need
 
 
@@ -47,8 +51,11 @@ class StagedClip:
     first: int  # the samples to simulate
     last: int
 
-    def part(self) -> tuple[Clip, int]:
-        """What the physics needs of it, which stops short of any cut, and the sample with which that begins."""
+    def part(self, whole: bool = False) -> tuple[Clip, int]:
+        """What the physics needs of it, which stops short of any cut, and the sample with which that begins.
+
+        With `whole` it goes on to the clip's end.
+        """
         clip, cuts = self.clip, cuts_in(self.clip, self.character.body.leg)
         if len(inside := cuts[(cuts > self.first) & (cuts <= self.last)]):
             frame = self.start + int(inside[0])
@@ -57,7 +64,10 @@ class StagedClip:
                 f"Give Frames that end at {frame - 1} or begin at {frame}."
             )
         begin = max([self.first - round(_BEFORE / clip.interval), 0, *cuts[cuts <= self.first]])
-        rows = slice(begin, min([self.last + round(_AFTER / clip.interval) + 1, *cuts[cuts > self.last]]))
+        rows = slice(
+            begin,
+            min([len(clip.root) if whole else self.last + round(_AFTER / clip.interval) + 1, *cuts[cuts > self.last]]),
+        )
         return Clip(clip.interval, clip.root[rows], clip.rotations[rows]), int(begin)
 
 
@@ -147,19 +157,61 @@ def _borrowed(
     source_bones: Mapping[str, str],
 ) -> Steps[tuple[RiggedCharacter, Clip]]:
     """The same directions of limbs and trunk, from where the rig stands. It is as far off the floor, for its legs."""
-    with staged(source) as stage:
+    theirs = (yield from _read_acted(source, action, times, source_bones, None)).measured
+    character = yield from read_character_steps(rig, Origin(), stature=stature, bones=bones)
+    place = character.placement
+    clip = yield from _refitted(theirs, character.body, place.heading - float(yaw(theirs.segments[0, PELVIS])))
+    return replace(character, acting=Acting(theirs, times)), replace(clip, root=clip.root + place.position)
+
+
+def _read_acted(
+    owner: Any, action: Any, times: Array, bones: Mapping[str, str], stature: float | None
+) -> Steps[Reading]:
+    with staged(owner) as stage:
         uncover(stage)
         stage.play(action)
-        theirs = (yield from read(stage, times, source_bones, None, acted=True)).measured
-    character = yield from read_character_steps(rig, Origin(), stature=stature, bones=bones)
-    body, place, clip = character.body, character.placement, theirs.clip(1 / scene_fps())
+        return (yield from read(stage, times, bones, stature, acted=True))
+
+
+def _refitted(theirs: Measured, body: Body, angle: float) -> Steps[Clip]:
+    """On another body, turned by an angle, from the origin and over a floor at zero."""
+    clip, ratio, turn = theirs.clip(1 / scene_fps()), body.leg / theirs.body.leg, about(2, angle)
     floor, _ = yield from aside(own_floor, theirs.body, clip)
-    ratio, turn = body.leg / theirs.body.leg, about(2, place.heading - float(yaw(clip.rotations[0, PELVIS])))
-    rotations = turn @ leaned(theirs.body, body, clip.rotations)
-    root = ratio * (clip.root - clip.root[0]) @ turn.T + place.position
-    heights = ratio * (_lowest(theirs.body, clip.root, clip.rotations) - floor)
-    root[:, 2] += place.position[2] + heights - _lowest(body, root, rotations)
-    return replace(character, acting=Acting(theirs, times)), Clip(clip.interval, root, rotations)
+    rotations, root = turn @ leaned(theirs.body, body, clip.rotations), ratio * (clip.root - clip.root[0]) @ turn.T
+    root[:, 2] += ratio * (_lowest(theirs.body, clip.root, clip.rotations) - floor) - _lowest(body, root, rotations)
+    return Clip(clip.interval, root, rotations)
+
+
+def read_side_clip(
+    character: RiggedCharacter, action: Any, source: Any = None, source_fps: float | None = None, frames: Any = None
+) -> Steps[tuple[Clip, Layer | None]]:
+    """A clip besides the one that a character was read with: on its body, at the origin, facing +X.
+
+    It is the rig's own or, if it moves none of the rig's bones, that of the armature that the cycle comes from.
+    """
+    rig, lender = character.rig, character.origin.source
+    owners = [source] if source else [rig, *[lender] * isinstance(lender, bpy.types.Object)]
+    owner = next((each for each in owners if actions.count_bone_curves(each, actions.curves_of(each, action))), None)
+    if owner is None:
+        raise SettingError(f"The action '{action.name}' animates no bone of '{owners[0].name}'. Pick another.")
+    rate = source_fps or (character.origin.source_fps if owner == (lender or rig) else None)
+    first, last = frames or played_range(owner, action)
+    step = stretch() * (rate or action_fps()) / action_fps()
+    if (count := math.floor((last - first) / step + SAME_FRAME) + 1) > MOST_POSES // len(owner.data.bones):
+        raise SettingError(f"The action '{action.name}' has {count:,} frames, which is too many. Split it.")
+    times, own = np.minimum(first + step * np.arange(max(count, _FEWEST)), last), owner == rig
+    reading = yield from _read_acted(
+        owner, action, times, character.reading.bones if own else {}, character.body.stature if own else None
+    )
+    theirs, ahead = reading.measured, float(yaw(mean_rotation(character.measured.segments[:, PELVIS, :3, :3])))
+    # In a fighting stance only the head faces the way that the rig does.
+    squared = own and math.cos(float(yaw(theirs.segments[0, HEAD])) - ahead) > _SQUARED
+    clip = yield from _refitted(
+        theirs, character.body, -(ahead if squared else heading_of(theirs.segments[0, :, :3, :3]))
+    )
+    start = int(count > _FEWEST and 1 in cuts_in(clip, character.body.leg))  # a recording's T-pose
+    layer = Layer(theirs, reading.samples.bases, clip.interval) if own and not start else None
+    return Clip(clip.interval, clip.root[start:] - clip.root[start] * (1, 1, 0), clip.rotations[start:]), layer
 
 
 def floor_of(scene: StagedClip, part: Clip) -> Steps[float]:

@@ -53,7 +53,9 @@ def _suspects(take: Take, conditions: Conditions, time: float) -> Iterator[str]:
     if body.gravity > HEAVY:
         yield "the strong gravity"
     floors = take.floors[lately]
-    doing = [span.behaviour for span in take.spans if span.start <= time and span.behaviour != "Fall"][-1:]
+    doing = [span.behaviour for span in take.spans if span.start <= time and span.behaviour not in ("Fall", "GetUp")][
+        -1:
+    ]
     if doing == ["Snowboarder"]:
         if getattr(conditions, "balance", "EDGE") != "EDGE" or getattr(conditions, "poses", None):
             yield "riding by key poses or without full Balance"

@@ -16,6 +16,7 @@ from .characters import read_standing_steps
 from .conditions import Push, read_conditions
 from .gravity import under_gravity
 from .leaps import Jump, read_leap
+from .manners import read_manners
 from .places import namer
 from .result import Result, duration, finish, simulate, takes_start_frame
 from .scenery import grounds_of, read_ground
@@ -43,6 +44,11 @@ def jump_steps(
     colliders: Sequence[Any] = (),
     strength: Any = None,
     limbs: Mapping[str, Any] | None = None,
+    get_up: bool = False,
+    get_up_delay: float = 0.3,
+    get_up_clip: Any = None,
+    theatrics: float = 0.5,
+    look_at: Any = None,
     start_frame: int | None = None,
     friction: float = 0.9,
     gravity: float | None = None,
@@ -80,8 +86,12 @@ def jump_steps(
         colliders=colliders,
         preset=preset,
     )
+    character, conditions = yield from read_manners(
+        character, given.conditions, most, get_up=get_up, get_up_delay=get_up_delay, get_up_clip=get_up_clip, 
+        theatrics=theatrics, look_at=look_at,
+    )  # fmt: skip
     request = JumpRequest(
-        **vars(given.conditions),
+        **vars(conditions),
         leap=leap,
         placement=placement,
         ground=terrain,

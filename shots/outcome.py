@@ -27,7 +27,7 @@ def outcome_of(take: Take, conditions: Conditions, report: dict[str, Any], warni
     fall = None if take.fall_time is None else frame_at(take.fall_time)
     times = [push["time"] for push in report.get("pushes", ())] or [push.time for push in conditions.pushes]
     pushes = [frame_at(time) for time in times if time < len(take.root) * take.interval]
-    felt = [push for push in report.get("pushes", ()) if fall is None or push["fell"] or push["frame"] < fall]
+    felt = [push for push in report.get("pushes", ()) if push["fell"] or not _down(report, push["frame"])]
     details = [] if fall is None else [f"The likely cause of the fall is {report['cause']}."]
     details += [f"The push on frame {push['frame']} {_effect(push)}." for push in felt]
     details += [f"It was pushed on frame {frame}." for frame in pushes if "pushes" not in report]
@@ -53,11 +53,19 @@ def outcome_of(take: Take, conditions: Conditions, report: dict[str, Any], warni
         )
     if report.get("assist_impulse"):
         details.append(f"Assist gave {report['assist_impulse']:.0f} N·s of help.")
-    markers = [(frame, "Push") for frame in pushes] + ([] if fall is None else [(fall, "Fall")])
+    markers = [(frame, "Push") for frame in pushes] + [(each["frame"], "Fall") for each in report["falls"]]
+    ups = [each["up_frame"] for each in report["falls"] if each["up_frame"] is not None]
+    markers += [(frame, "Up") for frame in ups]
+    details += [f"It fell again on frame {each['frame']}." for each in report["falls"][1:]]
     for start, end in report.get("assisted", ()):
         markers += [(frame_at(start), "Assist"), (frame_at(end), "Assist Ends")]
     headline = _success(take, report) + _stumbling(take, conditions) if fall is None else f"Fell at frame {fall}"
+    headline += f", and was up at frame {ups[0]}" if ups else ""
     return Outcome(headline, details, warnings, fall is not None, markers)
+
+
+def _down(report: dict[str, Any], frame: int) -> bool:
+    return any(each["frame"] <= frame < (each["up_frame"] or np.inf) for each in report["falls"])
 
 
 def _stumbling(take: Take, conditions: Conditions) -> str:

@@ -116,8 +116,12 @@ def finish(
     if "pushes" in report:
         report["pushes"] = [{**push, "frame": frame_at(push["time"])} for push in report["pushes"]]
     fall = None if take.fall_time is None else frame_at(take.fall_time)
+    report["falls"] = [
+        {"frame": frame_at(each.time), "up_frame": None if each.up is None else frame_at(each.up)}
+        for each in take.falls
+    ]
     told = list(dict.fromkeys(told))
-    report["cause"] = None if fall is None else likely_cause(take, conditions, take.spans[-1].start)
+    report["cause"] = None if fall is None else likely_cause(take, conditions, take.falls[0].lost)
     outcome = outcome_of(take, conditions, report, told)
     objects = [(prop, moved[prop.name]) for prop in (props or {}).values()] + baked.controls
     made = [(each, each.data) for each in scenery if each and record.MADE in each]

@@ -1,5 +1,6 @@
 """`api.track` and `api.find_contacts`."""
 
+import itertools
 import math
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from ..physics.behaviours.track.contacts import Correction
 from ..physics.behaviours.track.scoring import Sheet
 from ..physics.body.body import Body
 from ..physics.body.segments import FOOT, NAMES
+from ..physics.maths import Array
 from ..physics.motion.clips import Clip
 from ..physics.motion.splicing import LIMBS, HandBack, Passage, spliced
 from ..physics.motion.take import Take
@@ -29,6 +31,7 @@ from ..runtime.progress import Steps, mapped
 from .acting import StagedClip, floor_of, read_scene
 from .conditions import Push, read_conditions
 from .gravity import under_gravity
+from .manners import read_manners
 from .result import Result, finish, simulate
 from .scenery import grounds_of, read_ground
 
@@ -36,6 +39,7 @@ HAND_BACKS = ("OFFSET", "RETURN", "NONE")
 _FEET = [NAMES[foot] for foot in FOOT]
 _ALOFT = 0.25  # legs over the ground, that a clip must come within
 _LATER = 6.0  # s past the range that are searched for a hand-back
+_LOOKING_BACK = 1.2  # s before a hand-back, at which the head is given back to the clip
 _TRAVELS = 0.1  # legs
 
 Frames = tuple[float, float]
@@ -58,6 +62,11 @@ def track_steps(
     limbs: Mapping[str, Any] | None = None,
     assist: float | str = 0.0,
     rehearse: bool = True,
+    get_up: bool = False,
+    get_up_delay: float = 0.3,
+    get_up_clip: Any = None,
+    theatrics: float = 0.5,
+    look_at: Any = None,
     start_frame: int | None = None,
     friction: float = 0.9,
     gravity: float | None = None,
@@ -89,7 +98,7 @@ def track_steps(
         scene = yield from from_frame(start, reading)
         if start is not None and source in (None, rig) and start != scene.start + scene.first:
             raise SettingError("A rig's own clip keeps its frames, so it takes no Start Frame. Give Frames instead.")
-        character, (part, begin), begins = scene.character, scene.part(), scene.start + scene.first
+        character, (part, begin), begins = scene.character, scene.part(bool(get_up)), scene.start + scene.first
         (body, felt), interval = under_gravity(character.body, gravity), part.interval
         seconds, most = (scene.last - scene.first) * interval, (begin + len(part.root) - 1 - scene.first) * interval
         with starting_at(begins):
@@ -97,6 +106,14 @@ def track_steps(
                 character, seconds, friction=friction, strength=strength, limbs=limbs, pushes=pushes,
                 colliders=colliders, assist=0.0 if isinstance(assist, str) else assist, until=most,
             )  # fmt: skip
+            character, conditions = yield from read_manners(
+                character, given.conditions, most, get_up=get_up, get_up_delay=get_up_delay, get_up_clip=get_up_clip, 
+                theatrics=theatrics, look_at=look_at,
+            )  # fmt: skip
+        if (sight := conditions.manners.look_at) and hand_back != "NONE" and most > seconds:
+            conditions = replace(
+                conditions, manners=replace(conditions.manners, look_at=replace(sight, end=seconds - _LOOKING_BACK))
+            )
         still = [
             given.objects[each.name]
             for each in given.conditions.colliders
@@ -104,7 +121,7 @@ def track_steps(
         ]
         floor, terrain, surfaces, warnings = yield from from_frame(begins, _read_grounds(scene, part, ground, still))
         request = TrackRequest(
-            **vars(given.conditions),
+            **vars(conditions),
             time=(scene.first - begin) * interval,
             seconds=seconds,
             after_fall=most if hand_back != "NONE" else seconds,
@@ -232,7 +249,8 @@ def _handed_back(
 ) -> Steps[tuple[Take, Take, list[str], dict[str, Any]]]:
     """The take as it was simulated, and as it is baked; any warnings; and its figures."""
     take, count, begins = tracked.take, scene.last - scene.first + 1, scene.start + scene.first
-    stretch, fell = Passage.of(take, tracked.travel, scene.clip, scene.first), take.fall_time is not None
+    clip, samples = _resumed(scene, tracked, request)
+    stretch, fell = Passage.of(take, tracked.travel, clip, scene.first), take.fall_time is not None
     more, said, back = mode != "NONE" and not fell and scene.last < len(scene.clip.root) - 1, [], None
     if more and not (back := stretch.hand_back(count - 1, mode == "OFFSET")):
         said.append((yield from _too_short(scene, stretch, body, request, mode)))
@@ -242,7 +260,7 @@ def _handed_back(
         said.append(
             f"From frame {begins + count - 1} the clip goes on {np.linalg.norm(offset):.2f} m from its own place."
         )
-    upright = count if not fell else max(min(round(take.spans[-1].start / scene.clip.interval), count), 1)
+    upright = count if not fell else max(min(round(take.falls[0].lost / scene.clip.interval), count), 1)
     angles, gaps = (
         np.degrees(stretch.angles[:upright]),
         np.linalg.norm((stretch.gaps - stretch.travel)[:upright], axis=1),
@@ -256,8 +274,31 @@ def _handed_back(
         "start_gap": float(gaps[0]),
         "hand_back": back and _described(back, begins),
     }
-    shown = spliced(take, stretch, scene.clip, scene.first, len(stretch.travel) if fell else count, back, more)
+    shown = spliced(take, stretch, clip, scene.first, len(stretch.travel) if fell else count, back, more)
+    if tracked.resumed:
+        shown, late = (
+            replace(shown, phase=samples[: len(shown.root)]),
+            round(len(shown.root) - 1 - samples[len(shown.root) - 1]),
+        )
+        said.append(f"After getting up it goes on with the clip from where it then stands, {late} frames late.")
     return take, shown, said, figures
+
+
+def _resumed(scene: StagedClip, tracked: Tracked, request: TrackRequest) -> tuple[Clip, Array]:
+    """The clip as it was played, held while the character was down, and its sample on each frame."""
+    clip, take = scene.clip, tracked.take
+    if not (take.falls and request.get_up):
+        return clip, np.arange(len(clip.root))
+    times = (
+        np.arange(scene.first + math.ceil(len(take.root) * take.interval / clip.interval)) - scene.first
+    ) * clip.interval
+    shown = times.copy()
+    for fall, then in itertools.zip_longest(take.falls, tracked.resumed):
+        shown[times > fall.lost] = np.interp(fall.lost, times, shown)
+        if then:
+            shown = np.where(times > then.time, times - then.time + then.zero - request.time, shown)
+    samples = (scene.first + shown / clip.interval).round().astype(int).clip(0, len(clip.root) - 1)
+    return Clip(clip.interval, clip.root[samples], clip.rotations[samples]), samples.astype(float)
 
 
 def _described(back: HandBack, begins: int) -> dict[str, Any]:

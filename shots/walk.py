@@ -36,12 +36,14 @@ from .gaits import CycleEdits, heading_off, read_facing, read_gait, with_run
 from .gravity import under_gravity
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
+from .manners import LONGEST_DELAY, read_manners
 from .places import Way, missed_storey, read_way
-from .result import Result, duration, finish, simulate, takes_start_frame
+from .result import Result, duration, finish, longest_take, simulate, takes_start_frame
 from .scenery import grounds_of
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
 FASTEST = 4.0  # the root of the Froude number: a sprinter's record
+_FALLS, _DOWN = 3, 15.0  # that a walk to a goal leaves time for, and the seconds of each
 
 Frames = tuple[float, float]
 Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) pairs
@@ -124,6 +126,13 @@ def prepare_walk_steps(
     reaction: float = 0.0,
     assist: float = 0.0,
     rehearse: bool = False,
+    get_up: bool = False,
+    get_up_delay: float = 0.3,
+    get_up_clip: Any = None,
+    theatrics: float = 0.5,
+    look_at: Any = None,
+    idle: Any = None,
+    upper_body: Any = None,
     preset: Any = None,
     friction: float = 0.9,
     gravity: float | None = None,
@@ -193,6 +202,9 @@ def prepare_walk_steps(
         if seconds is not None
         else (yield from aside(plan_length, way, pace, body, gait, running, span))
     )
+    if length.otherwise is not None and check.flag("get_up", get_up):
+        down = _DOWN + check.number("get_up_delay", get_up_delay, 0, LONGEST_DELAY, "seconds")
+        length = replace(length, most=min(length.most + _FALLS * down, longest_take()))
     if looping:
         length = _loop_length(body, gait, pace, running)
     stops, way = yield from read_jumps(character, way, jumps, max(span, length.expected), ground)
@@ -210,8 +222,12 @@ def prepare_walk_steps(
         assist=assist,
         preset=preset,
     )
+    character, conditions = yield from read_manners(
+        character, given.conditions, length.most, get_up=get_up, get_up_delay=get_up_delay, get_up_clip=get_up_clip, 
+        theatrics=theatrics, look_at=look_at, idle=idle, upper_body=upper_body,
+    )  # fmt: skip
     request = WalkRequest(
-        **vars(given.conditions),
+        **vars(conditions),
         seconds=length.most,
         placement=heading_off(character, way, running),
         ground=way.ground,
@@ -227,6 +243,7 @@ def prepare_walk_steps(
     if looping:
         _require_steady(request)
         warnings += ["A loop is one cycle long, so the length that was given was ignored."] * (seconds is not None)
+    assert character.walk
     first = character.walk.first_frame
     figures = {
         "cycle_frames": (first, first + character.walk.period),
@@ -299,6 +316,8 @@ def _require_steady(request: WalkRequest) -> None:
         "jumps": request.jumps,
         "a way to face": request.running and request.running.facing,
         "colliders": request.colliders,
+        "something to look at": request.manners.look_at,
+        "a clip for the upper body": request.manners.upper_body,
         **{f"a keyframed {name}": isinstance(value, np.ndarray) for name, value in changing.items()},
     }
     if found := [name for name, present in unsteady.items() if present]:

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from ..maths import Array, stable
 from .body import STANDARD_MASS, Body
-from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, THIGH, UPPER_ARM
+from .segments import COUNT, FOOT, HINGES, NAMES, PARENTS, PELVIS, THIGH, UPPER_ARM
 
 # For the left side: least and greatest rotation about X, Y and Z in degrees, then the torque limit in N·m.
 _ANATOMY = {
@@ -80,6 +80,11 @@ def world_rotations(local: Array) -> Array:
     for segment in range(1, local.shape[-3]):
         rotations[..., segment, :, :] = rotations[..., PARENTS[segment], :, :] @ local[..., segment, :, :]
     return rotations
+
+
+def heading_of(rotations: Array) -> float:
+    """The way that the hips of a pose (14, 3, 3) face, however far they lean."""
+    return float(stable.arctan2(-rotations[PELVIS, 0, 1], rotations[PELVIS, 1, 1]))
 
 
 def joint_ranges(poses: Array) -> Ranges:

@@ -48,9 +48,10 @@ class Gesture:
     sway: Array  # (n, 2) m of the hips, ahead and to the left
     posed: bool  # whether head and arms take these rotations, instead of adding them
     grips: bool = False  # whether the hands hold one thing between them
+    name: str = ""  # of its clip
 
     @classmethod
-    def of(cls, body: Body, clip: Clip) -> "Gesture":
+    def of(cls, body: Body, clip: Clip, name: str = "") -> "Gesture":
         """From a clip that faces +X."""
         local, times = local_rotations(clip.rotations)[:, :UPPER], np.arange(len(clip.root)) * clip.interval
         local[:, PELVIS] = mean_rotation(local[:, PELVIS]).T @ local[:, PELVIS]
@@ -59,7 +60,7 @@ class Gesture:
         sway = np.clip(sway - sway.mean(axis=0), -_WIDEST_SWAY * body.size, _WIDEST_SWAY * body.size)
         turns, closing = logarithms(local), ease((times - times[-1]) / min(_CLOSING, times[-1]) + 1)
         turns += closing[:, None, None] * (turns[0] - turns[-1])
-        return cls(clip.interval, turns, sway, True, bool(held_apart(body, clip.rotations).all()))
+        return cls(clip.interval, turns, sway, True, bool(held_apart(body, clip.rotations).all()), name)
 
     def _share(self, time: float) -> Array:
         return np.array([time / self.interval / (len(self.turns) - 1) % 1])

@@ -114,4 +114,11 @@ def spliced(
         phase=np.arange(end, dtype=float),
         floors=floors,
         headings=None,
+        palms=None
+        if take.palms is None
+        else take.palms.take(ticks.round().astype(int), 0, mode="clip") * (ticks >= 0)[:, None, None],
+        spans=tuple(
+            each._replace(start=each.start + first * whole.interval, end=each.end + first * whole.interval)
+            for each in take.spans
+        ),
     )

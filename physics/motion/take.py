@@ -26,6 +26,17 @@ class Downfall:
 
 
 @dataclass(frozen=True)
+class Cue:
+    """One of the shot's other clips shows from `time` to `end`, in seconds."""
+
+    name: str
+    time: float
+    end: float
+    zero: float = 0.0  # when it would have begun
+    repeats: bool = True
+
+
+@dataclass(frozen=True)
 class Take:
     """One continuous simulation, evenly sampled from time zero, in the world's axes and the character's metres."""
 
@@ -45,6 +56,7 @@ class Take:
     headings: Array | None = None  # (n,) rad about Z, of the footholds; None is the pelvis's
     palms: Array | None = None  # (n, 2, 4) as `floors`, under each hand; zero while the body is upright
     falls: tuple[Downfall, ...] = ()
+    cues: tuple[Cue, ...] = ()
     body: Body | None = None  # as it was simulated
 
 

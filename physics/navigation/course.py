@@ -24,6 +24,7 @@ LONGEST_PATH = 10_000.0  # m; the longest take covers about half
 _BERTHS = (0.7, 0.42)  # legs from the hips to an obstacle: in the open, and where that would close a gap
 _SQUEEZE = 1.5  # legs of detour that are worth the narrower berth
 _ANTICIPATION = 1.5  # s by which a moving target is led: about as far ahead as footsteps are planned
+_REJOINED, _REJOINING = 8.0, 80  # legs of a route that are searched for things in the way, at so many points
 _MOVED = 0.03  # legs that a target moves before the way to it is found again
 
 
@@ -65,6 +66,19 @@ def target_course(
     if not len(positions) or not all(np.isfinite(values).all() for values in (positions, *obstacles)):
         raise SettingError("The target or an obstacle is at a place that is not a number. Check its location.")
     return _Pursuit(positions, leg, [points for points in obstacles if len(points)], mid_stride, name)
+
+
+def rejoining(route: Route, place: complex, outlines: Sequence[Array], leg: float) -> Route:
+    """From a place, round things with these points (k, 2), and onto the route beyond them."""
+    obstacles = [Obstacle.around(points, _BERTHS[0] * leg) for points in outlines]
+    ahead = as_points(route.along(distances := np.linspace(0, min(route.end, _REJOINED * leg), _REJOINING)))
+    if not (blocked := [row for row, point in enumerate(ahead) if any(each.depth(point) > 0 for each in obstacles)]):
+        return route
+    beyond = distances[min(blocked[-1] + _REJOINING // 10, _REJOINING - 1)]
+    start, rest = as_points(np.array(place)), route.points_from(beyond)
+    if (way := shortest_way(start, rest[0], obstacles)) is None:
+        return route
+    return Route(np.concatenate([way, rest]), leg, route.onward, route.final)
 
 
 class _Pursuit:

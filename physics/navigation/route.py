@@ -54,6 +54,13 @@ class Route:
         places: Array = np.interp(distances, self._distances, self._places)
         return places
 
+    def points_from(self, distance: float) -> Array:
+        """(n, 2) from a distance to the last."""
+        places = np.append(
+            self.at(distance), self._places[(self._distances > distance) & (self._distances <= self.end)]
+        )
+        return np.column_stack([places.real, places.imag])
+
     def heading(self, start: float, end: float) -> float:
         """Of the chord between two distances along the route."""
         return cmath.phase(self.at(end) - self.at(start))

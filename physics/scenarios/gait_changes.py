@@ -202,7 +202,7 @@ class Traveller(Walker):
 
     def playhead(self) -> Playhead:
         """Its phase is always that of the shot's own cycle."""
-        holds, phase = self.runner.playhead() if self.runner else super().playhead()
+        holds, phase, _ = self.runner.playhead() if self.runner else super().playhead()
         if bool(self.runner) != self._running.own:
             phase += (self._running.gait.feet[0].strike - self._gait.timing.strikes[0]) * (
                 1 if self._running.own else -1

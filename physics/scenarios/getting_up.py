@@ -109,7 +109,7 @@ class GetUp(Behaviour):
         body, height = self._model.body, now.positions.item(JOINTS.start, 2) - now.positions[CORNERS, 2].min()
         upright = height > UPRIGHT * (body.leg + body.soles[0].depth) and not senses.contacts.beyond_feet
         self.up = min(self.up, senses.time) if upright or self.done(now, senses.time) else math.inf
-        return self._phase.command(now, senses)
+        return self._phase.command(now, senses._replace(demeanour=None))
 
     def _play(self, now: Snapshot, keys: list[tuple[float, Array]], then: "Phase | None") -> None:
         self._phase: Behaviour = Motors.through(self._model, now, keys, _MOTOR_TICKS * self._tick)

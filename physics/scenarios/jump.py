@@ -7,7 +7,6 @@ import numpy as np
 
 from ...errors import SettingError
 from ...runtime.progress import Steps, portion
-from ..behaviours.fall import Fall
 from ..behaviours.jump import open_loop
 from ..behaviours.jump.graph import STAND, Graph, pose_of, poses_along, rotations_of
 from ..behaviours.jump.leaps import Leap, Log, goal_of, leap_from, record
@@ -27,15 +26,16 @@ from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.course import Namer, in_metres
 from ..simulation.character import Character, Conditions
-from ..simulation.sequence import Sequence
 from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
+from .live_tracking import stand_for
+from .recovery import falling
 from .similarity import as_felt, on_earth, retimed
 
 FINENESS = 2  # ticks for each of a walk's: a thrust lasts a fifth of a second, and cannot be put right afterwards
-_STILL, _SHAKEN, _FALLING = 0.4, 1.5, 2.0  # s that the take goes on after a landing, a push and a fall
+_STILL, _SHAKEN, _FALLING, _UP = 0.4, 1.5, 2.8, 2.5  # s of the take after a landing, a push, a fall and getting up
 _SEARCHING = 0.95  # of the progress bar
 
 
@@ -85,16 +85,22 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
             return leap_from(simulation, character, reach, start, leap, log, request.name)
         return _without_balance(simulation, character, reach, start, request, log)
 
+    def stand(simulation: Simulation, character: Character) -> None:
+        later = max([request.seconds, *pushed]) - simulation.time
+        character.switch(stand_for(character, max(later, 0) + 2 * _UP, simulation.world.tick))
+
+    pushed = [push.time + push.duration + _SHAKEN for push in request.pushes]
     with World(ground, request.friction, options) as world:
-        character = Character(world.add(model, state), request, Sequence([jump], Fall(model)))
+        character = Character(world.add(model, state), request, falling(model, request, [jump], stand))
         simulation = Simulation(world, [character], request.colliders)
         yield from portion(simulation.run(lambda: True), 0, _SEARCHING)
-        stood, pushed = simulation.time, [push.time + push.duration + _SHAKEN for push in request.pushes]
+        stood = simulation.time
 
         def over() -> bool:
             failed = character.events.failed
-            end = max([stood + _STILL, *pushed]) if failed is None else max(stood, failed) + _FALLING
-            return simulation.time >= max(request.seconds, end)
+            risen = [fall.up + _UP for fall in character.falls if fall.up is not None]
+            end = max([stood + _STILL, *pushed, *risen]) if failed is None else max(stood, failed) + _FALLING
+            return simulation.time >= max(request.seconds, end) and character.stays_down == character.failed
 
         yield from portion(simulation.run(over), _SEARCHING, 1)
     take = simulation.take(character)

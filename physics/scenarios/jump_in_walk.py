@@ -14,12 +14,13 @@ from ..body.body import Body
 from ..body.model import Model
 from ..control.dynamics import CENTRE
 from ..maths import Array, stable
-from ..navigation.course import Namer, in_metres
+from ..navigation.course import Namer, in_metres, rejoining
 from ..navigation.route import Course, Route
 from ..simulation.character import Character
 from ..simulation.sequence import Stage
 from ..simulation.simulation import Simulation
-from ..world.ground import as_points
+from ..world.clutter import Cluttered
+from ..world.ground import Ground, as_points
 from .jump import jumping_model, reach_of
 
 _GRAIN, _MOST_POINTS = 0.03, 20_000  # legs between the points of a part of a route, and their number
@@ -69,13 +70,16 @@ class Itinerary:
         self.walkers = [self._walker(0.0, place) if self.pending else self._hire(self._course, self._deadline, None)]
         return [self.walkers[0], *(self._jump, self._walk_on) * len(self.pending)]
 
-    def _walker(self, time: float, place: complex) -> Walker:
-        """One that goes from a place to the next jump, or to the end."""
+    def _walker(self, time: float, place: complex, ground: Ground | None = None) -> Walker:
+        """One that goes from a place to the next jump, or to the end, and round any clutter on the `ground`."""
         route, stop = self._course(time, place), self.pending[0] if self.pending else None
         if route is not self._route:
             self._route, self._start = route, 0.0
         end = None if stop is None or stop.place is None else route.nearest(stop.place, self._start, route.length)
         part = route if end is None and not self._start else _part(route, self._start, end, self._leg)
+
+        if isinstance(ground, Cluttered):
+            part = rejoining(part, place, ground.in_the_way(self._leg), self._leg)
 
         def course(now: float, here: complex) -> Route:
             latest = route if end is not None else self._course(max(now, time), here)
@@ -99,5 +103,5 @@ class Itinerary:
         self._route = self._route or walker.route
         passed = self._start + walker.progress.distance
         self._start = self._route.nearest(here, passed, passed + abs(here - walker.place_now) + self._leg)
-        self.walkers.append(self._walker(simulation.time, here))
+        self.walkers.append(self._walker(simulation.time, here, character.ground if character.falls else None))
         character.switch(self.walkers[-1])

@@ -1,6 +1,7 @@
 """A tracker that takes a body over as it is, in a world that has a tick of its own."""
 
 import cmath
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..behaviours.track.reference import HORIZON, LEAD, TrackReference, at_knots
 from ..behaviours.track.scoring import pad_motion
 from ..behaviours.track.tracker import TICKS, Tactic, Tracker
 from ..body.body import Body
-from ..body.joints import local_rotations
+from ..body.joints import heading_of, local_rotations
 from ..body.model import Model
 from ..body.segments import PELVIS
 from ..control.dynamics import JOINTS, Snapshot
@@ -20,15 +21,16 @@ from ..control.posing import Poser
 from ..control.staging import KeyPose, StagedMotion, staged_motion
 from ..maths import Array
 from ..maths.curves import blur
-from ..maths.rotations import about, logarithms
+from ..maths.rotations import about, logarithms, wrap
 from ..motion.clips import Clip
-from ..simulation.character import Conditions
+from ..simulation.character import Character, Conditions
 from ..world.ground import Ground, follow, heights_under
 
 _NEAR = 0.06  # m over the ground, under which a pad must be kept out of it
 _SOLES = tuple(range(SOLE_POINTS))
 _MISPLACED = 0.06  # m of any corner of a sole, from which it takes a step
 _SHIFTING, _STEPPING, _POSING, _TURNING = 0.3, 0.4, 0.25, 2.5  # s to shift the weight, step and settle; rad/s
+_WIDEST_TURN = 0.8  # rad in two steps
 _LOADED = 0.88  # of the weight on the foot that stays, as the other lifts
 _LEVELLING, _CHUNK = 6.0, 8  # knots over which the ground's height is smoothed, and its level taken afresh
 
@@ -69,45 +71,62 @@ def laid_over(body: Body, motion: StagedMotion, now: Snapshot, ground: Ground) -
 def stepped_into(
     model: Model, motion: StagedMotion, now: Snapshot, ground: Ground, turn: float
 ) -> tuple[StagedMotion, int]:
-    """From a stand: the steps that put the feet where the motion's begin, and then it, from the knot that is given.
+    """From a stand: the steps that put the feet where a motion's begin, and then it, from the knot that is given.
 
     It is turned by `turn`, and begins wherever that needs the least stepping.
     """
-    poser, local = Poser(model, rising_pads(model.body), ground), local_rotations(now.rotations)
-    root, size, level = now.positions[JOINTS.start], model.body.size, float(now.positions[JOINTS, 2].min())
-    live = poser.points(root[None], local[None])[0, :SOLE_POINTS, :2].reshape(2, 4, 2)
-    own = (poser.points(motion.root[:1], motion.local[:1])[0, :SOLE_POINTS] @ about(2, turn).T)[:, :2].reshape(2, 4, 2)
-    standing = motion.down[0, :SOLE_POINTS].reshape(2, 4).any(axis=1)
-    shifts = (live - own).mean(axis=1)
-    kept = min((0, 1), key=lambda side: (not standing[side], np.abs(own[side] + shifts[side] - live[side]).max()))
-    motion, goals = placed(motion, turn, shifts[kept], ground, level), own + shifts[kept]
-    first, last = (logarithms(np.vstack([about(2, -turn) @ each[:1], each[1:]])) for each in (local, motion.local[0]))
-    steps = [
-        side
-        for side in (1 - kept, kept)
-        if standing[side] and np.abs(goals[side] - live[side]).max() > _MISPLACED * size
-    ]
-    keys = []
+    poser, root, local = (
+        Poser(model, rising_pads(model.body), ground),
+        now.positions[JOINTS.start],
+        local_rotations(now.rotations),
+    )
+    left, lead = wrap(turn + heading_of(motion.local[0]) - heading_of(local)), None
+    for remaining in reversed(range(count := max(math.ceil(abs(left) / _WIDEST_TURN), 1))):
+        own = motion[:1] if remaining else motion
+        steps, there = _steps_to(poser, own, root, local, ground, turn - left * remaining / count, left * (count > 1))
+        lead, root, local = lead.followed_by(steps) if lead else steps, steps.root[-1], steps.local[-1]
+    assert lead
+    return lead.followed_by(there), len(lead.root) - 1
+
+
+def _steps_to(
+    poser: Poser, motion: StagedMotion, root: Array, local: Array, ground: Ground, turn: float, turning: float
+) -> tuple[StagedMotion, StagedMotion]:
+    """At most one with each foot, and the motion as it is placed. If it is `turning`, its inner foot leads."""
+    points, heading = poser.points(root[None], local[None])[0, :SOLE_POINTS], heading_of(local)
+    own = poser.points(motion.root[:1], motion.local[:1])[0, :SOLE_POINTS] @ about(2, turn).T
+    live, own = (each[:, :2].reshape(2, 4, 2) for each in (points, own))
+    standing, shifts = motion.down[0, :SOLE_POINTS].reshape(2, 4).any(axis=1), (live - own).mean(axis=1)
+    kept = min(
+        (0, 1),
+        key=lambda side: (not standing[side], turning * -side, np.abs(own[side] + shifts[side] - live[side]).max()),
+    )
+    motion, goals = placed(motion, turn, shifts[kept], ground, float(points[:, 2].min())), own + shifts[kept]
+    first, last = (
+        logarithms(np.vstack([about(2, -heading) @ each[:1], each[1:]])) for each in (local, motion.local[0])
+    )
+    astray = standing & (np.abs(goals - live).max(axis=(1, 2)) > _MISPLACED * poser.size)
+    keys, steps = [], [side for side in (1 - kept, kept) if astray[side]]
     for number, side in enumerate(steps):
         moving, staying = _SOLES[4 * side : 4 * side + 4], _SOLES[4 - 4 * side : 8 - 4 * side]
-        before, after = (first + (last - first) * (number + share) / len(steps) for share in (0.3, 0.9))
-        over = dict.fromkeys(staying, _LOADED) | dict.fromkeys(moving, 1 - _LOADED)
-        keys.append(KeyPose(_SHIFTING * (1 + number / 2), before, _SOLES, over))
-        keys.append(
-            KeyPose(
-                _STEPPING,
-                after,
-                _SOLES,
-                over | dict.fromkeys(moving, _LOADED / 2),
-                moving,
-                dict(zip(moving, goals[side], strict=True)),
-            )
-        )
-    hurry = np.linalg.norm(last - first, axis=1).max() / _TURNING * (not steps)
-    down = tuple(np.flatnonzero(motion.down[0]).tolist()) or _SOLES
-    keys.append(KeyPose(_POSING + hurry, last, down))
-    lead = staged_motion(poser, root, local, turn, _SOLES, keys, motion.interval)
-    return lead.followed_by(motion), len(lead.root) - 1
+        before, after = (first + (last - first) * (number + share) / len(steps) for share in (0.2, 0.9))
+        over, places = dict.fromkeys(staying, _LOADED), dict(zip(moving, goals[side], strict=True))
+        keys.append(KeyPose(_SHIFTING, before, _SOLES, over | dict.fromkeys(moving, 1 - _LOADED)))
+        keys.append(KeyPose(_STEPPING, after, _SOLES, over | dict.fromkeys(moving, _LOADED / 2), moving, places))
+    longer = np.linalg.norm(last - first, axis=1).max() / _TURNING * (not steps)
+    keys.append(KeyPose(_POSING + longer, last, tuple(np.flatnonzero(motion.down[0]).tolist()) or _SOLES))
+    return staged_motion(poser, root, local, heading, _SOLES, keys, motion.interval), motion
+
+
+def stand_for(character: Character, seconds: float, tick: float) -> Tracker:
+    """One that only stands as the character does now, and idles."""
+    body, now = character.model.body, character.now
+    pads, interval = rising_pads(body), knot_interval(body, tick)
+    pose = now.positions[JOINTS.start], local_rotations(now.rotations), np.isin(range(len(pads.radii)), _SOLES)
+    still = StagedMotion(interval, *(np.repeat([each], math.ceil(seconds / interval) + 2, axis=0) for each in pose))
+    tracker = tracker_of(character.model, character.conditions, character.ground, pads, still, tick)
+    tracker.idles = True
+    return tracker
 
 
 def tracker_of(

@@ -6,19 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.progress import Steps
-from ..behaviours.fall import Fall
+from ..behaviours.get_up.rise import rising_pads
 from ..behaviours.track.contacts import Correction
-from ..behaviours.track.scoring import Sheet
+from ..behaviours.track.reference import HORIZON, LEAD
+from ..behaviours.track.scoring import Sheet, pad_motion
 from ..behaviours.track.tracker import EVERY, TICKS, Tactic, Tracker
 from ..control.dynamics import JOINTS
+from ..control.kinematics import SOLE_POINTS
+from ..control.staging import StagedMotion
+from ..maths.curves import blur
 from ..simulation.character import Character, Conditions
-from ..simulation.sequence import Sequence
 from ..simulation.simulation import Branch, Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
+from .live_tracking import stand_for, stepped_into, tracker_of
+from .recovery import falling
 
 _SPACING, _KEPT = 6 * EVERY * TICKS, 5  # ticks between checkpoints, and how many are kept
+_STANDING = 2.5  # s, after getting up, if nothing is left of the clip
 _ASTRAY = 0.27  # m from the clip's hips, for the standard body
 
 
@@ -41,6 +47,18 @@ class Setback(NamedTuple):
     fell: bool  # or else it strayed
 
 
+@dataclass(frozen=True)
+class Resumption:
+    """In seconds."""
+
+    lost: float  # when the clip was broken off
+    time: float  # when it went on
+    zero: float  # from where in it
+
+    def clip_time(self, time: float) -> float:
+        return self.zero + max(time - self.time, 0)
+
+
 class Performance:
     def __init__(self, sheet: Sheet, request: TrackRequest, tactic: Tactic) -> None:
         self.first, surfaces = sheet.knot_at(request.time), request.surfaces or request.ground
@@ -51,7 +69,9 @@ class Performance:
         start, tick = self.tracker.place(request.time > 0), tactic.score.interval / TICKS
         options = SimulationOptions(tick, raised_plates=isinstance(request.ground, Floor))
         self.world = World(request.ground, request.friction, options)
-        sequence = Sequence([self.tracker], Fall(sheet.model))
+        self._sheet = sheet
+        self.resumed: list[Resumption] = []
+        sequence = falling(sheet.model, request, [self.tracker], self._resume)
         self.character = Character(self.world.add(sheet.model, start), request, sequence)
         self.simulation = Simulation(self.world, [self.character], request.colliders)
         self.ticks = int(np.ceil(request.seconds / tick - 1e-6)) + 1
@@ -104,6 +124,43 @@ class Performance:
         if character.failed or (self.knot >= lenient and self.astray()):
             return Setback(self.knot, character.failed)
         return None
+
+    def _resume(self, simulation: Simulation, character: Character) -> None:
+        """After a fall the clip goes on where the body now is, from its next moment on both feet."""
+        sheet, score, tick = self._sheet, self.tracker.tactic.score, simulation.world.tick
+        lost, pads = character.falls[-1].lost, rising_pads(sheet.model.body)
+        reached = self.resumed[-1].clip_time(lost) if self.resumed else sheet.time_at(self.first) + lost
+        root, local = score.root[LEAD : score.last + 1].copy(), score.local[LEAD : score.last + 1]
+        root[:, 2] -= blur(
+            (sheet.footing.points[..., 2] - sheet.footing.heights)[:, :SOLE_POINTS].min(axis=1), HORIZON / 4
+        )
+        motion = StagedMotion(
+            score.interval, root, local, pad_motion(sheet.model.body, pads, root, local, score.interval).down()
+        )
+        # Whatever felled it is left out.
+        first = min(sheet.knot_at(reached) - LEAD + (HORIZON if self.resumed else 0), len(root) - 1)
+        steady = motion.down[:, :SOLE_POINTS].all(axis=1) & ~motion.down[:, SOLE_POINTS:].any(axis=1)
+        if len(later := np.flatnonzero(steady[first:-2])):
+            first += int(later[0])
+            motion, lead = stepped_into(sheet.model, motion[first:], character.now, character.ground, 0.0)
+            tracker = tracker_of(sheet.model, character.conditions, character.ground, pads, motion, tick)
+            tracker.sprawls = bool(motion.down[:, SOLE_POINTS:].any())
+        else:
+            tracker, lead, first = stand_for(character, _STANDING, tick), 0, len(root) - 1
+        self.resumed.append(Resumption(lost, simulation.time + lead * score.interval, sheet.time_at(LEAD + first)))
+        character.switch(tracker)
+
+    def carry_on(self, seconds: float) -> Steps[None]:
+        """To the end of a take of this length or, if it gets up from a fall, to that of the clip."""
+        simulation, character = self.simulation, self.character
+        self._forget(0)
+
+        def over() -> bool:
+            if character.falls and not character.stays_down:
+                return not character.failed and character.done
+            return simulation.time > seconds + simulation.world.tick * (1 - 1e-6)
+
+        return simulation.run(over)
 
     def _forget(self, kept: int) -> None:
         while len(self.branches) > kept:

@@ -73,6 +73,7 @@ def seamless_loop(take: Take, fps: float, in_place: bool = False) -> Take:
         ground_force=take.ground_force[nearest],
         warnings=warnings,
         report=take.report | {"loop": figures, "steps": 2, "stumbles": stumbles, "speed": speed},
+        cues=(),
         spans=(Span(take.spans[0].behaviour, 0.0, frames / fps),),
         events=tuple((0.0, text) for text in dict.fromkeys(text for _, text in take.events)),
         props={},

@@ -19,7 +19,7 @@ T = TypeVar("T")
 _POWERS = {
     **dict.fromkeys(("time", "duration", "seconds", "after_fall", "reaction", "interval", "period", "fall_time"), 1),
     **dict.fromkeys(("lift_off", "flight_time", "settling_time", "air_time", "stumbles", "stray_time"), 1),
-    **dict.fromkeys(("delay", "lost", "up", "end"), 1),
+    **dict.fromkeys(("delay", "lost", "up", "end", "zero"), 1),
     **dict.fromkeys(("speed", "top_speed", "braking_speed", "fastest", "turn_rate", "impulse", "assist_impulse"), -1),
     **dict.fromkeys(("velocities", "centre_velocities"), -1),
     **dict.fromkeys(("ground_force", "forces", "loads", "most_snow_work"), -2),
@@ -41,6 +41,7 @@ _HOLDERS = (
     "get_up",
     "clip",
     "falls",
+    "cues",
     "manners",
     "look_at",
     "idle",

@@ -177,7 +177,7 @@ def _reported(
 ) -> Take:
     board = run.piste.board
     # The fall begins when balance is lost, some time before the body meets the snow.
-    end = len(take.root) if take.fall_time is None else max(round(take.spans[-1].start / take.interval), 1)
+    end = len(take.root) if take.fall_time is None else max(round(take.falls[0].lost / take.interval), 1)
     report = take.report | figures(trace, board, run.gates[:, :2], take.interval, board.scale, end)
     report["flights"] = flights(trace, request.ground, take.interval, end)
     take = replace(take, report=report, floors=np.stack([planes(trace)] * 2, axis=1))

@@ -16,7 +16,7 @@ from ..body.segments import NAMES
 from ..maths import Array
 from ..motion.clips import Clip
 from ..motion.take import Take
-from .performance import Performance, TrackRequest
+from .performance import Performance, Resumption, TrackRequest
 from .similarity import as_felt, on_earth, retimed
 from .track_rehearsal import TrackRehearsal
 
@@ -30,6 +30,7 @@ class Tracked:
     contacts: dict[str, list[Times]]  # by segment, as they were tracked
     faults: list[tuple[Times, str]]  # what could not be done unaided, and why
     hit: bool
+    resumed: tuple[Resumption, ...]  # after each fall that it got up from
 
 
 def simulate_track(body: Body, clip: Clip, request: TrackRequest) -> Generator[float, None, Tracked]:
@@ -38,7 +39,13 @@ def simulate_track(body: Body, clip: Clip, request: TrackRequest) -> Generator[f
         found = yield from simulate_track(on_earth(body), retimed(clip, body.tempo), retimed(request, body.tempo))
         contacts = {name: [(a / body.tempo, b / body.tempo) for a, b in own] for name, own in found.contacts.items()}
         slowed = [((a / body.tempo, b / body.tempo), why) for (a, b), why in found.faults]
-        return replace(found, take=as_felt(found.take, body), contacts=contacts, faults=slowed)
+        return replace(
+            found,
+            take=as_felt(found.take, body),
+            contacts=contacts,
+            faults=slowed,
+            resumed=retimed(found.resumed, 1 / body.tempo),
+        )
     sheet = Sheet.of(body, clip, request.time, request.surfaces or request.ground, request.corrections)
     with ExitStack() as worlds:
         rehearsal, done = TrackRehearsal(sheet, request, worlds), 0.0
@@ -50,11 +57,9 @@ def simulate_track(body: Body, clip: Clip, request: TrackRequest) -> Generator[f
 
         yield from mapped(rehearsal.run(), progress)
         performance = rehearsal.performance
-        simulation = performance.simulation
-        ends = max(request.seconds, request.after_fall * performance.character.failed) + simulation.world.tick * (
-            1 - 1e-6
+        yield from mapped(
+            performance.carry_on(max(request.seconds, request.after_fall * performance.character.failed)), progress
         )
-        yield from mapped(simulation.run(lambda: simulation.time > ends), progress)
     take, score = _reported(performance, rehearsal), performance.tracker.tactic.score
     rows, points = slice(LEAD, score.last + 1), sheet.footing.points[:, sheet.used]
     troubles = [each for each in rehearsal.troubles if each.knot < (performance.tracker.stagger.hit or np.inf)]
@@ -74,6 +79,7 @@ def simulate_track(body: Body, clip: Clip, request: TrackRequest) -> Generator[f
             )
         ),
         performance.tracker.stagger.hit is not None,
+        tuple(performance.resumed),
     )
 
 

@@ -1,6 +1,7 @@
 """A walk: straight on or along a course, from a stand to a stand or in mid-stride, with whatever befalls it."""
 
 import bisect
+import itertools
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
@@ -12,15 +13,15 @@ from ...runtime.memory import Memory
 from ...runtime.progress import Steps, mapped
 from ..behaviours.walk.gait import Gait
 from ..behaviours.walk.pace import Pace
-from ..behaviours.walk.walker import Walker
+from ..behaviours.walk.walker import Footfall, Walker
 from ..body.body import Body
 from ..body.model import build_model, running_model, trunk_shift
 from ..control.grip import held_apart
 from ..motion.clips import Placement
-from ..motion.take import Take
+from ..motion.take import Cue, Take
 from ..navigation.route import Course, FixedCourse, Route
 from ..simulation.character import Character, Conditions
-from ..simulation.demeanour import Demeanour
+from ..simulation.demeanour import Demeanour, Manners
 from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
@@ -40,6 +41,7 @@ from .walk_report import furthest_stray, push_report, walking_speed
 
 NEVER = "The character never arrives, so the take ends with the scene's frame range."
 _RUNNING_FINENESS = 1.25  # times as many ticks, as a runner's foot is down for only a fifth of a second
+_PAUSE = 0.5  # s of rest, under which no idle shows
 _STILL = 1.6  # s of standing at the goal before the take ends
 
 
@@ -72,7 +74,11 @@ def simulate_walk(
         steps = simulate_walk(on_earth(body), retimed(gait, body.tempo), retimed(request, body.tempo), memory)
         return as_felt((yield from steps), body)
     take = yield from _walk(body, gait, request, memory)
-    if request.until_arrival and take.fall_time is None and len(take.root) * take.interval > request.seconds:
+    if (
+        request.until_arrival
+        and all(each.up for each in take.falls)
+        and len(take.root) * take.interval > request.seconds
+    ):
         # It never arrives, so the take is a shorter one.
         shorter = replace(request, seconds=min(request.after_fall, request.seconds), until_arrival=False)
         take = yield from mapped(_walk(body, gait, shorter, memory), lambda _: 1.0)
@@ -170,9 +176,21 @@ def _reported(simulation: Simulation, character: Character, itinerary: Itinerary
     report = take.report | {"speed": walking_speed(take, landings), "steps": len(landings), "pushes": pushes}
     report |= {"stumbles": [footfall.time for footfall in landings if footfall.wary], "jumps": itinerary.log.jumps}
     report["stray"], report["stray_time"] = furthest_stray(take, landings)
+    take = replace(take, cues=_cues(character.conditions.manners, footfalls))
     if travellers := [walker for walker in itinerary.walkers if isinstance(walker, Traveller)]:
         return with_runs(replace(take, report=report, events=tuple(events)), travellers, character.conditions)
     return replace(take, report=report, events=tuple(sorted(events)))
+
+
+def _cues(manners: Manners, footfalls: tuple[Footfall, ...]) -> tuple[Cue, ...]:
+    """When the idle and the upper body's clip show."""
+    rests: list[list[float]] = []
+    for before, after in itertools.pairwise([*footfalls, footfalls[-1]._replace(time=math.inf, landed=False)]):
+        if not after.landed:
+            rests += [] if rests and rests[-1][1] == before.time else [[before.time, after.time]]
+            rests[-1][1] = after.time
+    cues = [Cue(manners.idle.name, start, stop) for start, stop in rests if manners.idle and stop > start + _PAUSE]
+    return (*cues, Cue(manners.upper_body.name, 0.0, math.inf)) if manners.upper_body else tuple(cues)
 
 
 def _arrived(character: Character, walker: Walker, time: float) -> bool:

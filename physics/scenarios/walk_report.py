@@ -74,8 +74,9 @@ def push_report(
     end = min(end, start + _LONGEST_RECOVERY * max(body.size, 1) ** 0.5)
     since, until = (bisect.bisect_right(footfalls, time, key=lambda each: each.time) for time in (start, end))
     before, after = footfalls[since - 1], [each for each in footfalls[since:until] if each.landed and each.time < end]
-    fell = take.fall_time is not None and start <= take.fall_time < end
-    last = min(end, after[_DETOUR_STEPS - 1].time if len(after) >= _DETOUR_STEPS else end, take.fall_time or end)
+    fall = next((each.time for each in take.falls if each.time >= start or each.up is None), end)
+    fell = start <= fall < end
+    last = min(end, after[_DETOUR_STEPS - 1].time if len(after) >= _DETOUR_STEPS else end, fall)
     first = min(round(start / take.interval), len(take.root) - 1)
     centres = centres_of_mass(body, take, slice(first, max(round(last / take.interval), first + 1)))
     detour, sample = _furthest(before.route, before.distance, body.leg, centres[:, 0] + 1j * centres[:, 1])

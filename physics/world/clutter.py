@@ -11,6 +11,7 @@ from .ground import Ground
 from .terrain import Terrain
 
 _AROUND, _HEADROOM = 4.0, 1.2  # legs within which it is taken in, and over the feet beyond which it is not in the way
+_STEPPED_OVER = 0.25  # legs
 _AROUND_A_POINT = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
@@ -29,6 +30,10 @@ class Cluttered:
         around = points[..., None, :] + self.berth * _AROUND_A_POINT[: 1 + 4 * bool(self.berth)]
         tops = np.fmax.reduce(self.clutter.heights(around, near), axis=-1) + self.lift
         return np.asarray(np.fmax(self.bare.heights(points, near), np.where(tops > near + self.headroom, np.nan, tops)))
+
+    def in_the_way(self, leg: float) -> list[Array]:
+        """The points (k, 2) of each thing that is too high to step over."""
+        return [points[:, :2] for points in self.outlines if np.ptp(points[:, 2]) > _STEPPED_OVER * leg]
 
     def patches_near(self, point: Array, radius: float) -> Iterable[Hashable]:
         return self.bare.patches_near(point, radius)

@@ -1,7 +1,7 @@
 """A rig read and made ready for any scenario: its body, where it stands, and what a bake must key."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from ..measure.measure import Measured
 from ..measure.reading import Reading, read, sample_times, uncover
 from ..measure.walks import Acting, Walk, cut_walk, fit_cycle
 from .binding import Binding, Seat, bind_bones, seat_body
+from .layers import Layer
 from .steering import bind_controls
 
 NEAR_FLOOR = 0.12  # legs: soles this near to the object's origin, or to the world's, are meant to stand there
@@ -54,6 +55,7 @@ class RiggedCharacter:
     warnings: tuple[str, ...]
     acting: Acting | None = None  # in place of a walk
     remembered: Origin | None = None  # by its bake, if that is not the origin
+    layers: Mapping[str, Layer] = field(default_factory=dict)  # by the names that a take's cues have
 
     @property
     def motion(self) -> Walk | Acting | None:

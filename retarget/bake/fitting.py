@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ...physics.body.segments import FOREARM, HEAD
 from ...physics.maths import Array
-from ...physics.maths.transforms import invert
+from ...physics.maths.rotations import from_vectors
+from ...physics.maths.transforms import compose, invert, split
 from ...runtime.background import aside
 from ...runtime.progress import Steps
 from ..blender import actions
@@ -18,11 +20,13 @@ from .binding import Seat
 from .character import RiggedCharacter
 from .evaluating import Evaluator, Poses, bone_curves, rows_of
 from .goals import goals_of, misses
+from .layers import mixed
 from .playback import Playback
 from .root_motion import Carrier, object_curves
 from .settling import KeyProblem
 
 CHECKED_FRAMES = 12
+MOVED = 1e-3  # in any element of a basis
 # The most that is better than switching constraints off.
 USABLE_MISS = 0.011  # statures
 USABLE_TURN = np.radians(25)
@@ -84,8 +88,36 @@ def _idle_bones(character: RiggedCharacter, needed: set[str]) -> Curves:
     }
 
 
+def _overlaid(character: RiggedCharacter, playback: Playback) -> set[int]:
+    """The bones that are not simulated, and that another clip moves or that relax."""
+    anatomy, hands = character.measured.anatomy, character.measured.hands
+    found = {
+        bone for side, hand in enumerate(hands) if hand and playback.fingers[:, side, 0].any() for bone in hand.fingers
+    }
+    ends = np.any([anatomy.below(bone) for bone in (*anatomy.hands, anatomy.skull)], axis=0)
+    for layer, _, _ in playback.layers:
+        found |= set(
+            np.flatnonzero(
+                ends & (np.abs(layer.bases - character.standing.bases[0]).max(axis=(0, 2, 3)) > MOVED)
+            ).tolist()
+        )
+    return found - character.wiring.constrained
+
+
+def _shown(character: RiggedCharacter, playback: Playback, bone: int, basis: Array) -> Array:
+    """Its bases under those."""
+    if character.measured.anatomy.segments[bone] in (HEAD, *FOREARM):
+        for layer, rows, shares in playback.layers:
+            basis = mixed(basis, layer.bases[rows, bone], shares)
+    for hand, (shares, curls) in zip(character.measured.hands, playback.fingers.transpose(1, 2, 0), strict=True):
+        if hand and bone in hand.fingers and shares.any():
+            turned, scales = from_vectors(np.outer(curls, hand.fingers[bone])), split(basis)[1]
+            basis = mixed(basis, compose(turned * scales[:, None], basis[:, :3, 3]), shares)
+    return basis
+
+
 def _kept_motion(
-    character: RiggedCharacter, phase: Array, kept: Mapping[int, str], needed: list[int]
+    character: RiggedCharacter, playback: Playback, kept: Mapping[int, str], needed: list[int]
 ) -> tuple[dict[int, Array], Curves]:
     """The needed bones' bases as the cycle has them, and the curves of the `kept` bones, which are not simulated.
 
@@ -96,7 +128,8 @@ def _kept_motion(
     for bone, mode in kept.items():
         basis = character.standing.bases[:, bone]
         if character.motion and character.own_cycle and (character.acting or bone not in character.binding.still):
-            basis = character.motion.loop.play_transforms(character.reading.samples.bases[:, bone], phase)
+            basis = character.motion.loop.play_transforms(character.reading.samples.bases[:, bone], playback.phase)
+        basis = _shown(character, playback, bone, basis)
         if bone in bases:
             bases[bone] = basis
         curves |= bone_curves(character.names[bone], mode, basis)
@@ -118,9 +151,10 @@ def fit_curves(
     needed = sorted(wiring.upstream([*targets, *wanted]))
     bones = [node for node in needed if node < len(names)]
     posed = targets.keys() - binding.hidden
+    keyed |= {paths[bone] for bone in _overlaid(character, playback)}
     unsimulated = {bone: modes[bone] for bone, path in enumerate(paths) if path in keyed and bone not in posed}
-    bases, moving = yield from aside(_kept_motion, character, playback.phase, unsimulated, bones)
-    kept |= moving | _idle_bones(character, {paths[bone] for bone in bones}) | carrier.curves | switches
+    bases, moving = yield from aside(_kept_motion, character, playback, unsimulated, bones)
+    kept |= _idle_bones(character, {paths[bone] for bone in bones}) | moving | carrier.curves | switches
     # Fingers and the like cannot move the body, so a trial need not key them.
     idle = {f"{path}.{channel}" for path in set(paths) - {paths[bone] for bone in bones} for channel in CHANNELS}
     evaluator = Evaluator(stage, names, wiring.objects, needed, {at: kept[at] for at in kept if at[0] not in idle})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import SimulationError
-from ...physics.body.segments import COUNT, FOOT, PELVIS
+from ...physics.body.segments import COUNT, FOOT, FOREARM, PELVIS
 from ...physics.maths import Array, stable
 from ...physics.maths.curves import look_up
 from ...physics.maths.rotations import from_quaternions
@@ -14,6 +14,8 @@ from ...physics.maths.transforms import Z, compose, dot, quaternions_between, sp
 from ...physics.motion.take import Take
 from ..measure.parts import TAIL, TOE, all_parts, bend_toes, held_tips, measure_tips, raise_tail, tail_points
 from .character import RiggedCharacter
+from .hands import play_hand, shares_of
+from .layers import Layer, mixed
 
 ROOT_EASE = 0.15  # s, the time constant of the root's heading and height; the body's own motion is not touched
 _MEMORY = 10  # of those
@@ -26,6 +28,8 @@ class Playback:
     phase: Array  # (n,)
     parts: Array  # (n, 26, 4, 4)
     travel: Array  # (n, 4, 4) takes what stood at the start to where the character now is
+    fingers: Array  # (n, 2, 2) for each hand, the share from 0 to 1 of a relaxed pose, and the rad of its curl
+    layers: list[tuple[Layer, Array, Array]]  # each with its sample and its share on every frame
 
 
 def frame_times(samples: int, interval: float, fps: float) -> Array:
@@ -52,6 +56,12 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
         toe = TOE[side] - COUNT
         shape, sole = character.measured.feet[side], character.body.soles[side]
         tips[:, toe] = bend_toes(segments[:, foot], tips[:, toe], shape, sole, floors[:, side])
+    layers = [
+        (layer, layer.rows(moments - cue.zero, cue.repeats), shares_of(moments, [(cue.time, cue.end)]))
+        for cue in take.cues
+        if (layer := character.layers.get(cue.name))
+    ]
+    fingers = _play_hands(character, take, segments, tips, layers, moments)
     if loop:
         travel = compose(np.eye(3), np.linspace(0, root[-1] - root[0], len(root)))
     else:
@@ -62,7 +72,29 @@ def play(character: RiggedCharacter, take: Take, fps: float, loop: bool = False)
         points = tail_points(character.measured)
         points = walk.loop.play(points, phase) if walk and len(points) > 1 else points
         parts[:, TAIL] = raise_tail(segments[:, PELVIS], points, tail.radii, floors.mean(axis=1))
-    return Playback(phase, parts, travel)
+    return Playback(phase, parts, travel, fingers, layers)
+
+
+def _play_hands(
+    character: RiggedCharacter,
+    take: Take,
+    segments: Array,
+    tips: Array,
+    layers: list[tuple[Layer, Array, Array]],
+    moments: Array,
+) -> Array:
+    """Turn the `tips` of the arms, and give the fingers' poses."""
+    fingers = np.zeros((len(moments), 2, 2))
+    for layer, rows, shares in layers:
+        for tip, shown in enumerate(layer.tips(character.measured).swapaxes(0, 1)):
+            tips[:, tip, :3, :3] = mixed(tips[:, tip, :3, :3], shown[rows], shares)
+    for side, shape in enumerate(character.measured.hands):
+        if shape:
+            own = tips[:, side:4:2]
+            own[..., :3, :3], fingers[:, side] = play_hand(
+                character.body, take, side, shape, segments[:, FOREARM[side]], own, moments
+            )
+    return fingers
 
 
 def _travel(character: RiggedCharacter, root: Array, heading: Array, floors: Array, fps: float) -> Array:

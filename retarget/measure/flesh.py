@@ -15,8 +15,8 @@ from ...physics.maths.transforms import X, Y, Z
 from .shapes import FEWEST_POINTS, SLIM, TRUNK
 
 _TURNS, _HEIGHTS = np.pi * (3 - 5**0.5) * np.arange(160), np.linspace(-1, 1, 162)[1:-1]
-_DIRECTIONS = np.column_stack([stable.cos(_TURNS), stable.sin(_TURNS)]) * np.sqrt(1 - _HEIGHTS**2)[:, None]
-_ROWS = np.column_stack([_DIRECTIONS, _HEIGHTS, np.ones(len(_HEIGHTS))])  # times a ball, its reach in each
+DIRECTIONS = np.column_stack([*np.sqrt(1 - _HEIGHTS**2) * [stable.cos(_TURNS), stable.sin(_TURNS)], _HEIGHTS])
+_ROWS = np.column_stack([DIRECTIONS, np.ones(len(_HEIGHTS))])  # times a ball, its reach in each
 _JOINED = 1 / (1 + (np.abs(_HEIGHTS) / 0.6) ** 8)  # along Z a segment meets its neighbours, and not the ground
 _ROUNDS, _MOST_POINTS = 5, 1500
 _SINKING = 4.0  # times as bad as floating
@@ -25,13 +25,18 @@ _SOLE_GAP, _TOES = 0.014, 0.6  # legs under a foot's balls; the share of their l
 _THINNEST = 0.02  # legs
 
 
-def fit_flesh(body: Body, forearms: Array, clouds: Sequence[Array]) -> Array:
-    """For `Body.flesh`. `forearms` are their lengths, and `clouds` each segment's vertices in its frame."""
+def fit_flesh(body: Body, forearms: Array, clouds: Sequence[Array], wrists: Sequence[float]) -> Array:
+    """For `Body.flesh`. `forearms` are their lengths, and `clouds` each segment's vertices in its frame.
+
+    The `wrists` are the least radii with which each hand, and what it holds, can be kept out of the ground.
+    """
     rows = []
     for segment in range(COUNT):
         balls = _guess(body, segment, forearms)
         if segment not in FOOT and len(cloud := clouds[segment]) >= FEWEST_POINTS:
             balls = _fitted(balls, cloud[:: 1 + len(cloud) // _MOST_POINTS], segment, _THINNEST * body.leg)
+        if segment in FOREARM:
+            balls[-1, 3] = max(balls[-1, 3], wrists[FOREARM.index(segment)])
         rows.append(np.column_stack([np.full(len(balls), segment), balls]))
     return np.concatenate(rows)
 

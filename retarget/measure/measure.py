@@ -17,6 +17,7 @@ from ..blender.skeleton import Skeleton
 from ..blender.skin import Skin
 from .anatomy import Anatomy
 from .flesh import fit_flesh
+from .hands import HandShape, hand_shape
 from .legs import whole_legs
 from .segment_frames import SegmentFrames, find_frames
 from .shapes import FEWEST_POINTS, build_body
@@ -46,6 +47,7 @@ class Measured:
     segments: Array  # (samples, 14, 4, 4) segment to world
     planted: Array  # (samples, 2) bool: the foot lies flat
     feet: tuple[FootShape, ...]
+    hands: tuple[HandShape | None, ...]
     floor: float  # the height at which the soles stand
     unweighted: int  # vertices that follow no bone
     warnings: tuple[str, ...]
@@ -140,7 +142,14 @@ def measure(
     feet = [_with_points(foot, sole) for foot, sole in zip(feet, soles, strict=True)]
     forearms = np.linalg.norm(frames.wrists - frames.joints[:, FOREARM], axis=-1).mean(axis=0)
     body, said = build_body(offsets * scale, forearms * scale, soles, [cloud * scale for cloud in clouds], stature)
-    body = replace(body, flesh=fit_flesh(body, forearms * scale, [cloud * scale for cloud in dressed]))
+    hands = tuple(
+        hand_shape(anatomy, side, skeleton, skin, split(seats[bone])[0], rest_standing[2], scale, stature)
+        if bone >= 0
+        else None
+        for side, bone in enumerate(anatomy.hands)
+    )
+    wrists = [hand.thickness if hand else 0.0 for hand in hands]
+    body = replace(body, flesh=fit_flesh(body, forearms * scale, [cloud * scale for cloud in dressed], wrists))
     tail = find_tail(anatomy, skin, metres @ seats, invert(skeleton.rest), leg)
     rigid = (ABDOMEN, CHEST) if anatomy.joints[CHEST] < 0 else ()
     joints = body.joints(frames.joints[:, PELVIS] * scale, rotations) if acted else frames.joints * scale
@@ -154,6 +163,7 @@ def measure(
         segments=compose(rotations, joints),
         planted=frames.planted,
         feet=tuple(feet),
+        hands=hands,
         floor=float(np.mean(ankles - [sole.depth for sole in soles])),
         unweighted=skin.unweighted,
         warnings=(*warnings, *said),

@@ -31,7 +31,8 @@ def for_side(pose: Array, side: int) -> Array:
 
 
 _NONE = (0, 0, 0)
-_UNDER, _WIDE, _FLAT = (-28, 38, 0, 122), (-15, 60, 50, 72), (11, 7, -4, 38, 22)
+_UNDER, _WIDE, _HIGH, _LOOSE = (-28, 38, 0, 122), (-15, 60, 50, 72), (-45, 28, 12, 145), (2, 9, 0, 14)
+_FLAT = (11, 7, -4, 38, 22)
 
 # fmt: off
 # From the back, the left foot pushes and the left arm reaches across, so that the body rolls over its right side.
@@ -64,12 +65,12 @@ ROLL_BACK = (
 ROLL_TIMES = (0.45, 0.5, 0.5, 0.4)  # s to each, and then to lying flat
 
 _SPREAD = _pose(_NONE, (0, -14, 0), (0, -25, 0), _WIDE, _WIDE, _FLAT, _FLAT)
-_ELBOWS_UP = _pose(_NONE, (0, -30, 0), (0, -22, 0), *[(-45, 28, 12, 145)] * 2, _FLAT, _FLAT)
+_ELBOWS_UP = _pose(_NONE, (0, -30, 0), (0, -22, 0), _HIGH, _HIGH, _FLAT, _FLAT)
 _PRONE = _pose((0, 90, 0), (0, -12, 0), (0, -25, 0), _UNDER, _UNDER, _FLAT, _FLAT)
 ROLLED = _pose(
     _NONE, (0, -12, 0), (0, -25, 0), _UNDER, _UNDER, (-5, 22, -15, 75, 0), (5, 18, -10, 10, -10)
 )  # with the legs uncrossed
-SUPINE = _pose((0, -90, 0), (0, 5, 0), (0, 10, 0), *[(0, 25, 0, 20)] * 2, *[(12, 5, 0, 20, 0)] * 2)
+SUPINE = _pose((0, -90, 0), (0, 5, 0), (0, 10, 0), (0, 25, 0, 20), (0, 25, 0, 20), *[(12, 5, 0, 20, 0)] * 2)
 _LEG_OVER = _pose(_NONE, (0, -12, 0), (0, -25, 0), _UNDER, _UNDER, (-25, 35, -25, 110, -30), (10, 15, 0, 0, -40))
 
 # Each pose with the seconds that it takes. All end with the hands under the shoulders.
@@ -108,7 +109,7 @@ LEANING = _pose((0, 28, 0), (0, 20, 0), (0, -22, 0), (25, 26, -35, 85), (45, 14,
 LUNGE = _pose((0, 14, 0), (0, 10, 0), (0, -10, 0), (0, 16, -10, 30), (22, 12, 0, 30),
               (42, 0, 6, 42, 14), (-4, 0, 0, 40, 22))
 # fmt: on
-STANDING = _pose((0, 2, 0), _NONE, _NONE, *[(2, 9, 0, 14)] * 2, *[(9, 2, 6, 14, 7)] * 2)
+STANDING = _pose((0, 2, 0), _NONE, _NONE, _LOOSE, _LOOSE, *[(9, 2, 6, 14, 7)] * 2)
 
 
 def _crouching(lean: float, spine: float, arm: Arm, thigh: float, knee: float, ankle: float) -> Array:

@@ -1,11 +1,10 @@
 """From lying face down to standing, as key poses with what each rests on (after Faloutsos 2001)."""
 
-import math
-
 import numpy as np
 
 from ...body.body import Body
-from ...body.segments import FOREARM, PELVIS, SHIN, THIGH
+from ...body.joints import heading_of
+from ...body.segments import FOREARM, SHIN, THIGH
 from ...control.kinematics import Pads
 from ...control.posing import Poser
 from ...control.staging import KeyPose, StagedMotion, staged_motion
@@ -85,7 +84,7 @@ def by_a_squat(pads: Pads) -> list[KeyPose]:
 
 def straighten(poser: Poser, motion: StagedMotion) -> StagedMotion:
     """From the end of a motion that is on its feet, to standing on both."""
-    pelvis, soles = motion.local[-1, PELVIS], dict.fromkeys(range(8), 1.0)
+    soles = dict.fromkeys(range(8), 1.0)
     crouched = (
         motion.root[-1, 2] - poser.points(motion.root[-1:], motion.local[-1:])[0, :, 2].min() < _CROUCHED * poser.size
     )
@@ -93,5 +92,5 @@ def straighten(poser: Poser, motion: StagedMotion) -> StagedMotion:
         *[KeyPose(0.6, poses.STOOP, tuple(soles), soles)] * bool(crouched),
         KeyPose(0.6, poses.STANDING, tuple(soles), soles),
     ]
-    heading, down = math.atan2(-pelvis[0, 1], pelvis[1, 1]), np.flatnonzero(motion.down[-1]).tolist()
+    heading, down = heading_of(motion.local[-1]), np.flatnonzero(motion.down[-1]).tolist()
     return staged_motion(poser, motion.root[-1], motion.local[-1], heading, down, keys, motion.interval)

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ....errors import SettingError
-from ...body.joints import local_rotations, world_rotations
+from ...body.joints import heading_of, local_rotations, world_rotations
 from ...body.segments import ABDOMEN, CHEST, COUNT, FOOT, FOREARM, HEAD, OUTWARD, PELVIS, SHIN, THIGH, UPPER_ARM
-from ...maths import Array, stable
+from ...maths import Array
 from ...maths.rotations import about, from_vectors
 
 STAND, DIP, THRUST, FLIGHT, LAND, RECOVER = range(6)
+_UNEVEN = 0.09  # by which the left arm swings further, and the right less far: nobody's are mirror images
 
 
 class Until(Enum):
@@ -43,8 +44,9 @@ def _pose(trunk: float, knee: float, heel: float, shin: float, arm: float, elbow
     pose[[PELVIS, ABDOMEN, CHEST, HEAD], 1] = pelvis, 0.25 * trunk, 0.15 * trunk, -0.55 * trunk
     for side, outward in enumerate(OUTWARD):
         pose[[THIGH[side], SHIN[side], FOOT[side]], 1] = shin - knee - pelvis, knee, heel - shin
-        pose[FOREARM[side], 1] = -elbow
-        pose[UPPER_ARM[side]] = Rotation.from_euler("YX", (-arm, outward * spread), degrees=True).as_rotvec(True)
+        pose[FOREARM[side], 1] = -elbow * (1 - 2 * _UNEVEN * outward)
+        swing = -arm * (1 + _UNEVEN * outward), outward * spread * (1 - _UNEVEN * outward)
+        pose[UPPER_ARM[side]] = Rotation.from_euler("YX", swing, degrees=True).as_rotvec(True)
     return np.radians(pose)
 
 
@@ -68,11 +70,6 @@ def with_poses(graph: Graph, poses: Mapping[str, Array]) -> Graph:
     return tuple(
         replace(state, pose=pose_of(poses[state.name]), own=True) if state.name in poses else state for state in graph
     )
-
-
-def heading_of(rotations: Array) -> float:
-    """The way that the hips of a pose (14, 3, 3) face, however far they lean."""
-    return float(stable.arctan2(-rotations[PELVIS, 0, 1], rotations[PELVIS, 1, 1]))
 
 
 def pose_of(rotations: Array, heading: float | None = None) -> Array:

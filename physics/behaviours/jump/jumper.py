@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from ...body.body import Body
-from ...body.foot import hold_frames
+from ...body.foot import heading_on, hold_frames
 from ...body.joints import local_rotations
 from ...body.model import Model
 from ...body.segments import CHEST, COUNT, FOOT, GRAVITY, PELVIS
@@ -144,7 +144,10 @@ class Jumper(OnFeet):
         ahead = min(clock + senses.tick / 2, self._starts[-1])
         points = np.array([self._points(clock), self._points(clock, 1), self._points(ahead, 2) * moving])
         posture = self._posture(clock, ahead, moving)
+        posture, _ = senses.shown(posture, now, heading_on(self.holds), 0j, self.finished)
         points[0] += self._shift
+        if self.finished and senses.demeanour:
+            points[0, 0, :2] += senses.demeanour.sway.real, senses.demeanour.sway.imag
         self.astray = now.positions[CENTRE] - points[0, 0]
         surplus = now.velocities[CENTRE] - points[1, 0]
         if self.state == FLIGHT:

@@ -58,6 +58,7 @@ class Brief:
     limp: Array | None = None  # (knots, 14) factors on the weight of each segment's pose
     placing: Array | None = None  # (knots, 2) 1/m: the weight of having each foot at its goal
     goals: Array | None = None  # (knots, 2) from where the clip has it
+    turns: Array | None = None  # (k, 3) rotation vectors that are added to the clip's first joints
 
 
 @dataclass(frozen=True)
@@ -202,6 +203,11 @@ class TrackPlanner:
     def _follow(self, normal: Normal, knots: Knots, plan: TrackPlan, brief: Brief) -> None:
         """Each segment should point as it does in the clip, and the pelvis be where it is."""
         own, care = self.rotations[brief.first : brief.first + HORIZON + 1], brief.care[:, None] ** 2
+        if brief.turns is not None:
+            own, count = own.copy(), len(brief.turns)
+            own[:, :count] = world_rotations(
+                self.score.local[brief.first : brief.first + HORIZON + 1, :count] @ from_vectors(brief.turns)
+            )
         pose = self._pose if brief.limp is None else self._pose * brief.limp**2
         shared = (self._carried.T * pose[..., None, :]) @ self._carried
         turns = knots.rotations @ own.swapaxes(-1, -2)

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...body.joints import local_rotations, running_limits
+from ...body.joints import heading_of, local_rotations, running_limits
 from ...body.model import Model
 from ...body.segments import CHEST, GRAVITY, PELVIS
 from ...control.centroidal import angular_momentum, turning_task
 from ...control.dynamics import ANCESTRY, CENTRE, DOFS, FREE, JOINTS, Dynamics, Snapshot, joint_rates
 from ...control.feet import Feet, FootGoal, foot_tasks, holds_under
 from ...control.gains import Gains
+from ...control.grip import grip_task, hand_span, held_apart
 from ...control.kinematics import SOLE_POINTS
 from ...control.tasks import JacobianTask, PointTask, Support, Task
 from ...control.whole_body import WholeBody
@@ -21,6 +22,7 @@ from ...maths import Array
 from ...maths.curves import ease
 from ...maths.rotations import apply, cross, logarithms
 from ...simulation.behaviour import Behaviour, Playhead, Senses, Torques
+from ...simulation.demeanour import spread
 from ...world.ground import Ground
 from ...world.state import State
 from .following import Cues
@@ -34,6 +36,7 @@ _OPENING = 12  # updates of the first plan
 _LEVEL = np.eye(3)
 _SUNK, _TIPPED = 0.45, 0.35  # legs under the clip's hips, and the cosine of the trunk's angle from the clip's
 _FELT = 3  # knots over which the rest of a push is expected
+_JOLTED = 0.3  # s: the error of the capture point, for each m/s by which a blow moves the hips
 _LIGHTEST = 0.02  # of the weight, that any support may carry
 _NOTHING = Start(np.zeros(DOFS), np.zeros(DOFS), np.zeros(6))
 _WEAK, _LIMPEST = 0.2, 0.05  # of the strength, from which a limb follows; the least weight of its pose
@@ -77,7 +80,12 @@ class Tracker(Behaviour):
         self.plan, self.stagger = TrackPlan.blank(first - LEAD, len(tactic.score.pads.radii)), Stagger(returns)
         self._holds, self.tactic, self._ticks, self._count = np.zeros((2, 6)), tactic, ticks, 0
         self._planner = TrackPlanner(self._body, tactic.score, surfaces, friction, tactic.gains)
+        self._grips = held_apart(self._body, self._planner.rotations, HORIZON)
+        self._phase, self.idles = 0.0, False  # whether its clip is a plain stand, which an idle may enliven
         self.adopt(tactic)
+
+    def start(self, now: Snapshot, time: float, last: Playhead) -> None:
+        self._phase = last.phase
 
     def adopt(self, tactic: Tactic) -> None:
         """Its score may differ from the last only in what is down."""
@@ -101,7 +109,7 @@ class Tracker(Behaviour):
         return self.tactic.gains.foresight
 
     def playhead(self) -> Playhead:
-        return Playhead(self._holds, 0.0)
+        return Playhead(self._holds, self._phase)
 
     def place(self, joins: bool) -> State:
         """The nearest state to the clip's from which it can be followed. One that `joins` the clip is nearer still."""
@@ -143,8 +151,9 @@ class Tracker(Behaviour):
         self._count += 1
         if now.expected or (senses.contacts.others and self._struck(knot, senses)):
             self.stagger = replace(self.stagger, hit=knot)
+        turns = self._manner(now, knot, senses)
         if not tick:
-            self._replan(now, knot, senses.limbs)
+            self._replan(now, knot, senses.limbs, turns)
         gains, row, posture = self.tactic.gains, (tick + self._ticks // 2) // self._ticks, self._cues.posture(tick)
         points, loads = self._cues.points[tick], self.plan.forces[row, :, 2]
         loads = loads / max(loads.sum(), GRAVITY / 2)
@@ -165,6 +174,8 @@ class Tracker(Behaviour):
             tasks.append(
                 turning_task(self._body, now, rate + gains.steadying / self._body.size**0.5 * error, gains.spin_weight)
             )
+        if self.stagger.hit is not None and self._grips[knot]:
+            tasks.append(grip_task(self._body, now, float(hand_span(self._body, self._planner.rotations[knot]))))
         aid = None
         if self.tactic.help[self.plan.first + row]:
             force, moment = self._body.mass * self.plan.missing[row].reshape(2, 3)
@@ -172,6 +183,25 @@ class Tracker(Behaviour):
             load = force @ now.jacobians[PELVIS] + aid[1] @ now.rotations[PELVIS] @ now.spin_jacobians[PELVIS]
             now = replace(now, bias=now.bias - load)
         return Torques(self._solver.torques(now, posture, tasks, supports, senses.muscles), aid=aid)
+
+    def _manner(self, now: Snapshot, knot: int, senses: Senses) -> Array | None:
+        """What the character's reflexes and gaze add to the clip's joints."""
+        if senses.demeanour is None:
+            return None
+        rotations, error = self._planner.rotations[knot], 0j
+        if self.stagger.hit is not None and knot < self.stagger.hit + _FELT * 2:
+            error = (
+                complex(*(now.velocities[JOINTS.start] - self._planner.own_rates[knot, :3])[:2])
+                * _JOLTED
+                * self._body.size**0.5
+            )
+        heading, local = heading_of(rotations), self.tactic.score.local[knot]
+        turns = senses.demeanour.turns(
+            now, senses.time, heading, error, self.idles, rotations[CHEST], local, not self._grips[knot]
+        )
+        if turns is not None:
+            turns[PELVIS] = 0
+        return None if turns is None else spread(turns)
 
     def _struck(self, knot: int, senses: Senses) -> bool:
         """Whether something touches a part that the clip does not rest on about now."""
@@ -186,7 +216,7 @@ class Tracker(Behaviour):
         homing = 1 + _HOMING * ease(2 - np.abs(np.arange(rows.start, rows.stop) - (self._home or -np.inf)) / _NEARING)
         return Brief(first, start, score.down[rows] & within[:, None], slack, 1.0 * within, homing=homing[:, None])
 
-    def _replan(self, now: Snapshot, knot: int, limbs: Array | float) -> None:
+    def _replan(self, now: Snapshot, knot: int, limbs: Array | float, turns: Array | None) -> None:
         if knot >= self.tactic.until:
             self.adopt(replace(self.tactic, gains=TrackGains(), until=math.inf))
         score, body, planner = self.tactic.score, self._body, self._planner
@@ -195,6 +225,7 @@ class Tracker(Behaviour):
         rate = np.append(now.velocities[JOINTS.start], joint_rates(now).take(FREE)) - planner.own_rates[knot]
         momentum = np.append(now.velocities[CENTRE], angular_momentum(body, now) / body.mass)
         brief = self._brief(knot, Start(departure, rate, momentum))
+        brief = replace(brief, turns=turns)
         if isinstance(limbs, np.ndarray):  # a weak limb is not counted on to follow
             brief = replace(brief, limp=np.tile(np.clip(limbs / _WEAK, _LIMPEST, 1), (HORIZON + 1, 1)))
         brief.pull[:_FELT, :2] = np.array([now.expected.real, now.expected.imag]) / (_FELT - 0.5) / score.interval
