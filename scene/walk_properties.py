@@ -30,7 +30,7 @@ def life_properties(**shared: Any) -> dict[str, Any]:
         "get_up": BoolProperty(name="Get Up", description="After a fall, get up and carry on", **shared),
         "get_up_delay": FloatProperty(
             name="Stay Down", description="How long the character lies still before it gets up",
-            default=0.3, soft_min=0, soft_max=10, unit="TIME_ABSOLUTE", **shared,
+            default=0.2, soft_min=0, soft_max=10, unit="TIME_ABSOLUTE", **shared,
         ),
         "theatrics": FloatProperty(
             name="Theatrics", description="How much trunk, arms and head show a hit: 0 is stoic, and 1 is theatrical",

@@ -26,7 +26,7 @@ from ..retarget.bake.layers import Layer
 from ..retarget.blender import actions
 from ..retarget.blender.clock import action_fps, first_frame, scene_fps, stretch
 from ..retarget.blender.flattening import SAME_FRAME, flattened, played_range, scene_frame
-from ..retarget.blender.provenance import Origin, walk_of
+from ..retarget.blender.provenance import Origin, active_action, walk_of
 from ..retarget.blender.stage import staged
 from ..retarget.measure.measure import Measured
 from ..retarget.measure.reading import Reading, read, uncover
@@ -187,10 +187,11 @@ def read_side_clip(
 ) -> Steps[tuple[Clip, Layer | None]]:
     """A clip besides the one that a character was read with: on its body, at the origin, facing +X.
 
-    It is the rig's own or, if it moves none of the rig's bones, that of the armature that the cycle comes from.
+    If it moves none of the rig's bones, it is read on the armature that the cycle comes from, or on one that plays it.
     """
     rig, lender = character.rig, character.origin.source
     owners = [source] if source else [rig, *[lender] * isinstance(lender, bpy.types.Object)]
+    owners += [each for each in bpy.context.scene.objects if each.type == "ARMATURE" and active_action(each) == action]
     owner = next((each for each in owners if actions.count_bone_curves(each, actions.curves_of(each, action))), None)
     if owner is None:
         raise SettingError(f"The action '{action.name}' animates no bone of '{owners[0].name}'. Pick another.")

@@ -45,7 +45,7 @@ def jump_steps(
     strength: Any = None,
     limbs: Mapping[str, Any] | None = None,
     get_up: bool = False,
-    get_up_delay: float = 0.3,
+    get_up_delay: float = 0.2,
     get_up_clip: Any = None,
     theatrics: float = 0.5,
     look_at: Any = None,

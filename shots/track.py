@@ -63,7 +63,7 @@ def track_steps(
     assist: float | str = 0.0,
     rehearse: bool = True,
     get_up: bool = False,
-    get_up_delay: float = 0.3,
+    get_up_delay: float = 0.2,
     get_up_clip: Any = None,
     theatrics: float = 0.5,
     look_at: Any = None,

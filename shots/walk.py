@@ -127,7 +127,7 @@ def prepare_walk_steps(
     assist: float = 0.0,
     rehearse: bool = False,
     get_up: bool = False,
-    get_up_delay: float = 0.3,
+    get_up_delay: float = 0.2,
     get_up_clip: Any = None,
     theatrics: float = 0.5,
     look_at: Any = None,

@@ -16,7 +16,7 @@ from ..simulation.lying import draped, playhead_on
 from ..world.state import Servo
 
 # In seconds, for the standard body.
-_BRACING, _RELAXING, _SETTLING = 0.35, 0.8, 0.8  # after the first impact: it pushes back, gives way, and lets go
+_BRACING, _RELAXING, _SETTLING = 0.35, 0.7, 0.6  # after the first impact: it pushes back, gives way, and lets go
 _STEERING = 0.15  # after that impact, for which the pose still follows the way that it is going
 _LONGEST = 3.0  # after it has let go, from which only the trunk need be still
 

@@ -75,6 +75,13 @@ def build_model(body: Body, poses: Array, gap: float = _GAP, on_feet: bool = Tru
     return Model(replace(body, inertias=inertias, radii=radii), ranges, torque_limits(body), colliding)
 
 
+def with_ranges_for(model: Model, poses: Array) -> Model:
+    """With joints that are free to take these poses too."""
+    spans = np.maximum(model.ranges.spans, joint_ranges(poses).spans)
+    spans[list(model.body.rigid)] = _PLAY
+    return replace(model, ranges=replace(model.ranges, spans=spans))
+
+
 def running_model(body: Body, poses: Array) -> Model:
     """A runner's thighs rub, and flesh gives where capsules would catch."""
     model = build_model(body, poses, _RUNNING_GAP)

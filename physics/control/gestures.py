@@ -35,7 +35,7 @@ _GLANCES = (
     (30.0, 0.0),
 )
 _SHIFTING, _GLANCING = 0.55, 0.2  # s over which each is smoothed
-_SWAY, _NOD, _HIP_DROP = (0.005, 0.02), 0.03, 0.035  # m ahead and aside; rad; rad
+_SWAY, _NOD, _HIP_DROP = (0.004, 0.016), 0.03, 0.035  # m ahead and aside; rad; rad
 _HEAVE, _SHRUG, _ELBOWS = 0.014, 0.015, (0.16, 0.08)  # rad with each breath, of the chest and the arms; rad of bend
 
 

@@ -18,7 +18,7 @@ _FAINT = 0.01
 _ARMS_OUT, _ARMS_AGAINST, _ELBOWS = 0.9, 0.35, 0.5  # rad
 _UNEVEN = 0.15  # by which one arm does more than the other
 _TUCK, _LAG = 0.45, 0.5  # rad that the chin comes down, going over backwards; that the head is left behind
-_GIVE = (0.42, 0.3)  # rad of the chest, ahead and aside
+_GIVE = (0.52, 0.34)  # rad of the chest, ahead and aside
 _CLOSE, _TIRING = 0.8, 0.3  # the level from which the arms windmill; s in which they take that up
 _WHIRL, _CIRCLE = 12.0, 0.45  # rad/s, and rad of radius
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from ..body.segments import PELVIS
+from ..body.segments import FOREARM, PELVIS
 from ..maths import Array, stable
 from ..maths.curves import blur, ease
 from ..maths.rotations import about, from_vectors, logarithms
@@ -14,9 +14,9 @@ from ..maths.transforms import split
 from .posing import Poser, Wishes
 
 _KEY_ROUNDS, _ROUNDS = 14, 6
-_LIFT = 0.045  # m under a pad, midway between two places
 _JOINING = 0.25  # s
-_CLEAR = 0.025  # m under the pads that a key leaves in the air
+_LIFTS = (0.055, 0.13)  # m under a sole and under a hand, midway between two places
+_CLEAR = 0.55  # of that, under a pad that a key leaves in the air
 
 
 @dataclass(frozen=True)
@@ -59,51 +59,54 @@ def staged_motion(
     keys: Sequence[KeyPose],
     interval: float,
 ) -> StagedMotion:
-    """From a pose that rests on the pads that are `down`."""
-    pads, size, facing = np.arange(len(poser.pads.radii)), poser.size, about(2, heading)
-    roots, locals_, downs, kept = [root], [local], [np.isin(pads, down)], []
-    places = [poser.points(root[None], local[None])[0, :, :2]]
-    for key in keys:
-        wanted, resting = from_vectors(key.pose)[None], np.isin(pads, key.down)
-        wanted[0, PELVIS] = facing @ wanted[0, PELVIS]
-        kept.append(resting & downs[-1] & ~np.isin(pads, key.moved))
-        pins = np.where(kept[-1][:, None], places[-1], np.nan)
-        for pad, place in key.places.items():
-            pins[pad] = place
-        points, shares = poser.points(roots[-1][None], wanted)[0], np.zeros(len(pads))
-        shares[list(key.balance)] = np.array(list(key.balance.values())) / sum(key.balance.values() or [1])
-        anchors = np.isfinite(pins[:, 0])
-        shift = (pins - points[:, :2])[anchors].mean(axis=0) if anchors.any() else np.zeros(2)
-        points[:, :2] += shift
-        guess = roots[-1] + (*shift, (poser.floors(points) - points[:, 2])[resting].mean())
-        room = _CLEAR * size * np.isin(pads, key.moved)
-        solved = poser.solve(
-            Wishes(guess[None], wanted, resting[None], pins[None], room[None], shares[None]), _KEY_ROUNDS
-        )
-        roots.append(solved[0][0])
-        locals_.append(solved[1][0])
-        downs.append(resting)
-        places.append(poser.points(*solved)[0, :, :2])
-
-    marks = np.cumsum([0, *(max(round(key.seconds * size**0.5 / interval), 2) for key in keys)])
-    samples, unturned = np.arange(marks[-1] + 1), np.array(locals_)
-    unturned[:, PELVIS] = facing.T @ unturned[:, PELVIS]
-    between = from_vectors(through(marks, logarithms(unturned), samples))
-    between[:, PELVIS] = facing @ between[:, PELVIS]
-    stage = np.maximum(marks.searchsorted(samples) - 1, 0)
-    resting = np.array(kept)[stage]
-    resting[marks] = downs
-    pins = np.where(resting[..., None], np.array(places)[stage + (samples > 0)], np.nan)
-    lifted = np.array([np.isin(pads, key.moved) for key in keys], float)
-    ends = np.vstack([np.zeros(len(pads)), _CLEAR * lifted * ~np.array(downs[1:])])
-    share = ((samples - marks[stage]) / np.diff(marks)[stage])[:, None]
-    room = size * (
-        _LIFT * lifted[stage] * stable.sin(np.pi * share) + (1 - share) * ends[stage] + share * ends[stage + 1]
+    """From a pose that rests on the pads that are `down`. Each key is solved in turn, and then the way between them."""
+    pads, facing = np.arange(len(poser.pads.radii)), about(2, heading)
+    downs = np.array([np.isin(pads, each) for each in (down, *(key.down for key in keys))])
+    moved = np.array([np.isin(pads, key.moved) for key in keys])
+    kept, lifts = (
+        downs[1:] & downs[:-1] & ~moved,
+        poser.size * moved * np.take(_LIFTS, np.isin(poser.pads.segments, FOREARM)),
     )
-    wishes = Wishes(through(marks, np.array(roots), samples), between, resting, pins, room, np.zeros(room.shape))
-    root, local = poser.solve(wishes, _ROUNDS)
+    rooms = np.vstack([np.zeros(len(pads)), _CLEAR * lifts * ~downs[1:]])
+    roots, locals_ = root[None], local[None]
+    for number, key in enumerate(keys):
+        pins = np.where(kept[number, :, None], poser.points(roots[-1:], locals_[-1:])[0, :, :2], np.nan)
+        solved = _solved(poser, key, facing, roots[-1], pins, downs[number + 1], rooms[number + 1])
+        roots, locals_ = np.vstack([roots, solved[0]]), np.vstack([locals_, solved[1]])
+
+    marks = np.cumsum([0, *(max(round(key.seconds * poser.size**0.5 / interval), 2) for key in keys)])
+    samples, places = np.arange(marks[-1] + 1), poser.points(roots, locals_)[..., :2]
+    stage = np.maximum(marks.searchsorted(samples) - 1, 0)
+    share, resting = ((samples - marks[stage]) / np.diff(marks)[stage])[:, None], kept[stage]
+    resting[marks], locals_[:, PELVIS] = downs, facing.T @ locals_[:, PELVIS]
+    between = from_vectors(through(marks, logarithms(locals_), samples))
+    between[:, PELVIS] = facing @ between[:, PELVIS]
+    pins = np.where(resting[..., None], places[stage + (samples > 0)], np.nan)
+    room = np.maximum(lifts[stage] * stable.sin(np.pi * share), (1 - share) * rooms[stage] + share * rooms[stage + 1])
+    wishes = Wishes(through(marks, roots, samples), between, resting, pins, room, 0 * room)
+    return smoothed(interval, *poser.solve(wishes, _ROUNDS), resting)
+
+
+def smoothed(interval: float, root: Array, local: Array, down: Array) -> StagedMotion:
+    """Poses that were each solved alone."""
     local = split(blur(local.reshape(len(root), -1), 1.0).reshape(local.shape))[0]
-    return StagedMotion(interval, blur(root, 1.0), local, resting)
+    return StagedMotion(interval, blur(root, 1.0), local, down)
+
+
+def _solved(
+    poser: Poser, key: KeyPose, facing: Array, root: Array, pins: Array, down: Array, room: Array
+) -> tuple[Array, Array]:
+    """One pose, with the pads that are kept at their `pins` (pads, 2)."""
+    wanted, shares = from_vectors(key.pose)[None], np.zeros(len(pins))
+    wanted[0, PELVIS] = facing @ wanted[0, PELVIS]
+    for pad, place in key.places.items():
+        pins[pad] = place
+    shares[list(key.balance)] = np.array(list(key.balance.values())) / sum(key.balance.values() or [1])
+    points, anchors = poser.points(root[None], wanted)[0], np.isfinite(pins[:, 0])
+    shift = (pins - points[:, :2])[anchors].mean(axis=0) if anchors.any() else np.zeros(2)
+    points[:, :2] += shift
+    guess = root + (*shift, (poser.floors(points) - points[:, 2])[down].mean())
+    return poser.solve(Wishes(guess[None], wanted, down[None], pins[None], room[None], shares[None]), _KEY_ROUNDS)
 
 
 def through(marks: Array, values: Array, samples: Array) -> Array:

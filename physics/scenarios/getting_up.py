@@ -15,10 +15,11 @@ from ..behaviours.get_up import poses
 from ..behaviours.get_up.motors import Motors
 from ..behaviours.get_up.poses import for_side
 from ..behaviours.get_up.rise import by_a_squat, by_one_knee, limb_ends, push_up, rising_pads, straighten
+from ..behaviours.track.gains import TrackGains
 from ..body.joints import local_rotations
 from ..body.model import Model
 from ..body.segments import CHEST, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH
-from ..control.dynamics import CORNERS, JOINTS, Snapshot
+from ..control.dynamics import CENTRE, CORNERS, JOINTS, Snapshot
 from ..control.posing import Poser
 from ..control.staging import KeyPose, StagedMotion, staged_motion
 from ..maths import Array
@@ -27,14 +28,17 @@ from ..simulation.behaviour import Behaviour, Command, Playhead, Senses
 from ..simulation.character import Conditions
 from ..simulation.lying import playhead_on
 from ..world.ground import Ground
-from .live_tracking import knot_interval, labelled, laid_over, tracker_of
+from .live_tracking import grounded, knot_interval, labelled, laid_over, tracker_of
 
 _FACE_DOWN, _ON_ITS_SIDE = -0.7, 0.35  # how far up the belly points
 _CROSSED = 0.4  # of the hips' width, under which the knees or the ankles are too close to kneel on
 _SAGGING = 0.5  # rad that the pelvis may be from its plan, on all fours
 _MOST_TURNS, _MOST_SHUFFLES = 3, 2
 UPRIGHT = 0.9  # of the hips' standing height
+_DOWN = 0.03  # m over the lowest pad, within which another is down
+_STEADY = 0.3  # m/s of a body that has stood up
 _ASSUMING = 0.7  # s to take the first pose of a clip
+_GAINS = TrackGains(clearance=0.075)  # or a hand that is moved would drag
 _MOTOR_TICKS = 2  # between a motor's orders
 
 
@@ -103,13 +107,17 @@ class GetUp(Behaviour):
             self._next(self, now)
         if self._phase.failed(now, senses):
             self.trouble = Trouble.RISING
+        command = self._phase.command(now, senses._replace(demeanour=None))
         if not self._count % _MOTOR_TICKS:
             self._playhead = playhead_on(self._ground, self._model.body, now, self._playhead)
         self._count += 1
         body, height = self._model.body, now.positions.item(JOINTS.start, 2) - now.positions[CORNERS, 2].min()
         upright = height > UPRIGHT * (body.leg + body.soles[0].depth) and not senses.contacts.beyond_feet
-        self.up = min(self.up, senses.time) if upright or self.done(now, senses.time) else math.inf
-        return self._phase.command(now, senses._replace(demeanour=None))
+        self.up = min(self.up, senses.time) if upright else math.inf
+        if self.approach.clears is None and self.done(now, senses.time):
+            steady = np.abs(now.velocities[CENTRE]).max() < _STEADY * body.size**0.5 and all(senses.contacts.feet)
+            self.trouble = self.trouble or (None if steady and not senses.contacts.beyond_feet else Trouble.RISING)
+        return command
 
     def _play(self, now: Snapshot, keys: list[tuple[float, Array]], then: "Phase | None") -> None:
         self._phase: Behaviour = Motors.through(self._model, now, keys, _MOTOR_TICKS * self._tick)
@@ -164,8 +172,7 @@ class GetUp(Behaviour):
         down, interval = push_up(self._pads, False)[-1].down, knot_interval(self._model.body, self._tick)
         side, patient, squats, *_ = self.approach
         keys = by_a_squat(self._pads) if squats else by_one_knee(self._pads, side, patient)
-        motion, self._next = self._staged(now, down, keys, interval), None
-        self._phase = tracker_of(self._model, self._conditions, self._ground, self._pads, motion, self._tick)
+        self._track(self._staged(now, down, keys, interval))
 
     def _lie_as_the_clip(self, now: Snapshot) -> None:
         assert self._clip
@@ -177,7 +184,7 @@ class GetUp(Behaviour):
             keys = zip(poses.ROLL_TIMES, (*poses.ROLL_BACK, poses.SUPINE), strict=True)
             self._play(now, [(each, for_side(pose, int(left < 0))) for each, pose in keys], GetUp._lie_as_the_clip)
         else:
-            self._motion = labelled(self._model.body, self._clip, self._tick)
+            self._motion = grounded(self._model, labelled(self._model.body, self._clip, self._tick))
             self._play(now, [(_ASSUMING, logarithms(self._motion.local[0]))], GetUp._follow_the_clip)
 
     def _follow_the_clip(self, now: Snapshot) -> None:
@@ -186,15 +193,25 @@ class GetUp(Behaviour):
         down = motion.down[:, np.isin(self._pads.segments, resting)].any(axis=1)
         last = int(np.flatnonzero(np.append(True, down[1:-2]))[-1])
         self._phase, self._motion = Motors(self._model, motion.local[: last + 3], motion.interval, last), motion[last:]
-        self._next = GetUp._track_the_clip
+        self._next = GetUp._squat if self.approach.squats else GetUp._track_the_clip
+
+    def _squat(self, now: Snapshot) -> None:
+        """From wherever the clip has left it on its hands and feet."""
+        points = self._pads.lowest(now.positions[JOINTS], now.rotations)
+        down = np.flatnonzero(points[:, 2] < points[:, 2].min() + _DOWN * self._model.body.size).tolist()
+        keys = by_a_squat(self._pads)[1:]
+        self._track(self._staged(now, tuple(down), keys, self._motion.interval))
+
+    def _track(self, motion: StagedMotion) -> None:
+        self._phase = tracker_of(self._model, self._conditions, self._ground, self._pads, motion, self._tick, _GAINS)
+        self._next = None
 
     def _track_the_clip(self, now: Snapshot) -> None:
         motion, poser = (
             laid_over(self._model.body, self._motion, now, self._ground),
             Poser(self._model, self._pads, self._ground),
         )
-        motion, self._next = motion.followed_by(straighten(poser, motion)), None
-        self._phase = tracker_of(self._model, self._conditions, self._ground, self._pads, motion, self._tick)
+        self._track(motion.followed_by(straighten(poser, motion)))
 
 
 Phase = Callable[[GetUp, Snapshot], None]

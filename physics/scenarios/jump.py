@@ -31,7 +31,7 @@ from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
 from .live_tracking import stand_for
-from .recovery import falling
+from .recovery import able_to_rise, falling
 from .similarity import as_felt, on_earth, retimed
 
 FINENESS = 2  # ticks for each of a walk's: a thrust lasts a fifth of a second, and cannot be put right afterwards
@@ -67,7 +67,7 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
     if body.gravity != 1:
         return as_felt((yield from simulate_jump(on_earth(body), retimed(request, body.tempo))), body)
     leap, ground = request.leap, request.ground or Floor(request.placement.position[2])
-    model, log = jumping_model(body, [leap.graph]), Log()
+    model, log = able_to_rise(jumping_model(body, [leap.graph]), request), Log()
     figure, reach = PoseSolver(model.body), reach_of(body, request)
     holds = holds_at(figure, Footholds(model.body, ground), request.placement)
     if not firm(figure, ground, holds):

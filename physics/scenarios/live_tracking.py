@@ -17,20 +17,21 @@ from ..body.model import Model
 from ..body.segments import PELVIS
 from ..control.dynamics import JOINTS, Snapshot
 from ..control.kinematics import SOLE_POINTS, Knots, Pads
-from ..control.posing import Poser
-from ..control.staging import KeyPose, StagedMotion, staged_motion
+from ..control.posing import Poser, Wishes
+from ..control.staging import KeyPose, StagedMotion, smoothed, staged_motion
 from ..maths import Array
 from ..maths.curves import blur
 from ..maths.rotations import about, logarithms, wrap
 from ..motion.clips import Clip
 from ..simulation.character import Character, Conditions
-from ..world.ground import Ground, follow, heights_under
+from ..world.ground import Floor, Ground, follow, heights_under
 
 _NEAR = 0.06  # m over the ground, under which a pad must be kept out of it
 _SOLES = tuple(range(SOLE_POINTS))
 _MISPLACED = 0.06  # m of any corner of a sole, from which it takes a step
 _SHIFTING, _STEPPING, _POSING, _TURNING = 0.3, 0.4, 0.25, 2.5  # s to shift the weight, step and settle; rad/s
-_WIDEST_TURN = 0.8  # rad in two steps
+_WIDEST_TURN = 1.1  # rad in two steps
+_GROUNDING = 6  # rounds
 _LOADED = 0.88  # of the weight on the foot that stays, as the other lifts
 _LEVELLING, _CHUNK = 6.0, 8  # knots over which the ground's height is smoothed, and its level taken afresh
 
@@ -48,6 +49,13 @@ def labelled(body: Body, clip: Clip, tick: float) -> StagedMotion:
     travel = footing.implied_travel()
     footing = replace(footing, centre=footing.centre + travel, points=footing.points + travel[:, None])
     return StagedMotion(interval, root + travel, local, footing.down())
+
+
+def grounded(model: Model, motion: StagedMotion) -> StagedMotion:
+    """Within the joints' ranges, and with what is down truly on the floor: a borrowed clip's limbs fall short."""
+    poser, nothing = Poser(model, rising_pads(model.body), Floor()), np.zeros(motion.down.shape)
+    wishes = Wishes(motion.root, motion.local, motion.down, np.full((*nothing.shape, 2), np.nan), nothing, nothing)
+    return smoothed(motion.interval, *poser.solve(wishes, _GROUNDING), motion.down)
 
 
 def placed(motion: StagedMotion, turn: float, shift: Array, ground: Ground, level: float) -> StagedMotion:
@@ -130,7 +138,13 @@ def stand_for(character: Character, seconds: float, tick: float) -> Tracker:
 
 
 def tracker_of(
-    model: Model, conditions: Conditions, ground: Ground, pads: Pads, motion: StagedMotion, tick: float
+    model: Model,
+    conditions: Conditions,
+    ground: Ground,
+    pads: Pads,
+    motion: StagedMotion,
+    tick: float,
+    gains: TrackGains | None = None,
 ) -> Tracker:
     """The motion has a sample for each knot, and begins where the body is."""
     body, knots = model.body, Knots(model.body, motion.root, motion.local)
@@ -140,5 +154,5 @@ def tracker_of(
     root, local = carried_on(motion.root, motion.local)
     down = np.pad(motion.down[:, used], ((LEAD, HORIZON + 2), (0, 0)), "edge")
     score = TrackReference(motion.interval, root, local, LEAD + len(motion.root) - 1, pads[used], down)
-    tactic, ticks = Tactic(score, TrackGains(), np.zeros(len(root))), round(motion.interval / tick)
+    tactic, ticks = Tactic(score, gains or TrackGains(), np.zeros(len(root))), round(motion.interval / tick)
     return Tracker(model, tactic, ground, conditions.friction, conditions.gains, (LEAD, None), False, ticks)

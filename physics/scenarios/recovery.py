@@ -6,7 +6,7 @@ Each try is rehearsed, with no later push or collider, in one way after another 
 from ...runtime.progress import Steps
 from ..behaviours.fall import Fall
 from ..body.joints import natural_strength
-from ..body.model import Model
+from ..body.model import Model, with_ranges_for
 from ..body.segments import FOOT, FOREARM, SHIN, THIGH, UPPER_ARM
 from ..simulation.character import Character, Conditions
 from ..simulation.lying import draped
@@ -15,13 +15,18 @@ from ..simulation.simulation import Simulation
 from .getting_up import Approach, GetUp, Trouble
 
 MOST_TRIES, _MOST_TUMBLES = 3, 2  # that are shown: to get up, and to roll off something
-_BUDGET = 42.0  # simulated seconds of rehearsal for each fall, for the standard body; a count, so that results repeat
+_BUDGET = 36.0  # simulated seconds of rehearsal for each fall, for the standard body; a count, so that results repeat
 _WEAK = 0.6  # of the body's own strength
 _STOUT = 1.6  # legs from the soles to the centre of mass
 _PLAIN = [Approach(), Approach(0, True, True), Approach(1), Approach(1, True), Approach(0, True, True, True)]
 _CLEARING = [Approach(patient=other, stout=True, clears=side) for other in (False, True) for side in (0, 1)]
-_STYLED = [Approach(styled=True), Approach(styled=True, patient=True)]
+_STYLED = [Approach(0, True, styled=True), Approach(0, True, True, styled=True), Approach(styled=True)]
 OWN_WAY = "It could not follow the Get-Up Clip from where it lay, so it gets up in its own way."
+
+
+def able_to_rise(model: Model, conditions: Conditions) -> Model:
+    clip = conditions.get_up and conditions.get_up.clip
+    return with_ranges_for(model, clip.rotations) if clip else model
 
 
 def falling(model: Model, conditions: Conditions, stages: list[Stage], resume: Stage) -> Sequence:
@@ -70,8 +75,8 @@ class Recovery:
     def _begin_best(
         self, simulation: Simulation, character: Character, approaches: list[Approach], otherwise: int
     ) -> Steps[Approach]:
-        """Begin the first that works in rehearsal. If nothing could disturb it, the rehearsal itself is kept."""
-        chosen, began, eventful, hopeless = approaches[otherwise], simulation.time, simulation.eventful, set[object]()
+        """Begin the first that works in rehearsal."""
+        chosen, began, hopeless = approaches[otherwise], simulation.time, set[object]()
         if len(simulation.characters) == 1:  # others would be foreseen
             with simulation.branch() as branch:
                 for approach in approaches:
@@ -82,8 +87,6 @@ class Recovery:
                         yield from simulation.run(lambda: character.done)
                     self._spent += simulation.time - began
                     works = not attempt.trouble and (approach.clears is None or _hanging(character) < 1)
-                    if works and not eventful:
-                        return approach
                     branch.rewind()
                     if works:
                         chosen = approach

@@ -17,6 +17,7 @@ from ..maths import Array
 from ..motion.clips import Clip
 from ..motion.take import Take
 from .performance import Performance, Resumption, TrackRequest
+from .recovery import able_to_rise
 from .similarity import as_felt, on_earth, retimed
 from .track_rehearsal import TrackRehearsal
 
@@ -47,6 +48,7 @@ def simulate_track(body: Body, clip: Clip, request: TrackRequest) -> Generator[f
             resumed=retimed(found.resumed, 1 / body.tempo),
         )
     sheet = Sheet.of(body, clip, request.time, request.surfaces or request.ground, request.corrections)
+    sheet = replace(sheet, model=able_to_rise(sheet.model, request))
     with ExitStack() as worlds:
         rehearsal, done = TrackRehearsal(sheet, request, worlds), 0.0
 

@@ -31,7 +31,7 @@ from .gait_changes import Running, Traveller
 from .jump import FINENESS
 from .jump_in_walk import Itinerary, Stop, model_for
 from .plan_log import LoggedPlanner
-from .recovery import falling
+from .recovery import able_to_rise, falling
 from .rehearsal import Rehearsal
 from .resume import Checkpoints
 from .run_report import with_runs
@@ -96,13 +96,14 @@ def _walk(unmoved: Body, gait: Gait, request: WalkRequest, memory: Memory | None
         poses, pace, memory = np.concatenate([poses, running.gait.poses]), running.walking_pace(body, gait, pace), None
         stops, flying = sort_jumps(body, gait, running, request.pace, course(0.0, complex(x, y)), stops)
     request = replace(request, manners=replace(request.manners, grips=bool(held_apart(body, poses).all())))
-    poses = request.manners.poses_over(poses)
+    poses = request.poses_with(poses)
     if stops:
         model = model_for(body, poses, stops)
     elif running:
         model = running_model(body, poses)
     else:
         model = build_model(body, poses) if memory is None else remembered(build_model, body, poses)
+    model = able_to_rise(model, request)
     fineness = FINENESS if stops else _RUNNING_FINENESS if running else 1
     options = SimulationOptions.of(body, ground, fineness, not stops, gait.delicate)
     planners: list[LoggedPlanner] = []

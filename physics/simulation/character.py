@@ -41,7 +41,7 @@ class Limb:
 class Rising:
     """How to get up after a fall."""
 
-    delay: float = 0.3  # s for which it lies still first
+    delay: float = 0.2  # s for which it lies still first
     clip: Clip | None = None  # on its own body, over a floor at zero
 
 
@@ -59,6 +59,11 @@ class Conditions:
     get_up: Rising | None = None
     manners: Manners = Manners()
     gains: Gains = field(default_factory=Gains)
+
+    def poses_with(self, poses: Array) -> Array:
+        """A gait's (n, 14, 3, 3), and those of the clips here. The body must be free to take them all."""
+        gestures = [each.over(poses) for each in (self.manners.idle, self.manners.upper_body) if each]
+        return np.concatenate([poses, *gestures])
 
 
 @dataclass

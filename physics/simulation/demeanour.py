@@ -38,10 +38,6 @@ class Manners:
     upper_body: Gesture | None = None
     grips: bool = False  # whether the gait's own hands hold one thing between them
 
-    def poses_over(self, poses: Array) -> Array:
-        """A gait's, and those that its gestures make of them."""
-        return np.concatenate([poses, *(each.over(poses) for each in (self.idle, self.upper_body) if each)])
-
 
 class Demeanour:
     """Its fields are replaced, never changed, so a shallow copy keeps them."""

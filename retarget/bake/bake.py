@@ -96,7 +96,7 @@ def _fit_keys(
 
     def attempt(character: RiggedCharacter, switches: Curves) -> Steps[tuple[FittedKeys, str, list[str]]]:
         mode, warnings = choose_carrier(character, root_motion)
-        carrier = yield from carry(stage, character, playback.travel, frames, mode)
+        carrier = yield from carry(stage, character, playback, frames, mode)
         return (yield from fit_curves(stage, character, playback, frames, carrier, switches)), mode, warnings
 
     best = yield from attempt(character, {})

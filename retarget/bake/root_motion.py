@@ -13,6 +13,7 @@ from ..blender.keys import transform_curves
 from ..blender.sample import sample_frames
 from ..blender.stage import CHANNELS, Stage
 from .character import RiggedCharacter
+from .playback import Playback
 
 MODES = ("AUTO", "ROOT", "HIPS", "OBJECT")
 TRAVELS = 0.3  # legs: an object that moves this far in the clip carries the cycle's travel
@@ -43,12 +44,14 @@ def choose_carrier(character: RiggedCharacter, asked: str) -> tuple[str, list[st
     return "ROOT" if has_root else "HIPS", []
 
 
-def carry(stage: Stage, character: RiggedCharacter, travel: Array, frames: Array, mode: str) -> Steps[Carrier]:
-    """`travel` is in the character's metres. The stage must be playing nothing."""
+def carry(stage: Stage, character: RiggedCharacter, playback: Playback, frames: Array, mode: str) -> Steps[Carrier]:
+    """The stage must be playing nothing."""
     rig, measured, standing = character.rig, character.measured, character.standing
-    travel = np.diag([*[1 / measured.scale] * 3, 1.0]) @ travel @ measured.from_scene
+    travel = np.diag([*[1 / measured.scale] * 3, 1.0]) @ playback.travel @ measured.from_scene
     if measured.acted and mode == "HIPS":  # the object and the root bone go where the clip has them
-        return Carrier(character.reading.samples.objects[: len(frames)], {}, {})
+        return Carrier(
+            character.reading.samples.objects.take(playback.phase.round().astype(int), 0, mode="clip"), {}, {}
+        )
     # The object's own keys in the cycle are held at their first values; a parent or a constraint may still move it.
     stage.play(character.own_cycle)
     evaluated = stage.evaluate(character.reading.frames[0])

@@ -86,9 +86,10 @@ def _kneeling(lean: float, spine: float, head: float, thigh: float, left: Arm, r
 
 
 PROPPED = _kneeling(78, -18, -20, -52, (35, 14, 0, 35))
-ALL_FOURS = _kneeling(76, 14, -25, 8, (105, 10, 0, 15))
-HAND_BACK = _kneeling(68, 22, -25, 24, (120, 10, 0, 10), (75, 12, 0, 20))
-HAUNCHES = _kneeling(55, 26, -22, 42, (55, 16, -20, 60), (85, 12, 0, 10))
+ALL_FOURS = _kneeling(70, 14, -25, 24, (115, 10, 0, 15))
+HAND_UP = _kneeling(66, 16, -25, 31, (118, 10, 0, 10), (55, 20, 0, 85))
+HAND_BACK = _kneeling(62, 20, -25, 36, (120, 10, 0, 10), (75, 12, 0, 20))
+HAUNCHES = _kneeling(55, 26, -22, 42, (40, 16, -20, 90), (85, 12, 0, 10))
 SITTING = _kneeling(55, 22, -25, 45, (70, 16, 0, 10))
 WALKING_BACK = (
     _kneeling(68, 20, -30, 28, (80, 14, 0, 15), (115, 10, 0, 10)),

@@ -39,7 +39,7 @@ def push_up(pads: Pads, patient: bool) -> list[KeyPose]:
     hands, knees = limb_ends(pads)
     down = (*hands, *knees, *_BALLS)
     steps = [KeyPose(0.3, pose, down, moved=(hands[number % 2],)) for number, pose in enumerate(poses.WALKING_BACK)]
-    return [KeyPose(0.55, poses.PROPPED, (*hands, *knees)), KeyPose(0.55, poses.ALL_FOURS, down), *steps * patient]
+    return [KeyPose(0.5, poses.PROPPED, down), KeyPose(0.55, poses.ALL_FOURS, down), *steps * patient]
 
 
 def by_one_knee(pads: Pads, side: int, patient: bool) -> list[KeyPose]:
@@ -54,17 +54,18 @@ def by_one_knee(pads: Pads, side: int, patient: bool) -> list[KeyPose]:
         return {knees[other]: knee, **dict.fromkeys(lead, front / 4), **dict.fromkeys(trail[2:], back / 2)}
 
     brisk = [
-        KeyPose(0.4, for_side(poses.HAND_BACK, side), (*hands, *shins), both | {hands[side]: 0.4}, (hands[other],)),
+        KeyPose(0.2, for_side(poses.HAND_UP, side), (hands[side], *shins), moved=(hands[other],)),
+        KeyPose(0.22, for_side(poses.HAND_BACK, side), (*hands, *shins), both | {hands[side]: 0.4}),
         KeyPose(0.35, for_side(poses.HAUNCHES, side), (hands[other], *shins), sitting, (hands[side],)),
     ]
     return [
         *([KeyPose(0.3, poses.SITTING, (*hands, *shins), sitting)] if patient else brisk),
-        KeyPose(0.55, poses.KNEELING, shins, both | dict.fromkeys(shins[2:], 0.1), hands),
-        KeyPose(0.25, for_side(poses.SHIFTED, side), shins, over(1, 0, 0.15) | {knees[side]: 0.25}),
+        KeyPose(0.5, poses.KNEELING, shins, both | dict.fromkeys(shins[2:], 0.1), hands),
+        KeyPose(0.2, for_side(poses.SHIFTED, side), shins, over(1, 0, 0.15) | {knees[side]: 0.25}),
         KeyPose(0.35, for_side(poses.PASSING, side), shin, over(1, 0, 0.1), (knees[side], *lead)),
         KeyPose(0.3, for_side(poses.HALF_KNEELING, side), (*shin, *lead), over(1, 0.4, 0), lead),
-        KeyPose(0.35, for_side(poses.LEANING, side), (*shin, *lead), over(0, 1, 0.35)),
-        KeyPose(0.75, for_side(poses.LUNGE, side), (*lead, *trail[2:]), over(0, 1, 0.1)),
+        KeyPose(0.3, for_side(poses.LEANING, side), (*shin, *lead), over(0, 1, 0.35)),
+        KeyPose(0.65, for_side(poses.LUNGE, side), (*lead, *trail[2:]), over(0, 1, 0.1)),
         KeyPose(0.45, poses.STANDING, (*lead, *trail), dict.fromkeys(lead + trail, 1.0), trail),
         KeyPose(0.4, poses.STANDING, (*lead, *trail), dict.fromkeys(lead + trail, 1.0)),
     ]
