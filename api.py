@@ -15,13 +15,15 @@ from .physics.behaviours.jump.single_leg.motion import LegMotion
 from .retarget.measure.walks import BUILT_IN_RUN, BUILT_IN_WALK
 from .retarget.recognise.choices import bone_map, load_bone_map, save_bone_map, set_bones
 from .runtime.memory import clear_cache
+from .shots.beats import Play, Run, Turn, Wait, Walk
 from .shots.conditions import Collider, Push
 from .shots.guarding import public
 from .shots.jump import jump, jump_reach, jump_steps
 from .shots.leaps import Jump
-from .shots.many import walk_many, walk_many_steps
+from .shots.many import shot_many, shot_many_steps, walk_many, walk_many_steps
 from .shots.preview import Preview, preview, preview_steps
 from .shots.result import Result
+from .shots.shot import shot, shot_steps
 from .shots.single_leg import bake_leg, simulate_leg, single_leg
 from .shots.snow_example import three_turns
 from .shots.snowboard import RunResult, snowboard, snowboard_steps
@@ -42,6 +44,7 @@ __all__ = [
     "CycleError", "InstallError", "RigError", "SettingError", "SimulationError", "SurefootError", "TableError",
     "bone_map", "load_bone_map", "save_bone_map", "set_bones",
     "walk", "walk_steps", "walk_many", "walk_many_steps", "clear_cache",
+    "shot", "shot_steps", "shot_many", "shot_many_steps", "Walk", "Run", "Play", "Turn", "Wait",
     "RunResult", "snowboard", "snowboard_steps", "three_turns",
     "track", "track_steps", "find_contacts", "find_contacts_steps",
     "Jump", "jump", "jump_reach", "jump_steps",

@@ -121,7 +121,8 @@ def fall(name: str, seed: int, kind: str) -> dict[str, Any] | None:
     )
     if not result.fell:
         return None
-    found, (first, last) = {"cpu": time.process_time() - start}, result.action.frame_range
+    found: dict[str, Any] = {"cpu": time.process_time() - start}
+    first, last = result.action.frame_range
     motion, floor = record(character, np.arange(first, last + 0.5), FPS, unit), result.report["floor"] * unit
     leg, fell = leg_length(motion), int(result.fall_frame - first)
     heights = {role: joint[:, 2] - floor - rise(joint) for role, joint in motion.joints.items()}

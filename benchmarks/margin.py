@@ -20,7 +20,8 @@ from surefoot.physics.body.body import Body
 from surefoot.physics.scenarios.walk import simulate_walk
 from surefoot.runtime.background import complete
 from surefoot.scene.pushes import shove
-from surefoot.shots.walk import PreparedWalk, prepare_walk_steps
+from surefoot.shots.prepared import Prepared
+from surefoot.shots.walk import prepare_walk_steps
 
 CASES = [Case(name) for name in ("cesium_man", "mannequiny", "robot_expressive", "kaykit_knight")]
 # Lengths are in legs.
@@ -37,11 +38,11 @@ PUSHES = [
 ]
 
 
-def prepared(character: rigs.Character, **keywords: Any) -> PreparedWalk:
+def prepared(character: rigs.Character, **keywords: Any) -> Prepared:
     return complete(prepare_walk_steps(character.rig, cycle=character.action, frames=character.frames, **keywords))
 
 
-def mix(seed: int, plain: PreparedWalk) -> dict[str, Any]:
+def mix(seed: int, plain: Prepared) -> dict[str, Any]:
     """A drawn path over rolling ground, and a pace, as keywords of `api.walk`."""
     (body, gait, _), random = plain.job, np.random.default_rng(seed)
     leg = body.leg / plain.character.measured.scale
@@ -63,7 +64,7 @@ def mix(seed: int, plain: PreparedWalk) -> dict[str, Any]:
     }
 
 
-def mixes(character: rigs.Character, plain: PreparedWalk, count: int) -> Figures:
+def mixes(character: rigs.Character, plain: Prepared, count: int) -> Figures:
     failed = []
     for seed in range(count):
         keywords = mix(seed, plain)

@@ -10,7 +10,7 @@ from ..scene.settings import stamp
 from .base import OnRig
 
 LISTS = [("colliders", "Colliders", "Objects to collide with"), ("obstacles", "Obstacles", "Objects to walk around")]
-SOLID = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+SOLID = {"MESH", "CURVE", "SURFACE", "FONT", "META", "ARMATURE"}
 
 
 class SUREFOOT_OT_add_objects(OnRig, bpy.types.Operator):
@@ -23,7 +23,7 @@ class SUREFOOT_OT_add_objects(OnRig, bpy.types.Operator):
 
     def act(self, context: Any, rig: Any) -> None:
         rows = getattr(rig.surefoot, self.kind)
-        taken = {rig.surefoot.path, rig.surefoot.ground, *rig.children_recursive, *(row.object for row in rows)}
+        taken = {rig, rig.surefoot.path, rig.surefoot.ground, *rig.children_recursive, *(row.object for row in rows)}
         chosen = [each for each in context.selected_objects if each.type in SOLID or each.instance_collection]
         for each in [each for each in chosen if each not in taken and each.find_armature() != rig] or [None]:
             rows.add().object = each

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
+from enum import Enum
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from .memory import SHARED
 
 T = TypeVar("T")
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, slice, np.generic)
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, slice, Enum, np.generic)
 _OVERHEAD = 64  # bytes that Python spends on an object, roughly
 
 

@@ -11,6 +11,7 @@ from ..physics.maths.rotations import from_quaternions
 from ..physics.maths.transforms import yaw
 from ..physics.motion.take import Take
 from ..physics.simulation.character import Conditions
+from ..physics.world.platforms import MovingGround
 
 BLAME = 4.0  # s after a push or a blow, for the standard body, in which trouble is its doing
 LATELY = 2.5  # s of the take that are searched for other causes
@@ -50,6 +51,8 @@ def _suspects(take: Take, conditions: Conditions, time: float) -> Iterator[str]:
         strength = min(value_at(conditions.strength, each * take.interval) for each in (lately.start, last))
         if strength < WEAK * natural_strength(body):
             yield f"too little Strength ({strength:.2g})"
+    if isinstance(getattr(conditions, "ground", None), MovingGround):
+        yield "the moving ground"
     if body.gravity > HEAVY:
         yield "the strong gravity"
     floors = take.floors[lately]

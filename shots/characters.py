@@ -15,7 +15,7 @@ from ..retarget.bake.character import RiggedCharacter, read_character_steps
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.measure import measure
 from ..retarget.measure.parts import Loop
-from ..retarget.measure.walks import BUILT_IN_RUN, BUILT_INS, Walk, read_other_walk
+from ..retarget.measure.walks import BUILT_IN_RUN, BUILT_INS, SourceWalk, read_other_walk
 from ..runtime.background import aside, drained
 from ..runtime.digest import remembered
 from ..runtime.progress import Steps
@@ -23,7 +23,7 @@ from ..runtime.progress import Steps
 BUILT_IN_FRAMES = 64
 
 
-def _built_in(name: str) -> Walk:
+def _built_in(name: str) -> SourceWalk:
     proportions, style, frames = Proportions(), WalkStyle(), np.arange(BUILT_IN_FRAMES + 1.0)
     roles, phase = {bone.role: name for name, bone in proportions.bones.items() if bone.role}, frames / BUILT_IN_FRAMES
     runs = name == BUILT_IN_RUN
@@ -31,12 +31,12 @@ def _built_in(name: str) -> Walk:
     measured = measure(skeleton_in(proportions, poses), roles)
     interval = (run.PERIOD if runs else style.period) / BUILT_IN_FRAMES
     cycle = find_cycle(measured.body, measured.clip(interval), Hints(run=runs))
-    return Walk(
+    return SourceWalk(
         measured, Loop(interval, replace(cycle, travel=run.STRIDE * measured.body.leg) if runs else cycle), frames
     )
 
 
-def read_source_steps(origin: Origin, bones: Mapping[str, str]) -> Steps[Walk]:
+def read_source_steps(origin: Origin, bones: Mapping[str, str]) -> Steps[SourceWalk]:
     """The cycle of an origin that has a source."""
     if origin.source in BUILT_INS:
         return (yield from aside(remembered, _built_in, origin.source))

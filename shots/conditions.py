@@ -20,11 +20,11 @@ from ..retarget.bake.character import RiggedCharacter
 from ..retarget.blender.clock import frame_at, scene_fps
 from ..retarget.blender.objects import View
 from ..retarget.measure.parts import PART_SEGMENTS
+from .limbs import limb_props
 from .preset import preset_gains
-from .scenery import require_scenery, seen, surface
+from .scenery import RESIZED, require_scenery, seen, surface
 
 MOST_IMPULSE = 1e12  # N·s/kg; beyond it, forces overflow
-RESIZED = 0.01  # of a collider's scale, by which it may change without a warning
 LIMBS = {
     **dict(zip(("arm_l", "arm_r"), zip(UPPER_ARM, FOREARM, strict=True), strict=True)),
     **dict(zip(("leg_l", "leg_r"), zip(THIGH, SHIN, FOOT, strict=True), strict=True)),
@@ -91,8 +91,17 @@ def read_conditions(
     ]
     for each in given:
         require_scenery(character, "Each of the colliders", each.object)
-    solids, props, warnings = [], {}, list[str]()
+    solids, props, warnings, limbs_of = [], {}, list[str](), dict[Any, list[Prop]]()
     for each in {each.object: each for each in given}.values():
+        if each.mass is None and (
+            rig := each.object if each.object.type == "ARMATURE" else each.object.find_armature()
+        ):
+            with seen(character, rig) as view:
+                frames = math.ceil(max(seconds, until) * scene_fps()) + 2
+                limbs_of[rig] = limbs_of.get(rig) or limb_props(
+                    rig, view, rig.name_full, frames, character.measured.scale
+                )
+            continue
         solids.append(_solid(character, each, max(seconds, until), warnings))
         if solids[-1].mass is not None:
             props[solids[-1].name] = each.object
@@ -100,7 +109,7 @@ def read_conditions(
         friction=check.number("friction", friction, 0, 10),
         strength=None if strength is None else check.schedule("strength", strength, 0, 5),
         pushes=tuple(shoves),
-        colliders=tuple(solids),
+        colliders=(*solids, *(limb for own in limbs_of.values() for limb in own)),
         reaction=check.number("reaction", reaction, 0, 2, "seconds"),
         assist=check.number("assist", assist, 0, 1),
         limbs=_limbs(limbs),

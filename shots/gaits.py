@@ -13,6 +13,7 @@ from ..errors import SettingError
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
+from ..physics.body.segments import GRAVITY
 from ..physics.motion.clips import Cycle, Placement
 from ..physics.motion.contacts import Plant
 from ..physics.motion.speed import is_walk
@@ -31,19 +32,20 @@ from .characters import read_source_steps
 from .places import Way
 from .scenery import require_scenery, seen
 
+FASTEST = 4.0  # the root of the Froude number: a sprinter's record
 _BOUNDING_TRIES = 4  # at keeping a walk's flight, before it is walked without
 
 
 class CycleEdits(NamedTuple):
     """The user's overrides of what is found in the shot's cycle."""
 
-    contacts: tuple[Plant | None, Plant | None]
-    fades: tuple[float | None, float | None]
-    speed_gain: float
-    mirror: bool
+    contacts: tuple[Plant | None, Plant | None] = (None, None)
+    fades: tuple[float | None, float | None] = (None, None)
+    speed_gain: float = 1.0
+    mirror: bool = False
 
 
-def _borrowed(
+def borrowed_cycle(
     character: RiggedCharacter, origin: Origin, bones: Mapping[str, str]
 ) -> Steps[tuple[Cycle, tuple[str, ...]]]:
     """Another cycle than the character's own, on its body, and the warnings of reading it."""
@@ -52,15 +54,15 @@ def _borrowed(
 
 
 def read_gait(
-    character: RiggedCharacter, body: Body, edits: CycleEdits, faces: bool
+    character: RiggedCharacter, body: Body, edits: CycleEdits, faces: bool, cycle: Cycle | None = None
 ) -> Steps[tuple[Gait, Running | None]]:
     """The walk, and the shot's own cycle if the runner is to step it: one that is no walk, or that `faces` some way."""
-    cycle, (contacts, (fade_in, fade_out), speed_gain, mirror) = character.cycle, edits
+    cycle, (contacts, (fade_in, fade_out), speed_gain, mirror) = cycle or character.cycle, edits
     assert cycle
     if walks := is_walk(body, cycle):
         gait = yield from aside(remembered, build_gait, body, cycle, contacts, fade_in, fade_out, speed_gain, mirror)
     else:
-        stand_in, _ = yield from _borrowed(character, Origin(source=BUILT_IN_WALK), {})
+        stand_in, _ = yield from borrowed_cycle(character, Origin(source=BUILT_IN_WALK), {})
         gait = yield from aside(remembered, build_gait, body, stand_in)
     optional = walks and not faces
     if optional and not bounds(body, cycle):
@@ -81,7 +83,7 @@ def with_run(
     mirror: bool,
 ) -> Steps[tuple[Running | None, list[str]]]:
     """With the run that the pace needs, from `action` or else the built-in one, and warnings."""
-    fastest = float(np.max(pace.speed[:, 1]) if isinstance(pace.speed, np.ndarray) else pace.speed or 0)
+    fastest = pace.top_speed
     warnings = []
     if running and action:
         warnings.append(f"The Run Cycle '{action.name}' is not used: only a forward walk breaks into one.")
@@ -92,7 +94,7 @@ def with_run(
             origin = Origin(action, None, character.rig if own else source, character.origin.source_fps)
             source_bones = character.reading.bones if own else source_bones
         with suggesting_walks(character.rig, origin):
-            cycle, said = yield from _borrowed(character, origin, source_bones)
+            cycle, said = yield from borrowed_cycle(character, origin, source_bones)
             run, _ = yield from aside(remembered, build_run, body, gait, cycle, (None, None), 1.0, mirror)
         running = Running(run)
         if not (running.gait.flies and running.gait.forward):
@@ -123,3 +125,19 @@ def heading_off(character: RiggedCharacter, way: Way, running: Running | None) -
     if running and character.own_cycle is None and way.placement.heading == character.placement.heading:
         return replace(way.placement, heading=way.placement.heading + running.gait.slant)
     return way.placement
+
+
+def read_pace(body: Body, speed: Any, stride: Any, crouch: Any, turn_rate: Any) -> Pace:
+    fastest = round(FASTEST * math.sqrt(GRAVITY * body.gravity * body.leg), 1)
+    return Pace(
+        speed=None if speed is None else check.schedule("speed", speed, 0, fastest, "m/s for these legs"),
+        crouch=check.schedule("crouch", crouch, 0, 60, "degrees", factor=math.radians(1)),
+        stride=None if stride is None else check.schedule("stride", stride, 0.3, 1.5),
+        turn_rate=math.radians(check.number("turn_rate", turn_rate, 10, 720, "degrees a second")),
+    )
+
+
+def heading_of_stand(character: RiggedCharacter, running: Running | None) -> Placement:
+    """The character's placement, headed the way that it faces, which a cycle of its own may not go."""
+    slant = running.gait.slant if running and character.own_cycle else 0.0
+    return replace(character.placement, heading=character.placement.heading - slant)

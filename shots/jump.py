@@ -17,7 +17,7 @@ from .conditions import Push, read_conditions
 from .gravity import under_gravity
 from .leaps import Jump, read_leap
 from .manners import read_manners
-from .places import namer
+from .places import WATCHED, namer
 from .result import Result, duration, finish, simulate, takes_start_frame
 from .scenery import grounds_of, read_ground
 
@@ -67,7 +67,7 @@ def jump_steps(
     character = yield from read_standing_steps(rig, stature, bones)
     (body, felt), placement, name = under_gravity(character.body, gravity), character.placement, namer(character)
     targets = [] if target is None else [target]
-    terrain, warnings = yield from read_ground(character, ground, targets, placement.position[2])
+    terrain, warnings = yield from read_ground(character, ground, targets, placement.position[2], least + WATCHED)
     if terrain:
         placement = place_on(terrain, placement, body.leg, name=name)
     asked = Jump(

@@ -12,7 +12,7 @@ from ..errors import SettingError
 from ..physics.behaviours.jump.leaps import Leap
 from ..physics.maths import Array
 from ..physics.scenarios.jump_in_walk import Stop
-from ..physics.world.terrain import Terrain
+from ..physics.world.ground import Ground
 from ..retarget.bake.character import RiggedCharacter
 from ..runtime.progress import Steps
 from .jump_poses import read_graph
@@ -41,7 +41,7 @@ class Jump:
     seed: int = 0
 
 
-def _landing(character: RiggedCharacter, target: Any, terrain: Terrain | None, floor: float) -> Array:
+def _landing(character: RiggedCharacter, target: Any, terrain: Ground | None, floor: float) -> Array:
     """The middle of a mesh's top, or the surface that any other object marks."""
     vertices, triangles = mesh_of(character, target)
     point, slack = origin_of(character, target), MARKED * character.body.leg
@@ -59,7 +59,7 @@ def _landing(character: RiggedCharacter, target: Any, terrain: Terrain | None, f
     return np.append(point[:2], level)
 
 
-def read_leap(character: RiggedCharacter, jump: Jump, terrain: Terrain | None, floor: float) -> Steps[Leap]:
+def read_leap(character: RiggedCharacter, jump: Jump, terrain: Ground | None, floor: float) -> Steps[Leap]:
     distance = check.number("distance", jump.distance, 0, LARGEST, "metres")
     if distance and jump.target is not None:
         raise SettingError("A jump takes a distance or a target, not both. Clear one of them.")
@@ -85,7 +85,7 @@ def read_jumps(
                 f"Jump {number} must be an api.Jump with either a time or an at, not {check.shown(jump)}."
             )
     if targets := [jump.target for jump in given if jump.target is not None]:
-        way = replace(way, ground=(yield from read_ground(character, ground, targets, floor))[0])
+        way = replace(way, ground=(yield from read_ground(character, ground, targets, floor, seconds))[0])
     for number, jump in enumerate(given, 1):
         time = check.optional(f"Jump {number}: time", jump.time, 0, seconds, "seconds")
         place = None if jump.at is None else _place(character, f"Jump {number}: at", jump.at)

@@ -1,7 +1,6 @@
 """How long a walk lasts: until it arrives, or else to the end of the scene's range."""
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,8 @@ import numpy as np
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
-from ..physics.motion.take import Take
 from ..physics.scenarios.gait_changes import Running
 from ..physics.scenarios.walk import NEVER
-from ..runtime.progress import mapped
 from .places import Way
 from .result import longest_take
 
@@ -32,10 +29,6 @@ class Length:
     most: float
     otherwise: float | None = None  # if it should end on arrival: where it ends if it never arrives
     warning: str = ""
-
-    def watch(self, steps: Generator[float, None, Take]) -> Generator[float, None, Take]:
-        """Run a simulation of `most` seconds."""
-        return mapped(steps, self.progress)
 
     def progress(self, share: float) -> float:
         done = share * self.most / self.expected

@@ -23,6 +23,7 @@ from .scenery import require_scenery, seen
 
 LONGEST_DELAY = 600.0  # s
 _LYING, _RISEN = 0.6, 0.3  # legs: the highest of a lying chest's joint, and the lowest of hips that are over the feet
+_FALLS, _DOWN = 3, 15.0  # that a take leaves time for, and the seconds of each
 _STAYS = 0.5  # legs that an idle's hips may stray
 
 
@@ -50,6 +51,15 @@ def read_manners(
         rising = replace(rising, clip=_rise_in(character, clip, style.name))
     manners = replace(manners, idle=resting, upper_body=upper)
     return character, replace(conditions, get_up=rising if gets_up else None, manners=manners)
+
+
+def time_down(get_up: Any, delay: Any) -> float:
+    """The seconds that a take which ends by itself leaves for falls."""
+    return (
+        check.flag("get_up", get_up)
+        * _FALLS
+        * (_DOWN + check.number("get_up_delay", delay, 0, LONGEST_DELAY, "seconds"))
+    )
 
 
 def read_gesture(character: RiggedCharacter, name: str, value: Any) -> Steps[tuple[RiggedCharacter, Gesture | None]]:

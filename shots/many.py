@@ -1,79 +1,99 @@
-"""`api.walk_many`."""
+"""`api.walk_many` and `api.shot_many`."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+import math
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from .. import arguments as check
 from ..errors import SettingError, SurefootError
-from ..physics.motion.take import Take
-from ..physics.scenarios.walk import simulate_walk
-from ..retarget.bake.bake import Fitted
 from ..retarget.blender.keys import draft
 from ..runtime.background import drained
-from ..runtime.memory import SHARED
-from ..runtime.workers import JobResult, Workers, usable_cores
-from .result import Result, simulate
-from .walk import PreparedWalk, prepare_walk_steps
+from ..runtime.progress import Steps, mapped
+from ..runtime.workers import usable_cores
+from .company import Company
+from .prepared import Prepared
+from .result import Result
+from .shot import prepare_shot_steps
+from .walk import prepare_walk_steps
 
-WAIT = 0.02  # s for a worker, before the caller gets its turn
 NO_WORKERS = "No worker process could be started, so the characters were simulated one after another."
+_SAME_SCALE = 1e-6
+
+Preparing = Callable[..., Steps[Prepared]]
 
 
 def walk_many_steps(
-    rigs: Sequence[Any], *, cores: int | None = None, **shared: Any
+    rigs: Sequence[Any], *, cores: int | None = None, collide: bool = False, avoid: bool = False, **shared: Any
 ) -> Generator[float, None, list[Result]]:
-    """Bake a walk for each rig, side by side. Each is as `walk` would give it. See docs/api.md.
+    """Bake a walk for each rig, side by side. See docs/crowds.md.
 
     An item of `rigs` may be a pair of a rig and keywords of its own, which win over the shared ones. If one character
     is refused, or the generator is closed, none is baked.
     """
+    return (yield from _many(rigs, cores, collide, avoid, shared, lambda keywords: prepare_walk_steps))
+
+
+def shot_many_steps(
+    rigs: Sequence[Any], *, cores: int | None = None, collide: bool = False, avoid: bool = False, **shared: Any
+) -> Generator[float, None, list[Result]]:
+    """As `walk_many`, with the keywords of `shot` for each rig that is given `beats`."""
+
+    def preparing(keywords: dict[str, Any]) -> Preparing:
+        return prepare_shot_steps if "beats" in keywords else prepare_walk_steps
+
+    return (yield from _many(rigs, cores, collide, avoid, shared, preparing))
+
+
+walk_many, shot_many = drained(walk_many_steps), drained(shot_many_steps)
+
+
+def _many(
+    rigs: Any,
+    cores: Any,
+    collide: Any,
+    avoid: Any,
+    shared: dict[str, Any],
+    preparing: Callable[[dict[str, Any]], Preparing],
+) -> Steps[list[Result]]:
     asked = [with_keywords(item, shared) for item in check.several("rigs", rigs, check.MOST_CHARACTERS)]
     if not asked or len({rig for rig, _ in asked}) < len(asked):
         raise SettingError("rigs must list one or more armatures, each of them once.")
     most = usable_cores() if cores is None else int(check.number("cores", cores, 1, 1024))
-    walks: list[PreparedWalk] = []
-    bakes, own = dict[int, tuple[Fitted, Take]](), dict[int, float]()
+    collide, avoid, bakes = check.flag("collide", collide), check.flag("avoid", avoid), {}
     # This process is one of the cores: it reads while the workers start, and then simulates too.
-    with Workers(simulate_walk, min(most, len(asked)) - 1) as workers, ExitStack() as drafts:
+    with Company(len(asked), min(most, len(asked)) - 1, collide or avoid) as company, ExitStack() as drafts:
+        for rig, keywords in asked:
+            with naming(rig):
+                prepared = yield from preparing(keywords)(rig, **keywords)
+                if (collide or avoid) and company.cast:
+                    prepared = yield from _to_scale(prepared, company.cast[0], preparing(keywords), keywords)
+            _require_own_props(prepared, company.cast, collide)
+            company.add(prepared)
+            yield company.share
 
-        def done() -> float:
-            return sum(min(walks[n].length.progress(share), 1) for n, share in (workers.shares | own).items()) / len(
-                asked
-            )
+        def fit(number: int) -> Steps[None]:
+            with naming(asked[number][0]):
+                bakes[number] = yield from mapped(
+                    company.cast[number].fitted(company.takes[number]), lambda _: company.share
+                )
+                drafts.enter_context(draft(bakes[number][0].action))
 
-        for number, (rig, keywords) in enumerate(asked):
-            with _naming(rig):
-                walks.append((yield from prepare_walk_steps(rig, **keywords)))
-            _require_own_props(walks)
-            workers.submit(number, *walks[-1].job)
-            yield done()
-        while len(bakes) < len(walks):
-            outcome = workers.outcome()
-            if outcome is None and (claimed := workers.claim()) is not None:
-                character, job = walks[claimed].character, walks[claimed].job
-                with _naming(character.rig), closing(simulate(character, simulate_walk(*job, SHARED))) as steps:
-                    try:
-                        while True:
-                            own[claimed] = next(steps)
-                            yield done()
-                    except StopIteration as finished:
-                        outcome = JobResult(claimed, finished.value)
-            if outcome := outcome or workers.outcome(WAIT):
-                own[outcome.number] = 1.0
-                with _naming(asked[outcome.number][0]):
-                    if outcome.error:
-                        raise outcome.error
-                    bakes[outcome.number] = yield from walks[outcome.number].fitted(outcome.result)
-                    drafts.enter_context(draft(bakes[outcome.number][0].action))
-            yield done()
-        alone = workers.failed_to_start and not workers.shares
-    results = [walk.finish(*bakes[number]) for number, walk in enumerate(walks)]
-    results[0].warnings.extend([NO_WORKERS] * alone)
+        yield from company.gather(None if collide or avoid else fit)
+        if avoid:
+            yield from company.keep_clear()
+        said = yield from company.bring_together() if collide else company.passings()
+        for number in (each for each in range(len(asked)) if each not in bakes):
+            yield from fit(number)
+        said[0] += [NO_WORKERS] * company.alone
+    props = set[str]()
+    results = []
+    for number, prepared in enumerate(company.cast):
+        own = {name: each for name, each in prepared.props.items() if name not in props}
+        results.append(replace(prepared, warnings=prepared.warnings + said[number], props=own).finish(*bakes[number]))
+        props |= own.keys()
     return results
-
-
-walk_many = drained(walk_many_steps)
 
 
 def with_keywords(item: Any, shared: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -83,18 +103,29 @@ def with_keywords(item: Any, shared: dict[str, Any]) -> tuple[Any, dict[str, Any
     return rig, {**shared, **own}
 
 
-def _require_own_props(walks: list[PreparedWalk]) -> None:
-    *earlier, latest = walks
-    for other in earlier if latest.props else ():
+def _to_scale(prepared: Prepared, first: Prepared, prepare: Preparing, keywords: dict[str, Any]) -> Steps[Prepared]:
+    """In one world a scene unit must be the same number of metres for all."""
+    own, ratio = prepared.character, first.character.measured.scale / prepared.character.measured.scale
+    if math.isclose(ratio, 1, rel_tol=_SAME_SCALE):
+        return prepared
+    stature = own.body.stature * ratio
+    again = yield from prepare(own.rig, **keywords | {"stature": stature})
+    said = f"To share a world with '{first.character.rig.name}', it is taken to be {stature:.2f} m tall, "
+    said += f"not {own.body.stature:.2f}."
+    return replace(again, warnings=[*again.warnings, said])
+
+
+def _require_own_props(latest: Prepared, earlier: list[Prepared], collide: bool) -> None:
+    for other in earlier if latest.props and not collide else ():
         if both := sorted(other.props.keys() & latest.props.keys()):
             raise SettingError(
                 f"The collider '{both[0]}' has a mass, and both '{other.character.rig.name}' and "
-                f"'{latest.character.rig.name}' would move it. Give it to one of them."
+                f"'{latest.character.rig.name}' would move it. Give it to one of them, or let them collide."
             )
 
 
 @contextmanager
-def _naming(rig: Any) -> Iterator[None]:
+def naming(rig: Any) -> Iterator[None]:
     try:
         yield
     except SurefootError as error:

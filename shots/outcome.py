@@ -57,6 +57,7 @@ def outcome_of(take: Take, conditions: Conditions, report: dict[str, Any], warni
     ups = [each["up_frame"] for each in report["falls"] if each["up_frame"] is not None]
     markers += [(frame, "Up") for frame in ups]
     details += [f"It fell again on frame {each['frame']}." for each in report["falls"][1:]]
+    markers += [(each["frame"], each["name"]) for each in report.get("beats", ())]
     for start, end in report.get("assisted", ()):
         markers += [(frame_at(start), "Assist"), (frame_at(end), "Assist Ends")]
     headline = _success(take, report) + _stumbling(take, conditions) if fall is None else f"Fell at frame {fall}"
@@ -78,6 +79,9 @@ def _stumbling(take: Take, conditions: Conditions) -> str:
 
 
 def _success(take: Take, report: dict[str, Any]) -> str:
+    if beats := report.get("beats"):
+        done = sum(each["done"] for each in beats)
+        return f"Played {_counted(done, 'beat')}" + f" of {len(beats)}" * (done < len(beats))
     if "clip_error" in report:
         return f"Followed the clip within {report['clip_error']:.1f}°" + ", with help" * bool(report["assist_impulse"])
     if pushes := report.get("pushes"):

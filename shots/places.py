@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from mathutils import Vector
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
@@ -17,7 +18,8 @@ from ..physics.motion.clips import Placement
 from ..physics.motion.take import Take
 from ..physics.navigation.course import LONGEST_PATH, Namer, in_units, path_course, place_on, target_course
 from ..physics.navigation.route import Course
-from ..physics.world.terrain import Terrain
+from ..physics.world.ground import Ground
+from ..physics.world.platforms import MovingGround
 from ..retarget.bake.character import RiggedCharacter, read_character_steps
 from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.objects import centre_lines
@@ -25,9 +27,11 @@ from ..retarget.blender.provenance import Origin
 from ..retarget.measure.walks import resolve
 from ..runtime.progress import Steps
 from .characters import read_walking_steps
+from .platforms import carrier_of
 from .scenery import HEADROOM, grounds_of, read_ground, require_scenery, seen, surface
 
 STOREY, OVERHEAD = 0.3, 1.5  # legs that a target may be sunk in its floor, and statures that it may be over it
+WATCHED = 60.0  # s past the scene's range for which moving things are followed, in a take that ends by itself
 LEVEL = 0.1  # legs by which a path may rise and fall over a level floor, without a warning
 
 
@@ -36,12 +40,13 @@ class Way:
     """Where a walk starts, what it stands on and where it leads."""
 
     placement: Placement
-    ground: Terrain | None = None
+    ground: Ground | None = None
     course: Course | None = None
     length: float = math.inf  # m to the end, about; infinite if there is none
     settles: float = 0.0  # s at which a target stops moving
     warnings: tuple[str, ...] = ()
     target: tuple[str, Array] | None = None  # its name and its last place
+    piece: int = -1  # of a moving ground, that the course goes with
 
 
 def namer(character: RiggedCharacter) -> Namer:
@@ -58,19 +63,24 @@ def read_way(
     obstacles: Sequence[Any] = (),
     ground: Any = None,
     mid_stride: bool = False,
+    longer: bool = False,
 ) -> Steps[Way]:
-    """Check the public keywords of these names. A target is watched for `seconds`."""
+    """Check the public keywords of these names. A target is watched for `seconds`. The take may be `longer`."""
     if path is not None and target is not None:
         raise SettingError("A walk takes a path or a target, not both. Clear one of them.")
     obstacles = check.several("obstacles", obstacles, check.MOST_OBSTACLES)
     for obstacle in obstacles:
         require_scenery(character, "Each of the obstacles", obstacle)
-    way = Way(character.placement)
+    way, watched = Way(character.placement), seconds + WATCHED * longer
+    terrain, warnings = yield from read_ground(character, ground, seconds=watched)
     if path is not None:
         way = _along(character, path, mid_stride, level=not grounds_of(ground))
+        if isinstance(terrain, MovingGround):
+            way = replace(way, piece=carrier_of(terrain, read_target(character, "path", path, watched))[0])
     if target is not None:
-        way = _towards(character, target, obstacles, seconds, mid_stride)
-    terrain, warnings = yield from read_ground(character, ground)
+        way = _towards(
+            character, target, obstacles, watched if isinstance(terrain, MovingGround) else seconds, mid_stride, terrain
+        )
     if obstacles and target is None:
         warnings.append("Obstacles are avoided only on the way to a target, so these were ignored.")
     if terrain:
@@ -104,33 +114,55 @@ def _along(character: RiggedCharacter, path: Any, mid_stride: bool, level: bool)
     return Way(placement, course=course, length=course(0.0, 0j).end, warnings=tuple(warnings))
 
 
-def _towards(character: RiggedCharacter, target: Any, obstacles: list[Any], seconds: float, mid_stride: bool) -> Way:
-    require_scenery(character, "target", target)
-    scale, fps, outlines, warnings = character.measured.scale, scene_fps(), [], []
-    frames = math.ceil(seconds * fps) + 2
+def read_target(character: RiggedCharacter, name: str, target: Any, seconds: float) -> Array:
+    """(n, 3) an object's places on each frame until it comes to rest, or one place that is given as (x, y)."""
+    scale = character.measured.scale
+    if isinstance(target, Sequence | np.ndarray | Vector) and not isinstance(target, str) and len(target) in (2, 3):
+        x, y = (check.number(name, value, -1e9, 1e9) * scale for value in target[:2])
+        return np.array([(x, y, character.placement.position[2])])
+    require_scenery(character, name, target)
     with seen(character, target) as view:
-        track = view.track(frames)[:, :3, 3] * scale
-    places = track[:, :2]
-    if not np.abs(places - character.placement.position[:2]).max() < LONGEST_PATH:
+        return np.asarray(view.track(math.ceil(seconds * scene_fps()) + 2)[:, :3, 3] * scale)
+
+
+def read_outlines(character: RiggedCharacter, obstacles: list[Any], seconds: float) -> tuple[list[Array], list[str]]:
+    """Each obstacle's points (k, 2) from above, and warnings."""
+    outlines, warnings = [], []
+    for obstacle in obstacles:
+        require_scenery(character, "Each of the obstacles", obstacle)
+        with seen(character, obstacle) as view:
+            outlines.append(surface(view, f"The obstacle '{obstacle.name}'")[0][:, :2] * character.measured.scale)
+            if len(view.track(math.ceil(seconds * scene_fps()) + 2)) > 1:
+                warnings.append(f"The obstacle '{obstacle.name}' moves. It is avoided where it is on the first frame.")
+    return outlines, warnings
+
+
+def _towards(
+    character: RiggedCharacter,
+    target: Any,
+    obstacles: list[Any],
+    seconds: float,
+    mid_stride: bool,
+    ground: Ground | None,
+) -> Way:
+    require_scenery(character, "target", target)
+    (piece, track), fps = carrier_of(ground, read_target(character, "target", target, seconds)), scene_fps()
+    if not np.abs(track[:, :2] - character.placement.position[:2]).max() < LONGEST_PATH:
         raise SettingError(
             f"The target '{target.name}' is over {LONGEST_PATH:,.0f} m from the character. Move it nearer."
         )
-    for obstacle in obstacles:
-        with seen(character, obstacle) as view:
-            outlines.append(surface(view, f"The obstacle '{obstacle.name}'")[0][:, :2] * scale)
-            if len(view.track(frames)) > 1:
-                warnings.append(f"The obstacle '{obstacle.name}' moves. It is avoided where it is on the first frame.")
-    rows, placement = np.column_stack([np.arange(len(places)) / fps, places]), character.placement
+    outlines, warnings = read_outlines(character, obstacles, seconds)
+    rows, placement = np.column_stack([np.arange(len(track)) / fps, track[:, :2]]), character.placement
     leg, name = character.body.leg, namer(character)
     direct = target_course(rows[-1:], leg, outlines, False, name)(0.0, complex(*placement.position[:2]))
-    length = math.inf if len(rows) == frames else direct.end
-    course = target_course(rows, leg, outlines, mid_stride, name)
-    return Way(placement, None, course, length, float(rows[-1, 0]), tuple(warnings), (target.name, track[-1]))
+    length = math.inf if len(rows) > seconds * fps + 1 else direct.end
+    course, mark = target_course(rows, leg, outlines, mid_stride, name), (target.name, track[-1])
+    return Way(placement, None, course, length, float(rows[-1, 0]), tuple(warnings), mark, piece)
 
 
 def missed_storey(way: Way, body: Body, take: Take) -> str | None:
     """A warning, if the walk ends on another level than its target stands on."""
-    if way.target is None or not take.report.get("arrived"):
+    if way.target is None or isinstance(way.ground, MovingGround) or not take.report.get("arrived"):
         return None
     (name, place), floor = way.target, float(take.root[-1, 2] - body.leg)
     # A target may be the middle of a tall thing, or float at the height of the eyes.

@@ -115,6 +115,11 @@ def finish(
     }
     if "pushes" in report:
         report["pushes"] = [{**push, "frame": frame_at(push["time"])} for push in report["pushes"]]
+    if "beats" in report:
+        timed_beats = report["beats"]
+        report["beats"] = [
+            {**each, "frame": frame_at(each["time"]), "end_frame": frame_at(each["end"])} for each in timed_beats
+        ]
     fall = None if take.fall_time is None else frame_at(take.fall_time)
     report["falls"] = [
         {"frame": frame_at(each.time), "up_frame": None if each.up is None else frame_at(each.up)}

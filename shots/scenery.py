@@ -1,5 +1,6 @@
 """The user's objects as a shot meets them, and the ground that they make."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -10,15 +11,20 @@ import numpy as np
 from .. import arguments as check
 from ..errors import SettingError
 from ..physics.maths import Array
+from ..physics.maths.transforms import split
+from ..physics.world.platforms import MovingGround, Platform
 from ..physics.world.terrain import Terrain
 from ..retarget.bake.character import RiggedCharacter
+from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.lending import unbaked
 from ..retarget.blender.objects import View, viewed
 from ..retarget.blender.provenance import active_action, recall
 from ..runtime.background import aside, pause
 from ..runtime.progress import Steps
+from .platforms import BETWEEN, moves_of
 
 HEADROOM = 1.2  # legs above the feet, beyond which a surface is an overhang
+RESIZED = 0.01  # of an object's scale, by which it may change without a warning
 FLOOR = 500.0  # m from the start, of the level floor under a target
 
 
@@ -67,40 +73,53 @@ def grounds_of(ground: Any) -> list[Any]:
 
 
 def read_ground(
-    character: RiggedCharacter, ground: Any, targets: Sequence[Any] = (), floor: float = 0.0
-) -> Steps[tuple[Terrain | None, list[str]]]:
-    """The public keyword `ground` on the first frame, and any warnings. None is the level floor.
+    character: RiggedCharacter, ground: Any, targets: Sequence[Any] = (), floor: float = 0.0, seconds: float = 0.0
+) -> Steps[tuple[Any, list[str]]]:
+    """The public keyword `ground` as a `Terrain`, or None for the level floor, and any warnings.
 
-    `targets` are solid too. With no ground, they stand on a floor at that height.
+    `targets` are solid too. With no ground, they stand on a floor at that height. If any of it moves in the first
+    `seconds`, it is a `MovingGround`. With no seconds, all is taken as it is on the first frame.
     """
-    meshes, grounds, warnings = [], grounds_of(ground), []
+    meshes, platforms, grounds, warnings = [], [], grounds_of(ground), []
+    body, scale, fps = character.body, character.measured.scale, scene_fps()
+    headroom, seam = HEADROOM * body.leg, 2 * min(sole.half_width for sole in body.soles)
     if isinstance(ground, bpy.types.Collection):  # it may hold lights, and the character too
         worn = {character.rig, *character.rig.children_recursive}
         grounds = [each for each in grounds if each not in worn and not is_character(character, each)]
     for each in grounds:
         require_scenery(character, "ground", each)
         yield from pause()
-        vertices, triangles = mesh_of(character, each)
-        if len(triangles) and np.ptp(vertices, axis=0).any():
-            meshes.append((vertices, triangles))
-            if active_action(each):
+        with seen(character, each) as view:
+            (vertices, triangles), track = view.mesh(), view.track(math.ceil(seconds * fps) + 2 if seconds else 1)
+        if not (len(triangles) and np.ptp(vertices, axis=0).any()):
+            continue
+        if len(track) > 1:
+            terrain = yield from aside(Terrain, vertices * scale, triangles, headroom, seam)
+            moves = moves_of(track, scale)
+            platforms.append(Platform(each.name_full, terrain, vertices * scale, triangles, 1 / fps / BETWEEN, moves))
+            if np.ptp(sizes := split(track)[1], axis=0).max() > RESIZED * np.abs(sizes[0]).max():
                 warnings.append(
-                    f"The ground '{each.name}' is animated. The character walks on it as on the first frame."
+                    f"The ground '{each.name}' changes size. It is walked on at its size on the first frame."
                 )
-    if not meshes and (grounds or isinstance(ground, bpy.types.Collection)):
+        else:
+            meshes.append((vertices * scale, triangles))
+            if active_action(each) and not seconds:
+                warnings.append(f"The ground '{each.name}' is animated. The character meets it as on the first frame.")
+    if not (meshes or platforms) and (grounds or isinstance(ground, bpy.types.Collection)):
         name = getattr(ground, "name", None) or grounds[0].name
         raise SettingError(f"The ground '{name}' has no geometry. Pick an object that has faces, and check its scale.")
     for target in targets:
         require_scenery(character, "target", target)
         if target not in grounds and len((mesh := mesh_of(character, target))[1]):
             meshes.append(mesh)
-    if not meshes:
-        return None, warnings
-    if not grounds:
-        corners = FLOOR * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-        meshes.append((corners + (*character.placement.position[:2], floor), np.array([(0, 1, 2), (0, 2, 3)])))
-    firsts = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
-    triangles = np.concatenate([faces + first for (_, faces), first in zip(meshes, firsts, strict=False)])
-    points, body = np.concatenate([vertices for vertices, _ in meshes]), character.body
-    seam = 2 * min(sole.half_width for sole in body.soles)
-    return (yield from aside(Terrain, points, triangles, HEADROOM * body.leg, seam)), warnings
+    still = None
+    if meshes:
+        if not grounds:
+            corners = FLOOR * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+            meshes.append((corners + (*character.placement.position[:2], floor), np.array([(0, 1, 2), (0, 2, 3)])))
+        firsts = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
+        triangles = np.concatenate([faces + first for (_, faces), first in zip(meshes, firsts, strict=False)])
+        still = yield from aside(
+            Terrain, np.concatenate([vertices for vertices, _ in meshes]), triangles, headroom, seam
+        )
+    return (MovingGround(still, tuple(platforms), headroom) if platforms else still), warnings

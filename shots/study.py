@@ -21,8 +21,8 @@ from ..study.running import described, run_study
 from ..study.sample import joined, read_sample
 from ..study.table import as_text, name_key
 from .many import with_keywords
+from .prepared import Prepared
 from .study_subjects import MOST_SEED, guesses, read_subject, workers
-from .walk import PreparedWalk
 
 if TYPE_CHECKING:
     from ..study.report import StudyReport
@@ -115,7 +115,7 @@ def _concluded(folder: Path, trials: int, human: Path | None, warnings: list[str
     return Study(folder, rows, report, warnings)
 
 
-def _recorded(keywords: Mapping[str, Any], prepared: PreparedWalk) -> Any:
+def _recorded(keywords: Mapping[str, Any], prepared: Prepared) -> Any:
     """The keywords as JSON, so that a trial can be baked from its number alone. The record holds the gains itself."""
     origin = prepared.character.origin
     found = {"cycle": origin.cycle, "source": origin.source, "frames": origin.frames, "source_fps": origin.source_fps}

@@ -12,13 +12,14 @@ from ..physics.body.segments import GRAVITY
 from ..scene.study_settings import OF_THE_SUBJECT
 from ..study.executors import executing
 from ..study.walking import Subject
-from .walk import PreparedWalk, prepare_walk_steps
+from .prepared import Prepared
+from .walk import prepare_walk_steps
 
 KEYWORDS = (*OF_THE_SUBJECT, "bones", "source_bones", "preset")
 MOST_SEED = 2**31 - 1
 
 
-def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None, tuple[Subject, PreparedWalk]]:
+def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None, tuple[Subject, Prepared]]:
     if unknown := [name for name in keywords if name not in KEYWORDS]:
         raise SettingError(
             f"{unknown[0]} has no part in the experiment. Of a walk's keywords, use {', '.join(KEYWORDS)}."
@@ -31,7 +32,7 @@ def read_subject(rig: Any, keywords: Mapping[str, Any]) -> Generator[float, None
     return Subject(rig.name_full, body, gait, request.gains, strength), prepared
 
 
-def guesses(subject: Subject, prepared: PreparedWalk) -> list[str]:
+def guesses(subject: Subject, prepared: Prepared) -> list[str]:
     told = [*prepared.character.warnings, *subject.gait.warnings]
     if subject.strength is None and (strength := natural_strength(subject.model.body)) != 1:
         told.append(f"This body is too heavy for a person's joints, so it walks at a Strength of {strength:.1f}.")

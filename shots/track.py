@@ -117,7 +117,7 @@ def track_steps(
         still = [
             given.objects[each.name]
             for each in given.conditions.colliders
-            if each.mass is None and len(each.positions) == 1
+            if each.mass is None and len(each.positions) == 1 and each.name in given.objects
         ]
         floor, terrain, surfaces, warnings = yield from from_frame(begins, _read_grounds(scene, part, ground, still))
         request = TrackRequest(

@@ -2,9 +2,8 @@
 
 import math
 import pickle
-from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import wraps
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -15,85 +14,32 @@ from ..errors import SettingError
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
-from ..physics.body.segments import GRAVITY
-from ..physics.motion.take import Take
 from ..physics.scenarios.gait_changes import Running
-from ..physics.scenarios.seamless import RUNNING_CYCLES, seamless_loop, seconds_for_loop
-from ..physics.scenarios.walk import WalkRequest, simulate_walk
-from ..retarget.bake.bake import Fitted, fit
-from ..retarget.bake.character import RiggedCharacter
+from ..physics.scenarios.seamless import RUNNING_CYCLES, seconds_for_loop
+from ..physics.scenarios.walk import WalkRequest
 from ..retarget.bake.root_motion import MODES
-from ..retarget.blender.clock import first_frame, from_frame, scene_fps, starting_at
+from ..retarget.blender.clock import first_frame
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.choice import choose_cycle
 from ..retarget.measure.walks import BUILT_INS, suggesting_walks
-from ..runtime.background import Arguments, aside, drained, pause
-from ..runtime.memory import SHARED
+from ..runtime.background import aside, drained, pause
 from ..runtime.progress import Steps
 from .characters import read_walking_steps
 from .conditions import Push, checked_pushes, read_conditions
-from .gaits import CycleEdits, heading_off, read_facing, read_gait, with_run
+from .gaits import CycleEdits, heading_off, read_facing, read_gait, read_pace, with_run
 from .gravity import under_gravity
 from .leaps import Jump, read_jumps
 from .length import Length, plan_length
-from .manners import LONGEST_DELAY, read_manners
-from .places import Way, missed_storey, read_way
-from .result import Result, duration, finish, longest_take, simulate, takes_start_frame
+from .manners import read_manners, time_down
+from .places import read_way
+from .prepared import Prepared, stepped
+from .result import duration, longest_take, takes_start_frame
 from .scenery import grounds_of
 
 LOOPS = ("NONE", "IN_PLACE", "ROOT_MOTION")
-FASTEST = 4.0  # the root of the Froude number: a sprinter's record
-_FALLS, _DOWN = 3, 15.0  # that a walk to a goal leaves time for, and the seconds of each
 
 Frames = tuple[float, float]
 Keyed = float | Sequence[tuple[float, float]]  # a number, or (seconds, value) pairs
-
-
-@dataclass(frozen=True)
-class PreparedWalk:
-    character: RiggedCharacter
-    job: tuple[Body, Gait, WalkRequest]  # the arguments of `simulate_walk`, in which there is nothing of Blender's
-    way: Way
-    length: Length
-    loop: str
-    root_motion: str
-    warnings: list[str]
-    figures: dict[str, Any]
-    props: dict[str, Any]
-    scenery: list[Any]
-    start: int  # the frame
-
-    def simulated(self) -> Steps[Take]:
-        return simulate(self.character, self.length.watch(simulate_walk(*self.job, SHARED)))
-
-    def fitted(self, take: Take) -> Steps[tuple[Fitted, Take]]:
-        """Do all that can still be refused. Gives the arguments of `finish`."""
-        looping = self.loop != "NONE"
-        if missed := missed_storey(self.way, self.job[0], take):
-            take = replace(take, warnings=(*take.warnings, missed), report=take.report | {"arrived": False})
-        if looping:
-            take = yield from aside(seamless_loop, take, scene_fps(), in_place=self.loop == "IN_PLACE")
-        running = self.job[2].running
-        name = (
-            "Surefoot Loop"
-            if looping
-            else "Surefoot Run"
-            if running and running.own and running.gait.flies
-            else "Surefoot Walk"
-        )
-        return (yield from from_frame(self.start, fit(self.character, take, name, self.root_motion, looping))), take
-
-    def finish(self, fitted: Fitted, take: Take) -> Result:
-        with starting_at(self.start):
-            return finish(
-                fitted,
-                take,
-                self.job[2],
-                warnings=self.warnings,
-                figures=self.figures,
-                props=self.props,
-                scenery=self.scenery,
-            )
 
 
 @takes_start_frame
@@ -147,7 +93,7 @@ def prepare_walk_steps(
     fade_out: float | None = None,
     speed_gain: float = 1.0,
     mirror: bool = False,
-) -> Steps[PreparedWalk]:
+) -> Steps[Prepared]:
     """Check the arguments of `walk`, and read the scene, which is left as found."""
     check.require_editable(rig)
     if source is not None and not (isinstance(source, str) and source in BUILT_INS):
@@ -190,21 +136,27 @@ def prepare_walk_steps(
         edits = CycleEdits((left, right), (fade_in, fade_out), speed_gain, mirror)
         faces = read_facing(character, facing, span)
         gait, running = yield from read_gait(character, body, edits, faces is not None)
-    pace = _pace(body, speed, stride, crouch, turn_rate)
+    pace = read_pace(body, speed, stride, crouch, turn_rate)
     running, warnings = yield from with_run(character, body, gait, running, pace, runs, source_bones, mirror)
     running = running and replace(running, facing=faces)
     looping = loop != "NONE"
     way = yield from read_way(
-        character, span, path=path, target=target, obstacles=obstacles, ground=ground, mid_stride=mid_stride
+        character,
+        span,
+        path=path,
+        target=target,
+        obstacles=obstacles,
+        ground=ground,
+        mid_stride=mid_stride,
+        longer=seconds is None,
     )
     length = (
         Length(span, span)
         if seconds is not None
         else (yield from aside(plan_length, way, pace, body, gait, running, span))
     )
-    if length.otherwise is not None and check.flag("get_up", get_up):
-        down = _DOWN + check.number("get_up_delay", get_up_delay, 0, LONGEST_DELAY, "seconds")
-        length = replace(length, most=min(length.most + _FALLS * down, longest_take()))
+    if length.otherwise is not None:
+        length = replace(length, most=min(length.most + time_down(get_up, get_up_delay), longest_take()))
     if looping:
         length = _loop_length(body, gait, pace, running)
     stops, way = yield from read_jumps(character, way, jumps, max(span, length.expected), ground)
@@ -232,6 +184,7 @@ def prepare_walk_steps(
         placement=heading_off(character, way, running),
         ground=way.ground,
         course=way.course,
+        piece=way.piece,
         until_arrival=length.otherwise is not None,
         after_fall=length.otherwise or math.inf,
         pace=pace,
@@ -263,40 +216,25 @@ def prepare_walk_steps(
     # As a worker would get them: an array's layout in memory can change the last bit of a product.
     body, gait, running = pickle.loads(pickle.dumps((body, gait, running)))
     job = body, gait, replace(request, running=running)
-    return PreparedWalk(
-        character, job, way, length, loop, root_motion, told, figures, given.props, grounds_of(ground), first_frame()
-    )
+    runs_only = running and running.own and running.gait.flies
+    name = "Surefoot " + ("Loop" if looping else "Run" if runs_only else "Walk")
+    landings = [jump.target for jump in check.several("jumps", jumps, check.MOST_JUMPS) if jump.target is not None]
+    return Prepared(
+        character, job, way, length, loop, root_motion, told, figures, given.props, grounds_of(ground), first_frame(),
+        name, landings,
+    )  # fmt: skip
 
 
-def _stepped(prepare: Callable[Arguments, Steps[PreparedWalk]]) -> Callable[Arguments, Generator[float, None, Result]]:
-    @wraps(prepare)
-    def steps(*args: Arguments.args, **keywords: Arguments.kwargs) -> Generator[float, None, Result]:
-        prepared = yield from prepare(*args, **keywords)
-        yield 0.0
-        take = yield from prepared.simulated()
-        return prepared.finish(*(yield from prepared.fitted(take)))
-
-    steps.__name__ = steps.__qualname__ = "walk_steps"
-    steps.__doc__ = """Simulate the rig walking in the style of one cycle, and bake that to a new action.
+walk_steps = stepped(
+    prepare_walk_steps,
+    "walk_steps",
+    """Simulate the rig walking in the style of one cycle, and bake that to a new action.
 
     `walk` returns the result. `walk_steps` yields the fraction done on the way to it, and changes the scene only in
     its last step, so closing it cancels the walk. See docs/api.md.
-    """
-    return steps
-
-
-walk_steps = _stepped(prepare_walk_steps)
+    """,
+)
 walk = drained(walk_steps)
-
-
-def _pace(body: Body, speed: Any, stride: Any, crouch: Any, turn_rate: Any) -> Pace:
-    fastest = round(FASTEST * math.sqrt(GRAVITY * body.gravity * body.leg), 1)
-    return Pace(
-        speed=None if speed is None else check.schedule("speed", speed, 0, fastest, "m/s for these legs"),
-        crouch=check.schedule("crouch", crouch, 0, 60, "degrees", factor=math.radians(1)),
-        stride=None if stride is None else check.schedule("stride", stride, 0.3, 1.5),
-        turn_rate=math.radians(check.number("turn_rate", turn_rate, 10, 720, "degrees a second")),
-    )
 
 
 def _loop_length(body: Body, gait: Gait, pace: Pace, running: Running | None) -> Length:

@@ -82,6 +82,20 @@ def with_ranges_for(model: Model, poses: Array) -> Model:
     return replace(model, ranges=replace(model.ranges, spans=spans))
 
 
+def with_room_for(model: Model, poses: Array) -> Model:
+    """Free to take a clip's poses too: in its joints, and with no collision of limbs that the clip brings close."""
+    body, pairs, some = (
+        model.body,
+        np.array(sorted(model.colliding), int).reshape(-1, 2),
+        poses[:: 1 + len(poses) // 600],
+    )
+    room = axis_distances(body, some, pairs).min(axis=0) - body.radii[pairs].sum(axis=1)
+    apart = room > body.size * np.where(pairs[:, 0] >= THIGH[0], 0, _RUNNING_GAP)
+    return replace(
+        with_ranges_for(model, some), colliding=frozenset((a, b) for a, b in pairs[apart].tolist()) - {THIGH}
+    )
+
+
 def running_model(body: Body, poses: Array) -> Model:
     """A runner's thighs rub, and flesh gives where capsules would catch."""
     model = build_model(body, poses, _RUNNING_GAP)
@@ -121,8 +135,12 @@ def _off_the_ground(body: Body, poses: Array) -> Body:
 def axis_distances(body: Body, poses: Array, pairs: Array) -> Array:
     """The distance (n, pairs) between the axes of each pair of capsules, in each pose (n, 14, 3, 3)."""
     ends = body.joints(np.zeros(3), poses)[:, :, None] + apply(poses[:, :, None], body.capsules)
-    a, b = ends[:, pairs[:, 0]], ends[:, pairs[:, 1]]
-    u, v, w = a[:, :, 1] - a[:, :, 0], b[:, :, 1] - b[:, :, 0], a[:, :, 0] - b[:, :, 0]
+    return segment_distances(ends[:, pairs[:, 0]], ends[:, pairs[:, 1]])
+
+
+def segment_distances(a: Array, b: Array) -> Array:
+    """Between straight lines that are given by their ends (..., 2, 3)."""
+    u, v, w = a[..., 1, :] - a[..., 0, :], b[..., 1, :] - b[..., 0, :], a[..., 0, :] - b[..., 0, :]
     uu, uv, vv, uw, vw = ((x * y).sum(axis=-1) for x, y in ((u, u), (u, v), (v, v), (u, w), (v, w)))
     tiny = 1e-12
     s = np.clip((uv * vw - vv * uw) / (uu * vv - uv * uv + tiny), 0, 1)

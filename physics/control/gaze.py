@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,17 +34,18 @@ class Sight:
         pair = self.places.take([int(place), int(place) + 1], axis=0, mode="clip")
         return np.asarray(pair[0] + place % 1 * (pair[1] - pair[0]))
 
-    def aim(self, now: Snapshot, time: float, heading: float, size: float) -> Array:
-        """For `Gaze.after`. It is led by the spring's lag, going by how it has moved so far."""
+    def aim(
+        self, now: Snapshot, time: float, heading: float, size: float, locate: Callable[[Array], Array] | None
+    ) -> Array:
+        """For `Gaze.after`. It is led by the spring's lag, going by how it has moved so far.
+
+        `locate` gives a place of the world's in the snapshot's coordinates, if those differ.
+        """
         if time > self.end:
             return np.zeros(3)
         lag = 2 * size**0.5 / _RATE
-        x, y, z = (
-            2 * self.at(time)
-            - self.at(time - lag)
-            - now.positions[CENTRES][HEAD]
-            - lag * now.velocities[CENTRE] * (1, 1, 0)
-        )
+        place = locate(self.at(time)) if locate else 2 * self.at(time) - self.at(time - lag)
+        x, y, z = place - now.positions[CENTRES][HEAD] - lag * now.velocities[CENTRE] * (1, 1, 0)
         turn = wrap(math.atan2(y, x) - heading)
         if abs(turn) > _LOST:
             return np.zeros(3)

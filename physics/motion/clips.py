@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..maths import Array
+
+_FEWEST, _CLOSED = 6, 0.15  # samples; about the rad within which a clip ends as it began
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,12 @@ class Placement:
 
     position: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m, the point of the floor under the pelvis
     heading: float = 0.0  # rad about Z from +X
+
+
+def repeated(clip: Clip, seconds: float) -> Clip:
+    """For so long. One that ends as it began goes round again from where it got to, and any other holds its end."""
+    last, rows = len(clip.root) - 1, np.arange(max(round(seconds / clip.interval), _FEWEST) + 1)
+    if np.abs(clip.rotations[-1] - clip.rotations[0]).max() > _CLOSED:
+        return Clip(clip.interval, clip.root[np.minimum(rows, last)], clip.rotations[np.minimum(rows, last)])
+    travel = np.outer(rows // last, (clip.root[-1] - clip.root[0]) * (1, 1, 0))
+    return Clip(clip.interval, clip.root[rows % last] + travel, clip.rotations[rows % last])

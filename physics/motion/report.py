@@ -41,6 +41,13 @@ class FlightReport(TypedDict):
     landing_slip: float  # and between the board's length and its travel
 
 
+class BeatReport(TypedDict):
+    name: str
+    time: float
+    end: float
+    done: bool  # or else it was given up
+
+
 class Report(TypedDict, total=False):
     strength: float
     assist_impulse: float  # N·s
@@ -56,6 +63,7 @@ class Report(TypedDict, total=False):
     mass_shift: float  # of the trunk, forwards
     loop: dict[str, float]
     trial: dict[str, object]
+    beats: list[BeatReport]
     # A clip's.
     assisted: list[tuple[float, float]]  # when help began and ended
     rehearsed: int  # the stretches that were mended by trying again

@@ -11,19 +11,21 @@ from ..motion.clips import Placement
 
 _CORNER = np.radians(50)  # turned within `_CORNER_SPAN`, at which a walker stops and steps round
 _CORNER_SPAN = 0.25  # legs
-_ENDLESS = 1e6  # m
+_ENDLESS, _NOWHERE = 1e6, 1e-3  # m and legs
 
 
 class Route:
-    def __init__(self, points: Array, leg: float, onward: bool = False, final: bool = True) -> None:
+    def __init__(
+        self, points: Array, leg: float, onward: bool = False, final: bool = True, facing: float | None = None
+    ) -> None:
         """`points` (n, 2) has at least two that differ.
 
         An `onward` route carries straight on after its last point. One that is not `final` leads to a goal that will
-        move again.
+        move again. At its end a walker turns to any `facing`.
         """
         places = points[:, 0] + 1j * points[:, 1]
         places = places[np.concatenate([[True], stable.modulus(np.diff(places)) > 1e-9])]
-        self.onward, self.final = onward, final
+        self.onward, self.final, self.facing = onward, final, facing
         if onward:
             places = np.append(places, places[-1] + cmath.rect(_ENDLESS, cmath.phase(places[-1] - places[-2])))
         self._places = places
@@ -34,9 +36,19 @@ class Route:
 
     @classmethod
     def ahead_of(cls, placement: Placement, leg: float) -> "Route":
-        start = np.array(placement.position[:2])
-        direction = np.array([stable.cos(placement.heading), stable.sin(placement.heading)])
-        return cls(np.array([start, start + _ENDLESS * direction]), leg)
+        return cls.ahead_of_place(complex(*placement.position[:2]), placement.heading, leg)
+
+    @classmethod
+    def ahead_of_place(cls, place: complex, heading: float, leg: float, length: float = _ENDLESS) -> "Route":
+        start = np.array([place.real, place.imag])
+        return cls(np.array([start, start + length * np.array([stable.cos(heading), stable.sin(heading)])]), leg)
+
+    @classmethod
+    def at_place(cls, place: complex, heading: float, leg: float, turns: bool) -> "Route":
+        """One that leads nowhere. If it `turns`, that is to the heading."""
+        route = cls.ahead_of_place(place, heading, leg, _NOWHERE * leg)
+        route.facing = heading if turns else None
+        return route
 
     def _corners(self, span: float) -> list[float]:
         turns = stable.angle(np.diff(self._places)[1:] / np.diff(self._places)[:-1])

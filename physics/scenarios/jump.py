@@ -26,10 +26,12 @@ from ..motion.clips import Placement
 from ..motion.take import Take
 from ..navigation.course import Namer, in_metres
 from ..simulation.character import Character, Conditions
+from ..simulation.riding import Passenger
 from ..simulation.simulation import Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
+from ..world.platforms import MovingGround
 from .live_tracking import stand_for
 from .recovery import able_to_rise, falling
 from .similarity import as_felt, on_earth, retimed
@@ -90,8 +92,12 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
         character.switch(stand_for(character, max(later, 0) + 2 * _UP, simulation.world.tick))
 
     pushed = [push.time + push.duration + _SHAKEN for push in request.pushes]
+    passenger = (
+        Passenger(body, ground, np.array(request.placement.position)) if isinstance(ground, MovingGround) else None
+    )
     with World(ground, request.friction, options) as world:
-        character = Character(world.add(model, state), request, falling(model, request, [jump], stand))
+        articulation = world.add(model, passenger.boarded(state) if passenger else state)
+        character = Character(articulation, request, falling(model, request, [jump], stand), passenger=passenger)
         simulation = Simulation(world, [character], request.colliders)
         yield from portion(simulation.run(lambda: True), 0, _SEARCHING)
         stood = simulation.time
@@ -111,7 +117,7 @@ def simulate_jump(body: Body, request: JumpRequest) -> Generator[float, None, Ta
 def _without_balance(
     simulation: Simulation, character: Character, reach: Reach, start: Stand, request: JumpRequest, log: Log
 ) -> Steps[None]:
-    leap, body, ground = request.leap, character.model.body, simulation.world.ground
+    leap, body, ground = request.leap, character.model.body, character.ground
     if leap.hops > 1 or leap.turn or leap.target is not None:
         raise SettingError("Without Balance a jump cannot turn, aim at a target or repeat. Turn Balance on.")
     goal = goal_of(PoseSolver(body), ground, start, leap, 1, request.name)

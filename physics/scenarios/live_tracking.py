@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..behaviours.get_up.rise import rising_pads
+from ..behaviours.get_up.rise import rising_pads, straighten
 from ..behaviours.track.gains import TrackGains
 from ..behaviours.track.reference import HORIZON, LEAD, TrackReference, at_knots, carried_on, knot_of
 from ..behaviours.track.scoring import pad_motion
@@ -32,6 +32,7 @@ _MISPLACED = 0.06  # m of any corner of a sole, from which it takes a step
 _SHIFTING, _STEPPING, _POSING, _TURNING = 0.3, 0.4, 0.25, 2.5  # s to shift the weight, step and settle; rad/s
 _WIDEST_TURN = 1.1  # rad in two steps
 _GROUNDING = 6  # rounds
+_STANDING = 2.5  # s, if nothing is left of a motion
 _LOADED = 0.88  # of the weight on the foot that stays, as the other lifts
 _LEVELLING, _CHUNK = 6.0, 8  # knots over which the ground's height is smoothed, and its level taken afresh
 
@@ -124,6 +125,26 @@ def _steps_to(
     longer = np.linalg.norm(last - first, axis=1).max() / _TURNING * (not steps)
     keys.append(KeyPose(_POSING + longer, last, tuple(np.flatnonzero(motion.down[0]).tolist()) or _SOLES))
     return staged_motion(poser, root, local, heading, _SOLES, keys, motion.interval), motion
+
+
+def playing_from(
+    character: Character, motion: StagedMotion, first: int, turn: float, tick: float, resumes: bool
+) -> tuple[Tracker, int, int]:
+    """One that steps from a stand into a motion, and ends on its feet. Gives the knots that it takes to, and the first
+    of the motion that it plays: if it `resumes`, that is the next on both feet, and there may be none."""
+    model, down = character.model, motion.down
+    if resumes:
+        steady = down[:, :SOLE_POINTS].all(axis=1) & ~down[:, SOLE_POINTS:].any(axis=1)
+        if not len(later := np.flatnonzero(steady[first:-2])):
+            return stand_for(character, _STANDING, tick), 0, len(down) - 1
+        first += int(later[0])
+    poser = Poser(model, rising_pads(model.body), character.ground)
+    motion, lead = stepped_into(model, motion[first:], character.now, character.ground, turn)
+    if not down[-1, SOLE_POINTS:].any():
+        motion = motion.followed_by(straighten(poser, motion, False))
+    tracker = tracker_of(model, character.conditions, character.ground, poser.pads, motion, tick)
+    tracker.sprawls = bool(down[:, SOLE_POINTS:].any())
+    return tracker, lead, first
 
 
 def stand_for(character: Character, seconds: float, tick: float) -> Tracker:

@@ -20,11 +20,10 @@ from ..simulation.simulation import Branch, Simulation
 from ..world.bullet import World
 from ..world.ground import Floor, Ground
 from ..world.options import SimulationOptions
-from .live_tracking import stand_for, stepped_into, tracker_of
+from .live_tracking import playing_from
 from .recovery import falling
 
 _SPACING, _KEPT = 6 * EVERY * TICKS, 5  # ticks between checkpoints, and how many are kept
-_STANDING = 2.5  # s, after getting up, if nothing is left of the clip
 _ASTRAY = 0.27  # m from the clip's hips, for the standard body
 
 
@@ -139,14 +138,7 @@ class Performance:
         )
         # Whatever felled it is left out.
         first = min(sheet.knot_at(reached) - LEAD + (HORIZON if self.resumed else 0), len(root) - 1)
-        steady = motion.down[:, :SOLE_POINTS].all(axis=1) & ~motion.down[:, SOLE_POINTS:].any(axis=1)
-        if len(later := np.flatnonzero(steady[first:-2])):
-            first += int(later[0])
-            motion, lead = stepped_into(sheet.model, motion[first:], character.now, character.ground, 0.0)
-            tracker = tracker_of(sheet.model, character.conditions, character.ground, pads, motion, tick)
-            tracker.sprawls = bool(motion.down[:, SOLE_POINTS:].any())
-        else:
-            tracker, lead, first = stand_for(character, _STANDING, tick), 0, len(root) - 1
+        tracker, lead, first = playing_from(character, motion, first, 0.0, tick, True)
         self.resumed.append(Resumption(lost, simulation.time + lead * score.interval, sheet.time_at(LEAD + first)))
         character.switch(tracker)
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 _POWERS = {
     **dict.fromkeys(("time", "duration", "seconds", "after_fall", "reaction", "interval", "period", "fall_time"), 1),
     **dict.fromkeys(("lift_off", "flight_time", "settling_time", "air_time", "stumbles", "stray_time"), 1),
-    **dict.fromkeys(("delay", "lost", "up", "end", "zero"), 1),
+    **dict.fromkeys(("delay", "lost", "up", "end", "zero", "least"), 1),
     **dict.fromkeys(("speed", "top_speed", "braking_speed", "fastest", "turn_rate", "impulse", "assist_impulse"), -1),
     **dict.fromkeys(("velocities", "centre_velocities"), -1),
     **dict.fromkeys(("ground_force", "forces", "loads", "most_snow_work"), -2),
@@ -42,6 +42,11 @@ _HOLDERS = (
     "clip",
     "falls",
     "cues",
+    "beats",
+    "gait",
+    "towards",
+    "ground",
+    "platforms",
     "manners",
     "look_at",
     "idle",
@@ -92,6 +97,10 @@ def _changes(fields: dict[str, Any], factor: float) -> dict[str, Any]:
             changes[name] = [(start * factor, end * factor) for start, end in value]
         elif name == "spans":
             changes[name] = tuple(each._replace(start=each.start * factor, end=each.end * factor) for each in value)
+        elif name == "speeds":
+            changes[name] = tuple(each / factor for each in value)
+        elif name == "places" and np.shape(value)[1:] == (3,) and "pace" in fields:
+            changes[name] = value * (factor, 1, 1)
         elif name == "course":
             changes[name] = _RetimedCourse(value, factor)
     return changes

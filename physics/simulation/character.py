@@ -20,12 +20,14 @@ from ..motion.report import Report
 from ..motion.take import Downfall, Span, Take
 from ..world.articulation import Articulation
 from ..world.ground import Ground
+from ..world.platforms import Carriage
 from ..world.props import Prop
 from ..world.state import Servo
-from .behaviour import Behaviour, Command, Equipment, Playhead, Senses, Torques
+from .behaviour import Behaviour, Command, Equipment, OnFeet, Playhead, Senses, Torques
 from .demeanour import Demeanour, Manners
 from .disturbances import Acting, PushForce, aid_forces, assist_forces, felt, push_forces
 from .recorder import Recorder
+from .riding import Passenger, PassengerState
 from .sequence import Limp, Sequence, Stage
 
 _ONE_BLOW = 0.25  # s
@@ -93,6 +95,7 @@ class SavedCharacter(NamedTuple):
     held: tuple[bool, bool] | None
     ground: Ground
     demeanour: Demeanour
+    seat: PassengerState | None
 
 
 class Character:
@@ -105,14 +108,17 @@ class Character:
         sequence: Sequence,
         equipment: Equipment | None = None,
         demeanour: Demeanour | None = None,
+        passenger: Passenger | None = None,
     ) -> None:
         self.articulation, self.equipment = articulation, equipment
         self.conditions, self.sequence = conditions, sequence
         self.model, self._tick, self.events = articulation.model, articulation.world.tick, Events()
         self._dynamics, self.recorder = Dynamics(self.model.body), Recorder(self.model.body, self._tick)
         self.behaviour: Behaviour = Limp()
-        self.ground = articulation.world.ground  # as it knows it
+        self.passenger = passenger
+        self.ground: Ground = passenger or articulation.world.ground  # as it knows it
         self.demeanour = demeanour or Demeanour(self.model.body, conditions.manners)
+        self.demeanour.locate = passenger.own if passenger else None
         self.state, self.contacts = articulation.state(), articulation.contacts()
         self.now, self.torques = self._dynamics.snapshot(self.state), np.zeros((COUNT, 3))  # at its latest decision
         self._held: tuple[bool, bool] | None = None  # if the torques may serve again: while just these feet are down
@@ -193,7 +199,7 @@ class Character:
     @property
     def curious(self) -> bool:
         """Whether it is time to take in what it is touching."""
-        if not self.contacts.others:
+        if not self.contacts.others or self.passenger:
             return False
         blows = self.events.blows
         return not blows or self.recorder.time >= blows[-1][0] + _ONE_BLOW
@@ -208,8 +214,11 @@ class Character:
         self.articulation.sprawl(behaviour.sprawls)
         self.events.switches += ((type(behaviour).__name__, self.recorder.time),)
 
-    def sense(self) -> None:
+    def sense(self, rides: list[Carriage]) -> None:
         self.state, self.contacts = self.articulation.state(), self.articulation.contacts()
+        if self.passenger:
+            level = float(self.playhead().holds[:, 2].mean())
+            self.passenger.follow(rides, self.state, self.contacts, level, self.recorder.count, self._tick)
         if self.equipment:
             self.contacts = self.equipment.sense(self.contacts)
 
@@ -221,14 +230,18 @@ class Character:
         pushes, (held, self._held) = self._acting(time) if events.live else (), (self._held, None)
         if contacts.others and not (events.blows and time < events.blows[-1][0] + _ONE_BLOW):
             events.blows += ((time, min(contacts.others)[1]),)
-        disturbed = bool(due or pushes or conditions.assist or contacts.others)
+        disturbed = bool(due or pushes or conditions.assist or contacts.others or self.passenger)
         if held == contacts.feet and not (disturbed or contacts.beyond_feet):
             self.articulation.drive(self.torques)
             return True
         self.recorder.check(self.state)
-        self.now = now = self._dynamics.snapshot(
-            self.state, self._tick * (conditions.gains.lead if calm else self.behaviour.lead())
-        )
+        lead = self._tick * (conditions.gains.lead if calm else self.behaviour.lead())
+        if self.passenger:
+            self.now = now = self.passenger.snapshot(
+                self._dynamics, self.state, lead, isinstance(self.behaviour, OnFeet)
+            )
+        else:
+            self.now = now = self._dynamics.snapshot(self.state, lead)
         command = self._decide(now, pushes, time)
         self._apply(command)
         if due:
@@ -237,11 +250,15 @@ class Character:
             while events.begun < len(self._order) and self._order[events.begun] in events.starts:
                 events.begun += 1
             pushes = self._acting(time)
-        for force in push_forces(pushes, self.model.body.mass, now, time, self._tick):
+        for force in push_forces(pushes, self.model.body.mass, self._true(now) if pushes else now, time, self._tick):
             self.articulation.push(*force)
         if self.equipment:
             self.equipment.act(now, command)
         return self._held is not None and not disturbed
+
+    def _true(self, now: Snapshot) -> Snapshot:
+        """In the world's coordinates."""
+        return self._dynamics.snapshot(self.state) if self.passenger else now
 
     def _acting(self, time: float) -> Acting:
         events, pushes, reaction = self.events, self.conditions.pushes, self.conditions.reaction
@@ -263,9 +280,17 @@ class Character:
             self.switch(self.sequence.on_failure)
         if self.failed and events.impact is None and self.contacts.beyond_feet:
             events.impact = time
+        if self.contacts.jolt:
+            self.demeanour.jolt(self.contacts.jolt * self._tick / self.model.body.mass * self._unturn)
         if alert and pushes:
+            pushes = [(push.turned(self._unturn), start) for push, start in pushes] if self.passenger else pushes
             now = felt(pushes, self.model.body.mass, now, time, self._tick, conditions.gains)
         return self.behaviour.command(now, senses)
+
+    @property
+    def _unturn(self) -> complex:
+        """Takes a direction over the ground from the world's axes to its own."""
+        return complex(*self.passenger.seat.frame[0, :2]) if self.passenger else 1
 
     def _apply(self, command: Command) -> None:
         if isinstance(command, Servo):
@@ -280,7 +305,7 @@ class Character:
                 astray, chest = command.plan
                 forces = assist_forces(self.model.body, self.conditions.assist, self.now, np.array(astray), chest)
             for force in forces:
-                self.articulation.push(*force)
+                self.articulation.push(*(self.passenger.outside(*force) if self.passenger else force))
                 self.events.assisted += float(np.linalg.norm(force[1])) * self._tick
 
     def due(self) -> list[int]:
@@ -313,11 +338,14 @@ class Character:
             self._held,
             self.ground,
             copy.copy(self.demeanour),
+            self.passenger.seat if self.passenger else None,
         )
 
     def restore(self, saved: SavedCharacter) -> None:
         """The behaviour is put back in place, so whoever holds it sees it rewound."""
-        self.behaviour, copies, events, self.now, self.torques, self._held, self.ground, demeanour = saved
+        self.behaviour, copies, events, self.now, self.torques, self._held, self.ground, demeanour, seat = saved
+        if self.passenger and seat:
+            self.passenger.seat = seat
         for live, kept in zip((self.behaviour, self.equipment), copies, strict=True):
             if kept:
                 vars(live).update(vars(kept.copy()))

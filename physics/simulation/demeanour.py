@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,8 @@ _CHEST_ROW = COUNT + AIMED.index(CHEST)
 _STOIC, _THEATRICAL = 0.25, 1.75  # factors on the reflex
 _IDLING, _LEAVING, _PAUSE = 0.9, 0.35, 0.2  # s in which an idle comes and goes, and of standing before it does
 _STARTLED, _GLANCE = 0.35, (0.45, 1.6)  # the reflex's level that makes it look round; from and until so many s later
+_CARRYING = 0.45  # s in which a clip for the upper body comes and goes
+_JOLTED, _STARTLING = 0.25, 1.6  # s for which a blow is felt, and how much more than a push it startles
 _LONGEST = 0.05  # s between calls, beyond which another behaviour has had the body
 
 
@@ -43,7 +46,8 @@ class Demeanour:
     """Its fields are replaced, never changed, so a shallow copy keeps them."""
 
     def __init__(self, body: Body, manners: Manners) -> None:
-        self._body, self.manners, self._idle = body, manners, manners.idle or built_in_idle(body.size)
+        self._body, self.manners, self._built_in = body, manners, built_in_idle(body.size)
+        self._idle = manners.idle or self._built_in
         self._show = _STOIC + manners.theatrics * (_THEATRICAL - _STOIC)
         self._reflex, self._gaze, self._time = Reflex(), Gaze(), 0.0
         self._startle: tuple[float, complex] = (-math.inf, 0j)
@@ -52,12 +56,38 @@ class Demeanour:
             0.0,
         )  # s for which it has stood; from 0 to 1, how far it has given way to its idle
         self._turns: Array | None = None
+        self._jolt, self._carried, self._carrying = (
+            0j,
+            manners.upper_body,
+            1.0,
+        )  # m/s lately gained; a clip and its share
+        self.locate: Callable[[Array], Array] | None = None  # for `Sight.aim`
         self.sway = 0j  # m by which the hips are to be off the middle of a stand
 
     @property
     def idling(self) -> float:
         """The idle's share of the upper body."""
         return self._ease and float(ease(np.array(self._ease)))
+
+    @property
+    def carrying(self) -> float:
+        """And that of the upper body's own clip."""
+        return float(ease(np.array(self._carrying))) if self._carried else 0.0
+
+    def jolt(self, gained: complex) -> None:
+        """Something has run into it, and given it this velocity."""
+        self._jolt += gained
+
+    def _change_clips(self, seconds: float) -> None:
+        """Each is put away before the next is taken up."""
+        manners = self.manners
+        if not self._carrying or self._carried is None:
+            self._carried, self._carrying = manners.upper_body, 0.0
+        self._carrying = clamp(
+            self._carrying + seconds / (_CARRYING if _same(self._carried, manners.upper_body) else -_CARRYING), 0.0, 1.0
+        )
+        if not self._ease:
+            self._idle = manners.idle or self._built_in
 
     def opening(self, state: State, resting: bool) -> State:
         """The first state, in the pose of whichever clip plays from the start."""
@@ -94,21 +124,27 @@ class Demeanour:
         if time - self._time > _LONGEST:
             self._reflex, self._gaze, self._ease, self._turns = Reflex(), Gaze(), 0.0, None
         self._time, self._rested = time, (self._rested + seconds / size**0.5) if resting else 0.0
-        before, reflex = self._reflex, self._reflex.after(error, now.expected, heading, seconds, size)
+        self._change_clips(seconds / size**0.5)
+        self._jolt *= 1 - seconds / _JOLTED if abs(self._jolt) > 1e-3 else 0
+        before, reflex = (
+            self._reflex,
+            self._reflex.after(error, now.expected + _STARTLING * self._jolt, heading, seconds, size),
+        )
         self._reflex = reflex
         if reflex.level > _STARTLED >= before.level and time > self._startle[0] + _GLANCE[1]:
             self._startle = time, -reflex.lurch
         wanted = self._rested > _PAUSE and not (reflex.level > _STARTLED and not manners.idle)
+        wanted = wanted and _same(self._idle, manners.idle or self._built_in)
         self._ease = clamp(self._ease + seconds / size**0.5 / (_IDLING if wanted else -_LEAVING), 0.0, 1.0)
         glancing = _GLANCE[0] < (time - self._startle[0]) / size**0.5 < _GLANCE[1]
-        if not (self._ease or reflex.level or glancing or self._gaze.active or manners.look_at or manners.upper_body):
+        if not (self._ease or reflex.level or glancing or self._gaze.active or manners.look_at or self._carried):
             self.sway = 0j
             return None
         turns, idle = self._gestures(time, local), self._idle
         self.sway = self.idling * idle.sway_at(time) * cmath.rect(1, heading) if self._ease else 0j
         if reflex.level:
             turns = turns + reflex.turns(heading, self._show, arms and not self.grips)
-        aim = manners.look_at.aim(now, time, heading, size) if manners.look_at else np.zeros(3)
+        aim = manners.look_at.aim(now, time, heading, size, self.locate) if manners.look_at else np.zeros(3)
         if glancing and not aim[0]:
             aim = glance(self._startle[1], heading, min(1.5 * manners.theatrics, 1.0))
         self._gaze = self._gaze.after(aim, seconds, size)
@@ -116,13 +152,12 @@ class Demeanour:
 
     @property
     def grips(self) -> bool:
-        manners = self.manners
-        shown = manners.upper_body or (manners.idle if self._ease == 1 else None)
-        return shown.grips if shown else manners.grips and not (manners.idle and self._ease)
+        shown = self._carried or (self._idle if self._ease == 1 and self._idle.posed else None)
+        return shown.grips if shown else self.manners.grips and not (self._idle.posed and self._ease)
 
     def _gestures(self, time: float, local: Array) -> Array:
-        turns, idle, clip = np.zeros((UPPER, 3)), self._idle, self.manners.upper_body
-        for gesture, share in ((idle, self.idling), (clip, 1.0)):
+        turns, idle, clip = np.zeros((UPPER, 3)), self._idle, self._carried
+        for gesture, share in ((idle, self.idling), (clip, self.carrying)):
             if gesture and share:
                 own = gesture.at(time)
                 if gesture.posed:
@@ -130,7 +165,7 @@ class Demeanour:
                 elif self.grips:
                     own[HEAD + 1 :] = 0
                 rows = slice(CHEST if gesture is clip else PELVIS, UPPER)
-                turns[rows] = share * own[rows]
+                turns[rows] += share * (own[rows] - turns[rows])
         return turns
 
     def shown(
@@ -152,7 +187,7 @@ class Demeanour:
                 accelerations.copy(),
             )
             # What a clip sets outright has only its own motion, whatever the gait does meanwhile.
-            posed = 1.0 if self.manners.upper_body else self.idling * self._idle.posed
+            posed = max(self.carrying, self.idling * self._idle.posed)
             self._turns = np.vstack([rows, rotations[POSED].reshape(-1, 3)])
             if before is not None and seconds > 0:
                 velocities += (rows - before[:TURNS]) / seconds
@@ -163,6 +198,10 @@ class Demeanour:
         if self.grips:
             tasks.append(grip_task(self._body, now, float(hand_span(self._body, world_rotations(rotations[:COUNT])))))
         return Posture(rotations, velocities, accelerations), tasks
+
+
+def _same(first: Gesture | None, second: Gesture | None) -> bool:
+    return (first and first.name) == (second and second.name)
 
 
 def spread(turns: Array) -> Array:

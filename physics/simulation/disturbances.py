@@ -31,6 +31,10 @@ class PushForce:
     point: tuple[float, float, float] | None = None  # in the segment's frame; None is its centre of mass
     phase: float | None = None  # the share of the cycle after a left heel strike on which its middle falls
 
+    def turned(self, turn: complex) -> "PushForce":
+        way = complex(*self.direction[:2]) * turn
+        return replace(self, direction=(way.real, way.imag, self.direction[2]))
+
 
 Acting = Sequence[tuple[PushForce, float]]  # pushes that have begun and not ended, with the times at which they began
 

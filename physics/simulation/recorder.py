@@ -37,6 +37,11 @@ class Recorder:
         return float(self._rows[self.count - 1, _PHASE - 1]) if self.count else 0.0
 
     @property
+    def width(self) -> int:
+        """Of a row, less its props."""
+        return _PHASE
+
+    @property
     def rows(self) -> Array:
         return self._rows[: self.count]
 

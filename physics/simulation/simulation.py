@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+from scipy.spatial import KDTree
+
 from ...runtime.progress import Steps
 from ..motion.take import Take
 from ..world.bullet import World, WorldState
@@ -14,6 +16,8 @@ from .sequence import Stage
 
 _GROUND_REACH = 1.3  # statures around each pelvis within which the ground is simulated
 _GROUND_EVERY, _YIELD_EVERY = 12, 8  # ticks
+_OVERLAP = 0.01  # m
+INSIDE = "It starts inside another character. They pass through each other until they have come apart."
 _THINNING = 1 / 64  # of the time so far between settlings, at least: a long take has few more than a short one
 
 
@@ -37,6 +41,33 @@ class Simulation:
         self.world, self.characters, self._props = world, characters, Props(world, colliders)
         self.count = self.furthest = 0  # ticks: now, and the most reached, even if it has rewound since
         self._settled = 0  # the tick at which the world was last settled
+        self._inside = self._overlapping()
+        self._passing = frozenset[tuple[int, int]]()
+        self._let_pass(self._inside)
+
+    def _overlapping(self) -> frozenset[tuple[int, int]]:
+        """The pairs of characters that begin inside each other."""
+        characters, found = self.characters, []
+        for pair in KDTree([each.state.position for each in characters]).query_pairs(
+            max(each.model.body.stature for each in characters)
+        ):
+            first, second = (characters[each] for each in pair)
+            if first.articulation.meets(second.articulation, _OVERLAP):
+                first.warn(0.0, INSIDE)
+                second.warn(0.0, INSIDE)
+                found.append(pair)
+        return frozenset(found)
+
+    def _come_apart(self) -> None:
+        bodies = self.world.articulations
+        if not self.world.saved:
+            self._inside = frozenset((a, b) for a, b in self._inside if bodies[a].meets(bodies[b], 0.0))
+            self._let_pass(self._inside)
+
+    def _let_pass(self, pairs: frozenset[tuple[int, int]]) -> None:
+        for a, b in sorted(pairs ^ self._passing):
+            self.world.articulations[a].pass_through(self.world.articulations[b], (a, b) in pairs)
+        self._passing = pairs
 
     @property
     def time(self) -> float:
@@ -56,8 +87,11 @@ class Simulation:
         world, characters = self.world, self.characters
         if self.settles:
             self.settle()
+        rides = self._props.rides()
         for character in characters:
-            character.sense()
+            character.sense(rides)
+        if self._inside:
+            self._come_apart()
         if self.count % _GROUND_EVERY == 0:
             for character in characters:
                 character.recorder.check(character.state)
@@ -71,7 +105,10 @@ class Simulation:
         self._props.guide(self.time, [each.contacts for each in characters])
         poses = self._props.poses()
         for character in characters:
-            character.recorder.add(character.state, character.contacts, character.playhead(), poses)
+            playhead = (
+                character.passenger.in_the_world(character.playhead()) if character.passenger else character.playhead()
+            )
+            character.recorder.add(character.state, character.contacts, playhead, poses)
         world.step()
         self.count += 1
         self.furthest = max(self.furthest, self.count)
@@ -114,14 +151,22 @@ class Simulation:
 
     @property
     def eventful(self) -> bool:
-        """Whether a push or a collider may yet arrive."""
-        return self._props.unmet or any(
-            len(each.events.starts) < len(each.conditions.pushes) for each in self.characters
+        """Whether a push, a collider or another character may yet arrive."""
+        return (
+            len(self.characters) > 1
+            or self._props.unmet
+            or any(len(each.events.starts) < len(each.conditions.pushes) for each in self.characters)
         )
 
     @contextmanager
-    def unforeseen(self, pushes: Collection[int] = ()) -> Iterator[None]:
-        """For a search: no push begins but these, and no collider that has yet to touch is there. Rewind afterwards."""
+    def unforeseen(self, pushes: Collection[int] = (), alone: Character | None = None) -> Iterator[None]:
+        """For a search: no push begins but these, and no collider that has yet to touch is there. Rewind afterwards.
+
+        One character may be `alone`, and meet no other.
+        """
+        own = self.characters.index(alone) if alone else None
+        others = [each for each in range(len(self.characters)) if own is not None and each != own]
+        self._let_pass(self._inside.union((min(each, own or 0), max(each, own or 0)) for each in others))
         for character in self.characters:
             character.foreseen = pushes
         self._props.hide(True)
@@ -131,6 +176,7 @@ class Simulation:
             for character in self.characters:
                 character.foreseen = None
             self._props.hide(False)
+            self._let_pass(self._inside)
 
     def checkpoint(self, world: WorldState) -> Checkpoint:
         characters = tuple(character.save() for character in self.characters)

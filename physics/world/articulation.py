@@ -29,6 +29,7 @@ _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)
 # A joint that is any faster jumps its stop within one substep. Bullet caps the speed before it solves the contacts, so
 # this also caps the torque that a light foot passes to the ground.
 _FASTEST = 45.0  # rad/s, for the standard body
+_CLOTH = 0.4  # squared, the friction between two who are on their feet
 _TOUCH = 0.001  # m
 # Collision groups. Bullet's own are 1 for what moves, which here is a character's capsules, and 2 for what does not.
 CAPSULES, FIXED, GUIDED, FLESH, LOOSE, EVERYTHING = 1, 2, 4, 8, 16, -1
@@ -70,6 +71,13 @@ class Articulation:
     def _show_flesh(self) -> None:
         mask = EVERYTHING if self.sprawling else FLESH * (len(self.world.articulations) > 1)
         for segment, link in enumerate(_FLESH_LINKS):
+            bullet.changeDynamics(
+                self.id,
+                link,
+                lateralFriction=1 if self.sprawling else _CLOTH,
+                frictionAnchor=self.sprawling,
+                **self._id,
+            )
             bullet.setCollisionFilterGroupMask(self.id, link, FLESH, mask * (segment not in self.bound), **self._id)
 
     def drop_contacts(self) -> None:
@@ -114,20 +122,32 @@ class Articulation:
         if self.restored:
             return self.restored
         x = y = z = 0.0
+        jolt, aboard, platforms = 0j, set(), self.world.platforms
         ground, others, substeps, grounds = set(), set(), self.world.substeps, self.world.grounds
         for point in bullet.getContactPoints(self.id, physicsClientId=self._client):
             if point[2] == self.id or (point[9] <= 0 and point[8] > _TOUCH):
                 continue
             if point[2] not in grounds:
                 others.add(((point[3] + 1) % COUNT, point[2]))
+                jolt += point[9] * complex(*point[7][:2])
                 continue
+            if platforms and point[2] in platforms:
+                aboard.add(((point[3] + 1) % COUNT, platforms[point[2]]))
             ground.add((point[3] + 1) % COUNT)
             normal, _, load, slip, along, drift, across = point[7:14]
             x += load * normal[0] + slip * along[0] + drift * across[0]
             y += load * normal[1] + slip * along[1] + drift * across[1]
             z += load * normal[2] + slip * along[2] + drift * across[2]
+        crowded = bool(others) and any(other in self.world.characters for _, other in others)
         # Bullet divides the last substep's impulse by the whole tick.
-        return Contacts(frozenset(ground), frozenset(others), (x * substeps, y * substeps, z * substeps))
+        return Contacts(
+            frozenset(ground),
+            frozenset(others),
+            (x * substeps, y * substeps, z * substeps),
+            jolt * substeps,
+            crowded,
+            frozenset(aboard),
+        )
 
     def drive(self, torques: Array) -> None:
         """Joint torques (14, 3) for the next tick, each in its segment's frame. They must not change later."""
@@ -160,6 +180,15 @@ class Articulation:
         """Whether a prop is more than `depth` inside it."""
         points = bullet.getClosestPoints(self.id, prop, 0.0, **self._id)
         return any(point[8] < -depth and (self.sprawling or point[3] not in _FLESH_LINKS) for point in points)
+
+    def meets(self, other: "Articulation", depth: float) -> bool:
+        """Whether another character is more than `depth` inside it."""
+        return any(point[8] < -depth for point in bullet.getClosestPoints(self.id, other.id, 0.0, **self._id))
+
+    def pass_through(self, other: "Articulation", passing: bool) -> None:
+        for links in (range(-1, COUNT - 1), _FLESH_LINKS):
+            for a, b in itertools.product(links, links):
+                bullet.setCollisionFilterPair(self.id, other.id, a, b, not passing, **self._id)
 
     def collide_with(self, prop: int, solid: bool) -> None:
         for segment in range(COUNT):

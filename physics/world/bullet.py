@@ -43,6 +43,11 @@ def _divisible(tick: float) -> float:
     return SUBSTEPS * math.ldexp(math.ceil(fraction * 2**_SUBSTEP_BITS), exponent - _SUBSTEP_BITS)
 
 
+def pieces_of(triangles: Array) -> list[Array]:
+    """Each few enough for one shape."""
+    return list(np.array_split(triangles, -(-len(triangles) // _MOST_TRIANGLES)))
+
+
 class World:
     """A Bullet simulation with a client of its own: the ground, props, and any number of characters."""
 
@@ -67,7 +72,8 @@ class World:
         self.substeps, self._iterations, self.saved = SUBSTEPS, _ITERATIONS, 0  # `saved` counts the states it holds
         self.articulations: list[Articulation] = []
         self.inputs: list[Callable[[], None]] = []  # torques and forces, which Bullet forgets after each step
-        self.grounds: set[int] = set()
+        self.grounds, self.characters = set[int](), set[int]()  # ids
+        self.platforms: dict[int, int] = {}  # by id, the number of each of those that moves
         self.filters: dict[int, tuple[int, int]] = {}  # the collision group and mask of each prop that moves
         self._shapes: dict[Hashable, int] = {}
         self._patches: dict[Hashable, int] = {}
@@ -80,6 +86,7 @@ class World:
 
     def add(self, model: Model, start: State) -> Articulation:
         self.articulations.append(Articulation(self, model, start))
+        self.characters.add(self.articulations[-1].id)
         self.count_iterations()
         for articulation in self.articulations[-2:]:  # their flesh is there once there is someone to meet
             articulation.drop_contacts()
@@ -151,18 +158,34 @@ class World:
 
     def add_scenery(self, vertices: Array, triangles: Array) -> list[int]:
         """A mesh that never moves, in the world's axes, as one or more props."""
-        pieces = np.array_split(triangles, -(-len(triangles) // _MOST_TRIANGLES))
         # Not fixtures: Bullet restores one by a number that `collide_with` changes.
-        return [self._rough(bullet.createMultiBody(0, self._mesh(vertices, piece), **self._id)) for piece in pieces]
+        return [
+            self._rough(bullet.createMultiBody(0, self._mesh(vertices, piece), **self._id))
+            for piece in pieces_of(triangles)
+        ]
 
     def add_solid(self, corners: Array) -> int:
         """A convex one. Unlike a mesh it has an inside, so a foot that is driven into it comes out again."""
-        shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=corners.tolist(), **self._id)
-        return self._rough(bullet.createMultiBody(0, shape, **self._id))
+        return self._rough(bullet.createMultiBody(0, self._hull(corners), **self._id))
 
-    def add_prop(self, hull: Array, mass: float, inertia: Array, start: State, guided: bool) -> int:
+    def _hull(self, corners: Array) -> int:
+        shape: int = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=corners.tolist(), **self._id)
+        return shape
+
+    def add_platform(
+        self, vertices: Array, triangles: Array | None, mass: float, inertia: Array, start: State, number: int
+    ) -> int:
+        """A guided prop that is ground. With `triangles` it need not be convex."""
+        prop = self.add_prop(vertices, mass, inertia, start, True, triangles)
+        self.grounds.add(self._rough(prop))
+        self.platforms[prop] = number
+        return prop
+
+    def add_prop(
+        self, hull: Array, mass: float, inertia: Array, start: State, guided: bool, triangles: Array | None = None
+    ) -> int:
         """A convex body about its centre of mass. A `guided` one passes through all that does not move freely."""
-        shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=hull.tolist(), **self._id)
+        shape = self._hull(hull) if triangles is None else self._mesh(hull, triangles)
         prop: int = bullet.createMultiBody(mass, shape, -1, start.position, start.orientations[0], **self._id)
         bullet.changeDynamics(
             prop,

@@ -2,19 +2,23 @@
 
 import bisect
 import itertools
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial.transform import Rotation
 
 from ..body.body import Body
 from ..body.segments import GRAVITY
 from ..maths import Array
-from .bullet import World
+from ..maths.rotations import from_quaternions
+from ..maths.transforms import compose
+from .bullet import World, pieces_of
 from .clutter import cluttered
 from .ground import Ground
+from .platforms import Carriage, MovingGround, Platform
 from .state import Contacts, State
 
 _UNSTOPPABLE = 1e4  # times the character's mass, for an object that keeps to its keys
@@ -74,7 +78,8 @@ class _Moving:
         bounds = (0, *collider.cuts, len(collider.positions))
         place = min(max(time / collider.interval, bounds[shot]), bounds[shot + 1] - 1)
         pair = [int(place), min(int(place) + 1, len(collider.positions) - 1)]
-        turn = Slerp((0, 1), Rotation.from_quat(collider.orientations[pair]))(place % 1)
+        first, second = collider.orientations[pair]
+        turn = Rotation.from_quat(first + place % 1 * (math.copysign(1, first @ second) * second - first))
         return np.array([1 - place % 1, place % 1]) @ collider.positions[pair] + turn.apply(self.centre), turn
 
 
@@ -127,6 +132,9 @@ class Props:
                 props = [self._moving[-1].prop]
             self.titles |= dict.fromkeys(props, f"the collider '{collider.name}'")
             self._appear(collider, props, 0.0)
+        self._decks: list[_Moving] = []  # one for each platform
+        for number, platform in enumerate(world.ground.platforms if isinstance(world.ground, MovingGround) else ()):
+            self._add_platform(platform, number)
         self._free = [moving for moving in self._moving if moving.collider.mass is not None]
 
     def _add(self, collider: Prop) -> _Moving:
@@ -137,6 +145,36 @@ class Props:
         if collider.mass is not None:
             self._check_depth(collider, Rotation.from_quat(start.orientations[0]).apply(hull) + start.position)
         return replace(moving, prop=self._world.add_prop(hull, mass, moving.inertia, start, collider.mass is None))
+
+    def _add_platform(self, platform: Platform, number: int) -> None:
+        moves, vertices, triangles = platform.moves, platform.vertices, platform.triangles
+        turns, centre = (
+            Rotation.from_matrix(moves[:, :3, :3]).as_quat(),
+            (vertices.min(axis=0) + vertices.max(axis=0)) / 2,
+        )
+        keys = Prop(platform.name, vertices, triangles, platform.interval, moves[:, :3, 3], turns)
+        mass = _UNSTOPPABLE * max(each.model.body.mass for each in self._world.articulations)
+        moving = _Moving(keys, -1, mass, np.full(3, mass * np.ptp(vertices, axis=0).max() ** 2), centre)
+        for piece in [None] if _convex(vertices, triangles) else pieces_of(triangles):
+            start = moving.state(0.0, self._world.tick)
+            prop = self._world.add_platform(vertices - centre, piece, mass, moving.inertia, start, number)
+            self._moving.append(replace(moving, prop=prop))
+        self._decks.append(self._moving[-1])
+
+    def rides(self) -> list[Carriage]:
+        """Of each platform."""
+        found = []
+        for deck in self._decks:
+            state = self._world.prop_state(deck.prop)
+            turn, spin = from_quaternions(state.orientations)[0], state.angular_velocities[0]
+            found.append(
+                Carriage(
+                    compose(turn, state.position - turn @ deck.centre),
+                    state.velocity - np.cross(spin, state.position),
+                    spin,
+                )
+            )
+        return found
 
     def _check_depth(self, collider: Prop, corners: Array) -> None:
         depths = self._world.ground.heights(corners[:, :2], corners[:, 2].min()) - corners[:, 2]
@@ -187,7 +225,7 @@ class Props:
     def guide(self, time: float, contacts: list[Contacts]) -> None:
         """Apply, for the next tick, the forces that keep each object on its keys."""
         world, tick = self._world, self._world.tick
-        if not self.titles:
+        if not (self.titles or self._moving):
             return
         touching = {other for each in contacts for _, other in each.others if other in self.titles}
         ghosts = frozenset(each for each in self.state.ghosts if world.articulations[each[1]].overlaps(each[0], 0))

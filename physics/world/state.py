@@ -25,6 +25,9 @@ class Contacts(NamedTuple):
     ground: frozenset[int]  # its segments that touch the ground
     others: frozenset[tuple[int, int]]  # a segment, and the id of the prop or the character that it touches
     force: tuple[float, float, float]  # N from the ground, normal forces and friction
+    jolt: complex = 0j  # N over the ground from the others, along their normals
+    crowded: bool = False  # whether one of them is a character
+    aboard: frozenset[tuple[int, int]] = frozenset()  # those on the ground that are on a platform, with its number
 
     @property
     def feet(self) -> tuple[bool, bool]:

@@ -27,7 +27,7 @@ from ..blender.values import get_value
 from ..blender.wiring import Wiring, read_wiring
 from ..measure.measure import Measured
 from ..measure.reading import Reading, read, sample_times, uncover
-from ..measure.walks import Acting, Walk, cut_walk, fit_cycle
+from ..measure.walks import Acting, SourceWalk, cut_walk, fit_cycle
 from .binding import Binding, Seat, bind_bones, seat_body
 from .layers import Layer
 from .steering import bind_controls
@@ -42,7 +42,7 @@ class RiggedCharacter:
     rig: Any
     origin: Origin  # with no walk, that of the walk that the rig had, which its bake remembers for a later one
     reading: Reading
-    walk: Walk | None  # on this rig's body or on its source's
+    walk: SourceWalk | None  # on this rig's body or on its source's
     cycle: Cycle | None  # on this rig's body
     placement: Placement
     standing: Samples  # one sample: the pose in which the character was found, or in which its cycle begins
@@ -58,7 +58,7 @@ class RiggedCharacter:
     layers: Mapping[str, Layer] = field(default_factory=dict)  # by the names that a take's cues have
 
     @property
-    def motion(self) -> Walk | Acting | None:
+    def motion(self) -> SourceWalk | Acting | None:
         return self.acting or self.walk
 
     @property
@@ -82,7 +82,7 @@ class RiggedCharacter:
 def read_character_steps(
     rig: Any,
     origin: Origin,
-    walk: Walk | None = None,
+    walk: SourceWalk | None = None,
     *,
     stature: float | None = None,
     bones: Mapping[str, str] | None = None,

@@ -11,6 +11,8 @@ from ...physics.maths.transforms import compose, invert, mean_rotation, split
 from ..measure.measure import Measured
 from ..measure.parts import tip_bones
 
+_CLOSED = 0.15  # in any element of a basis, within which a clip ends as it began
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -20,6 +22,7 @@ class Layer:
 
     def rows(self, seconds: Array, repeats: bool) -> Array:
         last, rows = len(self.bases) - 1, (seconds / self.interval).round().astype(int)
+        repeats = repeats or bool(np.abs(self.bases[-1] - self.bases[0]).max() < _CLOSED)
         return np.asarray(rows % last if repeats else rows.clip(0, last))
 
     def tips(self, own: Measured) -> Array:

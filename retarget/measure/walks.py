@@ -36,7 +36,7 @@ MOST_LEAN = np.radians(35)  # that a fitted trunk is tilted to match its source'
 
 
 @dataclass(frozen=True)
-class Walk:
+class SourceWalk:
     """A cycle on the body that it was read from."""
 
     measured: Measured
@@ -81,7 +81,7 @@ class Walk:
 
 @dataclass(frozen=True)
 class Acting:
-    """Any clip, on the body that it was read from. A bake plays it as it does a `Walk`."""
+    """Any clip, on the body that it was read from. A bake plays it as it does a `SourceWalk`."""
 
     measured: Measured
     frames: Array  # of the source action, for each sample
@@ -141,7 +141,7 @@ def _likely_walks(rig: Any, tried: Any) -> str:
     return f" {'Likely walks' if walks else 'Other actions'}: {listed}." if names else ""
 
 
-def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[Walk]:
+def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[SourceWalk]:
     body, fps = reading.measured.body, source_fps or action_fps()
     interval = float(reading.frames[1] - reading.frames[0]) / fps
     cycle = yield from aside(lambda: remembered(find_cycle, body, reading.measured.clip(interval), reading.hints))
@@ -154,10 +154,10 @@ def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) ->
                 f"so slow, set Frame Rate to {fps:g}."
             )
             return (yield from cut_walk(reading, rate, [*warnings, warning]))
-    return Walk(reading.measured, Loop(interval, cycle), reading.frames, (*warnings, *cycle.warnings))
+    return SourceWalk(reading.measured, Loop(interval, cycle), reading.frames, (*warnings, *cycle.warnings))
 
 
-def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Steps[Walk]:
+def read_other_walk(origin: Origin, bones: Mapping[str, str]) -> Steps[SourceWalk]:
     """The walk of an origin whose source is an armature."""
     frames, warnings = sample_times(origin.source, origin.cycle, origin.frames)
     with staged(origin.source) as stage:
@@ -178,7 +178,7 @@ def leaned(source: Body, body: Body, rotations: Array) -> Array:
     return rotations
 
 
-def fit_cycle(walk: Walk, body: Body, travel_scale: float) -> Cycle:
+def fit_cycle(walk: SourceWalk, body: Body, travel_scale: float) -> Cycle:
     """The same directions of limbs and trunk on another body, with the same timing."""
     cycle = walk.loop.cycle
     travel, rotations = (

@@ -8,10 +8,11 @@ from ...body.segments import FOREARM, SHIN, THIGH
 from ...control.kinematics import Pads
 from ...control.posing import Poser
 from ...control.staging import KeyPose, StagedMotion, staged_motion
+from ...maths.rotations import about, logarithms
 from . import poses
 from .poses import for_side
 
-_CROUCHED = 0.65  # m of the hips, for the standard body
+_CROUCHED, _BENT = 0.65, 0.82  # m of the hips, for the standard body
 _BALLS = (2, 3, 6, 7)  # the pads at the balls of the feet
 
 
@@ -83,15 +84,14 @@ def by_a_squat(pads: Pads) -> list[KeyPose]:
     ]
 
 
-def straighten(poser: Poser, motion: StagedMotion) -> StagedMotion:
-    """From the end of a motion that is on its feet, to standing on both."""
-    soles = dict.fromkeys(range(8), 1.0)
-    crouched = (
-        motion.root[-1, 2] - poser.points(motion.root[-1:], motion.local[-1:])[0, :, 2].min() < _CROUCHED * poser.size
-    )
-    keys = [
-        *[KeyPose(0.6, poses.STOOP, tuple(soles), soles)] * bool(crouched),
-        KeyPose(0.6, poses.STANDING, tuple(soles), soles),
+def straighten(poser: Poser, motion: StagedMotion, always: bool = True) -> StagedMotion:
+    """From the end of a motion that is on its feet, to standing on both. Unless `always`, a stand is only held."""
+    root, local, down, soles = motion.root[-1], motion.local[-1], motion.down[-1], dict.fromkeys(range(8), 1.0)
+    height, heading = (root[2] - poser.points(root[None], local[None])[0, :, 2].min()) / poser.size, heading_of(local)
+    keys = [KeyPose(0.6, pose, tuple(soles), soles) for pose in (poses.STOOP, poses.STANDING)][
+        int(height > _CROUCHED) :
     ]
-    heading, down = heading_of(motion.local[-1]), np.flatnonzero(motion.down[-1]).tolist()
-    return staged_motion(poser, motion.root[-1], motion.local[-1], heading, down, keys, motion.interval)
+    if not always and height > _BENT and down[:8].all():
+        own = logarithms(np.vstack([about(2, -heading) @ local[:1], local[1:]]))
+        keys = [KeyPose(0.2, own, tuple(soles))]
+    return staged_motion(poser, root, local, heading, np.flatnonzero(down).tolist(), keys, motion.interval)

@@ -77,7 +77,7 @@ def leap_from(
     """Every hop of a leap, until one fails."""
     figure = PoseSolver(character.model.body)
     for hop in range(leap.hops):
-        goal = goal_of(figure, simulation.world.ground, start, leap, leap.hops - hop, name)
+        goal = goal_of(figure, character.ground, start, leap, leap.hops - hop, name)
         steps = Search(simulation, character, leap.graph, reach, start, goal).run(leap.seed)
         found = yield from portion(steps, hop / leap.hops, (hop + 1) / leap.hops)
         record(log, found, start, goal, reach, figure.body.size)

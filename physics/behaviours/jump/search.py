@@ -73,7 +73,7 @@ class Search:
     def __init__(
         self, simulation: Simulation, character: Character, graph: Graph, reach: Reach, start: Stand, goal: Goal
     ) -> None:
-        body, ground = character.model.body, simulation.world.ground
+        body, ground = character.model.body, character.ground
         self._simulation, self._character, self._ground = simulation, character, ground
         self._figure, self._footholds, self._size = PoseSolver(body), Footholds(body, ground), body.size
         self._start, self._goal, self._graph, self._reach = start, goal, graph, reach
@@ -166,7 +166,7 @@ class Search:
         step: tuple[float, JumpParameters] | None = (ambition, self._first_guess(ambition))
         with simulation.branch() as branch:
             eventful = simulation.eventful
-            with simulation.unforeseen():
+            with simulation.unforeseen(alone=self._character):
                 while step is not None and len(trials) < _TRIALS:
                     branch.rewind()
                     left = _UNDONE ** len(trials)

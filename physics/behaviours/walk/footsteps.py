@@ -54,6 +54,7 @@ class Progress:
     stop: int = 0  # the index of the route's next stop
     tries: int = 0  # steps in a row that have ended near the goal
     arrived: bool = False  # at rest at the end of the route, or as far along it as the ground goes
+    aside: complex = 0j  # m by which it keeps off its route, to get past someone
     trim: Trim = field(default_factory=Trim)
     cruise: tuple[float, float, float] | None = None  # of a step at full pace: its start, due duration, share of length
     warnings: tuple[tuple[float, str], ...] = ()  # the time at which each trouble began, and what it is
@@ -223,7 +224,7 @@ class FootstepPlanner:
         full = gait.steps[side] * stride * progress.trim.length
         move, turn = 0j, 0.0
         if length := self._longest(progress, side, full, transfer + swing):
-            intent = Intent(side, place, heading, length, full, transfer + swing)
+            intent = Intent(side, place - progress.aside, heading, length, full, transfer + swing)
             slack = NEAR if progress.tries >= _MOST_TRIES else _DISLODGED if resting else _ARRIVED
             move, turn = self._steering.steer(route, progress.distance, stop, intent, slack * self._size)
         closing = not move and not turn
@@ -231,7 +232,7 @@ class FootstepPlanner:
             transfer, swing = step_times(gait, side, min(stretch, self._brisk))
         ahead = (move * cmath.rect(1, -heading - turn / 2)).real
         step = self._step(holds, side, place + move, heading + turn, ahead, (transfer, swing), time)
-        if closing and (resting or self._needless(holds[side], step.holds[side])):
+        if closing and (resting or self._needless(holds[side], step.holds[side], route)):
             crouch = value_at(self._pace.crouch, time + _REST * self._time_scale)
             return Step(None, holds, _REST * self._time_scale, 0.0, 0.0, crouch)
         return step
@@ -273,11 +274,14 @@ class FootstepPlanner:
         vigour = clamp(length / own, 0, _MOST_VIGOUR)
         return Step(side, after, *times, vigour, value_at(self._pace.crouch, time + sum(times)))
 
-    def _needless(self, hold: Array, planned: Array) -> bool:
-        return math.dist(hold[:2], planned[:2]) < _TOGETHER * self._size and abs(hold[YAW] - planned[YAW]) < _ALIGNED
+    def _needless(self, hold: Array, planned: Array, route: Route) -> bool:
+        aligned = _ALIGNED if route.facing is None else _ALIGNED / 3
+        return math.dist(hold[:2], planned[:2]) < _TOGETHER * self._size and abs(hold[YAW] - planned[YAW]) < aligned
 
     def _first_foot(self, route: Route, holds: Array, progress: Progress) -> int:
         """The foot on the side that the route lies to."""
         place, heading = self.walker(holds, 0, 0.0)
+        if route.facing is not None:
+            return int(math.sin(route.facing - heading) < 0)
         aim = route.at(min(progress.distance + self._body.leg, route.stops[progress.stop]))
         return int(((aim - place) * cmath.rect(1, -heading)).imag < -_TOGETHER * self._size)

@@ -28,6 +28,11 @@ class Pace:
     turn_rate: float = float(np.radians(90))  # rad/s
     fastest: float = math.inf  # m/s, beyond which something else than the walk makes the speed
 
+    @property
+    def top_speed(self) -> float:
+        """That is asked for; 0 if none is."""
+        return float(np.max(self.speed[:, 1]) if isinstance(self.speed, np.ndarray) else self.speed or 0)
+
     def speed_at(self, gait: Gait, time: float) -> float:
         return min(gait.speed if self.speed is None else value_at(self.speed, time), self.fastest)
 

@@ -15,6 +15,7 @@ _LAST_STEP, _LONGEST_LAST_STEP = 0.65, 0.47  # of a full step, and in m
 _OPENING = math.radians(50)  # the most that one step turns, toes out
 _CLOSING = (math.radians(15), math.radians(32))  # and toes in: with the feet abreast, and a full step apart
 _ASTRAY = math.radians(55)  # of heading still to turn, at which a step goes nowhere
+_FACING = math.radians(4)  # from a way that it is to face, which will do
 _LOOKAHEAD = 1.3  # m along the route at which a walker who is off it aims
 _SIDESTEP = 0.05  # m that a step moves sideways towards the route
 _WIDEST, _NARROWEST = 0.15, -0.01  # m outwards, for a step that only corrects the place of a stand
@@ -56,7 +57,9 @@ class Steering:
         goal = route.at(stop) - step.place
         left = max(stop - distance, abs(goal))
         if left < NEAR * size:
-            return (0j if abs(goal) < slack else self._edge_towards(goal, step)), 0.0
+            error = 0.0 if route.facing is None else wrap(route.facing - step.heading)
+            turn = self._turn(error, 0.0, step) if abs(error) > _FACING else 0.0
+            return (0j if abs(goal) < slack else self._edge_towards(goal, step)), turn
 
         length = min(step.length, _braking(left, self.last_step(step.full)))
         span = max(length, _SHORTEST_CHORD * size) / 2

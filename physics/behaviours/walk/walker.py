@@ -1,5 +1,6 @@
 """Walking and standing: at each landing plan the next steps, and in between follow them."""
 
+import cmath
 import copy
 import math
 from dataclasses import replace
@@ -11,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from ...body.foot import YAW, heading_on
 from ...body.joints import world_rotations
 from ...body.model import Model
-from ...body.segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN
+from ...body.segments import CHEST, COUNT, FOOT, FOREARM, OUTWARD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...control.blending import Blend
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
 from ...control.feet import Feet, foot_tasks, holds_under
@@ -41,6 +42,9 @@ _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afre
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
 _THERE = 0.6  # legs
 _STILL = 0.05  # m/s of the centre of mass
+_BERTH, _PASSING = 0.6, 0.7  # m aside that it aims for, until so many seconds after it last touched someone
+_KEEP_RIGHT = 0.05  # the sine within which a bump is head on
+_SIDES = tuple(zip(UPPER_ARM, FOREARM, THIGH, SHIN, FOOT, strict=True))
 _GATHERING = 0.3  # s for which it stands, when it takes a body over
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
@@ -78,7 +82,8 @@ class Walker(OnFeet):
         self._last_wary, self._habit, self._two_ticks = -math.inf, 0.0, False
         self.footfalls: tuple[Footfall, ...] = ()
         self._blend: Blend | None = None
-        self._known = ground
+        self._known, self._bumped = ground, -math.inf
+        self.patience = math.inf  # s from which it is done wherever it stands
         self._joining = False  # whether it has just taken the body over
         self.adopt(conditions.gains, ())
 
@@ -120,6 +125,7 @@ class Walker(OnFeet):
 
     def done(self, now: Snapshot, time: float) -> bool:
         there = self.arrived if self._until is None else self.resting and time >= self._until
+        there = there or (self.resting and time >= self.patience)
         return there and time > self.footfalls[0].time and bool(np.linalg.norm(now.velocities[CENTRE]) < _STILL)
 
     def _state_of(self, sample: ReferenceSample, moving: bool) -> State:
@@ -130,6 +136,10 @@ class Walker(OnFeet):
         arm = rotations[PELVIS] @ self._body.centres[PELVIS]
         velocity = np.array(sample.hips[1]) * moving + np.cross(rates[PELVIS], arm)
         return State(sample.hips[0] + arm, velocity, Rotation.from_matrix(rotations).as_quat(), rates)
+
+    @property
+    def warnings(self) -> tuple[tuple[float, str], ...]:
+        return self.progress.warnings
 
     @property
     def resting(self) -> bool:
@@ -224,6 +234,8 @@ class Walker(OnFeet):
 
     def _stub(self, now: Snapshot, senses: Senses) -> None:
         """It has run into something. From now on that is part of the ground, and a foot that it stops gets clear."""
+        if senses.contacts.crowded:
+            self._give_way(now, senses)
         if senses.ground is not self._known and isinstance(senses.ground, Cluttered):
             self._known, self._footholds = senses.ground, Footholds(self._body, senses.ground)
             self._ground = given_room(senses.ground, self._body.size)
@@ -236,6 +248,15 @@ class Walker(OnFeet):
             and any(each in (SHIN[side], FOOT[side]) for each, _ in senses.contacts.others)
         ):
             self.stride.trip(now, self._known, self._footholds)
+
+    def _give_way(self, now: Snapshot, senses: Senses) -> None:
+        """It goes round whoever it has bumped into, on the side that the bump sends it to."""
+        if not self.progress.aside and senses.contacts.jolt and not self.resting:
+            left = cmath.rect(1, self.stride.sample.heading + math.pi / 2)
+            sides = [OUTWARD[side] for each, _ in senses.contacts.others for side in (0, 1) if each in _SIDES[side]]
+            away = -sum(sides) or (senses.contacts.jolt / left).real / abs(senses.contacts.jolt) - _KEEP_RIGHT
+            self.progress = replace(self.progress, aside=math.copysign(_BERTH * self._body.size, away) * left)
+        self._bumped = senses.time
 
     def _stride(self, stance: Stance, first: Step | None = None) -> Stride:
         steps = self.planner.plan(self.route, stance, self.progress, first)
@@ -282,6 +303,8 @@ class Walker(OnFeet):
 
     def _carry_on(self, now: Snapshot, time: float, alert: bool) -> None:
         late = self.stride.clock - self.stride.step.duration
+        if self.progress.aside and time > self._bumped + _PASSING * self._body.size**0.5:
+            self.progress = replace(self.progress, aside=0j)
         stance = self._take_stock(now, time)
         self.footfalls += (Footfall(time, not self.resting, self.stride.stumbling, self.route, self.progress.distance),)
         # A model's small errors recur at every step, and would lengthen or shorten them all.

@@ -1,0 +1,136 @@
+"""Legs of a shot that are walked or run without a stop: their one course, and the speeds that keep their times."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...runtime.progress import Steps
+from ..behaviours.walk.pace import Pace
+from ..maths import Array
+from ..navigation.course import Namer, target_course
+from ..navigation.route import Course, FixedCourse, Route
+from ..world.ground import as_points
+from .beats import Beat, Leg
+from .gait_changes import Running
+
+THERE = 0.15  # m of the hips from a place, for the standard body, at which it has arrived
+PUNCTUAL = 0.04  # s
+_SETTING_OFF, _STOPPING, _CHANGING = (
+    0.75,
+    0.5,
+    0.3,
+)  # s that starting and stopping add, and that a change of speed takes
+_TRIES = 9
+_PASSED = 0.5  # legs within which a place that it turns from has been passed
+
+
+def flowing(beats: Sequence[Beat]) -> list[Leg]:
+    """The first of the beats, and those after it that one walker can take in its stride."""
+    first = beats[0]
+    assert isinstance(first, Leg)
+    legs, running = [first], first.running
+    for beat in beats[1:]:
+        if not (isinstance(beat, Leg) and beat.fixed and legs[-1].fixed and beat.gait is first.gait):
+            break
+        keyed = any(np.ndim(value) for each in (first, beat) for value in vars(each.pace).values())
+        alike = (
+            not keyed
+            and replace(beat.pace, speed=None) == replace(first.pace, speed=None)
+            and beat.piece == first.piece
+        )
+        if not alike or not _compatible(running, beat.running):
+            break
+        legs, running = [*legs, beat], running or beat.running
+    return legs
+
+
+def _compatible(first: Running | None, second: Running | None) -> bool:
+    """Whether two legs have the same run, or one has a run to break into and the other only walks."""
+    if first and second:
+        return first.gait is second.gait and first.own == second.own and first.facing is second.facing
+    return not any(each.own for each in (first, second) if each)
+
+
+def course_of(legs: list[Leg], place: complex, heading: float, leg: float, name: Namer) -> tuple[Course, list[float]]:
+    """From a place, and the distance along it at which each of the legs ends."""
+    if (first := legs[0]).places is None and first.path is None:
+        return FixedCourse(Route.ahead_of_place(place, heading, leg)), [np.inf]
+    if not first.fixed:
+        assert first.places is not None
+        course = target_course(first.places, leg, first.outlines, False, name)
+        return course, [abs(complex(*first.places[-1, 1:]) - place)]
+    parts = [as_points(np.array([place]))]
+    for each in legs:
+        rows = each.places if each.path is None else np.append(0, each.path[0])[None]
+        assert rows is not None
+        way = target_course(rows, leg, each.outlines, False, name)(0.0, complex(*parts[-1][-1])).points_from(0)
+        # A path that begins about where the character is needs no way to it.
+        onto = way if each.path is None or np.linalg.norm(way[-1] - way[0]) > leg / 2 else way[:0]
+        parts.append(onto if each.path is None else np.concatenate([onto, each.path]))
+    lengths = np.cumsum(np.linalg.norm(np.diff(points := np.concatenate(parts), axis=0), axis=1))
+    return FixedCourse(Route(points, leg)), lengths[np.cumsum([len(each) for each in parts[1:]]) - 1].tolist()
+
+
+def first_guess(legs: list[Leg], ends: list[float], time: float) -> tuple[Array, Array]:
+    """Each leg's speed, and the time at which it will end."""
+    speeds, times = [], [time + _SETTING_OFF]
+    for each, length in zip(legs, np.diff([0, *ends]), strict=True):
+        usual = float(
+            np.mean(each.pace.speed[:, 1]) if isinstance(each.pace.speed, np.ndarray) else each.pace.speed or 0
+        )
+        spare = None if each.time is None else each.time - times[-1] - _STOPPING * (each is legs[-1])
+        speeds.append(usual if spare is None else float(np.clip(length / max(spare, 1e-3), *each.speeds)))
+        times.append(times[-1] + (length / speeds[-1] if each.seconds is None else each.seconds))
+    return np.array(speeds), np.array(times[1:])
+
+
+def pace_of(legs: list[Leg], speeds: Array, times: Array, began: float = 0.0) -> Pace:
+    """A leg that is slower than the one before has slowed by its start. Keyed speeds count from when it `began`."""
+    if isinstance(keyed := legs[0].pace.speed, np.ndarray):
+        return replace(legs[0].pace, speed=np.asfortranarray(keyed + (began, 0)))
+    if len(legs) == 1:
+        return replace(legs[0].pace, speed=float(speeds[0]))
+    starts = np.maximum.accumulate(times[:-1] - _CHANGING * 2 * np.maximum(-np.diff(speeds), 0))
+    rows = np.column_stack([(starts[:, None] + (0, 1e-3)).ravel(), speeds.repeat(2)[1:-1]])
+    return replace(legs[0].pace, speed=np.asfortranarray(rows))
+
+
+def punctual(
+    legs: list[Leg], ends: list[float], time: float, rehearse: Callable[[Pace], Steps[Array]]
+) -> Steps[tuple[Array, Array]]:
+    """As `first_guess`, corrected by rehearsals, each of which gives the time at which every leg ended."""
+    (speeds, times), wanted = (
+        first_guess(legs, ends, time),
+        np.array([np.nan if e.time is None else e.time for e in legs]),
+    )
+    best, bounds = (np.inf, speeds, times), np.transpose([each.speeds for each in legs])
+    for number in range(_TRIES if np.isfinite(wanted).any() else 0):
+        taken = yield from rehearse(pace_of(legs, speeds, times))
+        if not np.isfinite(taken).all():
+            break
+        late = np.nan_to_num(taken - wanted)
+        best = min(best, (float(np.abs(late).max()), speeds, times), key=lambda each: each[0])
+        # A leg makes up only what it loses itself: the last one with a time makes up the rest.
+        own, timed = late.copy(), np.isfinite(wanted)
+        own[timed] = np.diff(late[timed], prepend=0)
+        spent = np.maximum(np.diff(taken, prepend=time + _SETTING_OFF) - own, _SETTING_OFF)
+        varied = np.where(timed, np.clip(speeds * (1 + own / spent / (1 + number / 3)), *bounds), speeds)
+        if best[0] < PUNCTUAL or np.allclose(varied, speeds):
+            break
+        speeds, times = varied, taken - np.cumsum(own)
+    return best[1], best[2]
+
+
+class Milestones:
+    """When the hips come to each of some places in turn."""
+
+    def __init__(self, size: float, leg: float) -> None:
+        self._there, self._near, self._gap = THERE * size, _PASSED * leg, np.inf
+
+    def reached(self, hips: complex, goal: complex, last: bool) -> bool:
+        """One that is not the `last` has been reached as it is left behind, too."""
+        before, self._gap = self._gap, abs(goal - hips)
+        if reached := self._gap < self._there or (not last and before < min(self._gap, self._near)):
+            self._gap = np.inf
+        return reached
