@@ -26,6 +26,7 @@ from surefoot.physics.world.bullet import World
 from surefoot.runtime.background import complete
 from surefoot.runtime.workers import usable_cores
 from surefoot.shots import walk as shot
+from surefoot.shots.prepared import Prepared
 
 PEER = rigs.FOLDER.parent / "peers" / "deepmimic_baseline.py"
 BONES = 65
@@ -134,8 +135,8 @@ def breakdown() -> Iterator[dict[str, float]]:
             (shot, "read_walking_steps", "reading", timed_steps),
             (shot, "read_gait", "gait", timed_steps),
             (World, "step", "bullet", timed),
-            (shot.PreparedWalk, "fitted", "baking", timed_steps),
-            (shot.PreparedWalk, "finish", "baking", timed),
+            (Prepared, "fitted", "baking", timed_steps),
+            (Prepared, "finish", "baking", timed),
         ):
             stack.enter_context(mock.patch.object(owner, name, clock(part, getattr(owner, name))))
         yield spent

@@ -187,13 +187,15 @@ def read_side_clip(
 ) -> Steps[tuple[Clip, Layer | None]]:
     """A clip besides the one that a character was read with: on its body, at the origin, facing +X.
 
-    If it moves none of the rig's bones, it is read on the armature that the cycle comes from, or on one that plays it.
+    It is read on whichever it moves most bones of: the rig, the cycle's source, or an armature that plays it.
     """
     rig, lender = character.rig, character.origin.source
     owners = [source] if source else [rig, *[lender] * isinstance(lender, bpy.types.Object)]
-    owners += [each for each in bpy.context.scene.objects if each.type == "ARMATURE" and active_action(each) == action]
-    owner = next((each for each in owners if actions.count_bone_curves(each, actions.curves_of(each, action))), None)
-    if owner is None:
+    armatures = [each for each in bpy.context.scene.objects if each.type == "ARMATURE" and not source]
+    owners += [each for each in armatures if active_action(each) == action]
+    counts = [actions.count_bone_curves(each, actions.curves_of(each, action)) for each in owners]
+    owner = owners[int(np.argmax(counts))]
+    if not max(counts):
         raise SettingError(f"The action '{action.name}' animates no bone of '{owners[0].name}'. Pick another.")
     rate = source_fps or (character.origin.source_fps if owner == (lender or rig) else None)
     first, last = frames or played_range(owner, action)

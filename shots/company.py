@@ -1,14 +1,14 @@
 """Several characters' simulations: apart on separate cores, and together wherever they come near each other."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from typing import Self
 
 from ..errors import SettingError, SurefootError
 from ..physics.motion.take import Take
-from ..physics.scenarios.encounters import Encounter, encounters, groups_of, swerves_for
+from ..physics.scenarios.encounters import Encounter, encounters, groups_of, likely_meetings, swerves_for
 from ..physics.scenarios.together import Part, simulate_parts
 from ..retarget.blender.clock import scene_fps
 from ..runtime.background import aside
@@ -27,9 +27,9 @@ Group = tuple[int, ...]
 
 
 class Company:
-    def __init__(self, count: int, workers: int, meets: bool) -> None:
-        """If they may `meet`, some will be simulated twice."""
-        self.cast, self.takes, self._count, self._passes = list[Prepared](), dict[int, Take](), count, 1 + meets
+    def __init__(self, count: int, workers: int, avoids: bool) -> None:
+        """If it `avoids`, many will be simulated twice."""
+        self.cast, self.takes, self._count, self._passes = list[Prepared](), dict[int, Take](), count, 1 + avoids
         self._workers, self._jobs = Workers(simulate_parts, workers), list[tuple[Group, list[Part]]]()
         self._own, self._waiting = dict[int, float](), set[int]()
 
@@ -51,9 +51,11 @@ class Company:
         done = sum(len(group) * min(self.cast[group[0]].length.progress(share), 1) for group, share in jobs)
         return min(done / self._count / self._passes, 1.0)
 
-    def add(self, prepared: Prepared) -> None:
+    def add(self, prepared: Prepared, alone: bool) -> None:
+        """If it is to be simulated `alone` first, that begins at once."""
         self.cast.append(prepared)
-        self._submit((len(self.cast) - 1,))
+        if alone:
+            self._submit((len(self.cast) - 1,))
 
     def _submit(self, group: Group) -> None:
         self._waiting.add(len(self._jobs))
@@ -132,37 +134,33 @@ class Company:
     def bring_together(self) -> Steps[list[list[str]]]:
         """Simulate again, in one world, each group that touches. Gives each character's warnings."""
         said: list[list[str]] = [[] for _ in self.cast]
-        groups, cast = set(groups_of(self._count, [])), list(enumerate(self.cast))
+        cast, groups = list(enumerate(self.cast)), set[Group]((each,) for each in self.takes)
         links = [
             (a, b) for (a, one), (b, other) in itertools.combinations(cast, 2) if one.props.keys() & other.props.keys()
         ]
+        if not self.takes:  # this saves simulating them apart only to find that they meet
+            likely = yield from aside(likely_meetings, [each.job for each in self.cast])
+            links += [(a, b) for a, b in likely if not _unlike(self.cast[a], self.cast[b])]
+        tallest = max(each.job[0].stature / each.character.measured.scale for each in self.cast)
         while True:
-            met = yield from self._encounters(_NEAR)
-            tallest = max(each.job[0].stature / each.character.measured.scale for each in self.cast)
-            links += [(each.first, each.second) for each in met if each.gap < _TOUCHING * tallest]
-            if set(groups_of(self._count, links)) == groups:
-                return said
-            # A bump sends them off their ways, so groups that pass near each other are joined at once.
-            touching = {number for pair in links for number in pair}
-            links += [(a, b) for a, b, _, _ in met if a in touching and b in touching]
             fresh, groups = set(groups_of(self._count, links)) - groups, set(groups_of(self._count, links))
             for group in sorted(fresh, key=lambda each: (-len(each), each)):
                 self._share_a_world(group, said)
                 self._submit(group)
             yield from self.gather()
+            met = yield from self._encounters(_NEAR)
+            links += [(each.first, each.second) for each in met if each.gap < _TOUCHING * tallest]
+            if set(groups_of(self._count, links)) == groups:
+                return said
+            # A bump sends them off their ways, so those who pass near are taken in at once.
+            touching = {number for pair in links for number in pair}
+            links += [(a, b) for a, b, _, _ in met if touching & {a, b} and not _unlike(self.cast[a], self.cast[b])]
 
-    def _share_a_world(self, group: Iterable[int], said: list[list[str]]) -> None:
-        leader, *others = group
-        first, level = self.cast[leader], self.cast[leader].job[2].placement.position[2]
-        for number in others:
+    def _share_a_world(self, group: Group, said: list[list[str]]) -> None:
+        first, level = self.cast[group[0]], self.cast[group[0]].job[2].placement.position[2]
+        for number in group[1:]:
             own, request = self.cast[number], self.cast[number].job[2]
-            shared = {
-                "Start Frame": (own.start, first.start),
-                "Ground": ({*own.scenery, *own.landings}, {*first.scenery, *first.landings}),
-                "Grip": (request.friction, first.job[2].friction),
-                "gravity": (own.job[0].gravity, first.job[0].gravity),
-            }
-            if unlike := [name for name, (one, other) in shared.items() if one != other]:
+            if unlike := _unlike(first, own):
                 raise SettingError(
                     f"'{first.character.rig.name}' and '{own.character.rig.name}' meet, so they must have the same "
                     f"{' and '.join(unlike)}. Change one of them, or do not let them collide."
@@ -171,5 +169,20 @@ class Company:
             if request.ground is None and z != level:
                 self._change(number, placement=replace(request.placement, position=(x, y, level)))
                 moved = f"It stands on the floor of '{first.character.rig.name}', "
-                moved += f"{abs(z - level) * 100:.0f} cm from its own."
-                said[number] += [moved] * (abs(z - level) > _SAME_FLOOR)
+                said[number] += [moved + f"{abs(z - level) * 100:.0f} cm from its own."] * (
+                    abs(z - level) > _SAME_FLOOR
+                )
+
+
+def _unlike(first: Prepared, second: Prepared) -> list[str]:
+    """The settings that keep two from sharing a world."""
+    settings = [
+        {
+            "Start Frame": each.start,
+            "Ground": {*each.scenery, *each.landings},
+            "Grip": each.job[2].friction,
+            "gravity": each.job[0].gravity,
+        }
+        for each in (first, second)
+    ]
+    return [name for name, value in settings[0].items() if value != settings[1][name]]

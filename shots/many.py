@@ -63,14 +63,14 @@ def _many(
     most = usable_cores() if cores is None else int(check.number("cores", cores, 1, 1024))
     collide, avoid, bakes = check.flag("collide", collide), check.flag("avoid", avoid), {}
     # This process is one of the cores: it reads while the workers start, and then simulates too.
-    with Company(len(asked), min(most, len(asked)) - 1, collide or avoid) as company, ExitStack() as drafts:
+    with Company(len(asked), min(most, len(asked)) - 1, avoid) as company, ExitStack() as drafts:
         for rig, keywords in asked:
             with naming(rig):
                 prepared = yield from preparing(keywords)(rig, **keywords)
                 if (collide or avoid) and company.cast:
                     prepared = yield from _to_scale(prepared, company.cast[0], preparing(keywords), keywords)
             _require_own_props(prepared, company.cast, collide)
-            company.add(prepared)
+            company.add(prepared, avoid or not collide)
             yield company.share
 
         def fit(number: int) -> Steps[None]:

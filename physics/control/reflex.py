@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.segments import CHEST, FOREARM, HEAD, OUTWARD, UPPER_ARM
+from ..body.segments import CHEST, FOREARM, HEAD, OUTWARD, PELVIS, UPPER_ARM
 from ..maths import Array
 from ..maths.curves import clamp
 from .gestures import UPPER
@@ -19,6 +19,7 @@ _ARMS_OUT, _ARMS_AGAINST, _ELBOWS = 0.9, 0.35, 0.5  # rad
 _UNEVEN = 0.15  # by which one arm does more than the other
 _TUCK, _LAG = 0.45, 0.5  # rad that the chin comes down, going over backwards; that the head is left behind
 _GIVE = (0.52, 0.34)  # rad of the chest, ahead and aside
+_AWAY, _TWIST, _TRAILING = 0.15, 0.85, 0.3  # rad of the chest, and of the arm, as it slips past someone
 _CLOSE, _TIRING = 0.8, 0.3  # the level from which the arms windmill; s in which they take that up
 _WHIRL, _CIRCLE = 12.0, 0.45  # rad/s, and rad of radius
 
@@ -59,3 +60,15 @@ class Reflex(NamedTuple):
             turns[UPPER_ARM[side], 1] = _ARMS_AGAINST * (lurch.real - level) - circle.imag
             turns[FOREARM[side], 1] = -_ELBOWS * level * (1 - _UNEVEN * outward)
         return np.asarray(show * turns)
+
+
+def shrug(side: float) -> Array:
+    """Turns that draw a shoulder back and away, to slip past someone: the left one at 1, and the right at -1."""
+    turns = np.zeros((UPPER, 3))
+    turns[CHEST], turns[PELVIS, 2], turns[HEAD, 2] = (
+        (_AWAY * side, 0, _TWIST * side),
+        _TWIST / 4 * side,
+        -_TWIST / 2 * side,
+    )
+    turns[UPPER_ARM[side < 0], 1] = _TRAILING * abs(side)
+    return turns

@@ -30,7 +30,7 @@ from ..world.clutter import Cluttered
 from ..world.options import SimulationOptions
 from .beats import Beat, Leaping, Leg, Playing, Turning, Waiting
 from .jump import FINENESS, jumping_model, reach_of
-from .legs import Milestones, course_of, flowing, pace_of, punctual
+from .legs import Milestones, Timetable, course_of, flowing, pace_of, punctual
 from .live_tracking import labelled, playing_from
 from .recovery import able_to_rise
 from .rehearsal import Rehearsal
@@ -42,6 +42,7 @@ _MOST_FALLS = 2  # in one beat, after which it is given up
 _SHORT = 0.35  # legs from its place, beyond which a leg has not arrived
 _LATE = 0.15  # s from the time that it was to arrive, which is worth a warning
 _ENDING, _SHAKEN = 0.8, 2.5  # s of standing after the last beat, and after the last push
+_SETTLED = (0.14, 0.06)  # m/s
 _STILL = Pace(speed=0.0)
 
 
@@ -124,7 +125,8 @@ class Director(Role):
 
     def _stand(self, character: Character, heading: float, until: float | None, turns: bool = False) -> None:
         self.walkers.append(self._stander(complex(*character.now.positions[CENTRE, :2]), heading, until, turns))
-        self.walkers[-1].patience = character.recorder.time + _SPARE
+        self.walkers[-1].patience = character.recorder.time + _SPARE if turns else math.inf
+        self.walkers[-1].still = self._settled()
         character.switch(self.walkers[-1])
 
     def _close(self, time: float, problem: str = "") -> None:
@@ -255,25 +257,31 @@ class Director(Role):
                 self.laid(_end_of(each, self.body.leg, self.request.name), piece) for each in legs if piece is not None
             ]
 
-        def hire(pace: Pace, by: float) -> Walker:
-            return self.hire(
-                first.gait, running, pace, self.laid(copy.copy(course), piece), by, by if piece is None else None
-            )
+        def hire(table: Timetable, by: float) -> Walker:
+            pace, way = pace_of(legs, table.speeds, table.times, self.script.began), self.laid(copy.copy(course), piece)
+            walker = self.hire(first.gait, running, pace, way, by, by if piece is None else None)
+            walker.delay = table.delay
+            return walker
 
-        def rehearse(pace: Pace) -> Steps[Array]:
-            return _alone(character, hire(pace, math.inf), goals(), max(each.time or 0 for each in legs) + _SPARE)
+        def rehearse(table: Timetable) -> Steps[Array]:
+            return _alone(character, hire(table, math.inf), goals(), max(each.time or 0 for each in legs) + _SPARE)
 
-        timed = [replace(each, time=None) for each in legs] if self.passenger else legs
-        speeds, times = yield from punctual(timed, ends, time, rehearse)
+        table = yield from punctual(legs, ends, time, None if self.passenger else rehearse)
         waits = 0.0 if first.places is None else first.places.item(-1, 0)
         by = (
             self.script.began + (first.seconds or 0)
             if piece is None
-            else max(time + _PATIENCE * (times[-1] - time), waits) + _SPARE
+            else max(time + _PATIENCE * (table.times[-1] - time), waits) + _SPARE
         )
-        self.walkers.append(hire(pace_of(legs, speeds, times, self.script.began), by))
+        self.walkers.append(hire(table, by))
         self.walkers[-1].patience, self._goals, self.script.underway = by, goals(), self.script.index + len(legs)
+        self.walkers[-1].still = self._settled()
         character.switch(self.walkers[-1])
+
+    def _settled(self) -> float:
+        """The m/s from which the next beat may begin. A jump and a clip need a stiller start than steps do."""
+        after = self.request.beats[self.script.underway :][:1]
+        return _SETTLED[any(isinstance(each, Leaping | Playing) for each in after)] * self.body.size**0.5
 
     def take(self, simulation: Simulation, rehearsal: Rehearsal | None) -> Take:
         script = self.script

@@ -1,7 +1,9 @@
 """Where characters that were simulated apart come near each other, and how they might keep clear."""
 
 import cmath
+import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +11,20 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from ..behaviours.walk.gait import Gait
+from ..body.body import Body
 from ..body.model import segment_distances
 from ..body.segments import COUNT
 from ..maths import Array
 from ..maths.rotations import from_quaternions
 from ..motion.take import Take, capsules_of
 from ..navigation.swerves import Swerve
+from ..world.ground import as_points
+from .roles import Outing
+from .walk import WalkRequest
 
 INTERVAL = 1 / 20  # s between looks
+_FORESEEN, _GLANCE, _STARTING, _LIKELY = 120.0, 0.2, 0.8, 1.6  # s, s between looks, s to set off, and legs apart
 _FLESH = 1.25  # times a capsule's radius
 _BERTH = 1.0  # legs between the hips of two who pass
 _GOING = 0.3  # m/s, from which a character can step aside
@@ -69,6 +77,25 @@ def encounters(
         if gaps.min() < within * tallest:
             found.append(Encounter(first, second, float(times[looks[gaps.argmin()]]), float(gaps.min())))
     return found
+
+
+def likely_meetings(walks: Sequence[tuple[Body, Gait, Outing]]) -> list[tuple[int, int]]:
+    """The pairs of walks that would come near each other, going by their routes and speeds alone."""
+    known = [(n, *each) for n, each in enumerate(walks) if isinstance(each[2], WalkRequest) and not each[2].jumps]
+    if len(known) < 2:
+        return []
+    times, tracks = np.arange(0, min(max(each[3].seconds for each in known), _FORESEEN), _GLANCE), []
+    for _, body, gait, request in known:
+        assert isinstance(request, WalkRequest)
+        route, pace = request.surroundings(body)[1], request.pace
+        speeds = request.running.speeds(pace, gait) if request.running else partial(pace.speed_at, gait)
+        gone = np.cumsum(
+            [speeds(time) * (request.mid_stride or _STARTING < time < request.seconds - _STARTING) for time in times]
+        )
+        tracks.append(as_points(copy.copy(route)(0.0, complex(*request.placement.position[:2])).along(gone * _GLANCE)))
+    reach = _LIKELY * max(body.leg for _, body, _, _ in known)
+    pairs = set().union(*(KDTree(places).query_pairs(reach) for places in np.swapaxes(tracks, 0, 1)))
+    return sorted((known[a][0], known[b][0]) for a, b in pairs)
 
 
 def groups_of(count: int, pairs: Sequence[tuple[int, int]]) -> list[tuple[int, ...]]:

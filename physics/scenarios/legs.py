@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from .beats import Beat, Leg
 from .gait_changes import Running
 
 THERE = 0.15  # m of the hips from a place, for the standard body, at which it has arrived
-PUNCTUAL = 0.04  # s
+PUNCTUAL = 0.06  # s
 _SETTING_OFF, _STOPPING, _CHANGING = (
     0.75,
     0.5,
     0.3,
 )  # s that starting and stopping add, and that a change of speed takes
-_TRIES = 9
+_TRIES = 6
+_DAWDLE, _MARGIN = 0.8, 0.1  # s early that it simply waits out; s early that one that was late aims for
 _PASSED = 0.5  # legs within which a place that it turns from has been passed
 
 
@@ -96,30 +98,41 @@ def pace_of(legs: list[Leg], speeds: Array, times: Array, began: float = 0.0) ->
     return replace(legs[0].pace, speed=np.asfortranarray(rows))
 
 
+class Timetable(NamedTuple):
+    speeds: Array  # of each leg
+    times: Array  # at which each ends
+    delay: float = 0.0  # s before it sets off
+
+
 def punctual(
-    legs: list[Leg], ends: list[float], time: float, rehearse: Callable[[Pace], Steps[Array]]
-) -> Steps[tuple[Array, Array]]:
-    """As `first_guess`, corrected by rehearsals, each of which gives the time at which every leg ended."""
-    (speeds, times), wanted = (
-        first_guess(legs, ends, time),
+    legs: list[Leg], ends: list[float], time: float, rehearse: Callable[[Timetable], Steps[Array]] | None
+) -> Steps[Timetable]:
+    """As `first_guess`, corrected by rehearsals, each of which gives the time at which every leg ended.
+
+    Steps come in whole numbers, so speed alone cannot make a time. The rest is made up by setting off later.
+    """
+    table, wanted = (
+        Timetable(*first_guess(legs, ends, time)),
         np.array([np.nan if e.time is None else e.time for e in legs]),
     )
-    best, bounds = (np.inf, speeds, times), np.transpose([each.speeds for each in legs])
-    for number in range(_TRIES if np.isfinite(wanted).any() else 0):
-        taken = yield from rehearse(pace_of(legs, speeds, times))
-        if not np.isfinite(taken).all():
+    best, bounds, timed = (np.inf, table), np.transpose([each.speeds for each in legs]), np.isfinite(wanted)
+    for _ in range(_TRIES * timed.any()):
+        if not rehearse or not np.isfinite(taken := (yield from rehearse(table))).all():
             break
-        late = np.nan_to_num(taken - wanted)
-        best = min(best, (float(np.abs(late).max()), speeds, times), key=lambda each: each[0])
-        # A leg makes up only what it loses itself: the last one with a time makes up the rest.
-        own, timed = late.copy(), np.isfinite(wanted)
+        late, (speeds, _, delay), first = np.nan_to_num(taken - wanted), table, int(timed.argmax())
+        best = min(best, (float(np.abs(late).max()), table), key=lambda each: each[0])
+        # Each leg makes up what has been lost since the last one with a time.
+        own = late.copy()
         own[timed] = np.diff(late[timed], prepend=0)
-        spent = np.maximum(np.diff(taken, prepend=time + _SETTING_OFF) - own, _SETTING_OFF)
-        varied = np.where(timed, np.clip(speeds * (1 + own / spent / (1 + number / 3)), *bounds), speeds)
-        if best[0] < PUNCTUAL or np.allclose(varied, speeds):
+        shift = np.cumsum(own)
+        if own[first] < delay and (own[first] > -_DAWDLE or speeds[first] <= bounds[0, first]):
+            delay, own[first] = delay - own[first], 0
+        own[first] += _MARGIN * (own[first] > 0)
+        varied = np.clip(speeds * (1 + own / np.maximum(np.diff([0, *ends]) / speeds - own, _SETTING_OFF)), *bounds)
+        if best[0] < PUNCTUAL or (np.allclose(varied, speeds, rtol=1e-3) and delay == table.delay):
             break
-        speeds, times = varied, taken - np.cumsum(own)
-    return best[1], best[2]
+        table = Timetable(varied, taken - shift, delay)
+    return best[1]
 
 
 class Milestones:

@@ -41,7 +41,7 @@ def simulate_parts(parts: Sequence[Part], memory: Memory | None = None) -> Gener
     colliders = tuple(
         {digest(each.name, each.vertices): each for _, _, request in parts for each in request.colliders}.values()
     )
-    with World(roles[0].setting, first.friction, replace(options, settling=0.0, **plain)) as world:
+    with World(roles[0].setting, first.friction, replace(options, settling=0.0, fists=True, **plain)) as world:
         simulation = Simulation(world, [each.enter(world) for each in roles], colliders)
 
         def after() -> None:

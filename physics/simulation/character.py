@@ -281,7 +281,9 @@ class Character:
         if self.failed and events.impact is None and self.contacts.beyond_feet:
             events.impact = time
         if self.contacts.jolt:
-            self.demeanour.jolt(self.contacts.jolt * self._tick / self.model.body.mass * self._unturn)
+            self.demeanour.jolt(
+                self.contacts.jolt * self._tick / self.model.body.mass * self._unturn, self.contacts.brushed
+            )
         if alert and pushes:
             pushes = [(push.turned(self._unturn), start) for push, start in pushes] if self.passenger else pushes
             now = felt(pushes, self.model.body.mass, now, time, self._tick, conditions.gains)

@@ -15,7 +15,7 @@ from ..control.dynamics import Snapshot
 from ..control.gaze import Gaze, Sight, glance
 from ..control.gestures import POSED, UPPER, Gesture, built_in_idle
 from ..control.grip import grip_task, hand_span
-from ..control.reflex import Reflex
+from ..control.reflex import Reflex, shrug
 from ..control.tasks import AIMED, TURNS, Posture, Task
 from ..maths import Array
 from ..maths.curves import clamp, ease
@@ -28,6 +28,7 @@ _IDLING, _LEAVING, _PAUSE = 0.9, 0.35, 0.2  # s in which an idle comes and goes,
 _STARTLED, _GLANCE = 0.35, (0.45, 1.6)  # the reflex's level that makes it look round; from and until so many s later
 _CARRYING = 0.45  # s in which a clip for the upper body comes and goes
 _JOLTED, _STARTLING = 0.25, 1.6  # s for which a blow is felt, and how much more than a push it startles
+_SHYING, _SHRUGGING = 0.35, (0.07, 0.3)  # s after a brush that a shoulder is kept back; in which it goes and returns
 _LONGEST = 0.05  # s between calls, beyond which another behaviour has had the body
 
 
@@ -61,6 +62,7 @@ class Demeanour:
             manners.upper_body,
             1.0,
         )  # m/s lately gained; a clip and its share
+        self._brushed, self._shrug = (-math.inf, 0.0), 0.0  # when and on which side someone last did; from -1 to 1
         self.locate: Callable[[Array], Array] | None = None  # for `Sight.aim`
         self.sway = 0j  # m by which the hips are to be off the middle of a stand
 
@@ -74,9 +76,11 @@ class Demeanour:
         """And that of the upper body's own clip."""
         return float(ease(np.array(self._carrying))) if self._carried else 0.0
 
-    def jolt(self, gained: complex) -> None:
-        """Something has run into it, and given it this velocity."""
+    def jolt(self, gained: complex, side: float) -> None:
+        """Something has run into it, and given it this velocity. `side` is 1 for someone at its left shoulder."""
         self._jolt += gained
+        if side:
+            self._brushed = self._time, self._brushed[1] if self._shrug else side
 
     def _change_clips(self, seconds: float) -> None:
         """Each is put away before the next is taken up."""
@@ -136,14 +140,27 @@ class Demeanour:
         wanted = self._rested > _PAUSE and not (reflex.level > _STARTLED and not manners.idle)
         wanted = wanted and _same(self._idle, manners.idle or self._built_in)
         self._ease = clamp(self._ease + seconds / size**0.5 / (_IDLING if wanted else -_LEAVING), 0.0, 1.0)
+        shying = self._brushed[1] * (time < self._brushed[0] + _SHYING * size**0.5)
+        self._shrug += (shying - self._shrug) * seconds / (_SHRUGGING[not shying] * size**0.5)
+        self._shrug *= bool(shying) or abs(self._shrug) > 1e-2
         glancing = _GLANCE[0] < (time - self._startle[0]) / size**0.5 < _GLANCE[1]
-        if not (self._ease or reflex.level or glancing or self._gaze.active or manners.look_at or self._carried):
+        if not (
+            self._ease
+            or self._shrug
+            or reflex.level
+            or glancing
+            or self._gaze.active
+            or manners.look_at
+            or self._carried
+        ):
             self.sway = 0j
             return None
         turns, idle = self._gestures(time, local), self._idle
         self.sway = self.idling * idle.sway_at(time) * cmath.rect(1, heading) if self._ease else 0j
         if reflex.level:
-            turns = turns + reflex.turns(heading, self._show, arms and not self.grips)
+            turns = turns + (1 - abs(self._shrug)) * reflex.turns(heading, self._show, arms and not self.grips)
+        if self._shrug:
+            turns = turns + shrug(self._shrug)
         aim = manners.look_at.aim(now, time, heading, size, self.locate) if manners.look_at else np.zeros(3)
         if glancing and not aim[0]:
             aim = glance(self._startle[1], heading, min(1.5 * manners.theatrics, 1.0))

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from ...runtime.scratch import scratch_file
 from ..body.joints import Y_FIRST, local_rotations
 from ..body.model import Model
-from ..body.segments import COUNT, HINGES, PARENTS
+from ..body.segments import COUNT, FOREARM, HINGES, PARENTS
 from ..maths import Array
 from ..maths.rotations import apply, from_quaternions
 from .options import SUBSTEPS, TICK, tick_of
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _LINKS = list(range(COUNT - 1))  # a segment's link is its index less one; the pelvis is the base, −1
 _FLESH_LINKS = range(COUNT - 1, 2 * COUNT - 1)  # each is fixed to a segment, and has no mass
 _ALL_LINKS = range(-1, 2 * COUNT - 1)
+_FIST_LINKS = (2 * COUNT - 1, 2 * COUNT)
+_SEGMENTS = (*range(COUNT), *range(COUNT), *FOREARM)  # by link, from the base
 _KINDS = [(segment in HINGES, segment in Y_FIRST) for segment in range(1, COUNT)]
 # A joint that is any faster jumps its stop within one substep. Bullet caps the speed before it solves the contacts, so
 # this also caps the torque that a light foot passes to the ground.
@@ -46,7 +48,7 @@ class Articulation:
         self._driven: tuple[Array | None, Callable[[], None]] = None, lambda: None
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_SELF_COLLISION | bullet.URDF_MAINTAIN_LINK_ORDER
         with scratch_file("character.urdf") as path:
-            path.write_text(urdf(model, world.options.raised_plates), encoding="ascii")
+            path.write_text(urdf(model, world.options.raised_plates, world.options.fists), encoding="ascii")
             self.id: int = bullet.loadURDF(str(path), flags=flags, **self._id)
         fastest = _FASTEST * TICK / tick_of(model.body)
         bullet.changeDynamics(self.id, -1, linearDamping=0, angularDamping=0, maxJointVelocity=fastest, **self._id)
@@ -55,7 +57,10 @@ class Articulation:
         for a, b in itertools.combinations(range(COUNT), 2):
             if (a, b) not in model.colliding:
                 bullet.setCollisionFilterPair(self.id, self.id, a - 1, b - 1, 0, **self._id)
-        for a, b in itertools.combinations(_FLESH_LINKS, 2):
+        self._soft = [*_FLESH_LINKS, *_FIST_LINKS * world.options.fists]
+        for link in _FIST_LINKS * world.options.fists:
+            bullet.setCollisionFilterGroupMask(self.id, link, FLESH, FLESH, **self._id)
+        for a, b in itertools.combinations(self._soft, 2):
             bullet.setCollisionFilterPair(self.id, self.id, a, b, 0, **self._id)
         self.sprawling = False
         self._show_flesh()
@@ -128,12 +133,12 @@ class Articulation:
             if point[2] == self.id or (point[9] <= 0 and point[8] > _TOUCH):
                 continue
             if point[2] not in grounds:
-                others.add(((point[3] + 1) % COUNT, point[2]))
+                others.add((_SEGMENTS[point[3] + 1], point[2]))
                 jolt += point[9] * complex(*point[7][:2])
                 continue
             if platforms and point[2] in platforms:
-                aboard.add(((point[3] + 1) % COUNT, platforms[point[2]]))
-            ground.add((point[3] + 1) % COUNT)
+                aboard.add((_SEGMENTS[point[3] + 1], platforms[point[2]]))
+            ground.add(_SEGMENTS[point[3] + 1])
             normal, _, load, slip, along, drift, across = point[7:14]
             x += load * normal[0] + slip * along[0] + drift * across[0]
             y += load * normal[1] + slip * along[1] + drift * across[1]
@@ -179,14 +184,14 @@ class Articulation:
     def overlaps(self, prop: int, depth: float) -> bool:
         """Whether a prop is more than `depth` inside it."""
         points = bullet.getClosestPoints(self.id, prop, 0.0, **self._id)
-        return any(point[8] < -depth and (self.sprawling or point[3] not in _FLESH_LINKS) for point in points)
+        return any(point[8] < -depth and (self.sprawling or point[3] < _FLESH_LINKS.start) for point in points)
 
     def meets(self, other: "Articulation", depth: float) -> bool:
         """Whether another character is more than `depth` inside it."""
         return any(point[8] < -depth for point in bullet.getClosestPoints(self.id, other.id, 0.0, **self._id))
 
     def pass_through(self, other: "Articulation", passing: bool) -> None:
-        for links in (range(-1, COUNT - 1), _FLESH_LINKS):
+        for links in (range(-1, COUNT - 1), self._soft):
             for a, b in itertools.product(links, links):
                 bullet.setCollisionFilterPair(self.id, other.id, a, b, not passing, **self._id)
 

@@ -26,6 +26,7 @@ class SimulationOptions:
     reference_cache: bool = False  # a step's reference motion is used again for a like step
     raised_plates: bool = False  # the plates that guard the soles against edges are kept clear of the floor
     settling: float = 0.0  # s between times at which the world is settled, from which a later bake may resume
+    fists: bool = False  # hands meet other characters, as there are some
 
     @classmethod
     def of(

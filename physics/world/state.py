@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..body.segments import FOOT
+import numpy as np
+
+from ..body.segments import FOOT, FOREARM, OUTWARD, SHIN, THIGH, UPPER_ARM
 from ..maths import Array
 
 _FEET = frozenset(FOOT)
+_SIDES = {segment: OUTWARD[side] for pair in (UPPER_ARM, FOREARM, THIGH, SHIN) for side, segment in enumerate(pair)}
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Contacts(NamedTuple):
         """Whether each touches anything."""
         touching = self.ground.union(segment for segment, _ in self.others) if self.others else self.ground
         return FOOT[0] in touching, FOOT[1] in touching
+
+    @property
+    def brushed(self) -> float:
+        """1 if another character touches more of its left limbs than its right, -1 if fewer, and otherwise 0."""
+        return float(np.sign(sum(_SIDES.get(segment, 0) for segment, _ in self.others))) if self.crowded else 0.0
 
     @property
     def beyond_feet(self) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..body.body import Sole, flesh_of
+from ..body.body import Sole, flesh_of, wrists_of
 from ..body.joints import Y_FIRST
 from ..body.model import Model
-from ..body.segments import COUNT, FOOT, HINGES, NAMES, PARENTS
+from ..body.segments import COUNT, FOOT, FOREARM, HINGES, NAMES, PARENTS
 from ..maths import Array, stable
 
 _QUARTER_TURN = Rotation.from_euler("z", np.pi / 2)  # of the inertial frame, for the joints that swing about Y first
@@ -18,6 +18,7 @@ _PLATE_RISE = 0.008  # m above the sole, so that on rolling ground only the corn
 _PLATE_CLEAR = 0.1  # of the sole's length: a rise at which Bullet foresees no contact with a floor, and solves none
 _STOP_IMPULSE = 1e4  # N·m·s that a joint's stop can give in one step: in effect, any
 
+_FIST = 0.022  # statures, the radius of a hand
 _WAIST = 0.9  # of the smaller of two balls of flesh: the radius of what joins them
 
 _MASSLESS = '<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>'
@@ -27,12 +28,15 @@ FLOOR = f"""<robot name="floor"><link name="floor">
 </link></robot>"""
 
 
-def urdf(model: Model, flat: bool) -> str:
-    """With `flat`, the ground is a level floor, so the soles' plates are raised."""
+def urdf(model: Model, flat: bool, fists: bool = False) -> str:
+    """With `flat`, the ground is a level floor, so the soles' plates are raised. `fists` are two last links."""
     parts = [_link(model, segment, flat) for segment in range(COUNT)]
     parts += [_joint(model, segment) for segment in range(1, COUNT)]
     flesh = flesh_of(model.body)
     parts += [_flesh(NAMES[segment], flesh[flesh[:, 0] == segment, 1:]) for segment in range(COUNT)]
+    for arm, wrist in zip(FOREARM * fists, wrists_of(model.body), strict=False):
+        hand = np.outer((1, 3), (0, 0, -_FIST * model.body.stature)) + wrist
+        parts.append(_flesh(NAMES[arm], np.column_stack([hand, np.full(2, _FIST * model.body.stature)]), "hand"))
     # Bullet breaks long lines, wherever that falls.
     return "\n".join(['<robot name="character">', *parts, "</robot>"])
 
@@ -93,14 +97,14 @@ def _link(model: Model, segment: int, flat: bool) -> str:
     )
 
 
-def _flesh(name: str, balls: Array) -> str:
+def _flesh(name: str, balls: Array, kind: str = "flesh") -> str:
     """A link of its own, so that it can collide with other things than its segment does."""
     shapes = [_shape(f'sphere radius="{ball[3]:.12g}"', ball[:3]) for ball in balls]
     if np.linalg.norm(balls[0, :3] - balls[1, :3]) > (radius := balls[:2, 3].min()):
         shapes.append(_capsule(balls[:2, :3], _WAIST * radius))
     return (
-        f'<link name="{name}_flesh">{_MASSLESS}\n{"".join(shapes)}</link>\n'
-        f'<joint name="{name}_flesh" type="fixed"><parent link="{name}"/><child link="{name}_flesh"/></joint>'
+        f'<link name="{name}_{kind}">{_MASSLESS}\n{"".join(shapes)}</link>\n'
+        f'<joint name="{name}_{kind}" type="fixed"><parent link="{name}"/><child link="{name}_{kind}"/></joint>'
     )
 
 

@@ -37,6 +37,7 @@ _ARRIVED, _DISLODGED = 0.04, 0.09  # m from the goal at which the walker stops, 
 _MOST_TRIES = 3  # steps near the goal, after which the walker takes it that the ground allows no nearer stand
 _TOGETHER, _ALIGNED = 0.07, 0.3  # m and rad that a foot may be from its place in a stand
 _SHY = 0.4  # m short of a brink at which the walker stops
+_TURNING = 0.85  # of an everyday step's time, in a turn on the spot
 _MOST_VIGOUR = 1.15
 _CRUISING = 0.97  # of a full step, from which a step was not shortened on purpose
 _CLIMB = 0.22  # m of height passed in one swing, from which it is wholly on stairs
@@ -224,12 +225,14 @@ class FootstepPlanner:
         full = gait.steps[side] * stride * progress.trim.length
         move, turn = 0j, 0.0
         if length := self._longest(progress, side, full, transfer + swing):
-            intent = Intent(side, place - progress.aside, heading, length, full, transfer + swing)
+            intent = Intent(side, place - progress.aside, heading, length, full, transfer + swing, bool(progress.aside))
             slack = NEAR if progress.tries >= _MOST_TRIES else _DISLODGED if resting else _ARRIVED
             move, turn = self._steering.steer(route, progress.distance, stop, intent, slack * self._size)
         closing = not move and not turn
-        if closing:
-            transfer, swing = step_times(gait, side, min(stretch, self._brisk))
+        if closing or (route.facing is not None and not resting):
+            transfer, swing = step_times(
+                gait, side, min(stretch, self._brisk * (1 if route.facing is None else _TURNING))
+            )
         ahead = (move * cmath.rect(1, -heading - turn / 2)).real
         step = self._step(holds, side, place + move, heading + turn, ahead, (transfer, swing), time)
         if closing and (resting or self._needless(holds[side], step.holds[side], route)):

@@ -15,6 +15,8 @@ _LAST_STEP, _LONGEST_LAST_STEP = 0.65, 0.47  # of a full step, and in m
 _OPENING = math.radians(50)  # the most that one step turns, toes out
 _CLOSING = (math.radians(15), math.radians(32))  # and toes in: with the feet abreast, and a full step apart
 _ASTRAY = math.radians(55)  # of heading still to turn, at which a step goes nowhere
+_ABOUT = (math.radians(22), math.radians(68))  # the same, in and out, for a turn on the spot
+_DODGE = 0.3  # m that a step moves outwards, to get past someone
 _FACING = math.radians(4)  # from a way that it is to face, which will do
 _LOOKAHEAD = 1.3  # m along the route at which a walker who is off it aims
 _SIDESTEP = 0.05  # m that a step moves sideways towards the route
@@ -37,6 +39,7 @@ class Intent:
     length: float  # m at most
     full: float  # m, of a step at the pace
     duration: float  # s
+    dodging: bool = False
 
 
 class Steering:
@@ -58,7 +61,8 @@ class Steering:
         left = max(stop - distance, abs(goal))
         if left < NEAR * size:
             error = 0.0 if route.facing is None else wrap(route.facing - step.heading)
-            turn = self._turn(error, 0.0, step) if abs(error) > _FACING else 0.0
+            limit = _ABOUT[error * outward > 0]
+            turn = clamp(error, -limit, limit) if abs(error) > _FACING else 0.0
             return (0j if abs(goal) < slack else self._edge_towards(goal, step)), turn
 
         length = min(step.length, _braking(left, self.last_step(step.full)))
@@ -81,7 +85,9 @@ class Steering:
         facing = cmath.rect(1, step.heading + turn / 2)
         aim = goal if closing_in else route.at(distance + length) - step.place
         inward = min(_SIDESTEP * size, _INWARD * length)
-        sideways = outward * clamp(outward * (aim / facing).imag, -inward, min(2 * _SIDESTEP * size, length))
+        sideways = outward * clamp(
+            outward * (aim / facing).imag, -inward, min((_DODGE if step.dodging else 2 * _SIDESTEP) * size, length)
+        )
         return complex(math.sqrt(max(length**2 - sideways**2, 0)), sideways) * facing, turn
 
     def _turn(self, error: float, length: float, step: Intent) -> float:

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from ...body.foot import YAW, heading_on
 from ...body.joints import world_rotations
 from ...body.model import Model
-from ...body.segments import CHEST, COUNT, FOOT, FOREARM, OUTWARD, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
+from ...body.segments import CHEST, COUNT, FOOT, PARENTS, PELVIS, SHIN
 from ...control.blending import Blend
 from ...control.dynamics import CENTRE, JOINTS, Snapshot
 from ...control.feet import Feet, foot_tasks, holds_under
@@ -41,10 +41,9 @@ from .tripping import given_room
 _REPLAN = 0.1  # m of moved footstep beyond which the whole step is planned afresh around it
 _LEARNING, _MOST_HABIT = 0.3, 0.04  # of each step's lengthening, and m
 _THERE = 0.6  # legs
-_STILL = 0.05  # m/s of the centre of mass
+_STILL = 0.05  # m/s
 _BERTH, _PASSING = 0.6, 0.7  # m aside that it aims for, until so many seconds after it last touched someone
 _KEEP_RIGHT = 0.05  # the sine within which a bump is head on
-_SIDES = tuple(zip(UPPER_ARM, FOREARM, THIGH, SHIN, FOOT, strict=True))
 _GATHERING = 0.3  # s for which it stands, when it takes a body over
 _HASTY_TRANSFER = 0.08  # s
 _TRUSTED = (0.01, 0.1)  # m and m/s that a new reference's hips may be from the real ones
@@ -83,6 +82,8 @@ class Walker(OnFeet):
         self.footfalls: tuple[Footfall, ...] = ()
         self._blend: Blend | None = None
         self._known, self._bumped = ground, -math.inf
+        self.still = _STILL  # m/s of the centre of mass, under which it stands
+        self.delay = 0.0  # s for which it stays standing, when it takes a body over
         self.patience = math.inf  # s from which it is done wherever it stands
         self._joining = False  # whether it has just taken the body over
         self.adopt(conditions.gains, ())
@@ -109,7 +110,9 @@ class Walker(OnFeet):
         hips, phase = (now.positions.item(JOINTS.start, 2), 0.0), stance.phase + round(last.phase - stance.phase)
         stance = replace(stance, holds=holds, centre=now.positions[CENTRE, :2], height=hips, phase=phase)
         self.progress, self.footfalls = replace(progress, time=time), (Footfall(time, False, False, self.route, 0.0),)
-        self.stride = self._stride(stance, replace(rest, holds=holds, transfer=_GATHERING * self._body.size**0.5))
+        self.stride = self._stride(
+            stance, replace(rest, holds=holds, transfer=_GATHERING * self._body.size**0.5 + self.delay)
+        )
         self._joining = True
 
     def take_up(self, now: Snapshot, time: float, stance: Stance, progress: Progress) -> None:
@@ -126,7 +129,7 @@ class Walker(OnFeet):
     def done(self, now: Snapshot, time: float) -> bool:
         there = self.arrived if self._until is None else self.resting and time >= self._until
         there = there or (self.resting and time >= self.patience)
-        return there and time > self.footfalls[0].time and bool(np.linalg.norm(now.velocities[CENTRE]) < _STILL)
+        return there and time > self.footfalls[0].time and bool(np.linalg.norm(now.velocities[CENTRE]) < self.still)
 
     def _state_of(self, sample: ReferenceSample, moving: bool) -> State:
         rotations = world_rotations(sample.posture.rotations[:COUNT])
@@ -253,8 +256,9 @@ class Walker(OnFeet):
         """It goes round whoever it has bumped into, on the side that the bump sends it to."""
         if not self.progress.aside and senses.contacts.jolt and not self.resting:
             left = cmath.rect(1, self.stride.sample.heading + math.pi / 2)
-            sides = [OUTWARD[side] for each, _ in senses.contacts.others for side in (0, 1) if each in _SIDES[side]]
-            away = -sum(sides) or (senses.contacts.jolt / left).real / abs(senses.contacts.jolt) - _KEEP_RIGHT
+            away = (
+                -senses.contacts.brushed or (senses.contacts.jolt / left).real / abs(senses.contacts.jolt) - _KEEP_RIGHT
+            )
             self.progress = replace(self.progress, aside=math.copysign(_BERTH * self._body.size, away) * left)
         self._bumped = senses.time
 
