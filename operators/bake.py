@@ -19,6 +19,8 @@ def bake_steps(rig: Any) -> Steps[Any]:
         return (yield from api.jump_steps(rig, **keywords.for_jump(rig)))
     if scenario == "ANIMATION":
         return (yield from api.track_steps(rig, **keywords.for_track(rig, {})))
+    if scenario == "SHOT":
+        return (yield from api.shot_steps(rig, **keywords.for_shot(rig)))
     if scenario == "SNOWBOARD":
         return (yield from api.snowboard_steps(rig, **keywords.for_run(rig)))
     return (yield from api.walk_steps(rig, **keywords.for_scenario(rig)))
@@ -36,6 +38,8 @@ class SUREFOOT_OT_bake(Baking, bpy.types.Operator):
             return "The rig is linked. Use Object > Library Override > Make"
         if rig.surefoot.scenario == "PUSH" and not any(arrow.surefoot_push.enabled for arrow in arrows_of(rig)):
             return "Add a push first"
+        if rig.surefoot.scenario == "SHOT" and not rig.surefoot_shot.beats:
+            return "Add a beat first"
         return None
 
     def steps(self, rig: Any) -> Steps[Any]:

@@ -17,14 +17,24 @@ from ..scene.cycle import is_unanimated
 from ..scene.jump_settings import leap_keywords
 from ..scene.pushes import arrows_of, push_keywords
 from ..scene.settings import KEYABLE, LIMBS, WALKING, ground_of, keywords, present
+from ..scene.shot_settings import beat_keywords, settings_of
 from ..scene.snow_settings import run_keywords
 from ..scene.study_settings import preset_keywords
 from ..scene.track_settings import track_keywords
 from ..scene.walk_properties import CLIPS, CYCLES, LIFE, walk_properties
+from ..shots.beats import Play, Run, Turn, Wait, Walk
 from ..shots.conditions import Collider, Push
 from ..shots.leaps import Jump
 from ..shots.result import MOST_BAKED_FRAMES
 
+BEATS: dict[str, Callable[..., Any]] = {
+    "WALK": Walk,
+    "RUN": Run,
+    "PLAY": Play,
+    "JUMP": Jump,
+    "TURN": Turn,
+    "WAIT": Wait,
+}
 DIGITS = 6  # that Blender's curves are good to; rounding keeps a key at a limit from straying past it
 # These describe the cycle in the rig's settings, and would be wrong for the built-in one.
 ABOUT_THE_CYCLE = {
@@ -124,7 +134,29 @@ def for_scenario(rig: Any) -> dict[str, Any]:
     return for_walk(rig, is_unanimated(rig)) | ({"pushes": []} if rig.surefoot.scenario == "WALK" else {})
 
 
+@_from_start
+def for_shot(rig: Any) -> dict[str, Any]:
+    """All the keywords of `api.shot`."""
+    names, built_in = [*CYCLES, "frames", "source_fps", "stature", "root_motion", "rehearse"], is_unanimated(rig)
+    chosen = keywords(
+        rig, [name for name in (*names, "idle", "upper_body") if not (built_in and name in ABOUT_THE_CYCLE)]
+    )
+    chosen |= condition_keywords(rig) | life_keywords(rig) | ({"source": BUILT_IN_WALK} if built_in else {})
+    return chosen | {
+        "beats": [BEATS[each.kind](**beat_keywords(each, n)) for n, each in enumerate(settings_of(rig).beats, 1)],
+        "obstacles": [each.object for each in rig.surefoot.obstacles if present(each.object)],
+        "ground": ground_of(rig, rig.surefoot.ground),
+    }
+
+
+def for_company(rig: Any) -> dict[str, Any]:
+    """A rig's own keywords in `api.shot_many`."""
+    return for_shot(rig) if rig.surefoot.scenario == "SHOT" else for_scenario(rig)
+
+
 def for_preview(rig: Any) -> dict[str, Any]:
+    if rig.surefoot.scenario == "SHOT" and rig.surefoot_shot.beats:
+        return for_shot(rig) | {"pushes": [], "colliders": [], "limbs": None} | dict.fromkeys(CLIPS)
     if rig.surefoot.scenario in WALKING:
         return for_scenario(rig) | {"pushes": [], "colliders": [], "jumps": [], "limbs": None} | dict.fromkeys(CLIPS)
     return keywords(rig, ["stature"]) | {"walking": False}

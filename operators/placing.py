@@ -21,7 +21,7 @@ class Placing(Stepped):
     bl_options = {"REGISTER", "UNDO"}
 
     def place(self, rig: Any, start: Any, ahead: Any, left: Any) -> Any:
-        """Make an object, from where a walk would start, and one leg's length ahead and to the left."""
+        """Make any object, from where a walk would start, and one leg's length ahead and to the left."""
         raise NotImplementedError
 
     def steps(self, rig: Any) -> Steps[Any]:
@@ -30,9 +30,9 @@ class Placing(Stepped):
         return starting_place(rig)
 
     def tell(self, rig: Any, result: Any) -> None:
-        added = self.place(rig, *map(Vector, result))
-        bpy.context.collection.objects.link(added)
-        select(bpy.context, added)
+        if added := self.place(rig, *map(Vector, result)):
+            bpy.context.collection.objects.link(added)
+            select(bpy.context, added)
 
 
 def marker(name: str, place: Any, shape: str, size: float) -> Any:

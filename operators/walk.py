@@ -60,10 +60,15 @@ class SUREFOOT_OT_walk(Baking, bpy.types.Operator):
 
 
 class SUREFOOT_OT_walk_selected(Baking, bpy.types.Operator):
-    """Bake a walk for every selected character, each with its own settings, side by side on all cores"""
+    """Bake the walk or the shot of every selected character, each with its own settings, side by side on all cores"""
 
     bl_idname = "surefoot.walk_selected"
     bl_label = "Bake Selected"
+
+    __annotations__ = {
+        "collide": BoolProperty(name="Collide", description="The characters bump each other", options={"SKIP_SAVE"}),
+        "avoid": BoolProperty(name="Avoid", description="They steer round each other", options={"SKIP_SAVE"}),
+    }
 
     def rigs(self, context: Any) -> list[Any]:
         self._rigs = selected_rigs(context) or super().rigs(context)
@@ -74,9 +79,10 @@ class SUREFOOT_OT_walk_selected(Baking, bpy.types.Operator):
         super().act(context, rig)
 
     def steps(self, rig: Any) -> Steps[Any]:
-        from .keywords import for_scenario
+        from .keywords import for_company
 
-        return (yield from load_api().walk_many_steps([(each, for_scenario(each)) for each in self._rigs]))
+        cast, asked = [(each, for_company(each)) for each in self._rigs], given(self, ("collide", "avoid"))
+        return (yield from load_api().shot_many_steps(cast, **asked))
 
     def tell(self, rig: Any, result: Any) -> None:
         for each, own in zip(self._rigs, result, strict=True):

@@ -6,13 +6,13 @@ from typing import Any
 import bpy
 
 from ..scene.pushes import arrows_of
-from ..scene.settings import WALKING, active_rig, present
+from ..scene.settings import CYCLED, WALKING, active_rig, present
 from .widgets import UnderMain, add_push_button, labelled, setting
 
 
 class SUREFOOT_PT_route(UnderMain, bpy.types.Panel):
     bl_label = "Path and Ground"
-    scenarios = WALKING
+    scenarios = CYCLED
 
     def draw(self, context: Any) -> None:
         draw_route(self.layout, active_rig(context).surefoot)
@@ -35,7 +35,7 @@ class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
 
 class SUREFOOT_PT_acting(UnderMain, bpy.types.Panel):
     bl_label = "Acting"
-    scenarios = (*WALKING, "JUMP", "ANIMATION")
+    scenarios = (*CYCLED, "JUMP", "ANIMATION")
 
     def draw(self, context: Any) -> None:
         draw_acting(self.layout.column(), active_rig(context).surefoot)
@@ -49,16 +49,20 @@ class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
 
 
 def draw_route(layout: Any, settings: Any) -> None:
-    column = layout.column()
-    setting(column, settings, "path", "Straight On").operator("surefoot.add_path", text="", icon="ADD")
-    setting(column, settings, "target", "None").operator("surefoot.add_target", text="", icon="ADD")
-    if present(settings.target):
+    column, walks = layout.column(), settings.scenario in WALKING
+    if walks:
+        setting(column, settings, "path", "Straight On").operator("surefoot.add_path", text="", icon="ADD")
+        setting(column, settings, "target", "None").operator("surefoot.add_target", text="", icon="ADD")
+    if present(settings.target) or not walks:
         for index in range(len(settings.obstacles)):
             _object_row(labelled(column, "" if index else "Walk Around"), settings, "obstacles", index)
         labelled(column, "").operator("surefoot.add_objects", text="Add Obstacles").kind = "obstacles"
     setting(column, settings, "ground", "Level Floor")
     setting(column, settings, "grounds", "None")
     setting(column, settings, "friction")
+    if not walks:
+        setting(column, settings, "run_cycle", "Built-in Run")
+        return
     setting(column, settings, "turn_rate")
     setting(column, settings, "watch", "None")
     if not present(settings.watch):
@@ -98,7 +102,7 @@ def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
     add_push_button(layout, rig)
     draw_arrows(layout, rig, active, ("frame", "impulse", "duration", "bone", "phase"))
     column = layout.column()
-    for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in WALKING else ("strength",):
+    for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in CYCLED else ("strength",):
         setting(column, rig.surefoot, name)
     if rig.surefoot.scenario == "ANIMATION":
         setting(column, rig.surefoot, "assist")
@@ -108,7 +112,7 @@ def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
 def draw_acting(layout: Any, settings: Any) -> None:
     setting(layout, settings, "theatrics")
     setting(layout, settings, "look_at", "Ahead")
-    if settings.scenario in WALKING:
+    if settings.scenario in CYCLED:
         setting(layout, settings, "idle", "Built-in Idle")
         setting(layout, settings, "upper_body", "The Cycle's")
     setting(layout, settings, "get_up")

@@ -14,9 +14,10 @@ from ..retarget.blender.provenance import current_bake
 from ..scene import previews
 from ..scene.cycle import BUILT_IN, cycle_name, suggested_cycle
 from ..scene.pushes import arrows_of
-from ..scene.settings import WALKING, active_rig, present
+from ..scene.settings import CYCLED, active_rig, present
 from ..takes import record
 from .direct import draw_arrows
+from .shot import draw_shot
 from .widgets import InSidebar, add_push_button, labelled, paragraph, setting
 
 LABELS = 0.29  # of the width, which leaves room for "Snowboard"
@@ -60,7 +61,7 @@ def draw_main(layout: Any, context: Any) -> None:
     row = labelled(column, "Character", LABELS)
     row.menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
     row = labelled(column, "Clip" if settings.scenario == "ANIMATION" else "Cycle", LABELS)
-    if settings.scenario in WALKING:
+    if settings.scenario in CYCLED:
         read = previews.of(rig).preview if settings.show_preview else None
         row.prop(settings, "cycle", text="", placeholder=(read and read.cycle) or cycle_name(rig) or "Pick a Cycle")
     elif settings.scenario == "ANIMATION":
@@ -83,8 +84,12 @@ def draw_main(layout: Any, context: Any) -> None:
         return
     if reason := SUREFOOT_OT_bake.why_not(context):
         paragraph(layout, context, reason + ".", "INFO")
-    if settings.scenario in WALKING and (count := len(selected_rigs(context))) > 1:
-        layout.operator("surefoot.walk_selected", text=f"Bake {count} Selected", icon="COMMUNITY")
+    if settings.scenario in CYCLED and (count := len(selected_rigs(context))) > 1:
+        together = layout.operator("surefoot.walk_selected", text=f"Bake {count} Selected", icon="COMMUNITY")
+        row = layout.row()
+        for name in ("collide", "avoid"):
+            row.prop(rig.surefoot_shot, name)
+            setattr(together, name, getattr(rig.surefoot_shot, name))
     if action := current_bake(rig):
         draw_outcome(layout.box(), context, rig, action)
 
@@ -146,6 +151,7 @@ SCENARIOS = {
     "JUMP": _draw_jump,
     "SNOWBOARD": _draw_run,
     "ANIMATION": _draw_animation,
+    "SHOT": draw_shot,
 }
 
 
@@ -157,11 +163,12 @@ def draw_preview(layout: Any, context: Any, rig: Any) -> None:
         alert = layout.column()
         alert.alert = True
         paragraph(alert, context, seen.refusal, "ERROR")
-        if settings.scenario in WALKING and seen.lacks_cycle:
+        if settings.scenario in CYCLED and seen.lacks_cycle:
             if walk := suggested_cycle(rig):
                 use = layout.operator("surefoot.use_cycle", text=f"Use {walk.name}", icon="ACTION", translate=False)
                 use.cycle = walk.name
-            layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
+            if settings.scenario != "SHOT":
+                layout.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
     elif settings.show_preview and (preview := seen.preview):
         lines = layout.column(align=True)
         paragraph(lines, context, f"{len(preview.bones)} bones found, {preview.stature:.2f} m tall", "BONE_DATA")
@@ -169,6 +176,7 @@ def draw_preview(layout: Any, context: Any, rig: Any) -> None:
             first, last = preview.cycle_frames
             frames = "" if cycle_name(rig) == BUILT_IN else f"{last - first:.0f} frames, "
             paragraph(lines, context, f"{frames}{preview.period:.2f} s, {preview.speed:.2f} m/s", "ACTION")
+        if len(preview.footsteps):
             paragraph(lines, context, f"{len(preview.footsteps) - 2} steps planned", "MOD_DYNAMICPAINT")
         if current_bake(rig) is None:
             _draw_warnings(layout, context, preview.warnings, "surefoot_guesses", folded=True)

@@ -23,13 +23,15 @@ class SUREFOOT_PT_overrides(UnderMain, bpy.types.Panel):
 
 def draw_overrides(layout: Any, settings: Any) -> None:
     for title, names in GROUPS.items():
-        if title != "Character" and settings.scenario not in WALKING:
+        if settings.scenario == "SHOT" and title == "Cycle":
+            names = names[:2]
+        elif title != "Character" and settings.scenario not in WALKING:
             continue
         column = layout.column()
         column.label(text=title)
         for name in names:
             setting(column, settings, name)
-        if title == "Cycle":
+        if title == "Cycle" and settings.scenario in WALKING:
             column.operator("surefoot.walk", text="Bake Built-in Walk", icon="ARMATURE_DATA").built_in = True
     column = layout.column()
     column.label(text="Take")

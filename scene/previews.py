@@ -54,6 +54,9 @@ def signature(rig: Any) -> Any:
     values = [(name in keyed or plain(settings, name), getattr(settings, "use_" + name, None)) for name in _PLAIN]
     places = [settings.source, settings.path, settings.target, settings.ground, *(r.object for r in settings.obstacles)]
     places += [settings.watch, *(settings.grounds.all_objects if settings.grounds else ())]
+    beats = rig.surefoot_shot.beats if settings.scenario == "SHOT" else ()
+    places += [each.target for each in beats]
+    values += [(repr(getattr(each, name)), None) for each in beats for name in each.bl_rna.properties.keys()[1:]]
     return (
         rig.session_uid, settings.scenario in WALKING, cycle_name(rig), values, _shape(rig),
         [_shape(present(each)) for each in places], str(rig.get(BONE_MAP)),

@@ -32,12 +32,14 @@ SCENARIOS = [
     ("JUMP", "Jump", "Jump from a stand, and land", 2),
     ("SNOWBOARD", "Snowboard", "Ride down a slope, through any gates", 3),
     ("ANIMATION", "Animation", "Follow the rig's own animation, and take any hits on the way", 4),
+    ("SHOT", "Shot", "Carry out a list of beats: walk, run, play a clip, jump, turn and wait", 5),
 ]
 LIMBS = {
     "arm_l": "Left Arm", "arm_r": "Right Arm", "leg_l": "Left Leg", "leg_r": "Right Leg",
     "spine": "Spine", "head": "Neck",
 }  # fmt: skip
 WALKING = ("WALK", "PUSH")
+CYCLED = (*WALKING, "SHOT")  # the scenarios that use the cycle
 
 
 def stamp(settings: Any, context: Any = None) -> None:
@@ -211,6 +213,7 @@ def _scenery(rig: Any) -> list[Any]:
     settings, snow = rig.surefoot, rig.surefoot_snow
     listed = [row.object for rows in (settings.obstacles, settings.colliders, snow.gates, snow.spins) for row in rows]
     others = [rig.surefoot_jump.target, rig.surefoot_jump.at, snow.ground, snow.board, snow.path]
+    others += [each for beat in rig.surefoot_shot.beats for each in (beat.target, beat.look_at)]
     return [
         settings.path,
         settings.target,

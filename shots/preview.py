@@ -11,11 +11,14 @@ from ..physics.body.body import STANDARD_LEG
 from ..physics.body.segments import COUNT, HEAD, PARENTS
 from ..physics.maths import Array
 from ..physics.maths.transforms import invert, move
+from ..physics.scenarios.director import ShotRequest
 from ..physics.scenarios.footprints import plan_footprints
+from ..physics.scenarios.legs import plan_route
 from ..retarget.bake.character import RiggedCharacter
 from ..runtime.background import aside, drained
 from ..runtime.progress import Steps
 from .characters import read_standing_steps
+from .shot import prepare_shot_steps
 from .walk import prepare_walk_steps
 
 
@@ -35,11 +38,13 @@ class Preview:
     sides: Array = field(default_factory=lambda: np.empty(0, int))  # of each footstep: 0 is left
     cycle: str | None = None  # the name of the action that is walked
     leg: float = STANDARD_LEG  # m
+    route: Array = field(default_factory=lambda: np.empty((0, 3)))  # the points of a shot's way
 
 
 def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[Preview]:
     """Read the rig as `walk` would with these keywords, and plan its footsteps. The scene is left as found.
 
+    With `beats` they are the keywords of `shot`, and it plans the route.
     Without `walking` it is read as for a jump or a snowboard run, and takes only `stature` and `bones`.
     """
     if not check.flag("walking", walking):
@@ -47,13 +52,19 @@ def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[P
             raise SettingError(f"Without walking, a preview takes only stature and bones, not {min(unknown)}.")
         character = yield from read_standing_steps(rig, keywords.get("stature"), keywords.get("bones"))
         return (yield from aside(_of_body, character))
-    prepared = yield from prepare_walk_steps(rig, **keywords)
-    character, period = prepared.character, prepared.figures["period"]
-    footsteps, sides = yield from aside(plan_footprints, *prepared.job)
-    return replace(
+    prepared = yield from (prepare_shot_steps if "beats" in keywords else prepare_walk_steps)(rig, **keywords)
+    character, (body, _, request) = prepared.character, prepared.job
+    seen = replace(
         (yield from aside(_of_body, character)),
         warnings=list(dict.fromkeys([*character.warnings, *prepared.warnings])),
         cycle=character.origin.cycle and character.origin.cycle.name,
+    )
+    if isinstance(request, ShotRequest):
+        route = yield from aside(plan_route, request.beats, request.placement, request.ground, body.leg)
+        return replace(seen, route=route / character.measured.scale)
+    period, (footsteps, sides) = prepared.figures["period"], (yield from aside(plan_footprints, *prepared.job))
+    return replace(
+        seen,
         cycle_frames=prepared.figures["cycle_frames"],
         period=period,
         speed=prepared.figures["stride"] / period,

@@ -27,6 +27,8 @@ FUNCTIONS = [name for name in api.__all__ if inspect.isfunction(getattr(api, nam
 GOOD = {
     "walk": lambda: {"seconds": 0.2},
     "walk_many": lambda: {"rigs": [bpy.data.objects["Mannequin"]], "cores": 1},
+    "shot": lambda: {"beats": [api.Wait(0.1)]},
+    "shot_many": lambda: {"rigs": [bpy.data.objects["Mannequin"]], "cores": 1},
     "track": lambda: {"clip": "Take"},
     "find_contacts": lambda: {"clip": "Take"},
     "play_take": lambda: {"take": "Take"},
@@ -47,6 +49,11 @@ PASSED_ON = {"set_bones": "foot_l"}
 HOLDERS = {
     "Push": ({"time": 0.1, "direction": (1, 0, 0), "impulse": 0.1}, lambda rig, it: api.walk(rig, pushes=[it])),
     "Jump": ({"time": 0.1}, lambda rig, it: api.walk(rig, jumps=[it])),
+    "Walk": ({"to": (0, -1)}, lambda rig, it: api.shot(rig, beats=[it])),
+    "Run": ({"to": (0, -9)}, lambda rig, it: api.shot(rig, beats=[it])),
+    "Play": ({"clip": "Take"}, lambda rig, it: api.shot(rig, beats=[it])),
+    "Turn": ({"degrees": 10}, lambda rig, it: api.shot(rig, beats=[it])),
+    "Wait": ({"seconds": 1}, lambda rig, it: api.shot(rig, beats=[it])),
     "Collider": ({"object": "Box"}, lambda rig, it: api.walk(rig, seconds=0.2, colliders=[it])),
     "Preset": ({}, lambda rig, it: api.walk(rig, preset=it)),
     "Proportions": ({}, lambda rig, it: api.add_mannequin(proportions=it)),

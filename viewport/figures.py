@@ -48,7 +48,7 @@ def ghost() -> Iterator[Drawing]:
 
 
 def preview(rig: Any) -> Iterator[Drawing]:
-    """The planned footsteps or the gates' order, and until there is a take, the physics body on the rig's pose."""
+    """The planned footsteps, route or order of gates, and until there is a take, the physics body on the rig's pose."""
     seen = previews.of(rig).preview
     if seen is None or not rig.surefoot.show_preview:
         return
@@ -56,6 +56,8 @@ def preview(rig: Any) -> Iterator[Drawing]:
         lift = (0, 0, LIFT * np.linalg.norm(seen.footsteps[0, 1] - seen.footsteps[0, 0]))
         for side, colour in enumerate(FEET):
             yield Drawing(shapes.split_quads(seen.footsteps[seen.sides == side] + lift), colour)
+    if len(seen.route) > 1:
+        yield Drawing(shapes.strip(seen.route), FEET[1], True)
     if rig.surefoot.scenario == "SNOWBOARD" and (gates := gates_of(rig)):
         yield Drawing(shapes.strip(np.array([each.matrix_world.translation for each in (rig, *gates)])), FEET[1], True)
     bones = [rig.pose.bones.get(name) for name, _, _ in seen.capsules]

@@ -1,5 +1,6 @@
 """Legs of a shot that are walked or run without a stop: their one course, and the speeds that keep their times."""
 
+import cmath
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,10 +10,11 @@ import numpy as np
 from ...runtime.progress import Steps
 from ..behaviours.walk.pace import Pace
 from ..maths import Array
-from ..navigation.course import Namer, target_course
+from ..motion.clips import Placement
+from ..navigation.course import Namer, in_metres, target_course
 from ..navigation.route import Course, FixedCourse, Route
-from ..world.ground import as_points
-from .beats import Beat, Leg
+from ..world.ground import Ground, as_points, follow
+from .beats import Beat, Leg, Turning
 from .gait_changes import Running
 
 THERE = 0.15  # m of the hips from a place, for the standard body, at which it has arrived
@@ -23,6 +25,7 @@ _SETTING_OFF, _STOPPING, _CHANGING = (
     0.3,
 )  # s that starting and stopping add, and that a change of speed takes
 _TRIES = 6
+_DOTS = 4  # to a leg's length, on a route that is drawn
 _DAWDLE, _MARGIN = 0.8, 0.1  # s early that it simply waits out; s early that one that was late aims for
 _PASSED = 0.5  # legs within which a place that it turns from has been passed
 
@@ -72,6 +75,28 @@ def course_of(legs: list[Leg], place: complex, heading: float, leg: float, name:
         parts.append(onto if each.path is None else np.concatenate([onto, each.path]))
     lengths = np.cumsum(np.linalg.norm(np.diff(points := np.concatenate(parts), axis=0), axis=1))
     return FixedCourse(Route(points, leg)), lengths[np.cumsum([len(each) for each in parts[1:]]) - 1].tolist()
+
+
+def plan_route(beats: Sequence[Beat], placement: Placement, ground: Ground | None, leg: float) -> Array:
+    """The points (n, 3) of the way that the beats would take, if nothing disturbed them."""
+    (x, y, level), heading = placement.position, placement.heading
+    points = [complex(x, y)]
+    for beat in beats:
+        if isinstance(beat, Turning):
+            faced = (
+                complex(*beat.towards.at(0.0)[:2]) - points[-1] if beat.towards else cmath.rect(1, heading + beat.angle)
+            )
+            heading = cmath.phase(faced)
+        elif isinstance(beat, Leg) and beat.seconds is not None:
+            points.append(points[-1] + cmath.rect(beat.pace.top_speed * beat.seconds, heading))
+        elif isinstance(beat, Leg):
+            course = course_of([beat], points[-1], heading, leg, in_metres)[0]
+            route = course(0.0 if beat.places is None else beat.places[-1, 0], points[-1])
+            points += [route.at(each) for each in np.linspace(0, route.end, int(route.end / leg * _DOTS) + 2)]
+            heading = cmath.phase(points[-1] - points[-2])
+    flat = as_points(np.array(points))
+    heights = np.full(len(flat), level) if ground is None else follow(ground, flat, level, 1)
+    return np.column_stack([flat, np.nan_to_num(heights, nan=level)])
 
 
 def first_guess(legs: list[Leg], ends: list[float], time: float) -> tuple[Array, Array]:

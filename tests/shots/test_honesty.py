@@ -49,6 +49,7 @@ SCENARIOS = {
     ),
     "animation": (lambda rig, **more: animation(rig, **more), 1.3),
     "animation on terrain": (lambda rig, **more: animation(rig, ground=hill(0.02), **more), 1.3),
+    "shot": (lambda rig, **more: api.shot(rig, beats=[api.Wait(0.3), api.Walk(seconds=2)], seconds=2, **more), 1.3),
     "snowboard": (lambda rig, **more: api.snowboard(rig, seconds=2, **more), 1.3),
     "snowboard on terrain": (lambda rig, **more: api.snowboard(rig, seconds=2, ground=hill(0.3), **more), 1.3),
 }
@@ -81,7 +82,7 @@ def watched(shot, **keywords):
     with pytest.MonkeyPatch.context() as patch:
         for name in (name for name in dir(pybullet) if name.startswith(MEDDLING)):
             patch.setattr(pybullet, name, functools.partial(spy, name, getattr(pybullet, name)))
-        patch.setattr("surefoot.shots.walk.SHARED", None)  # or a walk would resume from the last
+        api.clear_cache()  # or it would resume from the last bake
         patch.setattr(World, "step", lambda world: (stepping.update({0: world}), step(world)))
         patch.setattr(World, "__exit__", lambda world, *raised: (stepping.clear(), leave(world))[1])
         patch.setattr(Articulation, "drive", lambda body, torques: (seen.torques.append(torques), drive(body, torques)))
@@ -161,6 +162,13 @@ def test_no_key_foresees_a_collider(name):
     blow = hit.result.take.blows[0][0]
     assert hit.meddling == [] and blow > time - 0.25
     assert blow - 2 * hit.result.take.interval <= parting(plain, hit) < blow + 0.15
+
+
+def test_getting_up_takes_no_outside_force():
+    felled = watched(api.walk, seconds=12, get_up=True, pushes=[api.Push(1.5, (0, -1, 0), 2.8)])
+    given = sum(arguments[2] for _, arguments in felled.meddling) * felled.result.take.interval
+    assert {name for name, _ in felled.meddling} == {"applyExternalForce"} and felled.result.take.root[-1, 2] > 0.8
+    assert np.allclose(given, (0, -2.8 * felled.result.body.mass, 0))
 
 
 @pytest.mark.parametrize("name", ["walk on terrain", "jump", "snowboard"])
