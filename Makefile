@@ -3,7 +3,7 @@ BLENDER ?= 4.5
 VENV ?= .cache/blender-$(BLENDER)
 TESTS ?= tests
 JOBS ?= 2
-BENCH ?= walk any_rig variants handmade margin directed pushes running tracking jump snowboard freeride speed study panel
+BENCH ?= walk any_rig variants handmade margin directed pushes falls life scenes running tracking jump snowboard freeride speed study panel
 PYTHON = $(VENV)/bin/python
 
 .PHONY: test test-install test-ui demo pictures zip lint bench setup

@@ -221,6 +221,7 @@ def crowd(counts: list[int]) -> Figures:
         costs.append(time.process_time() - start)
         if count == 12:
             figures |= {"memory": trial.peak_mb() - before, "touched": sum(bool(each.take.blows) for each in results)}
+            figures["fell"] = sum(each.fell for each in results)
     return figures | {"cost": costs[1] / costs[0]} | ({"growth": costs[2] / costs[1]} if len(costs) > 2 else {})
 
 
@@ -229,7 +230,11 @@ def cases(count: int, crowds: list[int]) -> dict[str, tuple[Callable[..., Figure
     whole = [falls, Row("From its places", "place", "m", high=0.15), Row("Pop", "pop", "×", high=1.5), slide]
     bumping = [Row("Pairs that walk on, of 12", "on", low=11), Row("Overlap", "overlap", "cm", 100, high=3)]
     hit = [Row("The bystander is moved", "moved", "m", low=0.3), Row("Left lying", "down", high=0)]
-    costs = [Row("Those who touch", "touched"), Row("Of the CPU time apart", "cost", "×", high=2)]
+    costs = [
+        Row("Those who touch", "touched"),
+        Row("Those who fall", "fell"),
+        Row("Of the CPU time apart", "cost", "×", high=2),
+    ]
     costs += [Row("Memory", "memory", "MB", high=800), Row("Ten times as many", "growth", "×", high=12, optional=True)]
     return {
         "crowd": (crowd, (crowds,), costs),

@@ -37,6 +37,7 @@ MOST_BEATS = 200
 _KINDS = (Walk, Play, Turn, Wait, Jump)
 _DAWDLING, _HURRYING, _JOGGING = 0.3, 0.98, 1.1  # of a walk's own speed; of that at which it runs, for a walk and a run
 _USUAL = {Playing: 2.0, Leaping: 4.0, Turning: 4.0}  # s that each takes, besides any clip
+_THE_SHOTS = (None,) * 5  # the key of the shot's own gait
 _ENDS = 2.5  # s that a leg's start and stop add
 
 
@@ -50,9 +51,9 @@ def titles_of(beats: Any) -> list[tuple[str, Any]]:
             raise SettingError(
                 f"Beat {number} must be an api.Walk, Run, Play, Jump, Turn or Wait, not {check.shown(beat)}."
             )
-    names = [
-        own if isinstance(own := getattr(beat, "name", ""), str) and own else type(beat).__name__ for beat in listed
-    ]
+        if not isinstance(name := getattr(beat, "name", ""), str):
+            raise SettingError(f"The name of beat {number} must be text, not {check.shown(name)}.")
+    names = [getattr(beat, "name", "") or type(beat).__name__ for beat in listed]
     return [(f"Beat {number} ({name})", beat) for number, (name, beat) in enumerate(zip(names, listed, strict=True), 1)]
 
 
@@ -70,7 +71,7 @@ class BeatReader:
     ) -> None:
         """Objects are `watched` for so many seconds. `shared` has the shot's run_cycle, obstacles and source_bones."""
         self.character, self._body, self._ground, self._watched, self._shared = character, body, ground, watched, shared
-        self._gaits: dict[Any, tuple[Gait, Running | None]] = {(None, None, None): gaits}
+        self._gaits: dict[Any, tuple[Gait, Running | None]] = {_THE_SHOTS: gaits}
         self._runs = dict[Any, Running]()
         self._place, self._due = complex(*character.placement.position[:2]), (0.0, "the shot's start")
         self.expected, self.warnings = 0.0, list[str]()
@@ -154,14 +155,14 @@ class BeatReader:
     def _gait(self, beat: Walk, faces: bool) -> Steps[tuple[Gait, Running | None]]:
         """Of its own cycle, or the shot's."""
         character, action = self.character, check.action("cycle", beat.cycle)
-        if beat.source is not None and beat.source not in BUILT_INS:
+        if beat.source is not None and not (isinstance(beat.source, str) and beat.source in BUILT_INS):
             check.require_armature(beat.source, "source")
-        key = action, beat.source, True if faces else None
+        rate, frames = check.optional("source_fps", beat.source_fps, 1, 2000), check.frame_pair("frames", beat.frames)
+        key = action, beat.source, True if faces else None, frames, rate
         if key not in self._gaits:
             cycle, lender = None, character.origin.source
             source = beat.source or (lender if isinstance(lender, bpy.types.Object) else character.rig)
-            rate = check.optional("source_fps", beat.source_fps, 1, 2000) or character.origin.source_fps
-            origin = Origin(action, check.frame_pair("frames", beat.frames), source, rate)
+            origin = Origin(action, frames, source, rate or character.origin.source_fps)
             with suggesting_walks(character.rig, origin):
                 if action or beat.source:
                     bones = character.reading.bones if source == character.rig else self._shared["source_bones"]
@@ -173,7 +174,7 @@ class BeatReader:
         return self._gaits[key]
 
     def _run(self, gait: Gait, action: Any) -> Steps[Running]:
-        action = check.action("run_cycle", action) or self._shared["run_cycle"]
+        action = action or self._shared["run_cycle"]
         if action not in self._runs:
             pace = Pace(speed=running_speed(self._body, gait) * _JOGGING)
             running, said = yield from with_run(
@@ -190,17 +191,20 @@ class BeatReader:
             raise SettingError("A frame to arrive by sets the speed, and needs a place or a path. Clear one of them.")
         body, runs, faces = self._body, isinstance(beat, Run), read_facing(self.character, beat.facing, self._watched)
         pace = read_pace(body, beat.speed, beat.stride, beat.crouch, beat.turn_rate)
+        run_cycle = check.action("run_cycle", beat.run_cycle)
+        way, length = self._way(beat)
+        timing: dict[str, Any] = {"seconds": self._seconds(beat.seconds), "time": self._time(title, "by", beat.by)}
         gait, running = yield from self._gait(beat, faces is not None)
         if running and running.gait.flies and running.gait.forward and not (faces or beat.cycle or beat.source):
             running = running if runs else None  # the shot's own cycle is a run, and this is its stand-in walk
         if runs and running and running.gait.forward and not faces:
-            gait, running = self._gaits[None, None, None][0], replace(running, own=False)
+            gait, running = self._gaits[_THE_SHOTS][0], replace(running, own=False)
         breaking, fastest = (
             running_speed(body, gait),
             pace.top_speed,
         )
         if not running and (runs or fastest > breaking):
-            running = yield from self._run(gait, beat.run_cycle)
+            running = yield from self._run(gait, run_cycle)
         usual, speeds = gait.speed, (_DAWDLING * gait.speed, _HURRYING * breaking)
         if running and (runs or running.own):
             usual = running.gait.speed * body.tempo
@@ -212,30 +216,27 @@ class BeatReader:
             replace(pace, speed=float(usual) if pace.speed is None else pace.speed),
             running and (replace(running, facing=faces) if faces else running),
         )
-        leg = self._way(Leg(title, gait=gait, running=running, pace=pace, speeds=speeds), beat, fastest or usual)
-        return replace(leg, seconds=self._seconds(beat.seconds), time=self._time(title, "by", beat.by))
+        self.expected += (length / (fastest or usual) if beat.by is None else 0.0) + _ENDS * body.size**0.5
+        return Leg(title, gait=gait, running=running, pace=pace, speeds=speeds, **way, **timing)
 
-    def _way(self, leg: Leg, beat: Walk, speed: float) -> Leg:
+    def _way(self, beat: Walk) -> tuple[dict[str, Any], float]:
+        """The fields of a `Leg` that say where it goes, and about how far that is."""
         character, start = self.character, self._place
         obstacles = [*self._shared["obstacles"], *check.several("obstacles", beat.obstacles, check.MOST_OBSTACLES)]
         outlines, said = read_outlines(character, obstacles, self._watched)
         self.warnings += said
-        leg, length = replace(leg, outlines=tuple(outlines)), 0.0
+        way, length = dict[str, Any](outlines=tuple(outlines)), 0.0
         if beat.path is not None:
             points, cyclic, said = read_curve(character, beat.path)
             route = path_course(points, self._body.leg, cyclic)[0](0.0, 0j)
-            piece = carrier_of(self._ground, read_target(character, "path", beat.path, self._watched))[0]
-            leg, self._place, self.warnings = (
-                replace(leg, path=route.points_from(0), piece=piece),
-                route.at(route.end),
-                self.warnings + said,
-            )
+            way["piece"] = carrier_of(self._ground, read_target(character, "path", beat.path, self._watched))[0]
+            way["path"], self._place = route.points_from(0), route.at(route.end)
             length = abs(route.at(0) - start) + route.end
+            self.warnings += said
         elif beat.to is not None:
-            piece, track = carrier_of(self._ground, read_target(character, "to", beat.to, self._watched))
-            leg = replace(leg, places=np.column_stack([np.arange(len(track)) / scene_fps(), track[:, :2]]), piece=piece)
+            way["piece"], track = carrier_of(self._ground, read_target(character, "to", beat.to, self._watched))
+            way["places"] = np.column_stack([np.arange(len(track)) / scene_fps(), track[:, :2]])
             self._place = complex(*track[-1, :2])
             if not (length := abs(self._place - start)) < LONGEST_PATH:
                 raise SettingError(f"Its place is over {LONGEST_PATH:,.0f} m from the character. Move it nearer.")
-        self.expected += length / speed + _ENDS * self._body.size**0.5
-        return leg
+        return way, length

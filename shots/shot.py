@@ -77,6 +77,8 @@ def prepare_shot_steps(
     bones, source_bones = check.bone_choices("bones", bones), check.bone_choices("source_bones", source_bones)
     shared = {"run_cycle": check.action("run_cycle", run_cycle), "source_bones": source_bones}
     shared["obstacles"] = check.several("obstacles", obstacles, check.MOST_OBSTACLES)
+    for each in shared["obstacles"]:
+        check.scene_object("obstacles", each)
     origin, chosen = yield from choose_cycle(rig, asked, bones, source_bones)
     with suggesting_walks(rig, origin):
         stature = check.optional("stature", stature, 0.1, 20, "metres")

@@ -98,7 +98,11 @@ def track_steps(
         scene = yield from from_frame(start, reading)
         if start is not None and source in (None, rig) and start != scene.start + scene.first:
             raise SettingError("A rig's own clip keeps its frames, so it takes no Start Frame. Give Frames instead.")
-        character, (part, begin), begins = scene.character, scene.part(bool(get_up)), scene.start + scene.first
+        character, (part, begin), begins = (
+            scene.character,
+            scene.part(check.flag("get_up", get_up)),
+            scene.start + scene.first,
+        )
         (body, felt), interval = under_gravity(character.body, gravity), part.interval
         seconds, most = (scene.last - scene.first) * interval, (begin + len(part.root) - 1 - scene.first) * interval
         with starting_at(begins):

@@ -20,7 +20,7 @@ from surefoot.physics.behaviours.snowboard.surface import Slope
 from surefoot.physics.navigation.course import LONGEST_PATH
 from surefoot.physics.simulation.disturbances import PushForce
 from surefoot.physics.simulation.simulation import Simulation
-from surefoot.shots import jump, snowboard, walk
+from surefoot.shots import jump, shot, snowboard, walk
 
 FUNCTIONS = [name for name in api.__all__ if inspect.isfunction(getattr(api, name))]
 # What a function needs besides `rig`, or else what makes it quick.
@@ -50,7 +50,6 @@ HOLDERS = {
     "Push": ({"time": 0.1, "direction": (1, 0, 0), "impulse": 0.1}, lambda rig, it: api.walk(rig, pushes=[it])),
     "Jump": ({"time": 0.1}, lambda rig, it: api.walk(rig, jumps=[it])),
     "Walk": ({"to": (0, -1)}, lambda rig, it: api.shot(rig, beats=[it])),
-    "Run": ({"to": (0, -9)}, lambda rig, it: api.shot(rig, beats=[it])),
     "Play": ({"clip": "Take"}, lambda rig, it: api.shot(rig, beats=[it])),
     "Turn": ({"degrees": 10}, lambda rig, it: api.shot(rig, beats=[it])),
     "Wait": ({"seconds": 1}, lambda rig, it: api.shot(rig, beats=[it])),
@@ -103,6 +102,7 @@ def rig(saved, tmp_path, monkeypatch):
     monkeypatch.setattr("surefoot.study.executors.WorkerPool", IdlePool)
     for module, name in (
         (walk, "read_walking_steps"),
+        (shot, "read_walking_steps"),
         (jump, "read_standing_steps"),
         (snowboard, "read_standing_steps"),
     ):

@@ -34,11 +34,11 @@ def stumble(rig: Any) -> Any:
 
 
 def fall(rig: Any) -> Any:
-    """A heavy ball is thrown at its chest."""
+    """A heavy ball is thrown at its chest. It gets up and walks on."""
     ball = sets.ball(0.28, {1: (0.5, -8.5, 1.3), 33: (0.5, -8.5, 1.3), 55: (0.05, -3, 1.2)})
     filming.paint(ball.data, [BALL], [0] * len(ball.data.polygons))
     ball.data.shade_smooth()
-    return api.walk(rig, seconds=6.5, mid_stride=True, colliders=[api.Collider(ball, mass=35)])
+    return api.walk(rig, seconds=17, mid_stride=True, get_up=True, colliders=[api.Collider(ball, mass=35)])
 
 
 SHOTS = [

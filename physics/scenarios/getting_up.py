@@ -42,7 +42,7 @@ _GAINS = TrackGains(clearance=0.075)  # or a hand that is moved would drag
 _MOTOR_TICKS = 2  # between a motor's orders
 
 
-class Trouble(Enum):
+class Hindrance(Enum):
     ROLLING = "roll over"
     PUSHING = "push itself up"
     RISING = "keep its balance as it rises"
@@ -60,7 +60,7 @@ class Approach(NamedTuple):
 
     @property
     def beginnings(self) -> list[object]:
-        """For each `Trouble` in turn, what it shares with any approach that would meet that too."""
+        """For each `Hindrance` in turn, what it shares with any approach that would meet that too."""
         rolling = self.stout, self.styled
         return [rolling, (*rolling, self.patient), self]
 
@@ -79,7 +79,7 @@ class GetUp(Behaviour):
     def __init__(self, model: Model, conditions: Conditions, ground: Ground, tick: float, approach: Approach) -> None:
         self._model, self._conditions, self._ground, self._tick = model, conditions, ground, tick
         self._pads, self.approach, self._turns, self._shuffles = rising_pads(model.body), approach, 0, 0
-        self.trouble: Trouble | None = None
+        self.trouble: Hindrance | None = None
         self.up = math.inf  # s from which it has been upright
         self._clip = conditions.get_up and conditions.get_up.clip if approach.styled else None
         self._next: Phase | None = None
@@ -106,7 +106,7 @@ class GetUp(Behaviour):
         if self._next and not self.trouble and self._phase.done(now, senses.time):
             self._next(self, now)
         if self._phase.failed(now, senses):
-            self.trouble = Trouble.RISING
+            self.trouble = Hindrance.RISING
         command = self._phase.command(now, senses._replace(demeanour=None))
         if not self._count % _MOTOR_TICKS:
             self._playhead = playhead_on(self._ground, self._model.body, now, self._playhead)
@@ -116,7 +116,7 @@ class GetUp(Behaviour):
         self.up = min(self.up, senses.time) if upright else math.inf
         if self.approach.clears is None and self.done(now, senses.time):
             steady = np.abs(now.velocities[CENTRE]).max() < _STEADY * body.size**0.5 and all(senses.contacts.feet)
-            self.trouble = self.trouble or (None if steady and not senses.contacts.beyond_feet else Trouble.RISING)
+            self.trouble = self.trouble or (None if steady and not senses.contacts.beyond_feet else Hindrance.RISING)
         return command
 
     def _play(self, now: Snapshot, keys: list[tuple[float, Array]], then: "Phase | None") -> None:
@@ -134,7 +134,7 @@ class GetUp(Behaviour):
         if belly < _FACE_DOWN:
             return self._play(now, poses.GATHERING, GetUp._ready)
         if self._turns == _MOST_TURNS:
-            self.trouble = Trouble.ROLLING
+            self.trouble = Hindrance.ROLLING
         self._turns += 1
         timed = [(seconds, for_side(pose, upper)) for seconds, pose in zip(poses.ROLL_TIMES, keys, strict=True)]
         return self._play(now, [*timed[first:], *poses.SETTLING * (keys[-1] is poses.ROLLED)], GetUp._ready)
@@ -167,7 +167,7 @@ class GetUp(Behaviour):
 
     def _rise(self, now: Snapshot) -> None:
         if np.linalg.norm(logarithms(now.rotations[PELVIS].T @ self._kneeling)) > _SAGGING:
-            self.trouble = Trouble.PUSHING
+            self.trouble = Hindrance.PUSHING
             return
         down, interval = push_up(self._pads, False)[-1].down, knot_interval(self._model.body, self._tick)
         side, patient, squats, *_ = self.approach

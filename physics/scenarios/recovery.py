@@ -12,11 +12,11 @@ from ..simulation.character import Character, Conditions
 from ..simulation.lying import draped
 from ..simulation.sequence import Sequence, Stage
 from ..simulation.simulation import Simulation
-from .getting_up import Approach, GetUp, Trouble
+from .getting_up import Approach, GetUp, Hindrance
 
 MOST_TRIES, _MOST_TUMBLES = 3, 2  # that are shown: to get up, and to roll off something
 _BUDGET = 36.0  # simulated seconds of rehearsal for each fall, for the standard body; a count, so that results repeat
-_WEAK = 0.6  # of the body's own strength
+_WEAK, _LIMP = 0.6, 0.15  # of the body's own strength: too little to rise, and too little to try
 _STOUT = 1.6  # legs from the soles to the centre of mass
 _PLAIN = [Approach(), Approach(0, True, True), Approach(1), Approach(1, True), Approach(0, True, True, True)]
 _CLEARING = [Approach(patient=other, stout=True, clears=side) for other in (False, True) for side in (0, 1)]
@@ -40,7 +40,7 @@ class Recovery:
     """The stage that is begun whenever a fallen character has lain still, or has ended a try."""
 
     def __init__(self, resume: Stage) -> None:
-        self._resume, self._tries, self._spent, self._trouble = resume, 0, 0.0, Trouble.ROLLING
+        self._resume, self._tries, self._spent, self._trouble = resume, 0, 0.0, Hindrance.ROLLING
         self._tumbles = 0
 
     def __call__(self, simulation: Simulation, character: Character) -> Steps[None]:
@@ -59,7 +59,9 @@ class Recovery:
 
     def _try(self, simulation: Simulation, character: Character) -> Steps[None]:
         rising, began = character.conditions.get_up, simulation.time
-        if _hanging(character) > 1 and self._tumbles < _MOST_TUMBLES:
+        if character.muscles.max() < _LIMP * natural_strength(character.model.body):
+            character.resign(f"It cannot get up, and stays down. {_why(character)}")
+        elif _hanging(character) > 1 and self._tumbles < _MOST_TUMBLES:
             self._tumbles += 1
             yield from self._begin_best(simulation, character, _CLEARING, self._tumbles - 1)
         elif self._tries == MOST_TRIES:
@@ -92,7 +94,7 @@ class Recovery:
                         chosen = approach
                         break
                     if attempt.trouble:
-                        hopeless.add(approach.beginnings[list(Trouble).index(attempt.trouble)])
+                        hopeless.add(approach.beginnings[list(Hindrance).index(attempt.trouble)])
         _begin(simulation, character, chosen)
         return chosen
 

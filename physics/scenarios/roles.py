@@ -156,6 +156,8 @@ class Role(ABC):
             pushes.append(push_report(character.model.body, own, footfalls, start, end, index in rescued))
             if rehearsal and index in rehearsal.hopeless and pushes[-1]["fell"]:
                 events.append((start, f"Rehearsal found no way to recover from push {index + 1}."))
+        if character.failed and self.request.get_up and not character.stays_down:
+            events.append((character.falls[-1].time, "The take ends before it is up from this fall. Make it longer."))
         report = take.report | {"speed": walking_speed(own, landings), "steps": len(landings), "pushes": pushes}
         report |= {"stumbles": [each.time for each in landings if each.wary], "jumps": self.log.jumps}
         report["stray"], report["stray_time"] = furthest_stray(own, landings)

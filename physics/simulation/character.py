@@ -20,7 +20,7 @@ from ..motion.report import Report
 from ..motion.take import Downfall, Span, Take
 from ..world.articulation import Articulation
 from ..world.ground import Ground
-from ..world.platforms import Carriage
+from ..world.platforms import Deck
 from ..world.props import Prop
 from ..world.state import Servo
 from .behaviour import Behaviour, Command, Equipment, OnFeet, Playhead, Senses, Torques
@@ -214,7 +214,7 @@ class Character:
         self.articulation.sprawl(behaviour.sprawls)
         self.events.switches += ((type(behaviour).__name__, self.recorder.time),)
 
-    def sense(self, rides: list[Carriage]) -> None:
+    def sense(self, rides: list[Deck]) -> None:
         self.state, self.contacts = self.articulation.state(), self.articulation.contacts()
         if self.passenger:
             level = float(self.playhead().holds[:, 2].mean())

@@ -21,7 +21,7 @@ from ..maths.rotations import about, apply, from_vectors, logarithms
 from ..maths.transforms import Z, compose, invert, move, yaw
 from ..navigation.route import Course, Route
 from ..world.ground import as_points
-from ..world.platforms import AT_REST, Carriage, MovingGround, topmost
+from ..world.platforms import AT_REST, Deck, MovingGround, topmost
 from ..world.state import Contacts, State
 from .behaviour import Playhead
 
@@ -38,7 +38,7 @@ class PassengerState(NamedTuple):
 
     frame: Array  # (4, 4) from its own coordinates to the world's
     piece: int  # that it stands on; -1 is what is still
-    rides: tuple[Carriage, ...]  # of each piece
+    rides: tuple[Deck, ...]  # of each piece
     touched: dict[int, float]  # when each last was
     level: float  # of its feet, in its own coordinates
     pivot: Array  # (3,) in the world, the point of that level that is under it
@@ -89,7 +89,7 @@ class Passenger:
         raise KeyError(key)
 
     def follow(
-        self, rides: list[Carriage], state: State, contacts: Contacts, level: float, count: int, tick: float
+        self, rides: list[Deck], state: State, contacts: Contacts, level: float, count: int, tick: float
     ) -> None:
         """Move on by a tick. `level` is that of its footholds."""
         seat, time, now = self.seat, count * tick, (*rides, AT_REST)

@@ -48,9 +48,8 @@ class Simulation:
     def _overlapping(self) -> frozenset[tuple[int, int]]:
         """The pairs of characters that begin inside each other."""
         characters, found = self.characters, []
-        for pair in KDTree([each.state.position for each in characters]).query_pairs(
-            max(each.model.body.stature for each in characters)
-        ):
+        places, reach = [each.state.position for each in characters], max(e.model.body.stature for e in characters)
+        for pair in sorted(KDTree(places).query_pairs(reach)) if len(characters) > 1 else ():
             first, second = (characters[each] for each in pair)
             if first.articulation.meets(second.articulation, _OVERLAP):
                 first.warn(0.0, INSIDE)

@@ -12,6 +12,7 @@ from .terrain import Terrain
 
 _AROUND, _HEADROOM = 4.0, 1.2  # legs within which it is taken in, and over the feet beyond which it is not in the way
 _STEPPED_OVER = 0.25  # legs
+_WALL = 0.2  # legs over the hips, from which a thing is not something to step on or over
 _AROUND_A_POINT = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
@@ -43,14 +44,15 @@ class Cluttered:
 
 
 def cluttered(ground: Ground, things: list[Array], place: Array, leg: float) -> Ground:
-    """With those faces (m, 3, 3) of each of the `things` that are near a place."""
+    """With those faces (m, 3, 3) of each of the `things` that are near the `place` of the hips."""
     reach = _AROUND * leg
     near = [
         faces[((faces.min(axis=1) < place + reach) & (faces.max(axis=1) > place - reach)).all(1)] for faces in things
     ]
-    if not (outlines := tuple(faces.reshape(-1, 3) for faces in near if len(faces))):
+    outlines = tuple(faces.reshape(-1, 3) for faces in near if len(faces))
+    if not (low := [points for points in outlines if points[:, 2].max() < place[2] + _WALL * leg]):
         return ground
-    corners = np.concatenate(outlines)
+    corners = np.concatenate(low)
     try:
         return Cluttered(ground, Terrain(corners, np.arange(len(corners)), _HEADROOM * leg), _HEADROOM * leg, outlines)
     except SettingError:  # a wall with no top

@@ -23,7 +23,7 @@ class Platform:
     moves: Array  # (k, 4, 4) each takes it from where it starts to where it then is
 
 
-class Carriage(NamedTuple):
+class Deck(NamedTuple):
     """How a platform is moving."""
 
     move: Array  # (4, 4) from where it started
@@ -34,7 +34,7 @@ class Carriage(NamedTuple):
         return np.asarray(self.velocity + np.cross(self.spin, point))
 
 
-AT_REST = Carriage(np.eye(4), np.zeros(3), np.zeros(3))
+AT_REST = Deck(np.eye(4), np.zeros(3), np.zeros(3))
 
 
 def topmost(heights: Array, near: float, headroom: float) -> Array:

@@ -18,7 +18,7 @@ from ..maths.transforms import compose
 from .bullet import World, pieces_of
 from .clutter import cluttered
 from .ground import Ground
-from .platforms import Carriage, MovingGround, Platform
+from .platforms import Deck, MovingGround, Platform
 from .state import Contacts, State
 
 _UNSTOPPABLE = 1e4  # times the character's mass, for an object that keeps to its keys
@@ -161,14 +161,14 @@ class Props:
             self._moving.append(replace(moving, prop=prop))
         self._decks.append(self._moving[-1])
 
-    def rides(self) -> list[Carriage]:
+    def rides(self) -> list[Deck]:
         """Of each platform."""
         found = []
         for deck in self._decks:
             state = self._world.prop_state(deck.prop)
             turn, spin = from_quaternions(state.orientations)[0], state.angular_velocities[0]
             found.append(
-                Carriage(
+                Deck(
                     compose(turn, state.position - turn @ deck.centre),
                     state.velocity - np.cross(spin, state.position),
                     spin,

@@ -17,7 +17,9 @@ from .shapes import FEWEST_POINTS, SLIM, TRUNK
 _TURNS, _HEIGHTS = np.pi * (3 - 5**0.5) * np.arange(160), np.linspace(-1, 1, 162)[1:-1]
 DIRECTIONS = np.column_stack([*np.sqrt(1 - _HEIGHTS**2) * [stable.cos(_TURNS), stable.sin(_TURNS)], _HEIGHTS])
 _ROWS = np.column_stack([DIRECTIONS, np.ones(len(_HEIGHTS))])  # times a ball, its reach in each
-_JOINED = 1 / (1 + (np.abs(_HEIGHTS) / 0.6) ** 8)  # along Z a segment meets its neighbours, and not the ground
+_JOINED = 1 / (
+    1 + np.square(np.square(np.square(_HEIGHTS / 0.6)))
+)  # along Z a segment meets its neighbours, and not the ground
 _ROUNDS, _MOST_POINTS = 5, 1500
 _SINKING = 4.0  # times as bad as floating
 _KEPT = 0.15  # the weight of a ball's first guess, against 1 for a direction

@@ -46,8 +46,8 @@ def test_a_deleted_handle_names_its_beat(rig):
 
 def test_bake_selected_lets_a_shot_and_a_walk_collide(rig):
     bpy.ops.surefoot.add_beat(kind="WAIT")
-    other = api.add_mannequin(location=(0.2, 1.2, 0))
-    other.surefoot.use_seconds, other.surefoot.seconds = True, 2
+    other = api.add_mannequin(location=(0.2, 0.7, 0))
+    other.surefoot.use_seconds, other.surefoot.seconds, other.surefoot.mid_stride = True, 1.5, True
     for each in (rig, other):
         each.select_set(True)
     assert bpy.ops.surefoot.walk_selected(collide=True) == {"FINISHED"}

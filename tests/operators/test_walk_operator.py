@@ -71,6 +71,7 @@ def test_there_is_no_walk_without_an_armature(rig):
 def test_untouched_settings_are_the_apis_defaults(rig, asked):
     bpy.ops.surefoot.walk()
     defaults = {name: each.default for name, each in inspect.signature(api.walk).parameters.items()}
+    defaults["get_up"] = True  # in the panel only, so that a script's falls end as they did
     assert set(PLAIN) <= set(defaults)
     assert asked == {name: [] if defaults[name] == () else pytest.approx(defaults[name]) for name in asked}
     assert rig.surefoot.notes == "A guess."

@@ -35,7 +35,7 @@ def test_two_who_meet_both_feel_it_and_walk_on():
 def test_between_two_who_collide_momentum_is_conserved():
     """What each gains from the other is what the ground does not account for."""
     gains = []
-    for each in api.walk_many(pair(0.1), seconds=2.4, collide=True, cores=1):
+    for each in api.walk_many(pair(0.1), seconds=2.2, mid_stride=True, collide=True, cores=1):
         centres, interval = centres_of_mass(each.body, each.take, slice(None)), each.take.interval
         momenta = each.body.mass * np.diff(centres[:, 1]) / interval
         gains.append(momenta[-1] - momenta[0] - each.take.ground_force[1:-1, 1].sum() * interval)
@@ -44,9 +44,9 @@ def test_between_two_who_collide_momentum_is_conserved():
 
 def test_without_collide_passing_through_is_warned_of_and_with_avoid_they_keep_clear():
     rigs = pair(0.05, 5)
-    through = api.walk_many(rigs, seconds=4, cores=1)
+    through = api.walk_many(rigs, seconds=4, mid_stride=True, cores=1)
     assert all(any("passes through" in line for line in each.warnings) for each in through)
-    clear = api.walk_many(rigs, seconds=4, avoid=True, cores=1)
+    clear = api.walk_many(rigs, seconds=4, mid_stride=True, avoid=True, cores=1)
     assert gap(clear) > 0.55 and not any("passes through" in line for each in clear for line in each.warnings)
 
 
@@ -58,7 +58,7 @@ def test_those_who_never_meet_are_baked_as_they_are_alone():
 
 def test_overlapping_at_the_start_is_warned_of_and_nothing_explodes():
     results = api.walk_many(pair(0.1, 0.05), seconds=2, collide=True, cores=1)
-    assert any("overlap" in line for line in results[0].warnings) and not any(each.fell for each in results)
+    assert any("starts inside" in line for line in results[0].warnings) and not any(each.fell for each in results)
 
 
 def test_cancelling_leaves_every_character_as_it_was():
@@ -77,7 +77,7 @@ def test_an_armature_collides_by_its_limbs():
         empty_scene(24)
         rig, other = api.add_mannequin(), api.add_mannequin(location=(0.31 * height, -1.5, 0))
         other.animation_data.action, other.scale, other.data.pose_position = None, (height / 1.75,) * 3, "REST"
-        hit.append(bool(api.walk(rig, seconds=2.5, colliders=[other]).take.blows))
+        hit.append(bool(api.walk(rig, seconds=2.5, mid_stride=True, colliders=[other]).take.blows))
     assert hit == [True, False]
 
 
@@ -97,5 +97,5 @@ def test_it_steps_onto_a_conveyor_is_carried_and_steps_off():
     belt = moving((0, -2.5, -0.1), (12, 2.5, 0.2), 0, "frame / 24 * 0.3")
     floors = [sets.box((0, y, -0.1), (12, 4, 0.2)) for y in (0.75, -5.75)]
     bpy.context.scene.frame_set(1)
-    result = api.walk(api.add_mannequin(), ground=[belt, *floors], seconds=6)
+    result = api.walk(api.add_mannequin(), ground=[belt, *floors], seconds=6, mid_stride=True)
     assert not result.fell and result.take.root[-1, 1] < -4.5 and result.take.root[:, 0].max() > 0.2

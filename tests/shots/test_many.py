@@ -12,7 +12,7 @@ from surefoot.physics.world.bullet import World
 from surefoot.retarget.blender.actions import curves_of
 from surefoot.runtime.memory import SHARED
 from surefoot.runtime.workers import Workers
-from surefoot.shots import many
+from surefoot.shots import company
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def pair():
 def pools(monkeypatch):
     """Those that were made. All the work is left to their workers."""
     made = []
-    monkeypatch.setattr(many, "Workers", lambda *arguments: made.append(Workers(*arguments)) or made[-1])
+    monkeypatch.setattr(company, "Workers", lambda *arguments: made.append(Workers(*arguments)) or made[-1])
     monkeypatch.setattr(Workers, "claim", lambda workers: None)
     return made
 
@@ -69,14 +69,14 @@ def test_one_refusal_bakes_nobody(pair, pools):
 
 
 def test_a_failure_in_the_last_simulation_bakes_nobody(pair, monkeypatch):
-    before, real = state(pair), many.simulate_walk
+    before, real = state(pair), company.simulate_parts
 
-    def simulate(body, gait, request, memory):
-        if request.placement.position[0] > 1:
+    def simulate(parts, memory):
+        if parts[0][2].placement.position[0] > 1:
             raise api.SimulationError("No numbers.")
-        return real(body, gait, request)
+        return (yield from real(parts))
 
-    monkeypatch.setattr(many, "simulate_walk", simulate)
+    monkeypatch.setattr(company, "simulate_parts", simulate)
     with pytest.raises(api.SimulationError, match="'At 2'. No numbers"):
         api.walk_many(pair, seconds=0.5, cores=1)
     assert state(pair) == before

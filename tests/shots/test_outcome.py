@@ -66,7 +66,7 @@ def test_stumbles_that_no_push_caused_are_in_the_headline(rig):
     assert tripped.report["stumbles"] and not tripped.fell
     assert tripped.headline.startswith("Walked") and tripped.headline.endswith("likely from the collider 'Ball'")
 
-    take = replace(calm.take, report=calm.take.report | {"stumbles": [1.0, 2.0]})
+    take = replace(calm.take, report=calm.take.report | {"stumbles": [1.0, 2.0], "falls": []})
     said = [
         outcome_of(take, WalkRequest(pushes=pushes), take.report, []).headline
         for pushes in ((), (PushForce(1.5, SIDEWAYS, 0.5),), (PushForce(0.5, SIDEWAYS, 0.5),))

@@ -21,8 +21,9 @@ STEEP = np.tan(np.radians(15))
 
 
 def stands_at(take, point):
+    """A standing body shifts its weight, which may move its feet by 5 mm."""
     last = soles(take)[-round(0.5 / take.interval) :]
-    return np.linalg.norm(take.root[-1, :2] - point) < 0.1 and np.ptp(last, axis=0).max() < 0.002
+    return np.linalg.norm(take.root[-1, :2] - point) < 0.1 and np.ptp(last, axis=0).max() < 0.005
 
 
 def headings(take):

@@ -16,7 +16,9 @@ from surefoot.physics.control.bracing import braced
 from surefoot.physics.control.dynamics import CENTRE, DOFS, FREE, Dynamics
 from surefoot.physics.control.gains import Gains
 from surefoot.physics.scenarios.walk import WalkRequest, simulate_walk
+from surefoot.physics.simulation.behaviour import Playhead
 from surefoot.physics.simulation.disturbances import PushForce
+from surefoot.physics.world.ground import Floor
 from surefoot.physics.world.props import Prop
 from surefoot.physics.world.state import State
 from surefoot.physics.world.terrain import Terrain
@@ -34,7 +36,7 @@ def attempt(seconds, *pushes, **request):
 
 @functools.cache
 def fall(direction, impulse):
-    return attempt(4.6, PushForce(0.6, direction, impulse))
+    return attempt(5.6, PushForce(0.6, direction, impulse))
 
 
 def box(half, positions, interval=1.0, mass=None):
@@ -94,10 +96,9 @@ def test_going_over_backwards_it_tucks_its_chin_and_reaches_out():
     tipped = np.tile(Rotation.from_euler("y", -0.6).as_quat(), (COUNT, 1))
     now = Dynamics(body).snapshot(State(np.zeros(3), np.array([-1.5, 0, 0]), tipped, np.zeros((COUNT, 3))))
     fall = Fall(build_model(body, gait.poses))
-    fall.start(now, 0.0, None)
-    pose = fall.command(now, SimpleNamespace(contacts=SimpleNamespace(beyond_feet=False), time=0, count=0, muscles=1))[
-        0
-    ]
+    fall.start(now, 0.0, Playhead(np.zeros((2, 6)), 0.0))
+    touching = SimpleNamespace(beyond_feet=False, others=())
+    pose = fall.command(now, SimpleNamespace(contacts=touching, time=0, muscles=1, ground=Floor(-1.0)))[0]
     assert pose[HEAD, 0, 2] > 0.2
     assert ((pose[list(UPPER_ARM)] @ (0, 0, -1))[:, 0] < -0.3).all()
 
