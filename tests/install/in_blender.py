@@ -66,6 +66,12 @@ def animation():
     assert bpy.ops.surefoot.track(frames=(1, 30)) == DONE and not rig.surefoot.fell
 
 
+def shot():
+    rig = new_mannequin()
+    assert bpy.ops.surefoot.add_beat(kind="TURN") == DONE
+    assert bpy.ops.surefoot.bake() == DONE and "Played 1 beat" in rig.surefoot.summary
+
+
 def snowboard():
     rig = new_mannequin()
     assert bpy.ops.surefoot.snowboard(slope=20, seconds=3) == DONE
@@ -78,6 +84,7 @@ def workers():
     rigs = [new_mannequin()]
     bpy.ops.surefoot.add_mannequin()
     rigs.append(bpy.context.object)
+    rigs[1].location.x = 3
     # With `claim` gone, this process takes no job, so the results can only be a worker's.
     pool = importlib.import_module(f"{ADDON}.runtime.workers").Workers
     claim, pool.claim = pool.claim, lambda self: None

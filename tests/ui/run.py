@@ -17,7 +17,10 @@ FILE = "[getattr(bpy.data, kind).keys() for kind in ('actions', 'objects', 'scen
 PLAYING = "rig().animation_data.action.name"
 MARKERS = "{marker.name: marker.frame for marker in bpy.context.scene.timeline_markers}"
 ROWS = "(p.read_text().count(chr(10)) - 1 if (p := Path.home() / 'study' / 'trials.csv').exists() else 0)"
-SCENARIOS = {"WALK": (0.45, 0), "PUSH": (0.85, 0), "JUMP": (0.45, 20), "SNOWBOARD": (0.85, 20), "ANIMATION": (0.45, 40)}
+SCENARIOS = {
+    name: ((0.45, 0.85)[number % 2], 20 * (number // 2))
+    for number, name in enumerate(("WALK", "PUSH", "JUMP", "SNOWBOARD", "ANIMATION", "SHOT"))
+}
 
 
 def press(window, name, across=0.5):
@@ -113,7 +116,8 @@ def push(window):
     hips(window, 94)
     window.picture("07_push")
     window.enter("impulse", "6")
-    assert bake(window)["headline"] == f"Fell at frame {window.ask(MARKERS)['Fall']}" and hips(window, 200)[2] < 0.4
+    assert bake(window)["headline"].startswith(f"Fell at frame {window.ask(MARKERS)['Fall']}, and was up")
+    assert hips(window, 150)[2] < 0.4 and hips(window, window.ask(MARKERS)["Up"])[2] > 0.7
     hips(window, 100)
     window.picture("08_fall")
 
@@ -174,6 +178,21 @@ def animation(window):
     assert "Followed the clip" in bake(window)["headline"]
     hips(window, 60)
     window.picture("12_animation")
+
+
+def shot(window):
+    window.ask("bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)")
+    window.ask("bpy.ops.surefoot.add_mannequin(), look_at((2, -2.5, 0.3), 12)")
+    choose(window, "SHOT")
+    assert not window.ask("bpy.ops.surefoot.bake.poll()")
+    for kind in ("WALK", "WAIT", "TURN", "RUN"):
+        window.ask(f"bpy.ops.surefoot.add_beat(kind='{kind}')")
+    window.ask("setattr(bpy.context.object, 'location', (7, -3, 0))")
+    window.wait(FRESH)
+    assert window.ask(f"round(float({PREVIEW}.route[-1, 0]))") == 7
+    assert bake(window)["headline"].startswith("Played 4 beats") and len(window.ask(MARKERS)) == 4
+    hips(window, 70)
+    window.picture("12_shot")
 
 
 def contacts(window):
@@ -245,7 +264,8 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, opened(archive, Path(folder), options.out) as window:
         print("Blender", window.ask("bpy.app.version_string"))
-        for part in (first_look, walk, push, takes, jump, snowboard, several, mishaps, animation, study, contacts):
+        parts = (first_look, walk, push, takes, jump, snowboard, several, mishaps, shot, animation, study, contacts)
+        for part in parts:
             started = time.monotonic()
             try:
                 part(window)
