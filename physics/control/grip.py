@@ -11,7 +11,7 @@ from .dynamics import DOFS, JOINTS, Snapshot
 from .tasks import JacobianTask
 
 _WIDEST, _STEADY, _AHEAD = 0.65, 0.025, 0.14  # m between the wrists, of change in that, and before the shoulders
-_STIFFNESS, _WEIGHT = 700.0, 60.0  # 1/s², and per m/s²
+_STIFFNESS, _WEIGHT = 1500.0, 120.0  # 1/s², and per m/s²
 
 
 def wrists_in(body: Body, rotations: Array) -> Array:

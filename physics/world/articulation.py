@@ -59,7 +59,10 @@ class Articulation:
                 bullet.setCollisionFilterPair(self.id, self.id, a - 1, b - 1, 0, **self._id)
         self._soft = [*_FLESH_LINKS, *_FIST_LINKS * world.options.fists]
         for link in _FIST_LINKS * world.options.fists:
-            bullet.setCollisionFilterGroupMask(self.id, link, FLESH, FLESH, **self._id)
+            # It meets capsules too, as it is small enough to slip between two balls of flesh.
+            bullet.setCollisionFilterGroupMask(self.id, link, FLESH | CAPSULES, FLESH | CAPSULES, **self._id)
+            for segment in range(COUNT):
+                bullet.setCollisionFilterPair(self.id, self.id, link, segment - 1, 0, **self._id)
         for a, b in itertools.combinations(self._soft, 2):
             bullet.setCollisionFilterPair(self.id, self.id, a, b, 0, **self._id)
         self.sprawling = False

@@ -121,7 +121,7 @@ def readme():
 def whole_life(archive):
     install(archive)
     assert not set(HEAVY) & set(sys.modules), "enabling must import none of the libraries"
-    for scenario in (readme, walk, push, jump, animation, snowboard, workers, study, tuning):
+    for scenario in (readme, walk, push, jump, animation, shot, snowboard, workers, study, tuning):
         began = time.monotonic()
         scenario()
         print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)
