@@ -7,6 +7,7 @@ from types import ModuleType
 # In the order of registration: settings before what uses them, and a panel before its sub-panels. Each module has
 # CLASSES, and may also have register() and unregister(). They are imported late, so that physics needs no Blender.
 MODULES = (
+    "scene.preferences",
     "scene.cache",
     "scene.pushes",
     "scene.settings",
@@ -21,8 +22,10 @@ MODULES = (
     "scene.take_list",
     "viewport.drawing",
     "operators.job",
+    "operators.errand",
     "operators.add_mannequin",
     "operators.bake",
+    "operators.remedies",
     "operators.preview",
     "operators.takes",
     "operators.walk",
@@ -35,6 +38,7 @@ MODULES = (
     "operators.snowboard",
     "operators.study",
     "operators.bone_map",
+    "panels.cycles",
     "panels.main",
     "panels.takes",
     "panels.direct",

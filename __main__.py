@@ -1,14 +1,15 @@
 """`python -m surefoot`, or `python FOLDER` for an add-on that pip did not install."""
 
 import importlib
+import os
+import subprocess
 import sys
-import types
 from pathlib import Path
 
-if not __package__:
-    folder = Path(__file__).resolve().parent
-    sys.path[:] = [each for each in sys.path if Path(each).resolve() != folder]
-    sys.modules["surefoot"] = types.ModuleType("surefoot")
-    sys.modules["surefoot"].__path__ = [str(folder)]
+if __package__:
+    importlib.import_module(f"{__package__}.cli").run()
 
-importlib.import_module(f"{__package__ or 'surefoot'}.cli").run()
+folder = Path(__file__).resolve().parent
+places = os.pathsep.join(filter(None, [str(folder.parent), os.environ.get("PYTHONPATH")]))
+command = [sys.executable, "-P", "-m", folder.name, *sys.argv[1:]]
+sys.exit(subprocess.call(command, env=os.environ | {"PYTHONPATH": places}))

@@ -14,7 +14,7 @@ from .physics.behaviours.jump.single_leg.leg import SingleLeg
 from .physics.behaviours.jump.single_leg.motion import LegMotion
 from .retarget.measure.walks import BUILT_IN_RUN, BUILT_IN_WALK
 from .retarget.recognise.choices import bone_map, load_bone_map, save_bone_map, set_bones
-from .runtime.memory import clear_cache
+from .runtime.aside import clear_cache
 from .shots.beats import Play, Run, Turn, Wait, Walk
 from .shots.conditions import Collider, Push
 from .shots.guarding import public
@@ -27,11 +27,12 @@ from .shots.shot import shot, shot_steps
 from .shots.single_leg import bake_leg, simulate_leg, single_leg
 from .shots.snow_example import three_turns
 from .shots.snowboard import RunResult, snowboard, snowboard_steps
-from .shots.study import Study, push_study, push_study_steps, study_report, study_statistics
+from .shots.study import push_study, push_study_steps, study_report, study_statistics
 from .shots.study_trial import bake_trial, bake_trial_steps
 from .shots.track import find_contacts, find_contacts_steps, track, track_steps
 from .shots.tune import Tuning, tune, tune_steps
 from .shots.walk import walk, walk_steps
+from .study.concluding import Study
 from .study.preset import Preset, load_preset
 from .takes.comparing import Comparison, compare_takes, simulated
 from .takes.nla import take_to_nla

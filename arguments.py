@@ -9,10 +9,10 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .errors import RigError, SettingError
+from .host import bpy
 from .physics.maths import Array
 
 MOST_BONES, MOST_GROUNDS, MOST_PAIRS = 10_000, 10_000, 1_000_000

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import SettingError, SurefootError
-from .study import extra
 
 _EVERY = 5.0  # s between lines of progress
 _INTERRUPTED = 130
@@ -47,7 +46,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _report(studies: list[Path], human: Path | None = None, out: Path | None = None) -> int:
-    extra.require()
     from .study.report import make_report
 
     report = make_report(studies, human, out)
@@ -60,7 +58,7 @@ def _study(blend: Path, rig: Sequence[str] = (), **given: Any) -> int:
     from . import api
 
     study = _follow(api.push_study_steps(rigs, **given))
-    _tell(f"{study.report.summary() if study.report else study.summary()}\nWrote {study.folder}", study.warnings)
+    _tell(f"{study.report.summary()}\nWrote {study.folder}", study.warnings)
     return 0
 
 

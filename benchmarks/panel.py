@@ -92,7 +92,7 @@ def _show(title: str, taken: list[tuple[float, float]]) -> int:
 
 
 def freezes(words: list[str]) -> int:
-    from surefoot.runtime.memory import clear_cache
+    from surefoot.runtime.aside import clear_cache
 
     print(f"{f'Longest turn, at most {FREEZE} s':<44}   clock      CPU  turns")
     misses = 0

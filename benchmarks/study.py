@@ -99,8 +99,6 @@ def study(subject: dict[str, Any], trials: int, out: Path, plots: Path | None) -
 
 
 def draw(report: Any, folder: Path) -> None:
-    from PIL import Image
-
     from surefoot.study import figures
 
     sources = {"Character": report.analysis} | ({"People": report.people} if report.people else {})
@@ -109,8 +107,7 @@ def draw(report: Any, folder: Path) -> None:
         ("detour", figures.detours_by_crouch(sources)),
         ("cost", figures.cost_of_transport(report.costs[0])),
     ):
-        figure.savefig(path := folder / f"study-{name}.png", dpi=90)
-        Image.open(path).convert("RGB").quantize(64).save(path, optimize=True)
+        (folder / f"study-{name}.svg").write_bytes(figure)
 
 
 def tuning(subject: dict[str, Any], out: Path) -> int:

@@ -4,9 +4,10 @@ from typing import Any
 
 from ..errors import SurefootError
 from ..retarget.blender.clock import scene_range
-from ..runtime.background import complete, is_holding, watched
+from ..runtime.aside import watched
+from ..runtime.background import complete, is_holding
 from ..runtime.progress import Steps
-from ..scene import previews
+from ..scene import freshness, previews
 from ..scene.settings import active_rig, remember
 from .base import OnRig, load_api, redraw
 from .job import Job, after_loading
@@ -42,15 +43,20 @@ class Stepped(OnRig):
         """Those that the work must not lose."""
         return [active_rig(context)]
 
+    def begin(self, rigs: list[Any]) -> None:
+        """Called before the first step."""
+
     def act(self, context: Any, rig: Any) -> None:
         load_api()
+        self.begin(self.rigs(context))
         self.tell(rig, complete(self.steps(rig)))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if Job.foremost():
             return {"CANCELLED"}
         self._rig = rig = active_rig(context)
-        self._job = Job(after_loading(lambda: self.steps(rig)), self.rigs(context), type(self))
+        self.begin(rigs := self.rigs(context))
+        self._job = Job(after_loading(lambda: self.steps(rig)), rigs, type(self))
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
         self._show(context)
@@ -125,7 +131,11 @@ class Baking(Stepped):
     status = "baked"
     cancelled = "Bake cancelled. Nothing was changed."
 
+    def begin(self, rigs: list[Any]) -> None:
+        self._settings = {rig: freshness.fingerprint(rig) for rig in rigs}
+
     def tell(self, rig: Any, result: Any) -> None:
+        freshness.stamp(result.action, self._settings[rig])
         remember(rig, _summary(result), result.warnings, result.fell)
         previews.of(rig).refuse(None)
         for warning in result.warnings:

@@ -11,13 +11,20 @@ import bpy
 
 from .. import installation
 from ..retarget.blender.clock import scene_fps, stretch
-from ..runtime.background import aside, pause, time_slice
+from ..runtime.aside import importing
+from ..runtime.background import Sliced, pause
 from ..runtime.progress import Steps
 
 CLASSES = ()
-SWITCH = 0.0005  # s after which a thread hands Python over; at the usual 0.005, each panel waits that long to draw
 ROOT = __name__.rsplit(".", 2)[0]
-LIBRARIES = ("scipy.interpolate", "scipy.ndimage", "scipy.sparse", "scipy.spatial.transform")
+LIBRARIES = (
+    "pybullet",
+    "scipy.optimize",
+    "scipy.interpolate",
+    "scipy.ndimage",
+    "scipy.sparse",
+    "scipy.spatial.transform",
+)
 
 
 class Job:
@@ -26,9 +33,12 @@ class Job:
     def __init__(self, steps: Steps[Any], rigs: Sequence[Any], starter: Any) -> None:
         """If its operator's class `gives_way`, any other operator stops it. Otherwise they are disabled."""
         Job.interrupt()
-        self._steps, self._rigs, self.starter, self.share = steps, rigs, starter, 0.0
-        self._state, self._switch, Job.running = _state(rigs), sys.getswitchinterval(), self
-        sys.setswitchinterval(SWITCH)
+        self.work, self._rigs, self.starter = Sliced(steps), rigs, starter
+        self._state, Job.running = _state(rigs), self
+
+    @property
+    def share(self) -> float:
+        return self.work.share
 
     @classmethod
     def foremost(cls) -> "Job | None":
@@ -47,14 +57,13 @@ class Job:
 
     def advance(self, seconds: float) -> None:
         """At the end, StopIteration has the result."""
-        self.share = max(self.share, time_slice(self._steps, seconds))
+        self.work.advance(seconds)
 
     def stop(self) -> None:
         if Job.running is self:
             Job.running = None
-            sys.setswitchinterval(self._switch)
             with contextlib.suppress(ReferenceError):  # there is nothing to put back on a deleted rig
-                self._steps.close()
+                self.work.steps.close()
 
 
 def _state(rigs: Sequence[Any]) -> Any:
@@ -75,18 +84,13 @@ def _state(rigs: Sequence[Any]) -> Any:
 def after_loading(steps: Callable[[], Steps[Any]]) -> Steps[Any]:
     """Import the API, which takes a second or two the first time, and then take the steps."""
     if ROOT + ".api" not in sys.modules:
-        yield from aside(_import_physics)
-        for package in ("retarget", "shots"):  # these import bpy, which a thread must not
+        yield from importing(*LIBRARIES)
+        installation.require()
+        for package in ("physics", "retarget", "shots"):
             for name in _modules(package):
                 importlib.import_module(name)
                 yield from pause()
     return (yield from steps())
-
-
-def _import_physics() -> None:
-    installation.require()
-    for name in (*LIBRARIES, *_modules("physics")):
-        importlib.import_module(name)
 
 
 def _modules(package: str) -> list[str]:

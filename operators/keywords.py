@@ -114,7 +114,9 @@ def walk_keywords(rig: Any) -> dict[str, Any]:
         time = (settings.frame - first_frame()) / scene_fps()
         return {"jumps": [Jump(time=time, **leap_keywords(rig))]}
     if not present(settings.at):
-        raise SettingError("The walk has a jump at an object, but none is picked. Pick one under Jump > From.")
+        raise SettingError(
+            "The walk has a jump at an object, but none is picked. Pick one under Jump on the Way > From."
+        )
     return {"jumps": [Jump(at=settings.at, **leap_keywords(rig))]}
 
 

@@ -10,6 +10,7 @@ import bpy
 from ..scene.settings import active_rig
 from ..scene.study_settings import study_properties, study_settings, subject_keywords
 from .baking import Baking, Stepped
+from .errand import Errand
 
 
 def _own(*names: str) -> dict[str, Any]:
@@ -24,19 +25,51 @@ def _chosen(operator: Any, rig: Any) -> dict[str, Any]:
     }
 
 
-def _tell(operator: Any, rig: Any, shown_in: str, summary: str, warnings: list[str]) -> None:
-    setattr(rig.surefoot_study, shown_in, "\n".join([summary, *warnings]))
-    for warning in warnings:
-        operator.report({"WARNING"}, warning)
-    operator.report({"INFO"}, summary)
+class Lasting(Stepped):
+    """A mixin for operators whose work goes on as an `Errand` once the rig has been read. They give it `use`."""
+
+    bl_label: str
+    shown_in = ""  # the rig's property that keeps the outcome
+
+    @classmethod
+    def use(cls, rig: Any, result: Any) -> str:
+        """Gives the summary."""
+        raise NotImplementedError
+
+    @classmethod
+    def obstacle(cls, rig: Any) -> str | None:
+        return "A study or a tuning is running. Wait, or stop it" if Errand.running else None
+
+    @classmethod
+    def note(cls, rig: Any, outcome: Any) -> list[str]:
+        if outcome is None or isinstance(outcome, Exception):
+            lines = [str(outcome or cls.cancelled)]
+        else:
+            lines = [cls.use(rig, outcome), *outcome.warnings]
+        setattr(rig.surefoot_study, cls.shown_in, "\n".join(lines))
+        return lines
+
+    def tell(self, rig: Any, result: Any) -> None:
+        summary, *warnings = self.note(rig, result)
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+        self.report({"INFO"}, summary)
+
+    def _work(self, context: Any) -> set[Any]:
+        outcome = super()._work(context)
+        if outcome != {"RUNNING_MODAL"} or self._job.work.needs_file:
+            return outcome
+        setattr(self._rig.surefoot_study, self.shown_in, "")
+        Errand(self._job, self._rig, self.bl_label, type(self).note)
+        return {"FINISHED"}
 
 
-class SUREFOOT_OT_push_study(Stepped, bpy.types.Operator):
+class SUREFOOT_OT_push_study(Lasting, bpy.types.Operator):
     """Push the character many times as it walks in many ways, and write the trials and a report to the folder"""
 
     bl_idname = "surefoot.push_study"
     bl_label = "Run Study"
-    status = "of the study done"
+    shown_in = "study_notes"
     cancelled = "Study stopped. Its finished trials are kept: run it again to go on."
 
     __annotations__ = _own("trials", "seed", "out", "human", "energy")
@@ -48,8 +81,9 @@ class SUREFOOT_OT_push_study(Stepped, bpy.types.Operator):
         chosen["human"] = chosen["human"] or None
         return (yield from api.push_study_steps(rig, **chosen, **subject_keywords(rig)))
 
-    def tell(self, rig: Any, result: Any) -> None:
-        _tell(self, rig, "study_notes", f"{result.summary()} The files are in {result.folder}", result.warnings)
+    @classmethod
+    def use(cls, rig: Any, result: Any) -> str:
+        return f"{result.summary()} The files are in {result.folder}"
 
 
 class SUREFOOT_OT_bake_trial(Baking, bpy.types.Operator):
@@ -87,7 +121,7 @@ class SUREFOOT_OT_open_report(bpy.types.Operator):
 
 
 class SUREFOOT_OT_copy_report_command(bpy.types.Operator):
-    """Copy the commands that make the report outside Blender, for a Blender that lacks statsmodels and matplotlib"""
+    """Copy the commands that make the report outside Blender"""
 
     bl_idname = "surefoot.copy_report_command"
     bl_label = "Copy Report Command"
@@ -98,7 +132,7 @@ class SUREFOOT_OT_copy_report_command(bpy.types.Operator):
         return (rig := active_rig(context)) is not None and os.path.isfile(report_of(rig).with_name("trials.csv"))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..study.extra import report_commands
+        from ..study.commands import report_commands
 
         rig = active_rig(context)
         human = Path(bpy.path.abspath(rig.surefoot_study.human)).absolute() if rig.surefoot_study.human else None
@@ -107,12 +141,12 @@ class SUREFOOT_OT_copy_report_command(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class SUREFOOT_OT_tune(Stepped, bpy.types.Operator):
+class SUREFOOT_OT_tune(Lasting, bpy.types.Operator):
     """Search for gains with which this character takes hard pushes better, and use them. It takes several minutes"""
 
     bl_idname = "surefoot.tune"
     bl_label = "Tune for this character"
-    status = "tuned"
+    shown_in = "tuning_notes"
     cancelled = "Tuning cancelled. Nothing was changed."
 
     __annotations__ = _own("generations", "seed")
@@ -122,14 +156,15 @@ class SUREFOOT_OT_tune(Stepped, bpy.types.Operator):
 
         return (yield from api.tune_steps(rig, **_chosen(self, rig), **subject_keywords(rig)))
 
-    def tell(self, rig: Any, result: Any) -> None:
+    @classmethod
+    def use(cls, rig: Any, result: Any) -> str:
         outcome = "The gains are as they were."
         if result.improved:
             text: Any = bpy.data.texts.new(f"{rig.name} Gains")
             text.from_string(result.preset.to_json())
             rig.surefoot_study.preset = text
             outcome = f"The character now uses the gains in the text '{text.name}'."
-        _tell(self, rig, "tuning_notes", f"{result.summary()} {outcome}", result.warnings)
+        return f"{result.summary()} {outcome}"
 
 
 CLASSES = (

@@ -74,10 +74,6 @@ class SUREFOOT_OT_walk_selected(Baking, bpy.types.Operator):
         self._rigs = selected_rigs(context) or super().rigs(context)
         return self._rigs
 
-    def act(self, context: Any, rig: Any) -> None:
-        self.rigs(context)
-        super().act(context, rig)
-
     def steps(self, rig: Any) -> Steps[Any]:
         from .keywords import for_company
 

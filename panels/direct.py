@@ -1,44 +1,41 @@
-"""The sub-panels that direct a walk: where it goes, its pace, and what befalls it."""
+"""The pushes, and the sub-panels that direct a character: where it goes, how it acts, and what it meets."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import bpy
 
-from ..scene.pushes import arrows_of
-from ..scene.settings import CYCLED, WALKING, active_rig, present
-from .widgets import UnderMain, add_push_button, labelled, setting
+from ..scene import previews
+from ..scene.pushes import arrows_of, shove
+from ..scene.settings import CYCLED, LIMBS, WALKING, active_rig, present
+from .widgets import UnderMain, folded, labelled, setting
 
 
 class SUREFOOT_PT_route(UnderMain, bpy.types.Panel):
-    bl_label = "Path and Ground"
+    bl_label = "Path and Pace"
     scenarios = CYCLED
 
     def draw(self, context: Any) -> None:
-        draw_route(self.layout, active_rig(context).surefoot)
-
-
-class SUREFOOT_PT_pace(UnderMain, bpy.types.Panel):
-    bl_label = "Pace"
-    scenarios = WALKING
-
-    def draw(self, context: Any) -> None:
-        draw_pace(self.layout, active_rig(context).surefoot)
-
-
-class SUREFOOT_PT_pushes(UnderMain, bpy.types.Panel):
-    bl_label = "Pushes and Falls"
-
-    def draw(self, context: Any) -> None:
-        draw_pushes(self.layout, active_rig(context), context.view_layer.objects.active)
+        rig, column = active_rig(context), self.layout.column()
+        draw_route(column, rig.surefoot)
+        if rig.surefoot.scenario in WALKING:
+            column.separator()
+            draw_pace(column, rig.surefoot)
+            if body := folded(self.layout, "jump_in_walk", "Jump on the Way"):
+                draw_jump_in_walk(body, rig.surefoot_jump)
 
 
 class SUREFOOT_PT_acting(UnderMain, bpy.types.Panel):
-    bl_label = "Acting"
-    scenarios = (*CYCLED, "JUMP", "ANIMATION")
+    bl_label = "Strength and Acting"
 
     def draw(self, context: Any) -> None:
-        draw_acting(self.layout.column(), active_rig(context).surefoot)
+        rig, column = active_rig(context), self.layout.column()
+        draw_strength(column, rig)
+        if rig.surefoot.scenario != "SNOWBOARD":
+            column.separator()
+            draw_acting(column, rig.surefoot)
+        if body := folded(self.layout, "limbs", "Limbs"):
+            for name in LIMBS:
+                setting(body, rig.surefoot, "limb_" + name)
 
 
 class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
@@ -48,42 +45,52 @@ class SUREFOOT_PT_colliders(UnderMain, bpy.types.Panel):
         draw_colliders(self.layout, active_rig(context).surefoot)
 
 
+def draw_ground(layout: Any, settings: Any) -> None:
+    setting(layout, settings, "ground", "Level Floor")
+    setting(layout, settings, "grounds", "None")
+    setting(layout, settings, "friction")
+
+
 def draw_route(layout: Any, settings: Any) -> None:
-    column, walks = layout.column(), settings.scenario in WALKING
+    walks = settings.scenario in WALKING
     if walks:
-        setting(column, settings, "path", "Straight On").operator("surefoot.add_path", text="", icon="ADD")
-        setting(column, settings, "target", "None").operator("surefoot.add_target", text="", icon="ADD")
+        setting(layout, settings, "path", "Straight On").operator("surefoot.add_path", text="", icon="ADD")
+        setting(layout, settings, "target", "None").operator("surefoot.add_target", text="", icon="ADD")
     if present(settings.target) or not walks:
         for index in range(len(settings.obstacles)):
-            _object_row(labelled(column, "" if index else "Walk Around"), settings, "obstacles", index)
-        labelled(column, "").operator("surefoot.add_objects", text="Add Obstacles").kind = "obstacles"
-    setting(column, settings, "ground", "Level Floor")
-    setting(column, settings, "grounds", "None")
-    setting(column, settings, "friction")
-    if not walks:
-        setting(column, settings, "run_cycle", "Built-in Run")
-        return
-    setting(column, settings, "turn_rate")
-    setting(column, settings, "watch", "None")
-    if not present(settings.watch):
-        setting(column, settings, "facing", "Its Way")
+            _object_row(labelled(layout, "" if index else "Walk Around"), settings, "obstacles", index)
+        labelled(layout, "").operator("surefoot.add_objects", text="Add Obstacles").kind = "obstacles"
+    draw_ground(layout, settings)
+    setting(layout, settings, "run_cycle", "Built-in Run")
+    if walks:
+        setting(layout, settings, "turn_rate")
+        setting(layout, settings, "watch", "None")
+        if not present(settings.watch):
+            setting(layout, settings, "facing", "Its Way")
 
 
 def draw_pace(layout: Any, settings: Any) -> None:
-    column = layout.column()
-    setting(
-        column, settings, "seconds", "Until Arrival" if present(settings.path or settings.target) else "Scene Range"
-    )
-    setting(column, settings, "speed", "The Cycle's")
-    setting(column, settings, "run_cycle", "Built-in Run")
-    setting(column, settings, "stride", "Follows Speed")
+    arrives = present(settings.path or settings.target)
+    setting(layout, settings, "seconds", "Until Arrival" if arrives else "Scene Range")
+    setting(layout, settings, "stride", "Follows Speed")
     for name in ("crouch", "mid_stride", "loop"):
-        setting(column, settings, name)
+        setting(layout, settings, name)
 
 
-def draw_arrows(layout: Any, rig: Any, active: Any, names: Sequence[str]) -> None:
-    """A row for each push. The active one, or the only one, also shows the named settings."""
-    arrows = arrows_of(rig)
+def draw_jump_in_walk(layout: Any, settings: Any) -> None:
+    setting(layout, settings, "in_walk", label="When")
+    if settings.in_walk != "OFF":
+        setting(layout, settings, "frame" if settings.in_walk == "FRAME" else "at", "Object")
+        for name in ("height", "target" if present(settings.target) else "distance", "turn", "hops"):
+            setting(layout, settings, name)
+
+
+def draw_pushes(layout: Any, context: Any, rig: Any) -> None:
+    """A row for each. The active one, or the only one, also shows its settings."""
+    button = layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
+    if preview := previews.of(rig).preview:
+        button.impulse = shove(preview.leg)
+    arrows, active = arrows_of(rig), context.view_layer.objects.active
     for arrow in arrows:
         push, box = arrow.surefoot_push, layout.box().column()
         row = box.row(align=True)
@@ -91,22 +98,22 @@ def draw_arrows(layout: Any, rig: Any, active: Any, names: Sequence[str]) -> Non
         title = f"{arrow.name}: frame {push.frame}"
         row.operator("surefoot.select_push", text=title, depress=arrow == active, translate=False).arrow = arrow.name
         row.operator("surefoot.remove_push", text="", icon="X").arrow = arrow.name
-        for name in names if arrow == active or len(arrows) == 1 else ():
-            if name == "bone":
-                labelled(box, "Bone").prop_search(push, "bone", rig.data, "bones", text="")
-            else:
-                setting(box, push, name, "Any")
+        if arrow == active or len(arrows) == 1:
+            setting(box, push, "frame")
+            setting(box, push, "impulse")
+            if more := folded(box, "push", "More"):
+                setting(more, push, "duration")
+                labelled(more, "Bone").prop_search(push, "bone", rig.data, "bones", text="")
+                if rig.surefoot.scenario in CYCLED:
+                    setting(more, push, "phase", "Any")
 
 
-def draw_pushes(layout: Any, rig: Any, active: Any) -> None:
-    add_push_button(layout, rig)
-    draw_arrows(layout, rig, active, ("frame", "impulse", "duration", "bone", "phase"))
-    column = layout.column()
+def draw_strength(layout: Any, rig: Any) -> None:
     for name in ("strength", "reaction", "assist", "rehearse") if rig.surefoot.scenario in CYCLED else ("strength",):
-        setting(column, rig.surefoot, name)
+        setting(layout, rig.surefoot, name)
     if rig.surefoot.scenario == "ANIMATION":
-        setting(column, rig.surefoot, "assist")
-        setting(column, rig.surefoot_track, "rehearse")
+        setting(layout, rig.surefoot, "assist")
+        setting(layout, rig.surefoot_track, "rehearse")
 
 
 def draw_acting(layout: Any, settings: Any) -> None:
@@ -139,4 +146,4 @@ def _object_row(row: Any, settings: Any, kind: str, index: int) -> None:
     remove.kind, remove.index = kind, index
 
 
-CLASSES = (SUREFOOT_PT_route, SUREFOOT_PT_pace, SUREFOOT_PT_pushes, SUREFOOT_PT_acting, SUREFOOT_PT_colliders)
+CLASSES = (SUREFOOT_PT_route, SUREFOOT_PT_acting, SUREFOOT_PT_colliders)

@@ -1,4 +1,4 @@
-"""The sub-panels of a jump, and of the user's own poses for it."""
+"""The sub-panel of a jump, with the user's own poses for it."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import bpy
 
 from ..scene.jump_settings import known_reach
 from ..scene.settings import active_rig
-from .widgets import UnderMain, paragraph, setting
+from .direct import draw_ground
+from .widgets import UnderMain, folded, paragraph, setting
 
 
 class SUREFOOT_PT_jump(UnderMain, bpy.types.Panel):
@@ -15,28 +16,17 @@ class SUREFOOT_PT_jump(UnderMain, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         draw_jump(self.layout, context)
-
-
-class SUREFOOT_PT_jump_style(UnderMain, bpy.types.Panel):
-    bl_label = "Jump Style"
-    scenarios = ("JUMP",)
-
-    def draw(self, context: Any) -> None:
-        draw_style(self.layout, context)
+        if body := folded(self.layout, "jump_style", "Style"):
+            draw_style(body, context)
 
 
 def draw_jump(layout: Any, context: Any) -> None:
     rig = active_rig(context)
     settings, reach, column = rig.surefoot_jump, known_reach(rig), layout.column()
     setting(column, settings, "target", "The Ground")
-    setting(column, rig.surefoot, "ground", "Level Floor")
-    setting(column, rig.surefoot, "grounds", "None")
-    for name in ("friction", "strength"):
-        setting(column, rig.surefoot, name)
-    for name in ("turn", "hops", "in_walk"):
+    draw_ground(column, rig.surefoot)
+    for name in ("turn", "hops"):
         setting(column, settings, name)
-    if settings.in_walk != "OFF":
-        setting(column, settings, "frame" if settings.in_walk == "FRAME" else "at", "Object")
     if reach is None:
         layout.operator("surefoot.jump_reach", icon="QUESTION")
     else:
@@ -61,4 +51,4 @@ def draw_style(layout: Any, context: Any) -> None:
     layout.operator("surefoot.add_jump_pose", icon="ADD")
 
 
-CLASSES = (SUREFOOT_PT_jump, SUREFOOT_PT_jump_style)
+CLASSES = (SUREFOOT_PT_jump,)

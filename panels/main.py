@@ -5,23 +5,23 @@ from typing import Any
 import bpy
 
 from .. import installation
-from ..errors import SurefootError
 from ..operators.bake import SUREFOOT_OT_bake
+from ..operators.errand import Errand
 from ..operators.job import Job
 from ..operators.walk import selected_rigs
-from ..retarget.blender.clock import scene_range
 from ..retarget.blender.provenance import current_bake
 from ..scene import previews
 from ..scene.cycle import BUILT_IN, cycle_name, suggested_cycle
+from ..scene.preferences import shows_research
 from ..scene.pushes import arrows_of
 from ..scene.settings import CYCLED, active_rig, present
-from ..takes import record
-from .direct import draw_arrows
+from .cycles import draw_cycle
+from .direct import draw_pushes
+from .outcome import draw_outcome, draw_warnings
 from .shot import draw_shot
-from .widgets import InSidebar, add_push_button, labelled, paragraph, setting
+from .widgets import InSidebar, labelled, paragraph, setting
 
 LABELS = 0.29  # of the width, which leaves room for "Snowboard"
-MOST_WARNINGS = 3  # the rest are folded away
 
 
 class SUREFOOT_PT_main(InSidebar, bpy.types.Panel):
@@ -51,6 +51,10 @@ def draw_main(layout: Any, context: Any) -> None:
     rig = active_rig(context)
     if problem := installation.problem():
         paragraph(layout.box(), context, problem, "ERROR")
+    if errand := Errand.running:
+        row = layout.row(align=True)
+        row.progress(factor=errand.work.share, text=f"{errand.title}: {errand.work.share:.0%}")
+        row.operator("surefoot.stop_errand", text="", icon="X")
     if rig is None:
         paragraph(layout, context, "Select a rigged character, or add the sample one.", "INFO")
         if _armatures(context):
@@ -62,8 +66,7 @@ def draw_main(layout: Any, context: Any) -> None:
     row.menu("SUREFOOT_MT_characters", text=rig.name, icon="ARMATURE_DATA", translate=False)
     row = labelled(column, "Clip" if settings.scenario == "ANIMATION" else "Cycle", LABELS)
     if settings.scenario in CYCLED:
-        read = previews.of(rig).preview if settings.show_preview else None
-        row.prop(settings, "cycle", text="", placeholder=(read and read.cycle) or cycle_name(rig) or "Pick a Cycle")
+        draw_cycle(row, rig)
     elif settings.scenario == "ANIMATION":
         row.prop(rig.surefoot_track, "clip", text="", placeholder="What It Plays")
     else:
@@ -75,6 +78,8 @@ def draw_main(layout: Any, context: Any) -> None:
     grid.prop(settings, "scenario", expand=True)
     layout.separator(factor=0.3)
     SCENARIOS[settings.scenario](layout.column(), context, rig)
+    if rig.surefoot_study.preset and not shows_research(context):
+        labelled(layout, "Gains", LABELS).prop(rig.surefoot_study, "preset", text="")
     draw_preview(layout.box(), context, rig)
     row = layout.row()
     row.scale_y = 1.6
@@ -96,6 +101,7 @@ def draw_main(layout: Any, context: Any) -> None:
 
 def _draw_way(layout: Any, context: Any, rig: Any) -> None:
     settings = rig.surefoot
+    setting(layout, settings, "speed", "The Cycle's", "Speed", LABELS)
     for name in ("path", "target"):
         if present(getattr(settings, name)):
             labelled(layout, name.title(), LABELS).prop(settings, name, text="")
@@ -108,13 +114,12 @@ def _draw_way(layout: Any, context: Any, rig: Any) -> None:
 def _draw_walk(layout: Any, context: Any, rig: Any) -> None:
     _draw_way(layout, context, rig)
     if arrows_of(rig):
-        paragraph(layout, context, "A walk leaves the pushes out.", "INFO")
+        paragraph(layout, context, "Choose Push to use its pushes.", "INFO")
 
 
 def _draw_push(layout: Any, context: Any, rig: Any) -> None:
     _draw_way(layout, context, rig)
-    add_push_button(layout, rig)
-    draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
+    draw_pushes(layout, context, rig)
 
 
 def _draw_jump(layout: Any, context: Any, rig: Any) -> None:
@@ -123,6 +128,7 @@ def _draw_jump(layout: Any, context: Any, rig: Any) -> None:
     setting(layout, settings, "target" if present(settings.target) else "distance")
     if not present(settings.target):
         layout.operator("surefoot.add_landing", icon="PIVOT_CURSOR")
+    draw_pushes(layout, context, rig)
 
 
 def _draw_run(layout: Any, context: Any, rig: Any) -> None:
@@ -134,15 +140,14 @@ def _draw_run(layout: Any, context: Any, rig: Any) -> None:
         row = labelled(layout, f"Gate {index + 1}")
         row.prop(gate, "object", text="")
         row.operator("surefoot.remove_gate", text="", icon="REMOVE").index = index
-    draw_arrows(layout, rig, None, ())
+    draw_pushes(layout, context, rig)
 
 
 def _draw_animation(layout: Any, context: Any, rig: Any) -> None:
     setting(layout, rig.surefoot_track, "frames", "Whole Clip")
     setting(layout, rig.surefoot_track, "hand_back")
     setting(layout, rig.surefoot_track, "auto_assist")
-    add_push_button(layout, rig)
-    draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
+    draw_pushes(layout, context, rig)
 
 
 SCENARIOS = {
@@ -179,34 +184,9 @@ def draw_preview(layout: Any, context: Any, rig: Any) -> None:
         if len(preview.footsteps):
             paragraph(lines, context, f"{len(preview.footsteps) - 2} steps planned", "MOD_DYNAMICPAINT")
         if current_bake(rig) is None:
-            _draw_warnings(layout, context, preview.warnings, "surefoot_guesses", folded=True)
+            draw_warnings(layout, context, preview.warnings, "surefoot_guesses", folded=True)
     elif settings.show_preview:
         paragraph(layout, context, "Reading the character…", "TIME")
-
-
-def draw_outcome(layout: Any, context: Any, rig: Any, action: Any) -> None:
-    try:
-        outcome = record.read(rig, action).outcome
-    except SurefootError as error:
-        paragraph(layout, context, str(error), "ERROR")
-        return
-    paragraph(layout, context, outcome.headline, "ERROR" if outcome.fell else "CHECKMARK")
-    for detail in outcome.details:
-        paragraph(layout, context, detail, "DOT")
-    _draw_warnings(layout, context, outcome.warnings, "surefoot_warnings", len(outcome.warnings) > MOST_WARNINGS)
-    row, playing = layout.row(), context.screen and context.screen.is_animation_playing
-    row.operator("screen.animation_play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
-    row.prop(rig.surefoot, "show_forces")
-    if (last := scene_range(action)[1]) > context.scene.frame_end:
-        layout.operator("surefoot.fit_range", text=f"Extend Scene to Frame {last}", icon="PREVIEW_RANGE")
-
-
-def _draw_warnings(layout: Any, context: Any, warnings: list[str], name: str, folded: bool) -> None:
-    if warnings and folded:
-        header, layout = layout.panel(name, default_closed=True)
-        header.label(text=f"{len(warnings)} warning{'s' * (len(warnings) != 1)}")
-    for warning in warnings if layout else ():
-        paragraph(layout, context, warning, "INFO")
 
 
 CLASSES = (SUREFOOT_MT_characters, SUREFOOT_PT_main)

@@ -6,8 +6,8 @@ import bpy
 
 from ..scene.settings import present
 from ..scene.shot_settings import KINDS, LEGS, PLACED
-from .direct import draw_arrows
-from .widgets import add_push_button, labelled, setting
+from .direct import draw_pushes
+from .widgets import labelled, setting
 
 ICONS = {kind: icon for kind, _, _, icon, _ in KINDS}
 
@@ -44,8 +44,7 @@ def draw_shot(layout: Any, context: Any, rig: Any) -> None:
     if 0 <= settings.active_beat < len(settings.beats):
         _draw_beat(layout.column(), settings.beats[settings.active_beat])
     layout.separator(factor=0.3)
-    add_push_button(layout, rig)
-    draw_arrows(layout, rig, context.view_layer.objects.active, ("frame", "impulse"))
+    draw_pushes(layout, context, rig)
 
 
 def _draw_beat(layout: Any, beat: Any) -> None:

@@ -1,11 +1,11 @@
-"""The sub-panels of a snowboard run, and of its rider."""
+"""The sub-panel of a snowboard run."""
 
 from typing import Any
 
 import bpy
 
 from ..scene.settings import active_rig
-from .widgets import UnderMain, setting
+from .widgets import UnderMain, folded, setting
 
 
 class SUREFOOT_PT_snowboard(UnderMain, bpy.types.Panel):
@@ -18,33 +18,27 @@ class SUREFOOT_PT_snowboard(UnderMain, bpy.types.Panel):
         setting(column, settings.id_data.surefoot, "grounds", "None")
         for name in ("snow", "speed", "seconds", "stop", "rehearse", "overlay"):
             setting(column, settings, name)
+        for title, draw in (("Spins", draw_spins), ("Rider", draw_rider)):
+            if body := folded(self.layout, title.lower(), title):
+                draw(body, settings)
 
 
-class SUREFOOT_PT_snowboard_spins(UnderMain, bpy.types.Panel):
-    bl_label = "Spins"
-    scenarios = ("SNOWBOARD",)
-
-    def draw(self, context: Any) -> None:
-        for index, spin in enumerate(active_rig(context).surefoot_snow.spins):
-            box = self.layout.box().column()
-            row = box.row(align=True)
-            row.prop(spin, "object", text="")
-            row.operator("surefoot.remove_spin", text="", icon="REMOVE").index = index
-            setting(box, spin, "degrees")
-        self.layout.operator("surefoot.add_spin", icon="ADD")
+def draw_spins(layout: Any, settings: Any) -> None:
+    for index, spin in enumerate(settings.spins):
+        box = layout.box().column()
+        row = box.row(align=True)
+        row.prop(spin, "object", text="")
+        row.operator("surefoot.remove_spin", text="", icon="REMOVE").index = index
+        setting(box, spin, "degrees")
+    layout.operator("surefoot.add_spin", icon="ADD")
 
 
-class SUREFOOT_PT_snowboard_rider(UnderMain, bpy.types.Panel):
-    bl_label = "Rider"
-    scenarios = ("SNOWBOARD",)
-
-    def draw(self, context: Any) -> None:
-        settings, column = active_rig(context).surefoot_snow, self.layout.column()
-        for name in ("stance", "balance", "lean"):
-            setting(column, settings, name)
-        setting(column, settings, "board", "Made to Fit")
-        setting(column, settings, "poses", "Steer by Itself")
-        column.operator("surefoot.three_turns", icon="KEYINGSET")
+def draw_rider(layout: Any, settings: Any) -> None:
+    for name in ("stance", "balance", "lean"):
+        setting(layout, settings, name)
+    setting(layout, settings, "board", "Made to Fit")
+    setting(layout, settings, "poses", "Steer by Itself")
+    layout.operator("surefoot.three_turns", icon="KEYINGSET")
 
 
-CLASSES = (SUREFOOT_PT_snowboard, SUREFOOT_PT_snowboard_spins, SUREFOOT_PT_snowboard_rider)
+CLASSES = (SUREFOOT_PT_snowboard,)

@@ -1,9 +1,10 @@
-"""The Push Study and Tuning panels."""
+"""The Push Study and Tuning panels, which a preference shows."""
 
 from typing import Any
 
 import bpy
 
+from ..scene.preferences import shows_research
 from ..scene.settings import WALKING, active_rig
 from .widgets import UnderMain, labelled, paragraph, setting
 
@@ -12,10 +13,16 @@ def _notes(layout: Any, context: Any, notes: str) -> None:
     if notes:
         box = layout.box()
         for number, line in enumerate(notes.splitlines()):
-            paragraph(box, context, line, "INFO" if number else "CHECKMARK")
+            paragraph(box, context, line, "DOT" if number else "INFO")
 
 
-class SUREFOOT_PT_study(UnderMain, bpy.types.Panel):
+class Research(UnderMain):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return shows_research(context) and super().poll(context)
+
+
+class SUREFOOT_PT_study(Research, bpy.types.Panel):
     bl_label = "Push Study"
     scenarios = WALKING
 
@@ -30,14 +37,13 @@ class SUREFOOT_PT_study(UnderMain, bpy.types.Panel):
         run.operator("surefoot.push_study", icon="PLAY")
         column = self.layout.column()
         column.operator("surefoot.open_report", icon="URL")
-        column.operator("surefoot.copy_report_command", icon="COPYDOWN")
         row = labelled(column, "Trial")
         row.prop(settings, "trial", text="")
         row.operator("surefoot.bake_trial", text="Bake")
         _notes(self.layout, context, settings.study_notes)
 
 
-class SUREFOOT_PT_tuning(UnderMain, bpy.types.Panel):
+class SUREFOOT_PT_tuning(Research, bpy.types.Panel):
     bl_label = "Tuning"
 
     def draw(self, context: Any) -> None:

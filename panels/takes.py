@@ -34,15 +34,16 @@ class SUREFOOT_UL_takes(bpy.types.UIList):
 class SUREFOOT_PT_takes(UnderMain, bpy.types.Panel):
     bl_label = "Takes"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return (rig := active_rig(context)) is not None and any(is_take(rig, action) for action in bpy.data.actions)
+
     def draw(self, context: Any) -> None:
         draw_takes(self.layout, context, active_rig(context))
 
 
 def draw_takes(layout: Any, context: Any, rig: Any) -> None:
     settings, playing = rig.surefoot, current_bake(rig)
-    if not any(is_take(rig, action) for action in bpy.data.actions):
-        paragraph(layout, context, "Each bake is kept here.", "INFO")
-        return
     layout.template_list("SUREFOOT_UL_takes", "", bpy.data, "actions", context.scene, "surefoot_take", rows=3)
     if playing is None:
         paragraph(layout, context, "The character's own animation is playing. Click a take to play it.", "INFO")

@@ -1,11 +1,12 @@
-"""The sub-panels of the Animation scenario, and that of the limbs' strength."""
+"""The sub-panel of the Animation scenario."""
 
 from typing import Any
 
 import bpy
 
-from ..scene.settings import LIMBS, active_rig
-from .widgets import UnderMain, paragraph, setting
+from ..scene.settings import active_rig
+from .direct import draw_ground
+from .widgets import UnderMain, paragraph
 
 
 class SUREFOOT_UL_contacts(bpy.types.UIList):
@@ -24,21 +25,10 @@ class SUREFOOT_PT_contacts(UnderMain, bpy.types.Panel):
         draw_contacts(self.layout, context)
 
 
-class SUREFOOT_PT_limbs(UnderMain, bpy.types.Panel):
-    bl_label = "Strength by Limb"
-
-    def draw(self, context: Any) -> None:
-        column = self.layout.column()
-        for name in LIMBS:
-            setting(column, active_rig(context).surefoot, "limb_" + name)
-
-
 def draw_contacts(layout: Any, context: Any) -> None:
     rig, column = active_rig(context), layout.column()
     settings = rig.surefoot_track
-    setting(column, rig.surefoot, "ground", "Level Floor")
-    setting(column, rig.surefoot, "grounds", "None")
-    setting(column, rig.surefoot, "friction")
+    draw_ground(column, rig.surefoot)
     layout.operator("surefoot.find_contacts", icon="VIEWZOOM")
     if not settings.contacts:
         paragraph(layout, context, "Contacts are worked out at each bake.", "INFO")
@@ -51,4 +41,4 @@ def draw_contacts(layout: Any, context: Any) -> None:
     buttons.operator("surefoot.remove_contact", text="", icon="TRASH").all = True
 
 
-CLASSES = (SUREFOOT_UL_contacts, SUREFOOT_PT_contacts, SUREFOOT_PT_limbs)
+CLASSES = (SUREFOOT_UL_contacts, SUREFOOT_PT_contacts)

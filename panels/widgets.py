@@ -3,10 +3,9 @@
 import textwrap
 from typing import Any
 
-from ..scene import previews
-from ..scene.pushes import shove
 from ..scene.settings import active_rig
 
+LABELS = 0.38  # of the width
 CHARACTER = 6.0  # pixels, at a UI scale of one
 MARGIN = 85  # pixels of the sidebar that are taken by its tabs, padding and an icon
 
@@ -39,13 +38,7 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "BLANK1") -> Non
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
-def add_push_button(layout: Any, rig: Any) -> None:
-    button = layout.operator("surefoot.add_push", icon="EMPTY_SINGLE_ARROW")
-    if preview := previews.of(rig).preview:
-        button.impulse = shove(preview.leg)
-
-
-def labelled(layout: Any, text: str, share: float = 0.38) -> Any:
+def labelled(layout: Any, text: str, share: float = LABELS) -> Any:
     """A row to the right of a label."""
     split = layout.split(factor=share)
     label = split.row()
@@ -54,15 +47,22 @@ def labelled(layout: Any, text: str, share: float = 0.38) -> Any:
     return split.row(align=True)
 
 
-def setting(layout: Any, settings: Any, name: str, unset: str = "Automatic") -> Any:
-    """One labelled row. A value that can be left automatic gets a tick box, and shows `unset` until it is given."""
-    row = labelled(layout, settings.bl_rna.properties[name].name)
-    if hasattr(settings, "use_" + name):
-        row.prop(settings, "use_" + name, text="")
-        row = row.row(align=True)
-        if not getattr(settings, "use_" + name):
-            row.active = False
-            row.label(text=unset)
-            return row
+def setting(
+    layout: Any, settings: Any, name: str, unset: str = "Automatic", label: str = "", share: float = LABELS
+) -> Any:
+    """One labelled row. A value that is left automatic is a ticked box named `unset`. Unticked, it can be typed."""
+    row, given = labelled(layout, label or settings.bl_rna.properties[name].name, share), "use_" + name
+    if not getattr(settings, given, True):
+        row.prop(settings, given, text=unset, invert_checkbox=True)
+        return row
     row.prop(settings, name, text="", placeholder=unset)
+    if hasattr(settings, given):
+        row.prop(settings, given, text="", icon="X", invert_checkbox=True)
     return row
+
+
+def folded(layout: Any, name: str, title: str) -> Any:
+    """A section that starts closed. None while it is."""
+    header, body = layout.panel("surefoot_" + name, default_closed=True)
+    header.label(text=title)
+    return body and body.column()

@@ -1,1 +1,1 @@
-"""How work is run: threads, processes, progress and caches. It knows nothing of physics or of Blender."""
+"""How work is run: time slices, worker processes, progress and caches. It knows nothing of physics or of Blender."""

@@ -1,16 +1,14 @@
 """Long work that leaves a window live.
 
-Such work is a generator, which yields the share of it that is done. A script drains it, and then nothing here starts a
-thread or adds a yield. A window runs it in a `time_slice` at a time: what needs Blender then stops at each `pause`,
-and what does not runs `aside`, in a thread. Both ways do the same sums in the same order.
+Such work is a generator, which yields the share of it that is done. A script drains it, and then nothing here adds a
+yield. A window runs it as `Sliced`: what needs Blender then stops at each `pause`, and the rest runs `aside`.
 """
 
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from .progress import Steps
@@ -18,98 +16,55 @@ from .progress import Steps
 T = TypeVar("T")
 Arguments = ParamSpec("Arguments")
 
-_LEAST_WAIT, _LAST_WAIT = 0.002, 0.05  # s for the thread: in any slice, and once it has been told to stop
+_LEAST_SLICE = 0.002  # s
 
-_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-_running: "ContextVar[_Task | None]" = ContextVar("running", default=None)  # set only in the thread
+_running: "ContextVar[Sliced | None]" = ContextVar("running", default=None)
 _held: list[Callable[[], None] | None] = []
 
 
-@cache
-def _thread() -> Any:
-    """There is only one, as each would keep the memory of a simulator for itself."""
-    from concurrent.futures import ThreadPoolExecutor  # late, as it would slow the enabling of the add-on
+class Sliced:
+    """Steps that a window takes a few at a time."""
 
-    return ThreadPoolExecutor(1, "Surefoot")
+    def __init__(self, steps: Steps[Any]) -> None:
+        self.steps, self.share, self.deadline = steps, 0.0, 0.0
+        self.needs_file = True
 
-
-class _Abandoned(Exception):
-    """Ends work whose result nobody waits for."""
-
-
-class _Task:
-    """Steps that the thread takes."""
-
-    latest: "_Task | None" = None
-
-    def __init__(self, steps: Steps[Any], scale: float | None) -> None:
-        self.scale, self.share, self.wanted = scale, 0.0, True
-        self.recorder: Any = None  # of the simulation that it began last
-        self.ended, self.future = threading.Event(), _thread().submit(self._run, steps)
-        self.future.add_done_callback(lambda _, ended=self.ended: ended.set())
-        _Task.latest = self
-
-    def _run(self, steps: Steps[Any]) -> Any:
-        _running.set(self)
-        try:
-            with closing(steps):
-                while self.wanted:
-                    self.share = next(steps)
-        except StopIteration as finished:
-            return finished.value
-        finally:
-            self.recorder = None
+    def advance(self, seconds: float) -> None:
+        """For about this long. At the end of the steps, StopIteration has the result."""
+        self.deadline = (end := time.monotonic() + seconds) + max(_LEAST_SLICE - seconds, 0)
+        with _as(self):
+            self.share = max(self.share, next(self.steps))
+            while time.monotonic() < end:
+                self.share = max(self.share, next(self.steps))
+        for put_back in filter(None, reversed(_held)):
+            put_back()
 
 
-def announce(recorder: Any) -> None:
-    """Called as each simulation begins, so that a window can watch it at no cost to its ticks."""
-    if task := _running.get():
-        if not task.wanted:
-            raise _Abandoned
-        task.recorder = recorder
+def is_sliced() -> bool:
+    return _running.get() is not None
 
 
-def watched() -> tuple[Any, float] | None:
-    """The recorder of the simulation that is running for a window, and its metres in a scene unit."""
-    task = _Task.latest
-    recorder = task and task.wanted and task.recorder
-    return (recorder, task.scale) if task and recorder and task.scale else None
-
-
-def steps_aside(steps: Steps[T], scale: float | None = None) -> Steps[T]:
-    """Run steps that touch nothing of Blender's. With a `scale`, what they simulate is `watched`."""
-    if _deadline.get() is None:
-        if _Task.latest and not _running.get():
-            _Task.latest.ended.wait()  # a cancelled one may still be stopping
-        return (yield from steps)
-    task = _Task(steps, scale)
-    try:
-        while not task.ended.wait(max((_deadline.get() or 0) - time.monotonic(), _LEAST_WAIT)):
-            yield task.share
-    finally:
-        task.wanted = False
-        if task.ended.wait(_LAST_WAIT):
-            _Task.latest = None
-    yield from pause()
-    result: T = task.future.result()
-    return result
-
-
-def aside(function: Callable[Arguments, T], *args: Arguments.args, **keywords: Arguments.kwargs) -> Steps[T]:
-    """Call a function that touches nothing of Blender's."""
-
-    def call() -> Steps[T]:
-        yield from ()
-        return function(*args, **keywords)
-
-    return steps_aside(call())
+def patience(otherwise: float = 0.0) -> float:
+    """How long the work may wait for something: to the end of a window's slice, or for a script, `otherwise`."""
+    running = _running.get()
+    return max(running.deadline - time.monotonic(), 0.0) if running else otherwise
 
 
 def pause() -> Steps[None]:
     """Give the window its turn, if that is due."""
-    deadline = _deadline.get()
-    if deadline is not None and time.monotonic() >= deadline:
+    if is_sliced() and patience() < _LEAST_SLICE:
         yield 0.0
+
+
+def let_go() -> None:
+    """From here on the work uses nothing of Blender's, so the user may change the file as they like."""
+    if running := _running.get():
+        running.needs_file = False
+
+
+def needs_file() -> bool:
+    running = _running.get()
+    return running is None or running.needs_file
 
 
 @contextmanager
@@ -127,29 +82,17 @@ def is_holding() -> bool:
 
 
 @contextmanager
-def _until(deadline: float | None) -> Iterator[None]:
-    token = _deadline.set(deadline)
+def _as(running: Sliced | None) -> Iterator[None]:
+    token = _running.set(running)
     try:
         yield
     finally:
-        _deadline.reset(token)
-
-
-def time_slice(steps: Steps[Any], seconds: float) -> float:
-    """Advance for about this long, and give the most that was yielded. At their end, StopIteration has the result."""
-    deadline = time.monotonic() + seconds
-    with _until(deadline):
-        share = next(steps)
-        while time.monotonic() < deadline:
-            share = max(share, next(steps))
-    for put_back in filter(None, reversed(_held)):
-        put_back()
-    return share
+        _running.reset(token)
 
 
 def complete(steps: Steps[T]) -> T:
     """Run to the result at once, even within a time slice."""
-    with _until(None):
+    with _as(None):
         try:
             while True:
                 next(steps)

@@ -16,7 +16,11 @@ class Memory:
     def __init__(self, most_bytes: int = MOST_BYTES) -> None:
         self._most_bytes = most_bytes
         self._entries: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
-        self._lock = threading.RLock()  # a cancelled bake's thread may still be finishing
+        self._lock = threading.RLock()  # a script may give a study an executor of threads
+
+    def __reduce__(self) -> str:
+        """In a worker, that process's own stands for it."""
+        return "SHARED"
 
     @property
     def size(self) -> int:
@@ -59,8 +63,3 @@ def return_freed() -> None:
 
         if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
             trim(0)
-
-
-def clear_cache() -> None:
-    """Free what earlier bakes left for later ones. The next bake takes longer, and gives the same keys."""
-    SHARED.clear()

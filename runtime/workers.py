@@ -1,49 +1,18 @@
-"""Simulations side by side, in plain Python processes that never import Blender.
+"""Simulations side by side, in worker processes. Nothing happens between two calls of `attend`."""
 
-`multiprocessing` cannot do it: its children fail to import an add-on that is installed as an extension.
-"""
-
-import contextlib
 import functools
 import os
-import pickle
-import queue
-import subprocess
-import sys
-import threading
 import time
-import traceback
-from collections.abc import Callable, Generator
+from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ..errors import SimulationError, SurefootError
+from .link import Order, WorkerLink, WorkerLost
 
-Steps = Callable[..., Generator[float, None, Any]]
-
-_REPORT_EVERY = 0.2  # s; a report is also how a worker finds that Blender has gone
 _ATTEMPTS = 3  # workers that may die on one job of a pool before the job is blamed
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
-# Each simulation takes some 30 MB. On Linux, handing that back and faulting it in again costs a short one 3%.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20)}
-# Bullet prints to standard output, so the answers get a descriptor of their own. The packages above this one exist
-# only inside Blender, so empty ones stand in for them. On Windows, PyBullet needs a library from Blender's blender.crt.
-_BOOTSTRAP = """
-import importlib, os, pickle, sys, types
-answers = os.fdopen(os.dup(1), "wb")
-os.dup2(2, 1)
-runtime = os.path.abspath(os.path.join(os.path.dirname(sys.executable), "..", "..", "..", "blender.crt"))
-if os.name == "nt" and os.path.isdir(runtime):
-    os.add_dll_directory(runtime)
-name, folder, sys.path[:] = pickle.load(sys.stdin.buffer)
-package, places = name.rsplit(".", 2)[0], [folder]
-while package:
-    sys.modules[package] = types.ModuleType(package)
-    sys.modules[package].__path__ = places
-    package, places = package.rpartition(".")[0], []
-importlib.import_module(name).serve(sys.stdin.buffer, answers)
-"""
+_WAIT = 0.02  # s at a time, for a caller who waits for one job
 
 
 class JobResult(NamedTuple):
@@ -56,76 +25,19 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _send(pipe: Any, message: Any) -> None:
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
-    pipe.flush()
-
-
-def serve(jobs: IO[bytes], answers: IO[bytes]) -> None:
-    """A worker's life. It answers each job with shares done, and then with a result and an error."""
-    steps: Steps = pickle.load(jobs)
-    _send(answers, "ready")
-    while True:
-        running, reported = steps(*pickle.load(jobs)), time.monotonic()
-        try:
-            while True:
-                share = next(running)
-                if time.monotonic() > reported + _REPORT_EVERY:
-                    _send(answers, float(share))
-                    reported = time.monotonic()
-        except StopIteration as finished:
-            _send(answers, (finished.value, None))
-        except SurefootError as error:
-            _send(answers, (None, error))
-        except Exception:
-            _send(answers, (None, SimulationError(f"A worker failed. Please report this:\n{traceback.format_exc()}")))
-
-
-class _Link:
-    """One worker process. Its methods wait for it, so they belong in a thread that touches nothing of Blender's."""
-
-    def __init__(self) -> None:
-        if not sys.executable:
-            raise FileNotFoundError("This Python does not know its own program.")
-        self.process: Any = subprocess.Popen(
-            [sys.executable, "-I", "-c", _BOOTSTRAP],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD | _KEEP_MEMORY,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-
-    def greet(self, steps: Steps) -> None:
-        _send(self.process.stdin, (__name__, str(Path(__file__).parents[1]), sys.path))
-        _send(self.process.stdin, steps)
-        pickle.load(self.process.stdout)
-
-    def run(self, arguments: Any, progress: Callable[[float], Any] = float) -> tuple[Any, SurefootError | None]:
-        _send(self.process.stdin, arguments)
-        while isinstance(answer := pickle.load(self.process.stdout), float):
-            progress(answer)
-        result, error = answer
-        return result, error
-
-    def close(self) -> None:
-        self.process.kill()
-        with contextlib.suppress(OSError), self.process:  # closes its pipes, and waits
-            pass
-
-
 class Workers:
-    """Processes that run one generator function on queued arguments. Leaving the `with` block ends them at once.
+    """Processes that run one function on queued arguments. Leaving the `with` block ends them at once.
 
     A worker takes a job only when it is ready, and the caller may `claim` jobs too. So nothing waits for a slow start.
     """
 
-    def __init__(self, steps: Steps, count: int) -> None:
-        self._steps, self._count = steps, count
-        self._jobs: queue.SimpleQueue[tuple[int, tuple[Any, ...]] | None] = queue.SimpleQueue()
-        self._outcomes: queue.SimpleQueue[JobResult] = queue.SimpleQueue()
-        self._threads: list[threading.Thread] = []
-        self._links: list[_Link] = []
+    lost = "Its worker process stopped. Free some memory, or bake the characters one at a time."
+    attempts = 1
+
+    def __init__(self, function: Callable[..., Any], count: int) -> None:
+        self._function, self._count, self._links = function, count, list[WorkerLink]()
+        self._jobs, self._outcomes = deque[tuple[int, tuple[Any, ...]]](), deque[JobResult]()
+        self._taken, self._deaths = dict[WorkerLink, tuple[int, tuple[Any, ...]]](), Counter[int]()
         self.shares: dict[int, float] = {}  # done of each job that a worker has taken
         self.failed_to_start = False
 
@@ -134,152 +46,122 @@ class Workers:
         return [link.process for link in self._links]
 
     def __enter__(self) -> Self:
-        for _ in range(self._count):
-            try:
-                link = _Link()
-            except OSError:
-                self.failed_to_start = True
-                break
-            self._links.append(link)
-            self._threads.append(threading.Thread(target=self._attend, args=(link,), daemon=True))
-            self._threads[-1].start()
+        self._hire(self._count)
         return self
 
     def __exit__(self, *raised: object) -> None:
-        for process in self.processes:
-            process.kill()
-            self._jobs.put(None)
-        for link, thread in zip(self._links, self._threads, strict=True):
-            thread.join()
+        for link in self._links:
             link.close()
 
     def submit(self, number: int, *arguments: Any) -> None:
-        self._jobs.put((number, arguments))
+        self._jobs.append((number, arguments))
 
     def claim(self) -> int | None:
         """The number of a job that no worker has begun, and that is now the caller's to do."""
-        with contextlib.suppress(queue.Empty):
-            if job := self._jobs.get_nowait():
-                return job[0]
-        return None
+        return self._jobs.popleft()[0] if self._jobs else None
 
     def outcome(self, wait: float = 0.0) -> JobResult | None:
-        with contextlib.suppress(queue.Empty):
-            return self._outcomes.get(timeout=wait)
-        return None
+        end = time.monotonic() + wait
+        self.attend()
+        while not self._outcomes and self._links and (left := end - time.monotonic()) > 0:
+            self.attend(left)
+        return self._outcomes.popleft() if self._outcomes else None
 
-    def _attend(self, link: _Link) -> None:
-        number = None
+    def attend(self, wait: float = 0.0) -> None:
+        """Take in what the workers have sent, and give a job to each that is free."""
+        from multiprocessing import connection
+
+        self._hire(min(self._count, len(self._jobs) + len(self._taken)))
+        if wait and self._links:
+            connection.wait([link.connection for link in self._links], wait)
+        for link in list(self._links):
+            try:
+                self._exchange(link)
+            except WorkerLost:
+                self._bury(link)
+
+    def _exchange(self, link: WorkerLink) -> None:
+        while link.is_due() or (self._jobs and not link.busy):
+            if not link.is_due():
+                self._taken[link] = self._jobs.popleft()
+                link.give(Order(self._function, self._taken[link][1]))
+            answer = link.advance()
+            if link in self._taken:
+                self.shares[self._taken[link][0]] = link.progress.share
+            if answer:
+                self._outcomes.append(JobResult(self._taken.pop(link)[0], *answer))
+
+    def _hire(self, count: int) -> None:
         try:
-            link.greet(self._steps)
-            while job := self._jobs.get():
-                number, arguments = job
-                self.shares[job[0]] = 0.0
-                answer = link.run(arguments, functools.partial(self.shares.__setitem__, job[0]))
-                self._outcomes.put(JobResult(job[0], *answer))
-        except Exception as error:
-            if number is None:
-                self.failed_to_start = True
-                return
-            cause = f"Its worker process stopped ({error!r}). Free some memory, or bake the characters one at a time."
-            self._outcomes.put(JobResult(number, None, SimulationError(cause)))
+            while len(self._links) < count and not self.failed_to_start:
+                self._links.append(WorkerLink())
+        except WorkerLost:
+            self.failed_to_start = True
+
+    def _bury(self, link: WorkerLink) -> None:
+        self._links.remove(link)
+        self.failed_to_start |= not link.ready
+        if job := self._taken.pop(link, None):
+            self._deaths[job[0]] += 1
+            if self._deaths[job[0]] < self.attempts:
+                self._jobs.appendleft(job)
+            else:
+                self._outcomes.append(JobResult(job[0], None, SimulationError(self.lost)))
 
 
-def _call(pickled: bytes) -> Generator[float, None, Any]:
-    yield 0.0
-    return pickle.loads(pickled)()
+def _call(job: Callable[[], Any]) -> Any:
+    return job()
+
+
+class _PoolWorkers(Workers):
+    lost = "Worker processes keep stopping. Free some memory, or use fewer cores."
+    attempts = _ATTEMPTS
+
+
+class _Attended(Future[Any]):
+    pool: "WorkerPool"
+
+    def result(self, timeout: float | None = None) -> Any:
+        while timeout is None and not self.done():
+            self.pool.attend(_WAIT)
+        return super().result(0)
 
 
 class WorkerPool(Executor):
     """An executor of worker processes. One that dies is replaced, and its job is run again.
 
-    If no process can be started, the jobs run in a thread of this one. `kill` does not wait for jobs that have begun.
+    If no process can be started, `attend` runs the jobs in this one. `shutdown` does not wait for any job.
     """
 
     def __init__(self, count: int | None = None) -> None:
-        self._count = count or usable_cores()
-        self._jobs: queue.SimpleQueue[tuple[Future[Any], bytes] | None] = queue.SimpleQueue()
-        self._threads: list[threading.Thread] = []
-        self._links: dict[int, _Link] = {}
-        self._guard, self._closed, self._killed = threading.Lock(), False, False
-        self.failed_to_start = False
+        self._workers, self._submitted = _PoolWorkers(_call, count or usable_cores()), 0
+        self._open: dict[int, tuple[Future[Any], Callable[[], Any]]] = {}
 
     @property
     def processes(self) -> list[Any]:
-        with self._guard:
-            return [link.process for link in self._links.values()]
+        return self._workers.processes
+
+    @property
+    def failed_to_start(self) -> bool:
+        return self._workers.failed_to_start
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        if self._closed:
-            raise RuntimeError("cannot schedule new futures after shutdown")
-        future: Future[Any] = Future()
-        self._jobs.put((future, pickle.dumps(functools.partial(fn, *args, **kwargs))))
-        if len(self._threads) < self._count:
-            self._threads.append(threading.Thread(target=self._attend, args=(len(self._threads),), daemon=True))
-            self._threads[-1].start()
+        future, job = _Attended(), functools.partial(fn, *args, **kwargs)
+        future.pool, self._open[self._submitted] = self, (future, job)
+        self._workers.submit(self._submitted, job)
+        self._submitted += 1
         return future
 
+    def attend(self, wait: float = 0.0) -> None:
+        """Settle at most one future."""
+        outcome = self._workers.outcome(wait)
+        if not (outcome or self.processes) and self.failed_to_start and (number := self._workers.claim()) is not None:
+            outcome = JobResult(number, self._open[number][1]())
+        if outcome and (future := self._open.pop(outcome.number)[0]).set_running_or_notify_cancel():
+            self._workers.shares.pop(outcome.number, None)
+            future.set_exception(outcome.error) if outcome.error else future.set_result(outcome.result)
+
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._closed = True
-        with contextlib.suppress(queue.Empty):
-            while cancel_futures:
-                if job := self._jobs.get_nowait():
-                    job[0].cancel()
-        for _ in self._threads:
-            self._jobs.put(None)
-        for thread in self._threads if wait else ():
-            thread.join()
-
-    def kill(self) -> None:
-        self.shutdown(wait=False, cancel_futures=True)
-        with self._guard:
-            self._killed = True
-            for link in self._links.values():
-                link.process.kill()
-        self.shutdown()
-
-    def _attend(self, slot: int) -> None:
-        while job := self._jobs.get():
-            future, pickled = job
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(self._run(slot, pickled))
-                except Exception as error:
-                    future.set_exception(error)
-        self._dismiss(slot)
-
-    def _run(self, slot: int, pickled: bytes) -> Any:
-        for _ in range(_ATTEMPTS):
-            link = self._links.get(slot) or self._hire(slot)
-            if self._killed:
-                break
-            if link is None:
-                return pickle.loads(pickled)()
-            try:
-                result, error = link.run((pickled,))
-            except (OSError, EOFError, pickle.UnpicklingError):
-                self._dismiss(slot)
-                continue
-            if error:
-                raise error
-            return result
-        raise SimulationError("Worker processes keep stopping. Free some memory, or use fewer cores.")
-
-    def _hire(self, slot: int) -> _Link | None:
-        try:
-            with self._guard:
-                if self._killed or self.failed_to_start:
-                    return None
-                link = self._links[slot] = _Link()
-            link.greet(_call)
-            return link
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self._dismiss(slot)
-            self.failed_to_start = True
-            return None
-
-    def _dismiss(self, slot: int) -> None:
-        with self._guard:
-            link = self._links.pop(slot, None)
-        if link:
-            link.close()
+        self._workers.__exit__()
+        while self._open:
+            self._open.popitem()[1][0].cancel()

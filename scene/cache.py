@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..runtime.memory import clear_cache
+from ..runtime.aside import clear_cache
 
 CLASSES = ()
 

@@ -8,7 +8,7 @@ from ..errors import SurefootError
 from ..retarget.blender import actions
 from ..retarget.blender.provenance import KEY, active_action, current_bake, recall
 from ..retarget.measure.spare_actions import playing, spare_walk
-from ..retarget.measure.walk_names import named_as_walks
+from ..retarget.measure.walk_names import named_as_run, named_as_walks
 
 BUILT_IN = "Built-in Walk"
 
@@ -35,6 +35,19 @@ def cycle_name(rig: Any) -> str:
     except SurefootError:
         return ""
     return str(action.name) if action else ""
+
+
+def cycles_of(rig: Any) -> tuple[list[Any], list[Any]]:
+    """The actions that animate its source: those named as walks or runs, the likeliest first, and the others."""
+    owner = rig.surefoot.source or rig
+    own = {
+        action.name: action
+        for action in bpy.data.actions
+        if KEY not in action and not action.name.startswith(".")
+        if actions.count_bone_curves(owner, actions.curves_of(owner, action))
+    }
+    likely = dict.fromkeys([*named_as_walks(own), *filter(named_as_run, own)])
+    return [own[name] for name in likely], [action for name, action in own.items() if name not in likely]
 
 
 def suggested_cycle(rig: Any) -> Any:

@@ -58,15 +58,15 @@ def signature(rig: Any) -> Any:
     places += [each.target for each in beats]
     values += [(repr(getattr(each, name)), None) for each in beats for name in each.bl_rna.properties.keys()[1:]]
     return (
-        rig.session_uid, settings.scenario in WALKING, cycle_name(rig), values, _shape(rig),
-        [_shape(present(each)) for each in places], str(rig.get(BONE_MAP)),
+        rig.session_uid, settings.scenario in WALKING, cycle_name(rig), values, shape_of(rig),
+        [(each and each.session_uid, shape_of(present(each))) for each in places], str(rig.get(BONE_MAP)),
         scene.frame_start, scene.frame_end, scene_fps(), stretch(), scene.unit_settings.scale_length,
         settings.use_start_frame and settings.start_frame,
         scene.use_gravity, scene.gravity[:], settings.run_cycle and settings.run_cycle.session_uid,
     )  # fmt: skip
 
 
-def _shape(subject: Any) -> Any:
+def shape_of(subject: Any) -> Any:
     if subject is None:
         return None
     data = subject.animation_data
@@ -78,7 +78,7 @@ def _shape(subject: Any) -> Any:
         splines = subject.data.splines
         handles = [(p.co[:], p.handle_left[:], p.handle_right[:]) for each in splines for p in each.bezier_points]
         return place, handles, [(each.use_cyclic_u, [point.co[:] for point in each.points]) for each in splines]
-    return subject.session_uid, place, len(getattr(subject.data, "bones", getattr(subject.data, "vertices", ())))
+    return place, len(getattr(subject.data, "bones", getattr(subject.data, "vertices", ())))
 
 
 @bpy.app.handlers.persistent

@@ -22,6 +22,11 @@ def _follow_bone(push: Any, context: Any = None) -> None:
         arrow.location = (0, 0, 0 if push.bone else push.chest)
 
 
+def _show_or_hide(push: Any, context: Any) -> None:
+    if push.rig:
+        show_arrows(push.rig)
+
+
 def _is_armature(push: Any, candidate: Any) -> bool:
     return bool(candidate.type == "ARMATURE")
 
@@ -48,7 +53,10 @@ class SurefootPush(bpy.types.PropertyGroup):
         "rig": PointerProperty(
             type=bpy.types.Object, name="Character", description="The armature that is pushed", poll=_is_armature
         ),
-        "enabled": BoolProperty(name="Enabled", description="Use this push in the bake", default=True, options=set()),
+        "enabled": BoolProperty(
+            name="Enabled", description="Use this push in the bake", default=True, options=set(),
+            update=_show_or_hide,
+        ),
         "bone": StringProperty(
             name="Bone",
             description="The bone that is pushed. Leave it empty to push the trunk at the arrow's height",
@@ -97,6 +105,13 @@ def arrows_of(rig: Any) -> list[Any]:
     """The rig's pushes in this scene, in order of time."""
     arrows = [each for each in bpy.context.scene.objects if each.type == "EMPTY" and each.surefoot_push.rig == rig]
     return sorted(arrows, key=lambda arrow: (arrow.surefoot_push.frame, arrow.name))
+
+
+def show_arrows(rig: Any) -> None:
+    """Only those that Bake would use are seen."""
+    for arrow in arrows_of(rig):
+        if arrow.name in bpy.context.view_layer.objects:
+            arrow.hide_set(not arrow.surefoot_push.enabled or rig.surefoot.scenario == "WALK")
 
 
 def push_keywords(arrow: Any, fps: float) -> dict[str, Any]:

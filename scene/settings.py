@@ -16,7 +16,7 @@ from bpy.props import (
 
 from ..errors import SettingError
 from ..takes.shelf import made_for
-from .pushes import arrows_of
+from .pushes import arrows_of, show_arrows
 from .walk_properties import CLIPS, life_properties, walk_properties
 
 VERSION = 2  # 1 opens unchanged, with what it lacks at the defaults, except that it does not get up
@@ -88,6 +88,7 @@ def _scenario(settings: Any) -> int:
 
 def _choose_scenario(settings: Any, number: int) -> None:
     settings.chosen_scenario = number
+    show_arrows(settings.id_data)
 
 
 def _gets_up(settings: Any) -> bool:
@@ -148,7 +149,9 @@ def _stored_properties() -> dict[str, Any]:
     listed: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
     ticks = {
         "use_" + name: BoolProperty(
-            name="Set " + values[name].keywords["name"], description="Use this value, not the automatic one", **edited
+            name="Set " + values[name].keywords["name"],
+            description="Switch between the automatic value and one of your own",
+            **edited,
         )
         for name in OPTIONAL
     }

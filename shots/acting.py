@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
+from ..host import bpy
 from ..physics.behaviours.track.scoring import own_floor
 from ..physics.body.body import Body
 from ..physics.body.joints import heading_of
@@ -31,7 +31,8 @@ from ..retarget.blender.stage import staged
 from ..retarget.measure.measure import Measured
 from ..retarget.measure.reading import Reading, read, uncover
 from ..retarget.measure.walks import Acting, leaned
-from ..runtime.background import aside, holding
+from ..runtime.aside import aside
+from ..runtime.background import holding
 from ..runtime.progress import Steps
 from .result import MOST_BAKED_FRAMES
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError, SurefootError
+from ..host import bpy
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body

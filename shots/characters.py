@@ -16,7 +16,8 @@ from ..retarget.blender.provenance import Origin
 from ..retarget.measure.measure import measure
 from ..retarget.measure.parts import Loop
 from ..retarget.measure.walks import BUILT_IN_RUN, BUILT_INS, SourceWalk, read_other_walk
-from ..runtime.background import aside, drained
+from ..runtime.aside import aside
+from ..runtime.background import drained
 from ..runtime.digest import remembered
 from ..runtime.progress import Steps
 

@@ -11,7 +11,8 @@ from ..physics.motion.take import Take
 from ..physics.scenarios.encounters import Encounter, encounters, groups_of, likely_meetings, swerves_for
 from ..physics.scenarios.together import Part, simulate_parts
 from ..retarget.blender.clock import scene_fps
-from ..runtime.background import aside
+from ..runtime.aside import aside
+from ..runtime.background import patience
 from ..runtime.memory import SHARED
 from ..runtime.progress import Steps
 from ..runtime.workers import JobResult, Workers
@@ -56,6 +57,7 @@ class Company:
         self.cast.append(prepared)
         if alone:
             self._submit((len(self.cast) - 1,))
+            self._workers.attend()
 
     def _submit(self, group: Group) -> None:
         self._waiting.add(len(self._jobs))
@@ -68,7 +70,7 @@ class Company:
             outcome = self._workers.outcome()
             if outcome is None and (claimed := self._workers.claim()) is not None:
                 outcome = yield from self._simulate(claimed)
-            if outcome := outcome or self._workers.outcome(WAIT):
+            if outcome := outcome or self._workers.outcome(patience(WAIT)):
                 group, self._own[outcome.number] = self._jobs[outcome.number][0], 1.0
                 if outcome.error:
                     names = ", ".join(f"'{self.cast[each].character.rig.name}'" for each in group)
@@ -84,10 +86,11 @@ class Company:
 
     def _simulate(self, number: int) -> Steps[JobResult]:
         group, parts = self._jobs[number]
-        with closing(simulate(self.cast[group[0]].character, simulate_parts(parts, SHARED))) as steps:
+        with closing(simulate(self.cast[group[0]].character, simulate_parts, parts, SHARED)) as steps:
             try:
                 while True:
                     self._own[number] = next(steps)
+                    self._workers.attend()
                     yield self.share
             except StopIteration as finished:
                 return JobResult(number, finished.value)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
@@ -25,7 +25,7 @@ from ..retarget.bake.character import RiggedCharacter
 from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.walks import BUILT_IN_RUN, BUILT_IN_WALK, BUILT_INS, fit_cycle, suggesting_walks
-from ..runtime.background import aside
+from ..runtime.aside import aside
 from ..runtime.digest import remembered
 from ..runtime.progress import Steps
 from .characters import read_source_steps

@@ -4,9 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import bpy
-
 from .. import arguments as check
+from ..host import bpy
 from ..physics.body.body import Body
 from ..physics.body.segments import GRAVITY
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 
-import bpy
-
 from .. import arguments as check
 from ..errors import RigError, SettingError
+from ..host import bpy
+from ..runtime.background import needs_file
 from ..runtime.blas import one_thread
 from ..runtime.progress import Steps
 
@@ -80,6 +80,6 @@ def public(function: Callable[..., Any]) -> Callable[..., Any]:
                 except StopIteration as finished:
                     return finished.value
                 yield share
-                _require(blocks)
+                _require(blocks if needs_file() else [])
 
     return steps if inspect.isgeneratorfunction(function) else call

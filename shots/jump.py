@@ -10,7 +10,8 @@ from ..physics.scenarios.jump import JumpRequest, reach_of, simulate_jump
 from ..physics.simulation.character import Conditions
 from ..retarget.bake.bake import fit
 from ..retarget.bake.root_motion import MODES
-from ..runtime.background import aside, drained
+from ..runtime.aside import aside
+from ..runtime.background import drained
 from ..runtime.progress import Steps
 from .characters import read_standing_steps
 from .conditions import Push, read_conditions
@@ -100,7 +101,7 @@ def jump_steps(
         name=name,
     )
     yield 0.0
-    take = yield from simulate(character, simulate_jump(body, request))
+    take = yield from simulate(character, simulate_jump, body, request)
     return finish(
         (yield from fit(character, take, "Surefoot Jump", root_motion)),
         take,

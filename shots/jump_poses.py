@@ -20,7 +20,7 @@ from ..retarget.blender.provenance import Origin, active_action
 from ..retarget.blender.sample import sample_frames
 from ..retarget.blender.stage import staged
 from ..retarget.measure.reading import sample_times, uncover
-from ..runtime.background import aside
+from ..runtime.aside import aside
 from ..runtime.progress import Steps
 
 

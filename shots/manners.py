@@ -4,11 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.body.segments import CHEST
 from ..physics.control.gaze import Sight
 from ..physics.control.gestures import Gesture

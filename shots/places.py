@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from mathutils import Vector
 
 from .. import arguments as check
 from ..errors import CycleError, SettingError
+from ..host import mathutils
 from ..physics.body.body import Body
 from ..physics.maths import Array
 from ..physics.maths.transforms import Z, turn
@@ -117,7 +117,11 @@ def _along(character: RiggedCharacter, path: Any, mid_stride: bool, level: bool)
 def read_target(character: RiggedCharacter, name: str, target: Any, seconds: float) -> Array:
     """(n, 3) an object's places on each frame until it comes to rest, or one place that is given as (x, y)."""
     scale = character.measured.scale
-    if isinstance(target, Sequence | np.ndarray | Vector) and not isinstance(target, str) and len(target) in (2, 3):
+    if (
+        isinstance(target, Sequence | np.ndarray | mathutils.Vector)
+        and not isinstance(target, str)
+        and len(target) in (2, 3)
+    ):
         x, y = (check.number(name, value, -1e9, 1e9) * scale for value in target[:2])
         return np.array([(x, y, character.placement.position[2])])
     require_scenery(character, name, target)

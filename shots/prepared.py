@@ -13,7 +13,8 @@ from ..physics.scenarios.together import simulate_parts
 from ..retarget.bake.bake import Fitted, fit
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.blender.clock import from_frame, scene_fps, starting_at
-from ..runtime.background import Arguments, aside
+from ..runtime.aside import aside
+from ..runtime.background import Arguments
 from ..runtime.memory import SHARED
 from ..runtime.progress import Steps, mapped
 from .length import Length
@@ -38,8 +39,8 @@ class Prepared:
     landings: list[Any]  # the objects that its jumps make solid
 
     def simulated(self) -> Steps[Take]:
-        steps = mapped(simulate_parts([self.job], SHARED), self.length.progress)
-        return (yield from simulate(self.character, steps))[0]
+        steps = simulate(self.character, simulate_parts, [self.job], SHARED)
+        return (yield from mapped(steps, self.length.progress))[0]
 
     def fitted(self, take: Take) -> Steps[tuple[Fitted, Take]]:
         """Do all that can still be refused. Gives the arguments of `finish`."""

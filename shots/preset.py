@@ -3,10 +3,9 @@
 import os
 from typing import Any
 
-import bpy
-
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.control.gains import Gains
 from ..study.preset import Preset, load_preset, parse_preset
 

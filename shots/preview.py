@@ -15,7 +15,8 @@ from ..physics.scenarios.director import ShotRequest
 from ..physics.scenarios.footprints import plan_footprints
 from ..physics.scenarios.legs import plan_route
 from ..retarget.bake.character import RiggedCharacter
-from ..runtime.background import aside, drained
+from ..runtime.aside import aside
+from ..runtime.background import drained
 from ..runtime.progress import Steps
 from .characters import read_standing_steps
 from .shot import prepare_shot_steps
@@ -51,11 +52,11 @@ def preview_steps(rig: Any, *, walking: bool = True, **keywords: Any) -> Steps[P
         if unknown := keywords.keys() - {"stature", "bones"}:
             raise SettingError(f"Without walking, a preview takes only stature and bones, not {min(unknown)}.")
         character = yield from read_standing_steps(rig, keywords.get("stature"), keywords.get("bones"))
-        return (yield from aside(_of_body, character))
+        return _of_body(character)
     prepared = yield from (prepare_shot_steps if "beats" in keywords else prepare_walk_steps)(rig, **keywords)
     character, (body, _, request) = prepared.character, prepared.job
     seen = replace(
-        (yield from aside(_of_body, character)),
+        _of_body(character),
         warnings=list(dict.fromkeys([*character.warnings, *prepared.warnings])),
         cycle=character.origin.cycle and character.origin.cycle.name,
     )

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar
 
-import bpy
-
 from .. import arguments as check
+from ..host import bpy
 from ..physics.body.body import Body
 from ..physics.maths import Array
 from ..physics.motion.take import Take
@@ -17,7 +16,8 @@ from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.props import bake_prop
 from ..retarget.blender.clock import first_frame, frame_at, from_frame, scene_fps, stretch
 from ..retarget.blender.keys import draft
-from ..runtime.background import Arguments, steps_aside
+from ..runtime.aside import steps_aside
+from ..runtime.background import Arguments
 from ..runtime.progress import Steps
 from ..takes import record
 from ..takes.markers import mark
@@ -69,9 +69,9 @@ def takes_start_frame(shot: Callable[Arguments, Steps[T]]) -> Callable[Arguments
     return steps
 
 
-def simulate(character: RiggedCharacter, steps: Steps[T]) -> Steps[T]:
+def simulate(character: RiggedCharacter, steps: Callable[..., Steps[T]], *arguments: Any) -> Steps[T]:
     """Run the character's simulation, which a window may watch."""
-    return steps_aside(steps, character.measured.scale)
+    return steps_aside(character.measured.scale, steps, *arguments)
 
 
 def finish(

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.maths import Array
 from ..physics.maths.transforms import split
 from ..physics.world.platforms import MovingGround, Platform
@@ -19,7 +19,8 @@ from ..retarget.blender.clock import scene_fps
 from ..retarget.blender.lending import unbaked
 from ..retarget.blender.objects import View, viewed
 from ..retarget.blender.provenance import active_action, recall
-from ..runtime.background import aside, pause
+from ..runtime.aside import aside
+from ..runtime.background import pause
 from ..runtime.progress import Steps
 from .platforms import BETWEEN, moves_of
 

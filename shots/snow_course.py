@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.maths import Array
 from ..physics.world.ground import Ground, follow
 from ..retarget.bake.character import RiggedCharacter

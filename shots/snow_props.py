@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.behaviours.snowboard.board import Board
 from ..physics.behaviours.snowboard.surface import Slope
 from ..physics.maths import Array, stable

@@ -17,7 +17,8 @@ from ..retarget.bake.bake import fit
 from ..retarget.bake.character import RiggedCharacter
 from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.clock import action_fps, first_frame, frame_at, scene_fps
-from ..runtime.background import aside, drained
+from ..runtime.aside import aside
+from ..runtime.background import drained
 from ..runtime.progress import Steps
 from ..scene import snow_overlay
 from . import snow_props
@@ -136,7 +137,7 @@ def snowboard_steps(
         namer=namer(character),
     )  # fmt: skip
     yield 0.0
-    ride = yield from simulate(character, simulate_run(body, request))
+    ride = yield from simulate(character, simulate_run, body, request)
 
     if any(push.time > len(ride.take.root) * ride.take.interval for push in request.pushes):
         warnings.append("The run was over before the last push came. Move the push, or make the take longer.")

@@ -4,7 +4,6 @@ import json
 from collections.abc import Generator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +12,11 @@ import numpy as np
 from .. import arguments as check
 from ..arguments import whole
 from ..errors import SettingError, SurefootError, TableError
-from ..runtime.background import aside, drained
+from ..runtime.aside import aside, importing
+from ..runtime.background import drained, let_go
 from ..runtime.workers import WorkerPool
-from ..study import columns, extra
-from ..study.folder import AT_REST, TRIALS_FILE, read_record, read_rows, trials_file
+from ..study.concluding import Study, concluded
+from ..study.folder import trials_file
 from ..study.running import described, run_study
 from ..study.sample import joined, read_sample
 from ..study.table import as_text, name_key
@@ -30,25 +30,6 @@ if TYPE_CHECKING:
 
 MOST_TRIALS = 10_000_000
 NO_WORKERS = "No worker process could be started, so everything ran in this one, which is slower."
-
-
-@dataclass(frozen=True)
-class Study:
-    folder: Path
-    trials: list[Mapping[str, Any]]  # the rows of trials.csv, in order; a blank is None
-    report: "StudyReport | None"  # None where statsmodels or matplotlib is absent
-    warnings: list[str]
-
-    @property
-    def falls(self) -> int:
-        return sum(row["fell"] for row in self.trials)
-
-    def summary(self) -> str:
-        steps = [row[columns.STEP] for row in self.trials if not row["fell"]]
-        return (
-            f"Of {len(self.trials)} trials, {sum(step <= 3 for step in steps)} recovered within three steps "
-            f"({steps.count(1)} in the first), and {self.falls} fell."
-        )
 
 
 def push_study_steps(
@@ -90,29 +71,15 @@ def push_study_steps(
             subjects.append(subject)
             records.append(described(subject) | {"keywords": _recorded(keywords, prepared)})
             warnings += [f"{subject.name}: " * (len(asked) > 1) + warning for warning in guesses(subject, prepared)]
+        let_go()
         with closing(run_study(subjects, records, folder, trials, seed, energy, running)) as steps:
             yield from (0.99 * share for share in steps)
         warnings += [NO_WORKERS] * (isinstance(running, WorkerPool) and running.failed_to_start)
-    return (yield from aside(_concluded, folder, trials, human, warnings))
+    yield from importing("scipy.stats")
+    return (yield from aside(concluded, folder, trials, human, warnings))
 
 
 push_study = drained(push_study_steps)
-
-
-def _concluded(folder: Path, trials: int, human: Path | None, warnings: list[str]) -> Study:
-    rows, report = list(read_rows(folder / TRIALS_FILE, columns.TRIALS).values()), None
-    if len(rows) > trials:
-        warnings.append(f"The folder already held {len(rows)} trials of this study. All of them are kept and used.")
-    if (record := read_record(folder)) and AT_REST not in record["subjects"][0]:
-        warnings.append("An earlier Surefoot began this study, and walked a little differently. Its trials are kept.")
-    if extra.available():
-        from ..study.report import make_report
-
-        report = make_report([folder], human)
-        warnings += report.notes
-    else:
-        warnings.append(extra.report_advice(folder, human))
-    return Study(folder, rows, report, warnings)
 
 
 def _recorded(keywords: Mapping[str, Any], prepared: Prepared) -> Any:
@@ -133,7 +100,6 @@ def _studies(studies: Any) -> list[Path]:
     )
     if not listed:
         raise SettingError("Give at least one study's folder, or a file of trials.")
-    extra.require()
     return [each.folder if isinstance(each, Study) else check.path("A study", each) for each in listed]
 
 

@@ -2,30 +2,30 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
-
-import bpy
 
 from .. import arguments as check
 from ..arguments import require_armature, whole
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.body.model import trunk_shift
 from ..physics.control.gains import Gains
 from ..physics.simulation.disturbances import PushForce
 from ..retarget.bake.bake import fit
 from ..retarget.measure.walks import BUILT_IN_WALK
-from ..runtime.background import aside, drained, steps_aside
+from ..runtime.aside import aside, steps_aside
+from ..runtime.background import drained
 from ..study import columns
+from ..study.concluding import Study
 from ..study.design import PUSH_DURATION, draw
-from ..study.folder import RECORD, TRIALS_FILE, difference, read_record, read_rows, subject_of
+from ..study.folder import TRIALS_FILE, difference, look_up, subject_of
 from ..study.preset import Preset
 from ..study.running import described
-from ..study.trial import pace_of, simulate_trial
-from ..study.walking import placed, unpacked
+from ..study.trial import pace_of, whole_trial
+from ..study.walking import placed
 from .gravity import under_gravity
 from .result import Result, finish
-from .study import MOST_TRIALS, Study
+from .study import MOST_TRIALS
 from .study_subjects import read_subject
 
 _SAME_DETOUR = 1.0  # mm
@@ -36,7 +36,7 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
     require_armature(rig)
     number = whole("trial", trial, 1, MOST_TRIALS)
     folder = study.folder if isinstance(study, Study) else check.path("study", study)
-    record, row = yield from aside(_look_up, folder, number)
+    record, row = yield from aside(look_up, folder, number)
     kept = record["subjects"][subject_of(number, len(record["subjects"]))]
     if len(record["subjects"]) > 1 and kept["name"] != rig.name_full:
         raise SettingError(f"Trial {number} was walked by '{kept['name']}', not '{rig.name}'. Bake it onto that rig.")
@@ -47,7 +47,7 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
             "Pick the rig and the cycle that it used, or run a new study."
         )
     design = draw(record["seed"], number, subject.body.leg)
-    again, take = yield from steps_aside(simulate_trial(unpacked(subject.packed()), design, whole=True))
+    again, take = yield from steps_aside(None, whole_trial, subject.packed(), design)
     warnings = list(subject.gait.warnings)
     if under_gravity(subject.body, None)[0].gravity != 1:
         warnings.append("A trial is walked under Earth's gravity, not the scene's.")
@@ -68,17 +68,6 @@ def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any)
 
 
 bake_trial = drained(bake_trial_steps)
-
-
-def _look_up(folder: Path, number: int) -> tuple[dict[str, Any], Mapping[str, Any]]:
-    if (record := read_record(folder)) is None:
-        raise SettingError(f"'{folder}' holds no study: it has no {RECORD}. Run one, or pick its folder.")
-    rows = read_rows(folder / TRIALS_FILE, columns.TRIALS)
-    if number not in rows:
-        raise SettingError(
-            f"The study in '{folder}' has no trial {number}. Pick one of its {len(rows)} from {TRIALS_FILE}."
-        )
-    return record, rows[number]
 
 
 def _keywords(kept: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,8 @@ from ..physics.world.ground import Floor, Ground
 from ..retarget.bake.bake import fit
 from ..retarget.bake.root_motion import MODES
 from ..retarget.blender.clock import from_frame, starting_at
-from ..runtime.background import aside, drained
+from ..runtime.aside import aside
+from ..runtime.background import drained
 from ..runtime.memory import return_freed
 from ..runtime.progress import Steps, mapped
 from .acting import StagedClip, floor_of, read_scene
@@ -139,7 +140,7 @@ def track_steps(
         )
         return_freed()
         yield 0.0
-        tracked = yield from simulate(character, simulate_track(body, part, request))
+        tracked = yield from simulate(character, simulate_track, body, part, request)
         take, shown, said, figures = yield from _handed_back(scene, tracked, body, request, hand_back)
         said += _faults(tracked, scene.start + begin, interval, helped)
         figures |= {
@@ -317,7 +318,7 @@ def _too_short(scene: StagedClip, stretch: Passage, body: Body, request: TrackRe
     said = f"On frame {begins + last} the body has not settled: it is {gap:.2f} m and {angle:.0f}° from the clip"
     said += ", so the take cuts back to it."
     longer = replace(request, seconds=min(request.seconds + _LATER, request.after_fall))
-    tracked = yield from mapped(simulate(scene.character, simulate_track(body, part, longer)), lambda _: 1.0)
+    tracked = yield from mapped(simulate(scene.character, simulate_track, body, part, longer), lambda _: 1.0)
     stretch = Passage.of(tracked.take, tracked.travel, scene.clip, scene.first)
     frames = range(last + 1, len(stretch.travel) if tracked.take.fall_time is None else 0)
     if later := next((frame for frame in frames if stretch.hand_back(frame, mode == "OFFSET")), None):

@@ -8,7 +8,8 @@ from typing import Any
 from .. import arguments as check
 from .. import installation
 from ..arguments import whole
-from ..runtime.background import aside, drained
+from ..runtime.aside import importing
+from ..runtime.background import drained, let_go
 from ..study.preset import Preset, require_replaceable
 from ..study.tuning import Tuned, tune_gains
 from .preset import read_preset
@@ -49,13 +50,16 @@ def tune_steps(
     seed, generations = whole("seed", seed, 0, MOST_SEED), whole("generations", generations, 1, 10_000)
     if out is not None:
         require_replaceable(out := check.path("out", out))
-    yield from aside(installation.require, "cmaes")
+    yield from importing("cmaes")
+    installation.require("cmaes")
     with workers(executor, scheduler, cores) as running:
         subject, prepared = yield from read_subject(rig, walk)
+        told, given = guesses(subject, prepared), read_preset(walk.get("preset"))
+        let_go()
         test = yield from tune_gains(subject, seed, generations, running)
     about = {"character": subject.name, "seed": seed, "generations": generations, "objective": test.objective}
-    preset = Preset({**read_preset(walk.get("preset")).values, **test.values}, about)
-    tuning = Tuning(preset, test, guesses(subject, prepared))
+    preset = Preset({**given.values, **test.values}, about)
+    tuning = Tuning(preset, test, told)
     if not tuning.improved:
         tuning.warnings.append("The tuned gains did no better on new pushes. Tune for longer, or do without them.")
     elif test.interval[1] > 0:

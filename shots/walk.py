@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.behaviours.walk.gait import Gait
 from ..physics.behaviours.walk.pace import Pace
 from ..physics.body.body import Body
@@ -22,7 +22,8 @@ from ..retarget.blender.clock import first_frame
 from ..retarget.blender.provenance import Origin
 from ..retarget.measure.choice import choose_cycle
 from ..retarget.measure.walks import BUILT_INS, suggesting_walks
-from ..runtime.background import aside, drained, pause
+from ..runtime.aside import aside
+from ..runtime.background import drained, pause
 from ..runtime.progress import Steps
 from .characters import read_walking_steps
 from .conditions import Push, checked_pushes, read_conditions

@@ -1,13 +1,13 @@
 """Where jobs run: on local worker processes, on the caller's executor, or on a Dask cluster."""
 
 import itertools
-import queue
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from typing import Any
 
 from ..errors import SettingError, SimulationError, SurefootError
+from ..runtime.background import patience
 from ..runtime.blas import on_one_thread
 from ..runtime.workers import WorkerPool
 
@@ -32,11 +32,8 @@ def executing(executor: Any = None, scheduler: Any = None, cores: int | None = N
         with _client(scheduler) as client:
             yield client.get_executor(pure=False)
     else:
-        pool = WorkerPool(cores)
-        try:
+        with WorkerPool(cores) as pool:
             yield pool
-        finally:
-            pool.kill()
 
 
 def _client(scheduler: Any) -> Any:
@@ -58,20 +55,13 @@ def finishing(executor: Executor, jobs: Iterable[Job]) -> Generator[list[tuple[i
     """Yields the index and result of the jobs that have just finished, often none. Closing it cancels the rest."""
     waiting, ahead = enumerate(jobs), _AHEAD_LOCALLY if isinstance(executor, WorkerPool) else _AHEAD
     running: dict[Future[Any], int] = {}
-    done: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
     try:
         while True:
             for index, (function, arguments) in itertools.islice(waiting, min(ahead - len(running), _BURST)):
-                running[future := executor.submit(on_one_thread, function, *arguments)] = index
-                future.add_done_callback(done.put)
+                running[executor.submit(on_one_thread, function, *arguments)] = index
             if not running:
                 return
-            try:
-                future = done.get(timeout=_WAIT)
-            except queue.Empty:
-                yield []
-            else:
-                yield [(running.pop(future), future.result())]
+            yield [(running.pop(future), future.result()) for future in _done(executor, running)]
     except SurefootError:
         raise
     except Exception as error:
@@ -81,3 +71,10 @@ def finishing(executor: Executor, jobs: Iterable[Job]) -> Generator[list[tuple[i
     finally:
         for future in running:
             future.cancel()
+
+
+def _done(executor: Executor, running: Iterable[Future[Any]]) -> list[Future[Any]]:
+    if isinstance(executor, WorkerPool):
+        executor.attend(patience(_WAIT))
+        return [future for future in running if future.done()]
+    return list(wait(running, patience(_WAIT), FIRST_COMPLETED).done)

@@ -1,67 +1,50 @@
-"""Figures 5 to 7 of Lee et al. (2015). No name from a file is drawn in them."""
+"""Figures 5 to 7 of Lee et al. (2015), as SVG. No name from a file is drawn in them."""
 
-import io
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from scipy import stats
 
+from ..physics.maths import Array
+from .chart import COLOURS, Chart, round_ticks
 from .columns import CROUCHES, DETOUR
 from .costs import Costs, combined
 from .sample import LAST_STEP
 from .statistics import GAIT_TYPES, SEXES, Analysis, gait_types
 
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7")  # Okabe and Ito's, which colour-blind readers can tell apart
 _WIDTH = 0.8  # of the place that one category has
-
-
-def _figure(panels: int, label: str) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(8.6, 3.3), layout="constrained")
-    axes = figure.subplots(1, panels, sharey=True, squeeze=False)[0]
-    for each in axes:
-        each.spines[["top", "right"]].set_visible(False)
-        each.grid(axis="y", color="#e6e6e6")
-        each.set_axisbelow(True)
-    axes[0].set_ylabel(label)
-    return figure, axes
-
-
-def _legend(figure: Figure, labels: list[str]) -> None:
-    handles = [Patch(color=colour, label=label) for colour, label in zip(COLOURS, labels, strict=False)]
-    figure.legend(handles=handles, loc="outside upper center", ncols=len(labels) or 1, frameon=False)
+_FENCE = 1.5  # interquartile ranges from a box, beyond which a trial is drawn by itself
 
 
 def _offset(index: int, count: int) -> float:
     return (index - (count - 1) / 2) * _WIDTH / count
 
 
-def detours_by_crouch(sources: Mapping[str, Analysis]) -> Figure:
-    figure, axes = _figure(len(LAST_STEP), "Detour (mm)")
-    for number, panel in zip(LAST_STEP, axes, strict=True):
+def _box(chart: Chart, values: Array, place: float, width: float, colour: str) -> None:
+    low, median, high = np.percentile(values, [25, 50, 75])
+    near = (values >= low - _FENCE * (high - low)) & (values <= high + _FENCE * (high - low))
+    chart.span(place, values[near].min(), values[near].max())
+    chart.bar(place, width, low, high, colour)
+    chart.line([(place - width / 2, median), (place + width / 2, median)])
+    for value in np.unique(values[~near].round()):
+        chart.dot(place, value, colour, 1.5)
+
+
+def detours_by_crouch(sources: Mapping[str, Analysis]) -> bytes:
+    groups = [group for analysis in sources.values() for group in analysis.groups.values()]
+    highest = max(group.sample[DETOUR].max(initial=0) for group in groups)
+    chart = Chart("Detour (mm)", highest, list(sources), len(LAST_STEP))
+    for number in LAST_STEP:
+        chart.panel({place: f"{each}°" for place, each in enumerate(CROUCHES)}, 0.6, "Crouch", f"Group {number}")
         for index, analysis in enumerate(sources.values()):
             for place, crouch in enumerate(CROUCHES):
                 if len(detours := analysis.groups[number].detours(crouch)):
-                    panel.boxplot(
-                        detours,
-                        positions=[place + _offset(index, len(sources))],
-                        widths=0.8 * _WIDTH / max(len(sources), 2),
-                        patch_artist=True,
-                        boxprops={"facecolor": COLOURS[index]},
-                        medianprops={"color": "black"},
-                        flierprops={"markersize": 2, "markeredgecolor": COLOURS[index]},
-                    )
-        panel.set_xticks(range(len(CROUCHES)), [f"{crouch}°" for crouch in CROUCHES])
-        panel.set(title=f"Group {number}", xlabel="Crouch", xlim=(-0.6, len(CROUCHES) - 0.4))
-    axes[0].set_ylim(bottom=0)
-    _legend(figure, list(sources))
-    return figure
+                    width = 0.8 * _WIDTH / max(len(sources), 2)
+                    _box(chart, detours, place + _offset(index, len(sources)), width, COLOURS[index])
+    return chart.svg()
 
 
-def detours_by_gait_type(sources: Mapping[str, Analysis], number: int) -> Figure | None:
+def detours_by_gait_type(sources: Mapping[str, Analysis], number: int) -> bytes | None:
     series = {}
     for label, analysis in sources.items():
         sample = analysis.groups[number].sample
@@ -69,37 +52,38 @@ def detours_by_gait_type(sources: Mapping[str, Analysis], number: int) -> Figure
             parts = {f"{label}: {word.lower()}": sample["sex"] == sex for sex, word in SEXES.items()}
             for name, chosen in (parts if sample.has("sex") else {label: types >= 0}).items():
                 series[name] = [sample[DETOUR][chosen & (types == each)] for each in range(len(GAIT_TYPES))]
-    if not series:
+    bars = [
+        (place + _offset(index, len(series)), detours.mean(), _margin(detours), COLOURS[index])
+        for index, cells in enumerate(series.values())
+        for place, detours in enumerate(cells)
+        if len(detours)
+    ]
+    if not bars:
         return None
-    figure, (panel,) = _figure(1, f"Mean detour in Group {number} (mm)")
-    for index, cells in enumerate(series.values()):
-        for place, detours in enumerate(cells):
-            if count := len(detours):
-                margin = stats.t.ppf(0.975, count - 1) * stats.sem(detours) if count > 2 else None
-                where, width = place + _offset(index, len(series)), _WIDTH / max(len(series), 2)
-                panel.bar(where, detours.mean(), width, yerr=margin, color=COLOURS[index], error_kw={"linewidth": 0.8})
-    panel.set_xticks(
-        range(len(GAIT_TYPES)), [name.replace(" and ", " and\n").replace("e s", "e\ns") for name in GAIT_TYPES]
-    )
-    panel.set_ylim(bottom=0)
-    _legend(figure, list(series))
-    return figure
+    chart = Chart(f"Mean detour in Group {number} (mm)", max(mean + more for _, mean, more, _ in bars), list(series))
+    chart.panel(dict(enumerate(GAIT_TYPES)), 0.5)
+    for place, mean, margin, colour in bars:
+        chart.bar(place, _WIDTH / max(len(series), 2), 0, mean, colour)
+        if margin:
+            chart.span(place, mean - margin, mean + margin)
+    return chart.svg()
 
 
-def cost_of_transport(costs: Costs) -> Figure:
-    figure, (panel,) = _figure(1, "Cost of transport")
-    for colour, marker, curve in zip(COLOURS, "os^D", costs.curves.values(), strict=False):
-        speeds, values = np.array([(point.speed, point.cost) for point in curve]).T
-        margins = [combined([(1, point)]).high - point.cost for point in curve]
-        panel.errorbar(speeds, values, margins, color=colour, marker=marker, markersize=4, capsize=2)
-    panel.set(xlabel="Speed (m/s)", ylim=(0, None))
-    _legend(figure, [f"Crouch {crouch}°" if crouch else "Upright" for crouch in costs.curves])
-    return figure
+def _margin(values: Array) -> float:
+    """Of the mean's 95% interval."""
+    return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)) if len(values) > 2 else 0.0
 
 
-def as_svg(figure: Figure) -> bytes:
-    """The same figure gives the same bytes."""
-    content = io.BytesIO()
-    with rc_context({"svg.hashsalt": "surefoot", "svg.fonttype": "path"}):
-        figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
-    return content.getvalue()
+def cost_of_transport(costs: Costs) -> bytes:
+    points = [point for curve in costs.curves.values() for point in curve]
+    speeds = [point.speed for point in points] or [0.0]
+    highest = max((combined([(1, point)]).high for point in points), default=0.0)
+    chart = Chart("Cost of transport", highest, [f"Crouch {each}°" if each else "Upright" for each in costs.curves])
+    chart.panel({tick: f"{tick:g}" for tick in round_ticks(min(speeds), max(speeds))}, 0.03, "Speed (m/s)")
+    for colour, curve in zip(COLOURS, costs.curves.values(), strict=False):
+        chart.line([(point.speed, point.cost) for point in curve], colour)
+        for point in curve:
+            high = combined([(1, point)]).high
+            chart.span(point.speed, 2 * point.cost - high, high, colour)
+            chart.dot(point.speed, point.cost, colour)
+    return chart.svg()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SettingError, TableError
-from .columns import SUBJECT
+from .columns import SUBJECT, TRIALS
 from .storage import locked, parse_record, write_whole, writing
 from .table import lines, read_table
 
@@ -159,3 +159,14 @@ def read_rows(path: Path, columns: Sequence[str]) -> dict[int, Mapping[str, Any]
             raise table.refusal(columns[-1], index, "Delete the row to run it again.")
         rows[number] = {name: values[name][index] for name in columns}
     return rows
+
+
+def look_up(folder: Path, number: int) -> tuple[dict[str, Any], Mapping[str, Any]]:
+    if (record := read_record(folder)) is None:
+        raise SettingError(f"'{folder}' holds no study: it has no {RECORD}. Run one, or pick its folder.")
+    rows = read_rows(folder / TRIALS_FILE, TRIALS)
+    if number not in rows:
+        raise SettingError(
+            f"The study in '{folder}' has no trial {number}. Pick one of its {len(rows)} from {TRIALS_FILE}."
+        )
+    return record, rows[number]

@@ -1,13 +1,10 @@
 """Linear models with a random intercept for each subject, and tests on their coefficients."""
 
-import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, stats
-from statsmodels.regression.linear_model import OLS
-from statsmodels.regression.mixed_linear_model import MixedLM
 
 from ..errors import TableError
 from ..physics.maths import Array, stable
@@ -73,7 +70,9 @@ def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fi
     scaled = design / scales
     if np.linalg.matrix_rank(scaled, tol=1e-7) < width:
         raise TableError("Some of the factors never vary, or always vary together. Add trials in which they differ.")
-    if OLS(outcome, scaled).fit().ssr <= 1e-12 * float(outcome @ outcome):
+    if np.sum((outcome - scaled @ np.linalg.lstsq(scaled, outcome, rcond=None)[0]) ** 2) <= 1e-12 * float(
+        outcome @ outcome
+    ):
         raise TableError("The detours have no scatter, so nothing can be tested. Check that column.")
     sizes, table = members.sum(axis=1), np.column_stack([scaled, outcome])
     means = (members @ table / sizes[:, None])[groups]
@@ -87,13 +86,14 @@ def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fi
         deviance = count * (stable.log(2 * np.pi * squares / count) + 1) + stable.log1p(sizes * ratio).sum()
         return coefficients, inverse, squares, float(deviance)
 
-    ratio, mixed = 0.0, len(members) > 1
-    if mixed and reml:
-        ratio = _reml_ratio(outcome, scaled, groups)
-    elif mixed:
-        # Model choice needs dozens of fits, and this is far quicker than one by statsmodels.
-        ratio = stable.exp(optimize.minimize_scalar(lambda log: solve(stable.exp(log))[3], bounds=_LOG_RATIOS).x)
-    # This is the covariance that the paper tested with. That of statsmodels also counts the doubt in the variances.
+    def misfit(log_ratio: float) -> float:
+        """Twice the negative log of the profiled likelihood, less a constant (Bates et al. 2015)."""
+        _, inverse, squares, deviance = solve(stable.exp(log_ratio))
+        return deviance - reml * float(width * stable.log(squares) + np.linalg.slogdet(inverse)[1])
+
+    mixed = len(members) > 1
+    ratio = stable.exp(optimize.minimize_scalar(misfit, bounds=_LOG_RATIOS).x) if mixed else 0.0
+    # This is the covariance that the paper tested with. It does not count the doubt in the variances.
     coefficients, inverse, squares, deviance = solve(ratio)
     within, free = squares / (count - width * reml), width + 1 + mixed
     return Fit(
@@ -106,11 +106,3 @@ def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fi
         deviance + 2 * free,
         deviance + float(stable.log(count)) * free,
     )
-
-
-def _reml_ratio(outcome: Array, design: Array, groups: Array) -> float:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # that the subjects' variance is near zero, which is a fair answer
-        # With one parameter to find, a search without gradients is quick, and safe at that boundary.
-        result = MixedLM(outcome, design, groups).fit(reml=True, method="powell", ftol=1e-9, xtol=1e-6)
-    return float(np.asarray(result.cov_re)[0, 0] / result.scale)

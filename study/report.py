@@ -1,4 +1,4 @@
-"""From files of trials to report.html. It needs statsmodels and matplotlib, and neither Blender nor PyBullet."""
+"""From files of trials to report.html. It needs neither Blender nor PyBullet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -121,7 +121,7 @@ def detours(sources: Sources) -> Iterator[Markup]:
         return f"{np.mean(values):.0f}{spread} ({len(values)})" if len(values) else _ABSENT
 
     yield tag("h2", "Figure 5. Detour by crouch")
-    yield picture(figures.as_svg(figures.detours_by_crouch(sources)), "Box plots of the detours in the table below")
+    yield picture(figures.detours_by_crouch(sources), "Box plots of the detours in the table below")
     rows = ([name, *(cell(group.detours(crouch)) for crouch in CROUCHES)] for name, group in _groups(sources))
     yield table(["Mean ± SD in mm (trials)", *(f"{crouch}°" for crouch in CROUCHES)], rows)
 
@@ -192,7 +192,7 @@ def gait_types(sources: Sources) -> Iterator[Markup]:
     if (figure := figures.detours_by_gait_type(sources, 2)) is None:
         yield tag("p", "Not drawn: it needs trials in Group 2, with the columns stride, speed and push_timing.")
         return
-    yield picture(figures.as_svg(figure), "Bars of the mean detour for each of eight gait types")
+    yield picture(figure, "Bars of the mean detour for each of eight gait types")
     yield tag(
         "p",
         "The lines are 95% intervals over trials. People were told to walk slowly or with short strides; a simulated "
@@ -218,7 +218,7 @@ def transport(costs: Sequence[Costs]) -> Iterator[Markup]:
     )
     for each in costs:
         yield tag("h3", each.subject)
-        yield picture(figures.as_svg(figures.cost_of_transport(each)), "Lines of the costs in the table below")
+        yield picture(figures.cost_of_transport(each), "Lines of the costs in the table below")
         speeds = sorted({point.speed for curve in each.curves.values() for point in curve})
         rows = []
         for crouch, curve in each.curves.items():

@@ -68,6 +68,11 @@ def simulate_trial(subject: Subject, design: Design, whole: bool = False) -> Gen
     return row | {"fell": 1, "note": note}, take
 
 
+def whole_trial(packed: bytes, design: Design) -> Generator[float, None, tuple[Row, Take]]:
+    """For a bake."""
+    return simulate_trial(unpacked(packed), design, whole=True)
+
+
 def _asked(subject: Subject, design: Design) -> Row:
     body, height = subject.body, 100 * subject.body.stature
     left, right = (100 * np.linalg.norm(body.offsets[[SHIN[side], FOOT[side]]], axis=1).sum() for side in (LEFT, RIGHT))

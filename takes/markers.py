@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
-
+from ..host import bpy
 from .record import owner
 
 # From Blender 5, a marker cannot have properties. So the scene lists ours, each set with its take.

@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..retarget.blender import actions
 from ..retarget.blender.actions import Address
 from ..retarget.blender.clock import stretch
@@ -83,7 +83,7 @@ def _strip(rig: Any, action: Any, first: float, last: float) -> Any:
     """On a new top track. It plays these frames of the action on the same frames of the scene."""
     track = rig.animation_data.nla_tracks.new()
     track.name, strip = action.name, track.strips.new(action.name, math.floor(first), action)
-    if actions.SLOTTED:
+    if actions.has_slots():
         strip.action_slot = actions.slot_for(rig, action)
     strip.use_sync_length = False
     strip.action_frame_end = max(last, strip.action_frame_end)

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-import bpy
-
 from ..errors import SettingError
+from ..host import bpy
 from ..retarget.blender import actions
 from ..retarget.blender.lending import give_back, lend, unwire
 from ..retarget.blender.provenance import active_action, current_bake

@@ -5,20 +5,21 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..physics.maths import Array
 from ..physics.maths.transforms import split
 from ..retarget.blender import actions
 from ..retarget.blender.clock import scene_range, stretch
-from ..retarget.blender.keys import draft
+from ..retarget.blender.keys import draft, numbered
 from ..retarget.blender.sample import ordered_bones, sample_frames
 from ..retarget.blender.stage import CHANNELS, staged
 from ..retarget.measure.reading import uncover
-from ..runtime.background import aside, drained, pause
+from ..runtime.aside import aside
+from ..runtime.background import drained, pause
 from ..runtime.progress import Steps
 from . import record
 from .hermite import fewest_knots, slopes_of
@@ -62,7 +63,7 @@ def reduce_keys_steps(rig: Any, *, take: Any = None, tolerance: float = 0.01) ->
     before, after = (sum(len(c.keyframe_points) for c in actions.curves_of(rig, each)) for each in (action, reduced))
     said = f"Reduced from {before:,} keys to {after:,}, within {error * unit * 100:.2f} cm."
     outcome = kept.outcome._replace(details=[*kept.outcome.details, said])
-    reduced.name = f"{action.name} Reduced"
+    reduced.name = numbered(f"{action.name} Reduced")
     record.write(reduced, replace(kept, outcome=outcome, props=props), simulated)
     play_take(rig, take=reduced)
     return Reduction(reduced, before, after, error * unit)
@@ -136,16 +137,16 @@ def _read(owner: Any, action: Any, frames: Array) -> Steps[Channels]:
     return channels
 
 
+def _knots(channels: Channels, levers: dict[str, float], tolerance: float) -> dict[str, Array]:
+    columns = {path: np.column_stack(list(axes.values())) for path, axes in channels.items()}
+    return {path: fewest_knots(values * levers[path], tolerance) for path, values in columns.items()}
+
+
 def _thin(
     owner: Any, action: Any, frames: Array, channels: Channels, levers: dict[str, float], tolerance: float
 ) -> Steps[None]:
     """The axes of one location or rotation share their frames, as if they had been keyed by hand."""
-
-    def choose() -> dict[str, Array]:
-        columns = {path: np.column_stack(list(axes.values())) for path, axes in channels.items()}
-        return {path: fewest_knots(values * levers[path], tolerance) for path, values in columns.items()}
-
-    knots = yield from aside(choose)
+    knots = yield from aside(_knots, dict(channels), levers, tolerance)
     for curve in actions.each_curve(owner, action):
         if (values := channels.get(curve.data_path, {}).get(curve.array_index)) is not None:
             kept = knots[curve.data_path]

@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-import bpy
-
 from .. import arguments as check
 from ..errors import SettingError
+from ..host import bpy
 from ..retarget.blender import actions, provenance
 from ..retarget.blender.lending import give_back
 from ..retarget.blender.provenance import active_action, current_bake

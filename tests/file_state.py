@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from surefoot.retarget.blender.actions import SLOTTED
+from surefoot.retarget.blender.actions import has_slots
 
 KINDS = ("scenes", "collections", "objects", "meshes", "armatures", "materials", "actions", "texts")
 PLAYBACK = ("action_blend_type", "action_influence", "action_extrapolation", "use_nla", "use_tweak_mode")
@@ -11,7 +11,7 @@ CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "scale")
 
 
 def _playing(holder):
-    return holder.action and holder.action.name, SLOTTED and holder.action_slot and holder.action_slot.identifier
+    return holder.action and holder.action.name, has_slots() and holder.action_slot and holder.action_slot.identifier
 
 
 def _animation(data):
@@ -39,7 +39,7 @@ def object_state(subject):
 
 
 def _keys(action):
-    holders = [bag for layer in action.layers for bag in layer.strips[0].channelbags] if SLOTTED else [action]
+    holders = [bag for layer in action.layers for bag in layer.strips[0].channelbags] if has_slots() else [action]
     found = []
     for curve in (curve for holder in holders for curve in holder.fcurves):
         curve.keyframe_points.foreach_get("co", points := np.empty(2 * len(curve.keyframe_points), np.float32))

@@ -70,7 +70,7 @@ def accept(*given, **named):
 
 
 class IdlePool(ThreadPoolExecutor):
-    submit, kill = accept, ThreadPoolExecutor.shutdown
+    submit = accept
 
 
 def read_once(read):

@@ -1,13 +1,17 @@
 """The folders show the design: each imports only from those above it here. docs/contributing.md has the same list."""
 
 import ast
+import importlib
+import re
+import subprocess
+import sys
 from collections import Counter
 
 import build_zip
 import manual
 
 LAYERS = """
-    errors installation runtime
+    errors installation host runtime
     physics.maths physics.body physics.motion physics.world physics.navigation physics.control physics.simulation
     physics.behaviours physics.scenarios study
     arguments retarget.blender retarget.recognise retarget.measure retarget.bake mannequin
@@ -63,3 +67,20 @@ def test_physics_knows_nothing_of_blender_threads_processes_or_tables():
 def test_no_class_name_stands_twice():
     names = Counter(node.name for tree in TREES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_nothing_starts_a_thread_or_writes_to_pythons_import_state():
+    banned = r"Thread\(|ThreadPool|threading\.Timer|setswitchinterval|sys\.path\b(?!\])|sys\.modules(\[|\.)"
+    assert [parts for parts, tree in TREES.items() if re.search(banned, ast.unparse(tree))] == []
+
+
+def test_a_worker_can_import_all_that_runs_aside_without_blender():
+    modules = set()
+    for parts, tree in TREES.items():
+        for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call) and parts[0] != "runtime"):
+            if ast.unparse(call.func) in ("aside", "steps_aside"):
+                own = vars(importlib.import_module(".".join(["surefoot", *parts])))
+                named = (own.get(ast.unparse(each).partition(".")[0]) for each in call.args[:2])
+                modules |= {each.__module__ for each in named if callable(each)}
+    script = f"import sys, {', '.join(modules)}; sys.exit('bpy' in sys.modules)"
+    assert len(modules) > 20 and subprocess.run([sys.executable, "-c", script]).returncode == 0

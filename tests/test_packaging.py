@@ -101,6 +101,7 @@ def test_every_library_that_the_source_imports_is_declared_and_pinned_and_in_the
             imported |= {module.partition(".")[0] for module in modules}
     project = tomllib.loads(manual.text(ROOT / "pyproject.toml"))["project"]
     needed, extras = names("\n".join(project["dependencies"])), sum(project["optional-dependencies"].values(), [])
+    needed.remove("pybullet_arm64")  # it is imported as pybullet
     assert imported - set(sys.stdlib_module_names) - BLENDERS_MODULES - names("\n".join(extras)) == needed
     assert needed <= names("\n".join(manual.text(ROOT / "requirements" / f) for f in ("common.txt", "blender-4.5.txt")))
     assert needed - {wheel.package for wheel in wheels.chosen("linux-x64", [])} == BLENDERS_LIBRARIES

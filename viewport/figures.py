@@ -8,7 +8,7 @@ import numpy as np
 from ..physics.body.segments import PELVIS
 from ..physics.maths import Array
 from ..retarget.blender.provenance import current_bake
-from ..runtime.background import watched
+from ..runtime.aside import watched
 from ..scene import previews
 from ..scene.snow_settings import gates_of
 from ..takes import record
@@ -19,7 +19,6 @@ Colour = tuple[float, float, float, float]
 GHOST, BODY, OTHER_TAKE = (0.25, 0.8, 1.0, 0.75), (0.25, 0.8, 1.0, 0.4), (1.0, 0.45, 0.9, 0.55)
 CENTRE, FORCE = (1.0, 0.85, 0.1, 1.0), (0.2, 1.0, 0.35, 1.0)
 FEET = ((1.0, 0.45, 0.2, 0.75), (0.25, 0.6, 1.0, 0.75))  # left and right
-TRAIL_EVERY = 0.1  # s
 CENTRE_SIZE = 0.45  # of the pelvis's radius
 WEIGHT = 0.7  # of the height of the standing centre of mass, that an arrow of one body weight is long
 LIFT = 0.03  # of a footprint's length, by which it floats, so that the ground does not hide it
@@ -40,8 +39,8 @@ def _solid(ends: Array, radii: Array, colour: Colour, in_front: bool) -> Drawing
 
 def ghost() -> Iterator[Drawing]:
     """The simulation that is running."""
-    if (watch := watched()) and (glimpse := watch[0].glimpse(TRAIL_EVERY)):
-        ends, radii, trail = (each / watch[1] for each in glimpse)
+    if watch := watched():
+        ends, radii, trail = (each / watch[1] for each in watch[0])
         if np.isfinite(ends).all():
             yield _solid(ends, radii, GHOST, True)
             yield Drawing(shapes.strip(trail), GHOST)

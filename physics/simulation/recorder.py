@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import SimulationError
-from ...runtime.background import announce
+from ...runtime.watching import announce
 from ..body.body import Body
 from ..body.foot import YAW, hold_frames
 from ..body.segments import COUNT, PELVIS
@@ -46,7 +46,7 @@ class Recorder:
         return self._rows[: self.count]
 
     def glimpse(self, every: float) -> tuple[Array, Array, Array] | None:
-        """For another thread: the latest capsules and their radii, and the pelvis's place at every so many seconds."""
+        """For the ghost: the latest capsules and their radii, and the pelvis's place at every so many seconds."""
         rows, body = self.rows, self._body
         if not len(rows):
             return None

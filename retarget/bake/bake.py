@@ -6,13 +6,14 @@ from typing import Any
 from ...physics.body.segments import COUNT
 from ...physics.maths import Array
 from ...physics.motion.take import Take
-from ...runtime.background import aside, complete
+from ...runtime.aside import aside
+from ...runtime.background import complete
 from ...runtime.memory import return_freed
 from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Curves
 from ..blender.clock import key_frames, scene_fps
-from ..blender.keys import draft, repeat, write_action, write_action_steps
+from ..blender.keys import draft, numbered, repeat, write_action, write_action_steps
 from ..blender.lending import give_back, lend
 from ..blender.provenance import Origin, Provenance, active_action, remember
 from ..blender.relays import relayed
@@ -79,7 +80,9 @@ def fit(character: RiggedCharacter, take: Take, name: str, root_motion: str, loo
     if len(frames) > LONG:
         del playback
         return_freed()
-    action = yield from write_action_steps(f"{rig.name} {name}", rig, frames, curves, actions.setting_curves(rig))
+    action = yield from write_action_steps(
+        numbered(f"{rig.name} {name}"), rig, frames, curves, actions.setting_curves(rig)
+    )
     with draft(action):
         remember(action, Provenance(character.remembered or character.origin))
     if loop:

@@ -11,7 +11,8 @@ from ...physics.body.segments import FOOT, PELVIS, SHIN, THIGH
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import invert, yaw
 from ...physics.motion.clips import Cycle, Placement
-from ...runtime.background import aside, pause
+from ...runtime.aside import aside
+from ...runtime.background import pause
 from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions

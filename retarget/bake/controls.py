@@ -11,7 +11,7 @@ import numpy as np
 
 from ...physics.maths import Array
 from ...physics.maths.transforms import Z, compose, invert, rotate, split, transpose, turn, unit
-from ...runtime.background import aside
+from ...runtime.aside import aside
 from ...runtime.progress import Steps
 from ..blender.wiring import Chain
 from .evaluating import Evaluation, Evaluator

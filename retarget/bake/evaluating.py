@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...runtime.background import pause
 from ...runtime.progress import Steps

@@ -10,7 +10,8 @@ from ...physics.body.segments import FOREARM, HEAD
 from ...physics.maths import Array
 from ...physics.maths.rotations import from_vectors
 from ...physics.maths.transforms import compose, invert, split
-from ...runtime.background import aside
+from ...runtime.aside import aside
+from ...runtime.background import pause
 from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Curves
@@ -184,7 +185,8 @@ def fit_curves(
     keys = FittedKeys(kept, {}, float(miss) * scale, worst, failed)
     for node, basis in solved.items():
         if node < len(names):
-            keys.curves.update((yield from aside(bone_curves, names[node], modes[node], basis)))
+            keys.curves.update(bone_curves(names[node], modes[node], basis))
+            yield from pause()
         else:
             subject = wiring.objects[node - len(names)]
             keys.objects[subject] = object_curves(subject, invert(np.array(subject.matrix_basis)) @ basis)

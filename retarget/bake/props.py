@@ -3,11 +3,11 @@
 from contextlib import ExitStack
 from typing import Any
 
-import bpy
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation, Slerp
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...physics.maths.transforms import compose, invert, split
 from ..blender import actions

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import compose, invert, split, transpose, turn, unit
-from ...runtime.background import aside
+from ...runtime.aside import aside
 from ...runtime.progress import Steps
 from .evaluating import Evaluation, Evaluator, Poses, rows_of
 from .goals import BoneGoal

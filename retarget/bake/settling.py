@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...physics.maths import Array
-from ...runtime.background import aside
+from ...runtime.aside import aside
 from ...runtime.progress import Steps
 from ..blender.wiring import RotationCopy
 from .aiming import Aim, copied

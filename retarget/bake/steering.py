@@ -9,7 +9,8 @@ import numpy as np
 from ...physics.body.segments import CHEST, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH, UPPER_ARM
 from ...physics.maths import Array
 from ...physics.maths.transforms import invert
-from ...runtime.background import aside, pause
+from ...runtime.aside import aside
+from ...runtime.background import pause
 from ...runtime.progress import Steps
 from ..blender import actions
 from ..blender.actions import Curves

@@ -3,23 +3,29 @@
 import operator
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-import bpy
-
+from ...host import bpy
 from ...physics.maths import Array
 
 Address = tuple[str, int]  # a curve's data path and index
 Curves = dict[Address, Array]  # a value for each frame, or just one
 
-SLOTTED = bpy.app.version >= (4, 4, 0)
 SETTINGS = "surefoot."  # the start of the path of a setting that the user has keyed in the panel
 UNDERLAY = "surefoot_underlay"  # the custom property of the action that holds the user's pose under a take
 BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
+# As `bpy.utils.escape_identifier`, which a worker cannot call.
+_ESCAPES = str.maketrans({raw: "\\" + shown for raw, shown in zip('\\"\t\n\r\a\b\f', '\\"tnrabf', strict=True)})
+
+
+@cache
+def has_slots() -> bool:
+    return bool(bpy.app.version >= (4, 4, 0))
 
 
 def bone_path(name: str) -> str:
-    return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
+    return f'pose.bones["{name.translate(_ESCAPES)}"]'
 
 
 def owner_path(path: str) -> str:
@@ -61,7 +67,7 @@ def slot_for(rig: Any, action: Any) -> Any:
 
 def last_slot(owner: Any) -> str:
     """The name of the slot that was last assigned. Blender looks for it in whatever action is assigned next."""
-    return str(owner.animation_data.last_slot_identifier[2:]) if SLOTTED and owner.animation_data else ""
+    return str(owner.animation_data.last_slot_identifier[2:]) if has_slots() and owner.animation_data else ""
 
 
 def curves_of(rig: Any, action: Any) -> list[Any]:
@@ -94,7 +100,7 @@ def setting_curves(rig: Any, action: Any = None) -> list[Any]:
 
 
 def _collections(rig: Any, action: Any) -> list[Any]:
-    if not SLOTTED:
+    if not has_slots():
         return [action.fcurves]
     slot = slot_for(rig, action)
     return [bag.fcurves for bag in _bags(action) if bag.slot == slot]
@@ -106,7 +112,7 @@ def _all_curves(rig: Any, action: Any) -> list[Any]:
 
 def assign(rig: Any, action: Any, handle: int | None = None) -> None:
     """Make the action the rig's active one, with a slot, without which it would not play. Handle 0 is no slot."""
-    slotted = SLOTTED and action is not None
+    slotted = has_slots() and action is not None
     if slotted:
         slot = next((each for each in action.slots if each.handle == handle), None) or slot_for(rig, action)
     data = rig.animation_data or rig.animation_data_create()
@@ -117,7 +123,7 @@ def assign(rig: Any, action: Any, handle: int | None = None) -> None:
 
 def new_curves(action: Any, owner: Any) -> Any:
     """The empty curve collection of a new action for an object. Its slot has the name of the one that it replaces."""
-    if not SLOTTED:
+    if not has_slots():
         return action.fcurves
     slot = action.slots.new("OBJECT", last_slot(owner) or owner.name)
     return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True).fcurves
@@ -125,7 +131,7 @@ def new_curves(action: Any, owner: Any) -> Any:
 
 def curve_holder(action: Any) -> Any:
     """What has the `fcurves` and `groups` of an action that `new_curves` readied."""
-    return _bags(action)[0] if SLOTTED else action
+    return _bags(action)[0] if has_slots() else action
 
 
 def strips_of(rig: Any) -> list[Any]:

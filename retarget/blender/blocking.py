@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...runtime.background import holding
 from . import actions

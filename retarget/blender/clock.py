@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...runtime.progress import Steps
 
@@ -68,7 +68,7 @@ def key_frames(count: int) -> Array:
     return (first_frame() + np.arange(count, dtype=float)) * stretch()
 
 
-def scene_range(action: bpy.types.Action) -> tuple[int, int]:
+def scene_range(action: Any) -> tuple[int, int]:
     """The scene's frames on which an action starts and ends."""
     first, last = (round(frame / stretch()) for frame in action.frame_range)
     return first, last

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...runtime.background import pause
 from ...runtime.progress import Steps

@@ -1,12 +1,13 @@
 """Turn transforms into curve values, and write curves in bulk."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import dot, split, to_quaternions, unit
 from ...runtime.background import drained, holding, pause
@@ -17,6 +18,7 @@ from .actions import Address, Curves
 LINEAR = 1  # Blender's number for that interpolation
 SEAM = 1e-4  # ends of a looping channel that differ by less are meant to be equal
 STEADY = 2e-6  # a channel that varies less is rounding noise, and gets one key
+LONGEST_NAME = 63  # bytes
 # In the order in which they must be set.
 KEY_FIELDS = (
     "co", "interpolation", "easing", "back", "amplitude", "period", "type",
@@ -87,6 +89,13 @@ def draft(action: Any) -> Iterator[Any]:
         except BaseException:
             bpy.data.actions.remove(action)
             raise
+
+
+def numbered(name: str) -> str:
+    """A name that no action has: "Walk", then "Walk 2", where Blender would give "Walk.001"."""
+    endings = ("" if number == 1 else f" {number}" for number in itertools.count(1))
+    names = (name.encode()[: LONGEST_NAME - len(end)].decode(errors="ignore") + end for end in endings)
+    return next(each for each in names if each not in bpy.data.actions)
 
 
 def write_action_steps(

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import bpy
-
+from ...host import bpy
 from . import actions
 from .provenance import Loan, Provenance, active_action, recall, remember
 from .relays import add_relays, remove_relays
@@ -14,7 +13,9 @@ from .stage import PLAIN_PLAYBACK
 from .underlay import add_underlay, needs_underlay, remove_underlay, underlaid
 from .values import get_values, set_values
 
-_BORROWED = (*PLAIN_PLAYBACK, "use_nla", *["last_slot_identifier"] * actions.SLOTTED)
+
+def _borrowed() -> tuple[str, ...]:
+    return (*PLAIN_PLAYBACK, "use_nla", *["last_slot_identifier"] * actions.has_slots())
 
 
 def lend(subject: Any, action: Any) -> list[str]:
@@ -27,8 +28,8 @@ def lend(subject: Any, action: Any) -> list[str]:
     add_relays(subject, set(keyed))
     loan = Loan(
         data.action,
-        (data.action_slot.handle if data.action_slot else 0) if actions.SLOTTED else None,
-        {name: getattr(data, name) for name in _BORROWED},
+        (data.action_slot.handle if data.action_slot else 0) if actions.has_slots() else None,
+        {name: getattr(data, name) for name in _borrowed()},
         next((track.name for track in data.nla_tracks if track.is_solo), ""),
         had_data,
         get_values(subject, keyed),
@@ -83,7 +84,7 @@ def give_back(subject: Any, action: Any = None) -> None:
     data.action = None
     unwire(subject)
     for name, value in loan.settings.items():
-        if name in _BORROWED:
+        if name in _borrowed():
             setattr(data, name, value)
     actions.assign(subject, loan.action, loan.slot)
     if loan.shielded and loan.action:

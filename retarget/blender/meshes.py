@@ -3,13 +3,14 @@
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...physics.maths.transforms import move
-from ...runtime.background import aside, pause
+from ...runtime.aside import aside
+from ...runtime.background import pause
 from ...runtime.progress import Steps
 from .skin import Skin
 from .stage import Stage

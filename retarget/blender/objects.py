@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...errors import SettingError
+from ...host import bpy
 from ...physics.maths import Array
 from .clock import first_frame
 from .values import changed

@@ -89,7 +89,7 @@ def active_action(rig: Any) -> Any:
 
 def remembered_slot(rig: Any) -> str:
     """The identifier of the slot that the rig played before any bake."""
-    if not actions.SLOTTED or not rig.animation_data:
+    if not actions.has_slots() or not rig.animation_data:
         return ""
     provenance = recall(current_bake(rig))
     loan = provenance.loan if provenance else Loan()

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...runtime.background import drained, pause
 from ...runtime.progress import Steps

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from ...physics.maths import Array
 from ...runtime.background import holding
 from . import actions
@@ -134,12 +134,12 @@ def _animation_kept(rig: Any) -> Iterator[None]:
         undo.enter_context(changed(data, use_tweak_mode=False))
         undo.enter_context(changed(data, use_nla=False, **PLAIN_PLAYBACK))
         action = data.action
-        slot, last = (data.action_slot, data.last_slot_identifier) if actions.SLOTTED else (None, "")
+        slot, last = (data.action_slot, data.last_slot_identifier) if actions.has_slots() else (None, "")
         try:
             yield
         finally:
             data.action = action
-            if actions.SLOTTED:
+            if actions.has_slots():
                 if action:
                     data.action_slot = slot
                 data.last_slot_identifier = last
@@ -172,7 +172,7 @@ class _Borrowed(Stage):
             self._action = None
             return
         self.rig.animation_data.action = None
-        if actions.SLOTTED:
+        if actions.has_slots():
             self.rig.animation_data.last_slot_identifier = self._slot
         if action:
             super().play(action)

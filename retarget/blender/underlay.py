@@ -8,9 +8,9 @@ action that does not key them, the NLA puts them back. That needs neither the ad
 from collections.abc import Mapping
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...host import bpy
 from . import actions
 from .actions import UNDERLAY, Address
 from .provenance import KEY, active_action
@@ -50,7 +50,7 @@ def add_underlay(rig: Any, values: Mapping[Address, float]) -> None:
     action[UNDERLAY] = True
     active, track = data.nla_tracks.active, data.nla_tracks.new()
     strip = track.strips.new(NAME, 1, action)
-    if actions.SLOTTED:
+    if actions.has_slots():
         strip.action_slot = action.slots[0]
     track.name, strip.blend_type, strip.extrapolation = NAME, "COMBINE", "HOLD"
     track.select = strip.select = False

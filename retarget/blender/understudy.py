@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import bpy
-
+from ...host import bpy
 from .actions import bone_path, owner_path
 from .stage import Stage
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
-
+from ...host import bpy
 from .actions import Address
 
 

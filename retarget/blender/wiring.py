@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
-
+from ...host import bpy
 from .actions import bone_path, owner_path
 
 REPARENTING = ("CHILD_OF", "ARMATURE")

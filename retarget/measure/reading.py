@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...errors import CycleError
+from ...host import bpy
 from ...physics.maths import Array
 from ...physics.motion.clips import Hints
-from ...runtime.background import aside
+from ...runtime.aside import aside
 from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import bpy
-
+from ...host import bpy
 from ..blender import actions
 from ..blender.provenance import KEY, active_action
 from .walk_names import named_as_plain_walk, named_as_walks

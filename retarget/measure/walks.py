@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...errors import CycleError, SettingError
+from ...host import bpy
 from ...physics.body.body import Body
 from ...physics.body.segments import ABDOMEN, CHEST, HEAD
 from ...physics.maths import Array, stable
 from ...physics.maths.transforms import Y, turn
 from ...physics.motion.capture_rate import capture_rate
-from ...physics.motion.clips import Cycle
+from ...physics.motion.clips import Cycle, Hints
 from ...physics.motion.cycle import find_cycle
-from ...runtime.background import aside
+from ...runtime.aside import aside
 from ...runtime.digest import remembered
 from ...runtime.progress import Steps
 from ..blender import actions
@@ -141,10 +141,14 @@ def _likely_walks(rig: Any, tried: Any) -> str:
     return f" {'Likely walks' if walks else 'Other actions'}: {listed}." if names else ""
 
 
+def _cycle_of(measured: Measured, interval: float, hints: Hints) -> Cycle:
+    return remembered(find_cycle, measured.body, measured.clip(interval), hints)
+
+
 def cut_walk(reading: Reading, source_fps: float | None, warnings: list[str]) -> Steps[SourceWalk]:
     body, fps = reading.measured.body, source_fps or action_fps()
     interval = float(reading.frames[1] - reading.frames[0]) / fps
-    cycle = yield from aside(lambda: remembered(find_cycle, body, reading.measured.clip(interval), reading.hints))
+    cycle = yield from aside(_cycle_of, reading.measured, interval, reading.hints)
     if source_fps is None and reading.on_every_frame:
         frames, duration = cycle.period * fps, (len(reading.frames) - 1) * interval
         if rate := capture_rate(body, cycle, frames, duration):

@@ -9,7 +9,8 @@ import numpy as np
 
 from ... import arguments as check
 from ...errors import SettingError
-from ...runtime.background import aside, complete, drained
+from ...runtime.aside import aside
+from ...runtime.background import complete, drained
 from ...runtime.progress import Steps
 from ..blender.sample import read_skeleton_steps
 from .bone_map import ROLES, check_choices

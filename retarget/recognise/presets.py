@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
 
-import bpy
-
 from ...errors import RigError
+from ...host import bpy
 from .bone_map import ROLES
 
 KIND = "surefoot bone map"

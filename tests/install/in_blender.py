@@ -1,5 +1,6 @@
 """What a user does with the zip, in a Blender that has nothing else. Usage: in_blender.py SESSION ZIP"""
 
+import contextlib
 import importlib
 import importlib.util
 import os
@@ -93,11 +94,24 @@ def workers():
     assert [(result.fell, result.warnings) for result in results] == [(False, [])] * 2
 
 
+def click():
+    """As the window bakes, in a worker."""
+    api, background = (importlib.import_module(f"{ADDON}.{name}") for name in ("api", "runtime.background"))
+    rig = new_mannequin()
+    api.clear_cache()
+    work = background.Sliced(api.walk_steps(rig, seconds=2))
+    with contextlib.suppress(StopIteration):
+        while True:
+            work.advance(0.05)
+    assert "Surefoot" in rig.animation_data.action.name
+    assert not importlib.import_module(f"{ADDON}.runtime.memory").SHARED.size
+
+
 def study():
     api = importlib.import_module(f"{ADDON}.api")
     made = api.push_study(new_mannequin(), trials=2, energy=False, cores=2, out="study")
     assert len(made.trials) == 2 and len(Path("study/trials.csv").read_text(encoding="utf-8-sig").splitlines()) == 3
-    assert made.report is None and any("lacks statsmodels" in warning for warning in made.warnings)
+    assert made.report.path.exists()
     assert not any("No worker process" in warning for warning in made.warnings)
     folder = PROFILE / "extensions/user_default/surefoot"
     assert "report" in subprocess.run([sys.executable, folder, "--help"], capture_output=True, text=True).stdout
@@ -121,7 +135,7 @@ def readme():
 def whole_life(archive):
     install(archive)
     assert not set(HEAVY) & set(sys.modules), "enabling must import none of the libraries"
-    for scenario in (readme, walk, push, jump, animation, shot, snowboard, workers, study, tuning):
+    for scenario in (readme, walk, push, jump, animation, shot, snowboard, workers, click, study, tuning):
         began = time.monotonic()
         scenario()
         print(f"{scenario.__name__}: {time.monotonic() - began:.1f} s", flush=True)

@@ -113,8 +113,9 @@ def test_the_panels_offer_the_objects_and_the_active_push(rig):
     bpy.ops.surefoot.add_objects(kind="obstacles")
     bpy.ops.surefoot.add_push()
     layout = MagicMock()
+    layout.box().column().panel.return_value = layout, layout
     draw_route(layout, rig.surefoot)
-    draw_pushes(layout, rig, bpy.context.active_object)
+    draw_pushes(layout, bpy.context, rig)
     shown = {args[1] for name, args, _ in layout.mock_calls if name.endswith(("prop", "prop_search"))}
     assert shown >= {"path", "target", "ground", "object", "frame", "impulse", "duration", "bone", "use_phase"}
     for owner in (bpy.context.active_object.surefoot_push, rig.surefoot.colliders.add()):

@@ -1,10 +1,15 @@
 """A bake from a click: it gives the API's keys, and whatever cancels it leaves the file as it was."""
 
+import os
+import signal
+import sys
+import threading
 from itertools import count
 
 import bpy
 import numpy as np
 import pytest
+import sets
 from clicking import RUNNING, Click
 from puppet import keys_of
 
@@ -12,7 +17,8 @@ from surefoot import api
 from surefoot.mannequin import add_mannequin
 from surefoot.operators import baking
 from surefoot.operators.job import Job
-from surefoot.runtime import background
+from surefoot.runtime import aside, background
+from surefoot.runtime.memory import SHARED
 from surefoot.runtime.workers import Workers
 from surefoot.scene import previews
 from surefoot.viewport import figures
@@ -39,6 +45,12 @@ def until(click, condition):
         assert click.send() == RUNNING
 
 
+def in_worker(function, *arguments):
+    click = Click(lambda _: aside.aside(function, *arguments))
+    assert click.finish() == {"FINISHED"}
+    return click.result
+
+
 def with_ik(rig):
     """Controls for the feet, which a bake must find and fit by trial."""
     bpy.ops.object.mode_set(mode="EDIT")
@@ -55,6 +67,9 @@ SHOTS = {
     "walk": lambda rig: api.walk_steps(rig),
     "controls": lambda rig: api.walk_steps(rig, source=api.BUILT_IN_WALK, root_motion="OBJECT"),
     "snowboard": lambda rig: api.snowboard_steps(rig, seconds=0.3),
+    "jump": lambda rig: api.jump_steps(rig, height=0.1),
+    "clip": lambda rig: api.track_steps(rig, frames=(1, 12)),
+    "beats": lambda rig: api.shot_steps(rig, beats=[api.Turn(degrees=20)], ground=bpy.data.objects["Floor"]),
 }
 
 
@@ -64,14 +79,17 @@ def test_a_click_gives_the_keys_of_the_api_and_the_rig_never_shows_its_work(rig,
         with_ik(rig)
     bpy.context.scene.frame_set(7)
     rig.pose.bones["head"].rotation_quaternion = 0.9, 0.3, 0, 0
-    api.clear_cache()
-    before, click = state(rig), Click(SHOTS[shot])
+    sets.box((0, 0, -0.1), (9, 9, 0.2)).name = "Floor"
+    bpy.context.view_layer.objects.active = rig
+    SHARED.clear()
+    before, threads, click = state(rig), threading.active_count(), Click(SHOTS[shot])
     for turn in count():
         if (outcome := click.send()) != RUNNING:
             break
         assert turn % 7 or (state(rig) == before and len(bpy.data.scenes) == 1)
-    assert outcome == {"FINISHED"} and not click.timers and Job.running is None
-    api.clear_cache()
+    assert outcome == {"FINISHED"} and not click.timers and Job.running is None, click.reports
+    assert threading.active_count() == threads and not SHARED.size
+    assert "bpy" not in in_worker(aside._imported, ())
     assert keys_of(rig, click.result.action) == keys_of(rig, background.complete(SHOTS[shot](rig)).action)
 
 
@@ -89,14 +107,13 @@ def test_progress_rises_and_a_ghost_walks(rig):
 
 MOMENTS = {
     "reading": background.is_holding,
-    "simulating": background.watched,
+    "simulating": aside.watched,
     "writing": lambda: "Mannequin Surefoot Walk" in bpy.data.actions,
 }
 
 
 def at(moment):
-    bpy.context.scene.frame_end = 200 if moment == "simulating" else 3
-    api.clear_cache()
+    bpy.context.scene.frame_end = 2000 if moment == "simulating" else 3
     click = Click()
     until(click, MOMENTS[moment])
     return click
@@ -104,7 +121,7 @@ def at(moment):
 
 def assert_ended(click):
     assert Job.running is None and not click.timers and not background.is_holding()
-    assert background._thread().submit(background.watched).result(timeout=20) is None
+    assert aside.watched() is None
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
@@ -115,6 +132,30 @@ def test_esc_changes_nothing(rig, moment):
     assert click.send("ESC") == {"CANCELLED"}
     assert (state(rig), contents()) == before and bpy.ops.surefoot.walk.poll()
     assert_ended(click)
+
+
+def test_a_killed_worker_gives_a_message_and_changes_nothing(rig):
+    worker, before = in_worker(os.getpid), (state(rig), contents())
+    click = at("simulating")
+    os.kill(worker, signal.SIGTERM)
+    assert click.finish() == {"CANCELLED"} and click.reports == [({"ERROR"}, aside.LOST)]
+    assert (state(rig), contents()) == before
+    os.kill(idle := in_worker(os.getpid), signal.SIGTERM)
+    os.waitid(os.P_PID, idle, os.WEXITED | os.WNOWAIT)
+    assert in_worker(os.getpid) not in (worker, idle, os.getpid())
+
+
+def test_a_cancelled_bake_leaves_the_worker_to_the_next(rig):
+    worker = in_worker(os.getpid)
+    at("simulating").send("ESC")
+    assert in_worker(os.getpid) == worker
+
+
+def test_with_no_python_to_start_a_click_still_bakes(rig, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "")
+    api.clear_cache()
+    assert Click().finish() == {"FINISHED"} and in_worker(os.getpid) == os.getpid()
+    api.clear_cache()
 
 
 def rename(rig):

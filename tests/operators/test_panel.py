@@ -12,6 +12,7 @@ import surefoot
 from surefoot import api
 from surefoot.operators.bake import SUREFOOT_OT_bake
 from surefoot.operators.walk import PLAIN
+from surefoot.panels.cycles import SUREFOOT_MT_cycles
 from surefoot.scene import previews
 from surefoot.scene.settings import OPTIONAL, SCENARIOS
 from surefoot.viewport import figures, shapes
@@ -20,7 +21,9 @@ from surefoot.viewport import figures, shapes
 def drawn(folded=False):
     """The calls that the tab makes to its layout."""
     layout, real = MagicMock(), bpy.context
-    layout.panel.return_value = layout.box.return_value.panel.return_value = layout.row(), layout.column()
+    for name in ("row", "column", "box", "split", "grid_flow"):
+        getattr(layout, name).return_value = layout
+    layout.panel.return_value = layout, layout
     context = SimpleNamespace(
         view_layer=real.view_layer, scene=real.scene, preferences=real.preferences, screen=None,
         region=SimpleNamespace(width=2000),
@@ -41,12 +44,12 @@ def named(calls, method):
 
 
 def test_the_first_view_is_short_and_the_rest_is_folded_away(rig):
-    assert named(drawn(), "prop") == {"cycle", "scenario", "show_preview"}
+    assert named(drawn(), "prop") == {"use_speed", "scenario", "show_preview"}
     assert named(drawn(), "operator") == {f"surefoot.{name}" for name in ("add_path", "add_target", "preview", "bake")}
     bpy.data.armatures.new("Another")
     for name in OPTIONAL:
         setattr(rig.surefoot, "use_" + name, True)
-    assert named(drawn(folded=True), "prop") >= {"cycle", "source", *PLAIN}
+    assert named(drawn(folded=True), "prop") >= {"source", *PLAIN}
 
 
 @pytest.mark.parametrize("scenario", [name for name, *_ in SCENARIOS])
@@ -88,6 +91,81 @@ def test_a_push_is_told_in_words_and_marked_and_a_walk_leaves_it_out(rig):
     assert not rig.surefoot.fell and scene.timeline_markers.keys() == ["Mine"]
 
 
+def shown_panels():
+    panels = (each for module in surefoot._modules() for each in module.CLASSES if hasattr(each, "bl_parent_id"))
+    return [each.bl_label for each in panels if each.poll(bpy.context)]
+
+
+@pytest.mark.parametrize("scenario", [name for name, *_ in SCENARIOS])
+def test_a_scenario_shows_five_sub_panels_and_its_pushes_only_if_they_act(rig, scenario):
+    bpy.ops.surefoot.add_push()
+    arrow, rig.surefoot.scenario = bpy.context.active_object, scenario
+    assert len(shown_panels()) == 5 and not {"Push Study", "Tuning", "Takes"} & set(shown_panels())
+    assert arrow.visible_get() == ("surefoot.remove_push" in named(drawn(), "operator")) == (scenario != "WALK")
+    arrow.surefoot_push.enabled = False
+    assert not arrow.visible_get()
+
+
+def test_the_cycles_menu_has_walks_then_runs_then_the_rest(rig):
+    for name in ("Attack", "Sprint", "Walk_Back", "Zombie_Walk"):
+        rig.animation_data.action.copy().name = name
+    bpy.data.actions.new("A Walk of Nothing")
+    api.walk(rig, seconds=0.1)
+    SUREFOOT_MT_cycles.draw(SimpleNamespace(layout=(layout := MagicMock())), bpy.context)
+    offered = words(layout.mock_calls).split("\n")
+    assert list(filter(None, offered)) == [
+        "Automatic",
+        "Zombie_Walk",
+        "Mannequin Walk",
+        "Walk_Back",
+        "Sprint",
+        "Attack",
+    ]
+
+
+def test_a_result_is_out_of_date_after_an_edit_but_not_after_scrubbing_or_reopening(rig, tmp_path):
+    def stale():
+        return "Out of date" in words(drawn())
+
+    bpy.context.scene.frame_end, rig.surefoot.use_speed = 12, True
+    for frame, rig.surefoot.speed in ((1, 1.0), (9, 1.2)):
+        rig.keyframe_insert("surefoot.speed", frame=frame)
+    bpy.ops.surefoot.add_path()
+    bpy.ops.surefoot.add_push(frame=5, impulse=0.1)
+    rig.surefoot.use_seconds, rig.surefoot.seconds = True, 0.5
+    for name in ("Mannequin Surefoot Walk", "Mannequin Surefoot Walk 2"):
+        bpy.ops.surefoot.bake()
+        assert rig.animation_data.action.name == name
+    bpy.context.scene.frame_set(4)
+    bpy.ops.wm.save_as_mainfile(filepath=(path := str(tmp_path / "shot.blend")))
+    bpy.ops.wm.open_mainfile(filepath=path)
+    settings, arrow = bpy.data.objects["Mannequin"].surefoot, bpy.data.objects["Push"]
+    settings.show_forces = False
+    assert not stale()
+    edits = [
+        (settings, "scenario", "JUMP"), (settings, "crouch", 20), (arrow.surefoot_push, "impulse", 1),
+        (arrow.rotation_euler, "z", 2), (settings.path.data.splines[0].bezier_points[3].co, "x", 5),
+    ]  # fmt: skip
+    for owner, name, value in edits:
+        old = getattr(owner, name)
+        setattr(owner, name, value)
+        assert stale()
+        setattr(owner, name, old)
+        assert not stale() or name == "x"
+
+
+def test_a_fall_offers_remedies_that_bake_again(rig):
+    bpy.context.scene.frame_end, rig.surefoot.get_up = 70, False
+    bpy.ops.surefoot.add_push(frame=20, impulse=2.5)
+    bpy.ops.surefoot.bake()
+    assert {"Rehearse", "Get Up", "Weaker Push", "Help It"} <= set(words(drawn()).split("\n"))
+    bpy.ops.surefoot.remedy(kind="WEAKER_PUSH")
+    assert bpy.data.objects["Push"].surefoot_push.impulse == pytest.approx(1.75) and len(api.takes(rig)) == 2
+    bpy.ops.surefoot.remedy(kind="HELP")
+    assert rig.surefoot.assist == 0.5 and not rig.surefoot.fell
+    assert "surefoot.remedy" not in named(drawn(), "operator") and "Out of date" not in words(drawn())
+
+
 def test_a_file_with_pushes_and_no_scenario_opens_on_push(rig):
     bpy.ops.surefoot.add_push()
     rig.surefoot.property_unset("chosen_scenario")
@@ -98,7 +176,7 @@ def test_a_rig_with_no_animation_walks_on_the_first_click(rig):
     bpy.data.actions.remove(rig.animation_data.action)
     bpy.context.scene.frame_end = 10
     for _ in range(2):
-        assert "Built-in Walk" in {options.get("placeholder") for _, _, options in drawn()}
+        assert "Built-in Walk" in words(drawn())
         assert bpy.ops.surefoot.bake() == {"FINISHED"}
 
 

@@ -65,7 +65,7 @@ def test_a_linked_character_keeps_its_takes_on_its_override(rig, tmp_path):
         bpy.ops.wm.save_as_mainfile(filepath=shot)
         bpy.ops.wm.open_mainfile(filepath=shot)
     own = bpy.context.view_layer.objects.active
-    assert (own.surefoot.scenario, own.animation_data.action.name) == ("SNOWBOARD", "Mannequin Surefoot Walk.001")
+    assert (own.surefoot.scenario, own.animation_data.action.name) == ("SNOWBOARD", "Mannequin Surefoot Walk 2")
     bpy.ops.surefoot.play_take(take="Mannequin Surefoot Walk")
     bpy.ops.surefoot.drop_take()
     assert own.animation_data.action.library

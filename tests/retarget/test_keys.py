@@ -4,6 +4,7 @@ import pytest
 from mathutils import Euler, Matrix, Quaternion
 
 from surefoot.physics.maths.transforms import X, Y, Z, compose, turn, unit
+from surefoot.retarget.blender.actions import bone_path
 from surefoot.retarget.blender.keys import transform_curves
 
 
@@ -21,3 +22,8 @@ def test_two_full_turns_are_keyed_truly_and_without_a_flip(mode, axis):
     values = np.column_stack([column for (path, _), column in curves.items() if path.startswith("rotation")])
     assert np.abs(np.array([decode(row, mode) for row in values]) - rotations).max() < 1e-5
     assert np.abs(np.diff(values, axis=0)).max() < 0.3
+
+
+def test_a_bones_path_is_escaped_as_blender_escapes_it():
+    name = "".join(map(chr, range(1, 300)))
+    assert bone_path(name) == f'pose.bones["{bpy.utils.escape_identifier(name)}"]'

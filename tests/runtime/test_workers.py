@@ -17,11 +17,11 @@ PATIENCE = 60  # s
 ENDLESS = WalkRequest(seconds=1000)
 
 
-def until(condition):
+def until(workers, condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        workers.attend(0.02)
 
 
 def test_a_worker_gives_the_same_take_and_outlives_its_errors():
@@ -42,14 +42,14 @@ def test_a_worker_gives_the_same_take_and_outlives_its_errors():
 def test_leaving_ends_a_busy_worker_and_an_idle_one():
     with Workers(simulate_walk, 2) as workers:
         workers.submit(0, *walker(), ENDLESS)
-        until(lambda: workers.shares.get(0))
+        until(workers, lambda: workers.shares.get(0))
     assert [process.poll() is not None for process in workers.processes] == [True, True]
 
 
 def test_a_worker_that_dies_is_an_error():
     with Workers(simulate_walk, 1) as workers:
         workers.submit(0, *walker(), ENDLESS)
-        until(lambda: workers.shares)
+        until(workers, lambda: workers.shares)
         workers.processes[0].kill()
         with pytest.raises(SimulationError, match="worker process stopped"):
             raise workers.outcome(PATIENCE).error

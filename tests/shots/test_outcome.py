@@ -48,7 +48,6 @@ def test_a_fall_names_its_likely_cause(rig, cause):
 
 
 def test_a_fall_in_a_baked_trial_is_blamed_on_its_push(rig, tmp_path, monkeypatch):
-    monkeypatch.setattr("surefoot.study.extra.available", lambda: False)  # no report is needed
     for module in (trial, study_trial):
         monkeypatch.setattr(module, "draw", lambda *given: replace(draw(*given), impulse=5.0))
     with ThreadPoolExecutor(1) as executor:

@@ -122,12 +122,13 @@ def test_a_job_that_keeps_killing_its_worker_is_an_error():
         assert pool.submit(os.getpid).result() != os.getpid()
 
 
-def test_killing_a_pool_does_not_wait_for_its_jobs():
+def test_ending_a_pool_does_not_wait_for_its_jobs():
     pool = WorkerPool(1)
     pool.submit(int).result()
     running, queued = pool.submit(time.sleep, 1000), pool.submit(int)
-    pool.kill()
-    assert running.done() and queued.cancelled() and not pool.processes
+    pool.attend()
+    pool.shutdown()
+    assert running.done() and queued.cancelled() and pool.processes[0].poll() is not None
 
 
 def test_with_no_python_to_start_a_pool_runs_its_jobs_itself(monkeypatch, tmp_path):

@@ -1,4 +1,6 @@
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,10 +9,6 @@ import numpy as np
 import pytest
 from scipy import stats
 from studies import CROUCH_EFFECTS, HUMAN, PUSH_SLOPE, as_csv, made_up, needs_people, saved
-
-pytest.importorskip("statsmodels", reason="needs the extra surefoot[study]")
-
-from statsmodels.regression.mixed_linear_model import MixedLM
 
 import surefoot
 from surefoot import cli
@@ -43,11 +41,17 @@ def test_one_subject_is_the_plain_anova():
     assert (test.f, test.p) == pytest.approx(tuple(stats.f_oneway(*table.T)))
 
 
-def test_the_information_criteria_are_those_of_statsmodels():
-    table, design, subjects = balanced()
+@pytest.mark.parametrize("seed", range(4))
+def test_an_unbalanced_fit_is_that_of_statsmodels(seed):
+    model = pytest.importorskip("statsmodels.regression.mixed_linear_model").MixedLM
+    table, design, subjects = balanced(seed=seed)
     arguments = table.ravel()[2:], design[2:], subjects[2:]
-    ours, theirs = fit(*arguments, reml=False), MixedLM(*arguments).fit(reml=False)
+    ours, theirs = fit(*arguments, reml=False), model(*arguments).fit(reml=False)
     assert (ours.aic, ours.bic) == pytest.approx((theirs.aic, theirs.bic), abs=1e-3)
+    ours, theirs = fit(*arguments), model(*arguments).fit(method="powell", ftol=1e-9)
+    assert ours.coefficients == pytest.approx(theirs.fe_params, abs=1e-4)
+    variances = ours.subject_deviation**2, ours.residual_deviation**2
+    assert variances == pytest.approx((theirs.cov_re[0, 0], theirs.scale), rel=1e-3)
 
 
 @pytest.mark.parametrize("names, spread", [("ABCDEF", 50), ("AB", 0), ("A", 0)])
@@ -121,8 +125,13 @@ def test_the_command_names_a_missing_file(tmp_path, capsys):
 
 def test_the_add_ons_folder_reports_too_few_trials_without_blender_or_bullet(tmp_path):
     saved(tmp_path, as_csv(made_up(6, "A")))
-    script = "import runpy, sys; sys.modules.update(bpy=None, pybullet=None); runpy.run_path(sys.argv.pop(1))"
-    folder = str(Path(surefoot.__file__).parent)
-    done = subprocess.run([sys.executable, "-c", script, folder, "report", tmp_path], capture_output=True, text=True)
+    for absent in ("bpy", "pybullet", "statsmodels", "matplotlib"):
+        (tmp_path / f"{absent}.py").write_text("raise ImportError")
+    (folder := tmp_path / "add-ons" / "surefoot").mkdir(parents=True)
+    for name in ("study", "physics", "runtime", "__init__.py", "__main__.py", "cli.py", "errors.py"):
+        source = Path(surefoot.__file__).parent / name
+        (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / name)
+    command, environment = [sys.executable, folder, "report", tmp_path], os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert done.returncode == 1 and "6 trials are too few" in done.stderr
     assert "too few" in (tmp_path / "report.html").read_text(encoding="utf-8")

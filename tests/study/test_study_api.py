@@ -7,14 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import bpy
 import numpy as np
 import pytest
-from clicking import RUNNING, Click
+from clicking import Click
 
 import surefoot
 from surefoot import api
 from surefoot.mannequin import add_mannequin
+from surefoot.operators import errand
+from surefoot.operators.study import Lasting, SUREFOOT_OT_push_study
 from surefoot.physics.control.gains import Gains
 from surefoot.shots import tune
-from surefoot.study import energy, extra, running, tuning
+from surefoot.study import energy, running, tuning
 
 
 @pytest.fixture
@@ -26,13 +28,7 @@ def rig():
     surefoot.unregister()
 
 
-@pytest.fixture
-def bare(monkeypatch):
-    """As inside Blender, with no statsmodels."""
-    monkeypatch.setattr(extra, "available", lambda: False)
-
-
-def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_the_rig_stands(rig, bare, tmp_path):
+def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_the_rig_stands(rig, tmp_path):
     blend, trials = tmp_path / "walker.blend", tmp_path / "study" / "trials.csv"
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
     command = [sys.executable, "-m", "surefoot", "study", blend, "--cores", "1", "--out", trials.parent]
@@ -43,7 +39,7 @@ def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_th
     before, actions = trials.read_bytes(), len(bpy.data.actions)
     assert bpy.ops.surefoot.push_study(trials=2, energy=False) == {"FINISHED"}
     assert trials.read_bytes().startswith(before) and trials.read_bytes().count(b"\n") == 3
-    assert f"surefoot report {trials.parent}" in rig.surefoot_study.study_notes and len(bpy.data.actions) == actions
+    assert (trials.parent / "report.html").exists() and len(bpy.data.actions) == actions
 
     assert not api.bake_trial(rig, trial=2, study="//study").warnings
     # It now faces +X. Rounding reads it a trifle differently there, which a recovery can magnify.
@@ -63,16 +59,33 @@ def test_a_killed_command_is_finished_by_the_operator_and_a_trial_bakes_where_th
         api.bake_trial(rig, trial=1, study="//study", stature=1.2)
 
 
-def test_esc_keeps_the_finished_trials_and_leaves_no_worker(rig, tmp_path):
-    click, trials = Click(lambda rig: api.push_study_steps(rig, out=tmp_path, cores=1)), tmp_path / "trials.csv"
+def test_a_clicked_study_holds_no_modal_operator_outlives_an_undo_and_can_be_stopped(rig, tmp_path):
+    class Study(Click, Lasting):
+        bl_label, shown_in, cancelled = "Run Study", "study_notes", SUREFOOT_OT_push_study.cancelled
+        use = SUREFOOT_OT_push_study.use
+
+    def start(count):
+        click = Study(lambda rig: api.push_study_steps(rig, out=tmp_path, cores=1, trials=count, energy=False))
+        assert click.finish() == {"FINISHED"} and not click.timers and errand.Errand.running
+
+    trials, threads = tmp_path / "trials.csv", threading.active_count()
+    for _ in range(2):
+        bpy.ops.ed.undo_push()
+    start(100)
+    assert bpy.ops.surefoot.bake.poll() and not bpy.ops.surefoot.tune.poll()
+    bpy.ops.ed.undo()
     while not (trials.exists() and trials.read_bytes().count(b"\n") > 1):
-        assert click.send() == RUNNING
-    assert click.send("ESC") == {"CANCELLED"} and trials.read_bytes().count(b"\n") < 5
-    assert not [thread for thread in threading.enumerate() if "_attend" in thread.name]
+        assert errand.turn() and threading.active_count() == threads
+    bpy.ops.surefoot.stop_errand()
+    notes = bpy.data.objects["Mannequin"].surefoot_study
+    assert errand.turn() is None and trials.read_bytes().count(b"\n") < 5 and "stopped" in notes.study_notes
+    start(2)
+    while errand.turn():
+        pass
+    assert notes.study_notes.startswith("Of 2 trials") and (tmp_path / "report.html").exists()
 
 
 def test_two_rigs_are_two_subjects(rig, tmp_path, monkeypatch):
-    pytest.importorskip("statsmodels", reason="needs the extra surefoot[study]")
     monkeypatch.setattr(running, "GRID", energy.GRID[:1])
     monkeypatch.setattr(energy, "GRID", [(0, 1.5, 1.0)])
     other = add_mannequin()

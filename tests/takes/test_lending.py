@@ -14,7 +14,7 @@ from surefoot import api
 from surefoot.retarget.blender import actions
 
 SHORT = 0.2  # s
-slotted = pytest.mark.skipif(not actions.SLOTTED, reason="actions have slots from Blender 4.4")
+slotted = pytest.mark.skipif(not actions.has_slots(), reason="actions have slots from Blender 4.4")
 
 
 @pytest.fixture
