@@ -1,4 +1,4 @@
-# Every target sets up what it needs under .cache/. Choose a Blender with BLENDER=4.2, 4.5 or 5.2.
+# Every target sets up what it needs under .cache/. Choose a Blender with BLENDER=4.2, 4.5, 5.2 or 5.3.
 BLENDER ?= 4.5
 VENV ?= .cache/blender-$(BLENDER)
 TESTS ?= tests
@@ -6,7 +6,7 @@ JOBS ?= 2
 BENCH ?= walk any_rig variants handmade margin directed pushes falls life scenes running tracking jump snowboard freeride speed study panel
 PYTHON = $(VENV)/bin/python
 
-.PHONY: test test-install test-ui demo pictures zip lint bench setup
+.PHONY: test test-install test-ui demo demo-all pictures zip lint bench setup
 
 test: setup
 	$(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile $(TESTS)
@@ -20,6 +20,9 @@ test-ui: setup
 
 demo: setup
 	$(PYTHON) tools/demo.py $(ARGS)
+
+demo-all: setup
+	$(PYTHON) tools/demo.py --all $(ARGS)
 
 pictures: setup
 	$(PYTHON) tools/pictures.py $(ARGS)

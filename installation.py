@@ -7,7 +7,7 @@ import sys
 
 from .errors import SurefootError
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 PLATFORMS = ("linux-x64", "windows-x64", "macos-arm64")
 PYTHONS = ((3, 11), (3, 13))
 NAMES = {"scipy": "SciPy", "pybullet": "PyBullet", "threadpoolctl": "threadpoolctl", "cmaes": "cmaes"}
@@ -54,7 +54,7 @@ def _fix() -> str:
     here, python = this_platform(), sys.version_info[:2]
     if here not in PLATFORMS or python not in PYTHONS:
         return (
-            f"No zip suits {here} with Python {python[0]}.{python[1]}. Use an official Blender 4.2 to 5.2 on "
+            f"No zip suits {here} with Python {python[0]}.{python[1]}. Use an official Blender 4.2 to 5.3 on "
             "Linux x64, Windows x64 or Apple silicon, or install the libraries into this Blender's Python."
         )
     return f"Install {zip_name(here)} with Preferences > Get Extensions > Install from Disk, then restart Blender."

@@ -22,6 +22,7 @@ from table import Row, finish, show
 from trial import Figures, peak_mb, resident_mb
 
 from surefoot import api
+from surefoot.physics.maths.products import numpy_has_blas
 from surefoot.physics.world.bullet import World
 from surefoot.runtime.background import complete
 from surefoot.runtime.workers import usable_cores
@@ -102,10 +103,12 @@ def first_bake(rig: Any, **keywords: Any) -> float:
 
 
 def peer() -> float | None:
-    """Simulated seconds for each CPU second."""
+    """Simulated seconds for each CPU second. It keeps its usual NumPy, whatever PYTHONPATH puts first."""
     if not PEER.exists():
         return None
-    answer = subprocess.run([sys.executable, str(PEER), "--speed-only"], capture_output=True, check=True, text=True)
+    answer = subprocess.run(
+        [sys.executable, "-E", str(PEER), "--speed-only"], capture_output=True, check=True, text=True
+    )
     return float(json.loads(answer.stdout)["sim_s_per_cpu_s"])
 
 
@@ -266,6 +269,7 @@ def main() -> int:
     if not PEER.exists():
         print(f"Not run: the peer, which is not at {PEER}. Walking is compared with Bullet alone.")
     misses = 0
+    print("NumPy", np.__version__, "has BLAS." if numpy_has_blas() else "has no BLAS.")
     for part in options.parts:
         misses += show(f"Speed: {part}, on {options.rig}", ROWS[part], summary(list(PARTS[part](options))), False)
     return finish(misses)

@@ -25,8 +25,8 @@ BALANCES = [
 SPINS = [
     ("180", "180° Left", "Half a turn to the left, after which the other foot leads", 0),
     ("-180", "180° Right", "Half a turn to the right, after which the other foot leads", 1),
-    ("360", "360° Left", "A whole turn to the left. It needs about 1.3 s in the air", 2),
-    ("-360", "360° Right", "A whole turn to the right. It needs about 1.3 s in the air", 3),
+    ("360", "360° Left", "A whole turn to the left. It needs about 1.5 s in the air", 2),
+    ("-360", "360° Right", "A whole turn to the right. It needs about 1.5 s in the air", 3),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The public descriptions of a shot's beats. See docs/shots.md."""
+"""The public descriptions of a shot's beats. See docs/guide/shots.md."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass

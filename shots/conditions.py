@@ -39,7 +39,7 @@ Point = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Push:
-    """A steady force on the character. See docs/pushes.md."""
+    """A steady force on the character. See docs/guide/pushes.md."""
 
     time: float  # s into the take
     direction: Sequence[float]  # in the world's axes, of any length

@@ -58,7 +58,7 @@ def jump_steps(
     root_motion: str = "AUTO",
     bones: Mapping[str, str] | None = None,
 ) -> Generator[float, None, Result]:
-    """Simulate the rig jumping from a stand to a stand, and bake that to a new action. See docs/jump.md.
+    """Simulate the rig jumping from a stand to a stand, and bake that to a new action. See docs/guide/jump.md.
 
     `jump` returns the result. `jump_steps` yields the fraction done on the way to it, and changes the scene only in
     its last step, so closing it cancels the search.

@@ -26,7 +26,7 @@ MARKED = 0.3  # legs between an object with no faces and the surface that it mar
 
 @dataclass(frozen=True, kw_only=True)
 class Jump:
-    """A jump within a walk. Give `time` or `at`; the rest is as for `api.jump`. See docs/jump.md."""
+    """A jump within a walk. Give `time` or `at`; the rest is as for `api.jump`. See docs/guide/jump.md."""
 
     time: float | None = None  # s into the take
     at: Any = None  # an object, or (x, y) in the world: the jump starts where the walk passes nearest to it

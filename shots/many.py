@@ -27,7 +27,7 @@ Preparing = Callable[..., Steps[Prepared]]
 def walk_many_steps(
     rigs: Sequence[Any], *, cores: int | None = None, collide: bool = False, avoid: bool = False, **shared: Any
 ) -> Generator[float, None, list[Result]]:
-    """Bake a walk for each rig, side by side. See docs/crowds.md.
+    """Bake a walk for each rig, side by side. See docs/guide/shots.md.
 
     An item of `rigs` may be a pair of a rig and keywords of its own, which win over the shared ones. If one character
     is refused, or the generator is closed, none is baked.

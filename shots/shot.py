@@ -127,7 +127,7 @@ def prepare_shot_steps(
 shot_steps = stepped(
     prepare_shot_steps,
     "shot_steps",
-    """Simulate a list of beats, one after another with no cut, and bake that to a new action. See docs/shots.md.
+    """Simulate a list of beats, one after another with no cut, and bake that to a new action. See docs/guide/shots.md.
 
     `shot` returns the result. `shot_steps` yields the fraction done on the way to it, and changes the scene only in
     its last step, so closing it cancels the bake.

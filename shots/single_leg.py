@@ -41,7 +41,7 @@ def simulate_leg(
 ) -> LegMotion:
     """Drop a leg from rest, with its foot `height` metres up and its knee bent by `knee` degrees.
 
-    `drive(time, positions, rates)` gives the torques at hip and knee. See docs/single-leg.md.
+    `drive(time, positions, rates)` gives the torques at hip and knee. See docs/reference/single-leg.md.
     """
     if not isinstance(leg, SingleLeg):
         raise SettingError(f"leg must be an api.SingleLeg, such as api.single_leg(rig) gives, not {check.shown(leg)}.")

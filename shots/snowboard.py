@@ -74,7 +74,7 @@ def snowboard_steps(
     root_motion: str = "AUTO",
     bones: Mapping[str, str] | None = None,
 ) -> Generator[float, None, RunResult]:
-    """Simulate the rig riding a snowboard from rest, and bake it and its board. See docs/snowboard.md.
+    """Simulate the rig riding a snowboard from rest, and bake it and its board. See docs/guide/snowboard.md.
 
     `snowboard` returns the result. `snowboard_steps` yields the fraction done on the way to it, and changes the scene
     only in its last step, so closing it cancels the run.

@@ -47,10 +47,10 @@ def push_study_steps(
     scheduler: str | None = None,
     **walk: Any,
 ) -> Generator[float, None, Study]:
-    """Run the push-recovery experiment of Lee et al. (2015), and write trials.csv and report.html. See docs/study.md.
+    """Run the push-recovery experiment of Lee et al. (2015), and write trials.csv and report.html.
 
     `rig` may be a list of rigs, or of pairs of a rig and its own keywords. The scene is not changed. Closing the
-    generator keeps the trials that have finished, and the same call goes on from them.
+    generator keeps the trials that have finished, and the same call goes on from them. See docs/reference/study.md.
     """
     trials, seed = whole("trials", trials, 1, MOST_TRIALS), whole("seed", seed, 0, MOST_SEED)
     energy = check.flag("energy", energy)

@@ -32,7 +32,7 @@ _SAME_DETOUR = 1.0  # mm
 
 
 def bake_trial_steps(rig: Any, *, trial: int, study: Any = "study", **walk: Any) -> Generator[float, None, Result]:
-    """Simulate one trial of a study again, and bake it from where the rig stands. See docs/study.md."""
+    """Simulate one trial of a study again, and bake it from where the rig stands. See docs/reference/study.md."""
     require_armature(rig)
     number = whole("trial", trial, 1, MOST_TRIALS)
     folder = study.folder if isinstance(study, Study) else check.path("study", study)

@@ -76,7 +76,7 @@ def track_steps(
     bones: Mapping[str, str] | None = None,
     source_bones: Mapping[str, str] | None = None,
 ) -> Generator[float, None, Result]:
-    """Simulate the rig following any clip by joint torques, and bake that to a new action. See docs/track.md.
+    """Simulate the rig following any clip by joint torques, and bake that to a new action. See docs/guide/track.md.
 
     `track` returns the result. `track_steps` yields the fraction done on the way to it, and changes the scene only in
     its last step, so closing it cancels the bake.

@@ -46,7 +46,7 @@ def tune_steps(
     scheduler: str | None = None,
     **walk: Any,
 ) -> Generator[float, None, Tuning]:
-    """Search for one set of gains for all of this character's gaits. The scene is not changed. See docs/tuning.md."""
+    """Search for one set of gains for all of this character's gaits. See docs/reference/study.md."""
     seed, generations = whole("seed", seed, 0, MOST_SEED), whole("generations", generations, 1, 10_000)
     if out is not None:
         require_replaceable(out := check.path("out", out))

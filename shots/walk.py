@@ -232,7 +232,7 @@ walk_steps = stepped(
     """Simulate the rig walking in the style of one cycle, and bake that to a new action.
 
     `walk` returns the result. `walk_steps` yields the fraction done on the way to it, and changes the scene only in
-    its last step, so closing it cancels the walk. See docs/api.md.
+    its last step, so closing it cancels the walk. See docs/reference/api.md.
     """,
 )
 walk = drained(walk_steps)

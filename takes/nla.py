@@ -27,7 +27,7 @@ def take_to_nla(
     blend_in: float | None = None,
     blend_out: float | None = None,
 ) -> Any:
-    """Play a take only over `frames`, fading in from the source and out to it. Gives the strip. See docs/takes.md."""
+    """Play a take only over `frames`, fading in from the source and out to it. Gives the strip."""
     action = chosen(rig, take)
     start, end = action.frame_range
     first, last = check.frame_pair("frames", frames) or (start, end)

@@ -43,7 +43,7 @@ class Reduction:
 
 
 def reduce_keys_steps(rig: Any, *, take: Any = None, tolerance: float = 0.01) -> Steps[Reduction]:
-    """Copy a take with as few keys as keep it within `tolerance` metres on every frame. See docs/takes.md."""
+    """Copy a take with as few keys as keep it within `tolerance` metres on every frame. See docs/guide/takes.md."""
     action = chosen(rig, take)
     kept, simulated = record.read(rig, action), record.simulated(action)
     tolerance = check.number("tolerance", tolerance, 1e-4, 1, "metres")

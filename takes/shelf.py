@@ -1,4 +1,4 @@
-"""List a rig's takes, and play, drop, rename or delete one. `api` exports these functions. See docs/takes.md."""
+"""List a rig's takes, and play, drop, rename or delete one. `api` exports these functions. See docs/guide/takes.md."""
 
 import re
 from typing import Any

@@ -6,16 +6,6 @@ import bpy
 import numpy as np
 import sets
 
-from surefoot import api
-from surefoot.mannequin import add_mannequin
-
-
-def beside(x):
-    other = add_mannequin()
-    other.location.x = x
-    bpy.context.view_layer.update()
-    return other
-
 
 def bones(rig):
     rig.data.bones["foot.L"].name = "Foot.L"
@@ -24,12 +14,8 @@ def bones(rig):
 
 
 def jump(rig):
-    crate = sets.box((0, -2.4, 0.2), (1.0, 0.7, 0.4), "Box")
     sets.box((0, -0.8, 0.1), (1.0, 0.7, 0.2), "Crate")
-    mocap = beside(3)
-    clip = api.jump(mocap, height=0.2).action
-    clip.copy().name, clip.copy().name = "Tuck", "My Jump"
-    return {"crate": crate, "path": sets.curve([(0, 0), (0, -4.5)]), "mocap": mocap}
+    return {}
 
 
 def paths(rig):

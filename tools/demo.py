@@ -1,4 +1,4 @@
-"""Bake each demo shot, and write it as a .blend and an .mp4."""
+"""Bake a demo shot, and write it as a .blend and an .mp4."""
 
 import argparse
 from importlib import import_module
@@ -57,13 +57,14 @@ def _follow(rig: Any, shot: Shot, camera: Any) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shots", nargs="+", choices=[shot.name for shot in SHOTS], help="default: all")
+    parser.add_argument("--shots", nargs="+", choices=[shot.name for shot in SHOTS], default=["guard"])
+    parser.add_argument("--all", action="store_true", help="make every shot")
     parser.add_argument("--size", type=int, nargs=2, default=(640, 400), help="width and height in pixels")
     parser.add_argument("--out", type=Path, default=Path("out"))
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)
     for shot in SHOTS:
-        if shot.name in (given.shots or [shot.name]):
+        if given.all or shot.name in given.shots:
             print(f"Baking and rendering '{shot.name}'...")
             with quiet():
                 result = film(shot, given.out.resolve(), given.size)

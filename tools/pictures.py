@@ -38,6 +38,8 @@ PICTURES = {
     "path": Picture("terrain", (0, 1.9, 2.9, 3.9, 4.9, 5.9, 6.9, 7.9, 8.9), 200, 7, 9.4, above=-0.1),
     "push": Picture("stumble", (1.9, 2.2, 2.35, 2.5, 2.75, 3.6), -90, 6, 6.6, spread=1.0),
     "fall": Picture("fall", (2.12, 2.33, 2.55, 3.2), 180, 6, 7.4, spread=1.9, above=0.3),
+    "get-up": Picture("fall", (4.2, 6.4, 7.4, 8.6, 9.8, 12.5), 180, 6, 9.6, spread=1.55, above=0.35),
+    "bump": Picture("bump", (1.55, 1.95, 2.2, 2.6), -75, 6, 7.4, spread=1.75),
     "jump": Picture("jump", (0.3, 1.08, 1.33, 1.6, 1.85, 2.15), 180, 6, 6.8, spread=0.75, above=0.15),
     "snowboard": Picture("snowboard", (4.9, 5.2, 5.5, 5.8, 6.1), -135, -8, 9.2, above=-0.3),
 }

@@ -123,8 +123,12 @@ def fetch(wheel: Wheel, cache: Path) -> Path:
     return path
 
 
+def published(wheel: Wheel, cache: Path) -> Path:
+    return wheel.folder / wheel.file if wheel.folder else fetch(wheel, cache)
+
+
 def slimmed(wheel: Wheel, cache: Path) -> Path:
-    source = wheel.folder / wheel.file if wheel.folder else fetch(wheel, cache)
+    source = published(wheel, cache)
     recipe = hashlib.sha256(source.read_bytes() + Path(__file__).read_bytes()).hexdigest()[:16]
     target = cache / "slim" / recipe / wheel.file
     if not target.exists():

@@ -13,6 +13,7 @@ import numpy as np
 from ..body.body import Body
 from ..body.segments import COUNT, FOOT, GRAVITY, HINGES, PARENTS, SHIN
 from ..maths import Array
+from ..maths.products import matrix_product
 from ..maths.rotations import apply, from_quaternions, skew
 from ..maths.tables import linear_table, quadratic_table
 from ..world.state import State
@@ -186,33 +187,33 @@ class Dynamics:
         """With a `lead`, forces get the leverage that they will have so many seconds from now."""
         numbers = np.concatenate((state.orientations, state.angular_velocities, _ONES), axis=1)
         products = numbers.take(_FIRST) * numbers.take(_SECOND)
-        products[_HANDED_DOWN] = products.take(_HANDED_DOWN, 0).dot(ANCESTRY.T)
-        segments = products.T.dot(_SEGMENT)
+        products[_HANDED_DOWN] = matrix_product(products.take(_HANDED_DOWN, 0), ANCESTRY.T)
+        segments = matrix_product(products.T, _SEGMENT)
         rotations = segments[:, :9].reshape(COUNT, 3, 3).copy()
         inverses, frames = rotations.transpose(0, 2, 1), self._frames
         np.matmul(inverses, segments[:, 9:].reshape(COUNT, 3, _ROW), out=frames[:-1].reshape(COUNT, 3, _ROW))
         frames[-1, :3], frames[-1, 3:6] = state.position, state.velocity
-        points = self._levers.dot(frames)
+        points = matrix_product(self._levers, frames)
 
         motions = self._motions(inverses, points, lead)
         segments = motions[: 2 * COUNT].reshape(-1, DOFS + 1)  # each one's turning, and its centre's moving
         np.multiply(frames.take(_NEXT_SPIN) * frames.take(_LAST_SPIN), self._gyroscopic, out=self._loads[: 3 * COUNT])
         forces = segments * self._weights
         forces[:, DOFS] += self._loads
-        equations = segments.T.dot(forces)
+        equations = matrix_product(segments.T, forces)
         mass_matrix, bias = equations[:DOFS, :DOFS], equations[:DOFS, DOFS]
         return Snapshot(rotations, state.angular_velocities, points[:, :3], points[:, 3:6], motions, mass_matrix, bias)
 
     def _motions(self, inverses: Array, points: Array, lead: float) -> Array:
         """Each speed is a twist, which moves whatever its joint carries."""
         point_motion, twists_about = _point_tables(lead)
-        about_joints = points.take(_ANCHORS, 0).dot(twists_about).reshape(COUNT, 3, _TWIST)
+        about_joints = matrix_product(points.take(_ANCHORS, 0), twists_about).reshape(COUNT, 3, _TWIST)
         np.matmul(inverses, about_joints, out=self._twists[3:-1].reshape(COUNT, 3, _TWIST))
         by_twist = self._by_twist
-        self._frames[:-1].reshape(COUNT, -1).dot(_SEGMENT_MOTION, out=by_twist[:COUNT])
-        points.dot(point_motion, out=by_twist[COUNT:])
+        matrix_product(self._frames[:-1].reshape(COUNT, -1), _SEGMENT_MOTION, by_twist[:COUNT])
+        matrix_product(points, point_motion, by_twist[COUNT:])
         twists = self._twists.take(_SPEEDS_AND_DRIFT, 0)
-        motions: Array = by_twist.reshape(-1, _TWIST).dot(twists.T).reshape(MOTIONS, 3, DOFS + 1)
+        motions = matrix_product(by_twist.reshape(-1, _TWIST), twists.T).reshape(MOTIONS, 3, DOFS + 1)
         motions *= self._moved_by
         flat = motions.reshape(MOTIONS, -1)
         self._shares.dot(flat[COUNT : 2 * COUNT], out=flat[-1])

@@ -11,6 +11,7 @@ from scipy.linalg.lapack import dposv, dpotrs
 from ..body.model import Model
 from ..body.segments import COUNT, FOOT, FOREARM, PARENTS, PELVIS, SHIN, THIGH, UPPER_ARM
 from ..maths import Array
+from ..maths.products import matrix_product
 from ..maths.rotations import vee
 from ..world.options import tick_of
 from .contact_forces import solve_forces
@@ -121,7 +122,7 @@ class WholeBody:
         if others:
             rows = [np.reshape(weight, (-1, 1)) * np.column_stack([matrix, aim]) for matrix, aim, weight in others]
             weighted = np.vstack([weighted, *rows])
-        normal = weighted.T.dot(weighted)
+        normal = matrix_product(weighted.T, weighted)
         factor, free, _ = dposv(normal[:DOFS, :DOFS], normal[DOFS, :DOFS])
         floors = [self._knee_floor(inverse[shin], rates.item(shin, 1), self._stops[two_ticks]) for shin in SHIN]
         edges, ease = self._edges(now, supports) if supports else _NO_EDGES
@@ -139,7 +140,7 @@ class WholeBody:
         """Each is a Jacobian, and then the acceleration that is wanted of it."""
         rows, count, size = layout.rows, 3 * len(layout.chosen), self._size
         layout.chosen.put(layout.shares, [share for task in points for share in task.shares])
-        layout.chosen.dot(now.motions.reshape(MOTIONS, -1), out=rows[:count].reshape(-1, 3 * DOFS + 3))
+        matrix_product(layout.chosen, now.motions.reshape(MOTIONS, -1), rows[:count].reshape(-1, 3 * DOFS + 3))
         rows[count:, DOFS], wanted = 0.0, rows[:, DOFS]
         moves = [each for task in points for each in task.acceleration]
         np.subtract(np.concatenate((moves, turns.take(layout.turned))), wanted, out=wanted)
@@ -163,7 +164,7 @@ class WholeBody:
             now.motions[SOLES[each.segment]] if each.points is None else now.motions_at(each.segment, each.points)
             for each in supports
         ]
-        edges = np.concatenate(motions).reshape(-1, DOFS + 1).T.dot(self._directions[2])
+        edges = matrix_product(np.concatenate(motions).reshape(-1, DOFS + 1).T, self._directions[2])
         return np.concatenate((edges[:DOFS], twists)), np.dot([each.load for each in supports], usable)
 
     def _pyramids(self, supports: Sequence[Support]) -> Array:

@@ -1,4 +1,4 @@
-"""How finely a shot is simulated, and the short cuts that it takes for speed. See docs/speed.md."""
+"""How finely a shot is simulated, and the short cuts that it takes for speed. See docs/method/speed.md."""
 
 import math
 from dataclasses import dataclass

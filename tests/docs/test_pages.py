@@ -9,7 +9,7 @@ import pytest
 
 from surefoot import api
 
-API_PAGE = manual.ROOT / "docs" / "api.md"
+API_PAGE = manual.ROOT / "docs" / "reference" / "api.md"
 
 
 def links(page):

@@ -1,4 +1,4 @@
-"""Every Python block of the manual runs. See "The manual" in docs/contributing.md."""
+"""Every Python block of the manual runs. See docs/contributing.md."""
 
 import ast
 import re

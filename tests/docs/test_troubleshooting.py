@@ -1,4 +1,4 @@
-"""docs/troubleshooting.md keeps step with the messages in the source."""
+"""docs/guide/troubleshooting.md keeps step with the messages in the source."""
 
 import ast
 import functools
@@ -7,7 +7,7 @@ import re
 import build_zip
 import manual
 
-PAGE = manual.ROOT / "docs" / "troubleshooting.md"
+PAGE = manual.ROOT / "docs" / "guide" / "troubleshooting.md"
 GAP = "…"  # stands for whatever a message fills in, and on the page for any words left out
 # A SettingError is about one argument and says what it must be, so the page need not repeat it.
 EXPLAINED = {"InstallError", "RigError", "CycleError", "SimulationError"}

@@ -3,6 +3,7 @@
 These need a package index and take minutes, so `make test` leaves them out.
 """
 
+import hashlib
 import importlib.metadata
 import os
 import re
@@ -88,6 +89,15 @@ def test_a_zip_without_its_wheels_names_the_right_one(blender, platform, tmp_pat
     assert said.count("Traceback") == 0, said
     for caller in ("operator", "api"):
         assert re.search(rf"{caller}: .*cannot find SciPy.*{zip_name(LINUX)}", said), said
+
+
+@pytest.mark.skipif(BLENDER != "5.3", reason="one Blender is enough")
+def test_a_zip_of_unmodified_wheels_has_their_pinned_hashes_and_bakes(blender, tmp_path):
+    archive = zipfile.ZipFile(build_zip.build(LINUX, wheels.chosen(LINUX, []), tmp_path, whole="cp313"))
+    held = [name for name in archive.namelist() if name.endswith(".whl")]
+    found = {wheels.Wheel(Path(name).name, hashlib.sha256(archive.read(name)).hexdigest()) for name in held}
+    assert len(found) == 4 and found <= set(wheels.pinned())
+    assert blender("one_walk", archive.filename).count("Traceback") == 0
 
 
 def processors(binary):

@@ -152,6 +152,11 @@ def whole_life(archive):
     assert not [path for module in HEAVY for path in PROFILE.glob(f"extensions/.local/lib/*/*/{module}*")]
 
 
+def one_walk(archive):
+    install(archive)
+    click()
+
+
 def first_click(archive):
     """Print what the user is told by a zip whose wheels do not work."""
     install(archive)
@@ -178,7 +183,7 @@ def first_click(archive):
 if __name__ == "__main__":
     status = 0
     try:
-        {"whole_life": whole_life, "first_click": first_click, "install": install}[sys.argv[1]](sys.argv[2])
+        globals()[sys.argv[1]](sys.argv[2])
     except BaseException:
         traceback.print_exc()
         status = 1

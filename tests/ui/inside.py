@@ -1,6 +1,7 @@
 """Runs in Blender: answers each line of Python on standard input with its value. It presses no button."""
 
 import json
+import os  # noqa: F401  (for the questions)
 import queue
 import sys
 import threading
@@ -43,6 +44,10 @@ def busy():
 def outcome():
     take = module("retarget.blender.provenance").current_bake(rig())
     return take and module("takes.record").read(rig(), take).outcome._asdict()
+
+
+def out_of_date():
+    return module("scene.freshness").is_out_of_date(rig(), rig().animation_data.action)
 
 
 def hovered():

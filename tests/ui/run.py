@@ -1,7 +1,9 @@
 """Work the panel in a real window as a new user would, check what comes of it, and save screenshots."""
 
 import argparse
+import os
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -10,13 +12,16 @@ from pathlib import Path
 import application
 from window import HEIGHT, ROW, opened
 
-PREVIEW = "module('scene.previews').of(rig()).preview"
+SEEN = "module('scene.previews').of(rig())"
+PREVIEW = SEEN + ".preview"
 FRESH = f"not busy() and {PREVIEW} and (p := module('scene.previews')).of(rig()).signature == p.signature(rig())"
-GHOST = "module('runtime.background').watched() and module('operators.job').Job.running.share > {}"
+GHOST = "module('runtime.aside').watched() and module('operators.job').Job.running.share > {}"
 FILE = "[getattr(bpy.data, kind).keys() for kind in ('actions', 'objects', 'scenes', 'meshes')]"
 PLAYING = "rig().animation_data.action.name"
 MARKERS = "{marker.name: marker.frame for marker in bpy.context.scene.timeline_markers}"
 ROWS = "(p.read_text().count(chr(10)) - 1 if (p := Path.home() / 'study' / 'trials.csv').exists() else 0)"
+ERRAND = "module('operators.errand').Errand.running"
+RIGS = Path(os.environ.get("SUREFOOT_RIGS", application.ROOT.parent / "shared" / "rigs"))
 SCENARIOS = {
     name: ((0.45, 0.85)[number % 2], 20 * (number // 2))
     for number, name in enumerate(("WALK", "PUSH", "JUMP", "SNOWBOARD", "ANIMATION", "SHOT"))
@@ -115,11 +120,17 @@ def push(window):
     assert re.fullmatch(r"Recovered in \d steps?", bake(window)["headline"]) and window.ask(MARKERS) == {"Push": 80}
     hips(window, 94)
     window.picture("07_push")
-    window.enter("impulse", "6")
+    window.enter("impulse", "3")
+    assert window.ask("out_of_date()")
+    window.picture("07_stale")
     assert bake(window)["headline"].startswith(f"Fell at frame {window.ask(MARKERS)['Fall']}, and was up")
     assert hips(window, 150)[2] < 0.4 and hips(window, window.ask(MARKERS)["Up"])[2] > 0.7
     hips(window, 100)
     window.picture("08_fall")
+    assert not window.ask("out_of_date()")
+    press(window, "surefoot.remedy(kind='WEAKER_PUSH'", 0.75)
+    assert window.ask("round(bpy.data.objects['Push'].surefoot_push.impulse, 1)") == 2.1
+    assert window.ask(PLAYING) == "Mannequin Surefoot Walk 4"
 
 
 def takes(window):
@@ -219,6 +230,14 @@ def mishaps(window):
     """Each ends a bake of two characters, one of them in a worker."""
     window.ask("setattr(bpy.context.scene, 'frame_end', 5000), bpy.ops.ed.undo_push()")
     actions = window.ask(FILE)[0]
+    window.wait(FRESH)
+    window.click("surefoot.walk_selected")
+    window.wait(GHOST.format(0))
+    window.ask("[os.kill(int(each), 9) for each in children()]")
+    window.wait("not module('operators.job').Job.foremost()")
+    assert window.ask(FILE)[0] == actions and "worker process stopped" in window.ask(f"{SEEN}.refusal")
+    window.picture("13_killed")
+    window.point_at_scene()
     for keys in ("ctrl+z", "F2", "Delete", None):
         window.wait(FRESH)
         window.click("surefoot.walk_selected")
@@ -231,28 +250,63 @@ def mishaps(window):
         if keys == "F2":
             window.type("Renamed")
         window.wait("not module('operators.job').Job.foremost()")
-        assert set(window.ask(FILE)[0]) <= set(actions) and window.ask("children()") == []
+        assert set(window.ask(FILE)[0]) <= set(actions) and len(window.ask("children()")) <= 1
         if keys == "Delete":
             window.send("key", "ctrl+z")
 
 
 def study(window):
-    """Esc stops a study and keeps its rows, and the next click finishes it."""
+    """A study holds no modal operator. Stopping it keeps its rows, and the next click finishes it."""
     window.ask("bpy.ops.surefoot.add_mannequin(), look_at((0, -2.0, 0.6), 7)")
     window.wait(FRESH)
     window.ask("setattr(s := rig().surefoot_study, 'out', str(Path.home() / 'study')), setattr(s, 'energy', False)")
-    window.ask("setattr(rig().surefoot_study, 'trials', 12), show_alone('SUREFOOT_PT_study')")
+    window.ask("setattr(bpy.context.preferences.addons[PACKAGE].preferences, 'show_research', True)")
+    window.ask("show_alone('SUREFOOT_PT_study')")
     window.click("surefoot.push_study")
     window.wait(f"{ROWS} > 0")
     window.picture("14_study_running", settled=False)
-    window.send("key", "Escape")
-    window.wait("not busy() and children() == []")
-    assert 0 < window.ask(ROWS) < 12
+    assert window.ask("[each.bl_idname for each in window().modal_operators]") == []
+    window.click("surefoot.stop_errand", 0.97)
+    window.wait(f"not {ERRAND} and len(children()) <= 1")
+    assert 0 < (done := window.ask(ROWS)) < 1000
+    window.ask(f"setattr(rig().surefoot_study, 'trials', {done + 2})")
     press(window, "surefoot.push_study")
-    assert window.ask(ROWS) == 12
+    window.wait(f"not {ERRAND}")
+    assert window.ask(ROWS) >= done + 2 and window.ask("bpy.ops.surefoot.open_report.poll()")
     press(window, "surefoot.bake_trial", 0.85)
     assert "Trial" in window.ask(PLAYING)
     window.picture("15_study")
+
+
+def stumble_along_a_path(window, name):
+    """With the click on the tab, that is five."""
+    window.wait(FRESH)
+    window.picture(f"{name}_first_view")
+    press(window, "surefoot.add_path", 0.25)
+    choose(window, "PUSH")
+    press(window, "surefoot.add_push")
+    assert bake(window)["headline"].startswith("Recovered")
+    window.ask("bpy.context.scene.frame_set(bpy.data.objects['Push'].surefoot_push.frame + 12)")
+    window.picture(f"{name}_stumble")
+
+
+def strangers(window):
+    """An imported character and a hand-made one, if the benchmarks' files are there."""
+    home = Path(window.ask("str(Path.home())"))
+    imported, made = RIGS / "quaternius_mannequin.glb", RIGS.parent / "handmade" / "solid_seas.blend"
+    if not (imported.exists() and made.exists()):
+        return print("Not run: the strangers' files. Set SUREFOOT_RIGS.")
+    window.ask("bpy.ops.wm.read_homefile(use_empty=True, load_ui=False)")
+    window.ask(f"bpy.ops.import_scene.gltf(filepath={shutil.copy(imported, home)!r}), look_at((1, -2.4, 0.6), 9)")
+    stumble_along_a_path(window, "17_imported")
+    x, y = window.find("scenario")
+    window.point(x, y - 24)
+    window.send("click", 1)
+    window.picture("17_cycles")
+    window.send("key", "Escape")
+    window.ask(f"bpy.ops.wm.open_mainfile(filepath={shutil.copy(made, home)!r}, load_ui=False, use_scripts=False)")
+    window.ask("bpy.ops.surefoot.pick_character(rig=next(o.name for o in bpy.data.objects if o.type == 'ARMATURE'))")
+    stumble_along_a_path(window, "18_handmade")
 
 
 def main():
@@ -264,8 +318,8 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, opened(archive, Path(folder), options.out) as window:
         print("Blender", window.ask("bpy.app.version_string"))
-        parts = (first_look, walk, push, takes, jump, snowboard, several, mishaps, shot, animation, study, contacts)
-        for part in parts:
+        parts = [first_look, walk, push, takes, jump, snowboard, several, mishaps, strangers]
+        for part in (*parts, shot, animation, study, contacts):
             started = time.monotonic()
             try:
                 part(window)
@@ -275,6 +329,7 @@ def main():
                 print(*window.log[-40:], sep="\n", file=sys.stderr)
                 raise
             print(f"ok {part.__name__}, {time.monotonic() - started:.0f} s", flush=True)
+        assert window.ask("threading.active_count()") == 2, "Blender's own, and the one that this test listens in"
         print(f"The longest turn of a bake took {window.ask('max(turns)'):.2f} s. Screenshots are in {options.out}.")
 
 
