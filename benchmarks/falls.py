@@ -115,7 +115,7 @@ def fall(name: str, seed: int, kind: str) -> dict[str, Any] | None:
     keywords, rise = _stage(character, seed, kind)
     rigs.set_fps(FPS)
     unit, start = metres_per_unit(character), time.process_time()
-    seconds = 20 if kind == "crate" else 17
+    seconds = 23 if kind == "crate" else 20  # with time to turn round, walk on and stop
     result = api.walk(
         character.rig, cycle=character.action, source_fps=character.fps, seconds=seconds, get_up=True, **keywords
     )

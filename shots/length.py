@@ -11,7 +11,6 @@ from ..physics.body.body import Body
 from ..physics.scenarios.gait_changes import Running
 from ..physics.scenarios.walk import NEVER
 from .places import Way
-from .result import longest_take
 
 ENDS = 4.0  # s that setting off and stopping add
 PATIENCE = 3.0  # times as long as a walk should take, for corners, stairs and stumbles
@@ -37,11 +36,13 @@ class Length:
         return 1 - (1 - NEARLY) * math.exp((NEARLY - done) / (1 - NEARLY))
 
 
-def plan_length(way: Way, pace: Pace, body: Body, gait: Gait, running: Running | None, scene: float) -> Length:
-    """For a walk that was given no length, in a scene whose range lasts `scene` seconds."""
+def plan_length(
+    way: Way, pace: Pace, body: Body, gait: Gait, running: Running | None, scene: float, longest: float
+) -> Length:
+    """For a walk that was given no length, in a scene whose range lasts `scene` seconds. No take is over `longest`."""
     if way.course is None:
         return Length(scene, scene)
-    times = np.arange(0, longest_take(), LOOK)
+    times = np.arange(0, longest, LOOK)
     strides, stretches = np.transpose([pace.stride_and_time(body, gait, time) for time in times.tolist()])
     speeds = strides / stretches * gait.speed
     if running and running.own and pace.speed is None:
@@ -50,4 +51,4 @@ def plan_length(way: Way, pace: Pace, body: Body, gait: Gait, running: Running |
     if covered[-1] < way.length:
         return Length(scene, scene, warning=NEVER)
     expected = max(float(times[covered.searchsorted(way.length)]), way.settles) + ENDS
-    return Length(expected, max(min(PATIENCE * expected + SPARE, longest_take()), scene), scene)
+    return Length(expected, max(min(PATIENCE * expected + SPARE, longest), scene), scene)

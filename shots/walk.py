@@ -154,7 +154,7 @@ def prepare_walk_steps(
     length = (
         Length(span, span)
         if seconds is not None
-        else (yield from aside(plan_length, way, pace, body, gait, running, span))
+        else (yield from aside(plan_length, way, pace, body, gait, running, span, longest_take()))
     )
     if length.otherwise is not None:
         length = replace(length, most=min(length.most + time_down(get_up, get_up_delay), longest_take()))

@@ -1,7 +1,7 @@
 """The matrix product of inner loops. Blender's NumPy may be built without BLAS, and SciPy always brings its own."""
 
+import importlib
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.linalg.blas import dgemm
@@ -10,7 +10,7 @@ from . import Array
 
 
 def numpy_has_blas() -> bool:
-    config: Any = np.__config__
+    config = importlib.import_module("numpy.__config__")
     if hasattr(config, "CONFIG"):
         return bool(config.CONFIG["Build Dependencies"]["blas"].get("found"))
     return any(map(config.get_info, ("blas_opt", "blas_ilp64_opt")))  # before NumPy 1.26

@@ -67,6 +67,7 @@ SHOTS = {
     "walk": lambda rig: api.walk_steps(rig),
     "controls": lambda rig: api.walk_steps(rig, source=api.BUILT_IN_WALK, root_motion="OBJECT"),
     "snowboard": lambda rig: api.snowboard_steps(rig, seconds=0.3),
+    "target": lambda rig: api.walk_steps(rig, target=(0, -0.6)),
     "jump": lambda rig: api.jump_steps(rig, height=0.1),
     "clip": lambda rig: api.track_steps(rig, frames=(1, 12)),
     "beats": lambda rig: api.shot_steps(rig, beats=[api.Turn(degrees=20)], ground=bpy.data.objects["Floor"]),

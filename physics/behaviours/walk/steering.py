@@ -94,7 +94,8 @@ class Steering:
         # A foot that turns in closes on the other, unless it lands well past it.
         apart = length / self._size / _APART if abs(error) < _ASTRAY else 0.0
         closing = _CLOSING[0] + min(apart, 1) * (_CLOSING[1] - _CLOSING[0])
-        limit = min(self._turn_rate * step.duration, _OPENING if error * OUTWARD[step.side] > 0 else closing)
+        limits = _ABOUT if abs(error) > _ASTRAY + _ABOUT[0] else (closing, _OPENING)
+        limit = min(self._turn_rate * step.duration, limits[error * OUTWARD[step.side] > 0])
         return clamp(error, -limit, limit)
 
     def _edge_towards(self, goal: complex, step: Intent) -> complex:
