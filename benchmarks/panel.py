@@ -49,12 +49,23 @@ def _run(rig: Any) -> None:
         bpy.ops.surefoot.add_gate()
 
 
+def _animation(rig: Any) -> None:
+    rig.surefoot.scenario = "ANIMATION"
+
+
+def _beats(rig: Any) -> None:
+    for kind in ("WALK", "TURN", "RUN"):
+        bpy.ops.surefoot.add_beat(kind=kind)
+
+
 # The first also imports SciPy and PyBullet, and each starts with nothing remembered.
 CASES: list[tuple[str, str, Callable[[Any], None] | None]] = [
     ("first walk", "mannequin", None),
     ("push on a path", "mannequin", _push),
     ("jump", "mannequin", _jump),
     ("snowboard", "mannequin", _run),
+    ("animation", "mannequin", _animation),
+    ("beats", "mannequin", _beats),
     ("60 s walk", "mannequin", _minute),
     ("180,000 triangles", "mannequin", _hills),
     ("walk", "cmu_02_01_walk", None),

@@ -12,6 +12,8 @@ from ..scene.study_settings import study_properties, study_settings, subject_key
 from .baking import Baking, Stepped
 from .errand import Errand
 
+BUSY = "A study or a tuning is running. Wait, or stop it"
+
 
 def _own(*names: str) -> dict[str, Any]:
     return {name: value for name, value in study_properties({"SKIP_SAVE"}).items() if name in names}
@@ -38,7 +40,14 @@ class Lasting(Stepped):
 
     @classmethod
     def obstacle(cls, rig: Any) -> str | None:
-        return "A study or a tuning is running. Wait, or stop it" if Errand.running else None
+        # As in `why_not`, the button that was clicked is not disabled.
+        return BUSY if Errand.running and Errand.running.title != cls.bl_label else None
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if Errand.running:
+            self.report({"INFO"}, BUSY)
+            return {"CANCELLED"}
+        return super().invoke(context, event)
 
     @classmethod
     def note(cls, rig: Any, outcome: Any) -> list[str]:

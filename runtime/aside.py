@@ -18,7 +18,7 @@ from .progress import Steps
 
 T = TypeVar("T")
 
-LOST = "Surefoot's worker process stopped, so nothing was changed. Free some memory, and try again."
+LOST = "Surefoot's worker process stopped. Nothing was changed. Free some memory, and try again."
 _STOPPING = 0.5  # s that a cancelled job may keep the worker, before another is started
 
 

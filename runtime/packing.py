@@ -76,7 +76,16 @@ def is_whole(pieces: Sequence[Any]) -> bool:
 
 
 def unpack(pieces: Sequence[bytearray], foreign: list[Any] | None = None) -> Any:
-    theirs, stream = pickle.loads(pieces[0][4:])
-    unpacker = _Unpacker(io.BytesIO(stream), buffers=pieces[1:])
+    return loads(pieces[0][4:], pieces[1:], foreign)
+
+
+def dumps(value: Any) -> bytes:
+    """A plain pickle, which `loads` can read whatever this package is called there."""
+    return pickle.dumps((PACKAGE, pickle.dumps(value)))
+
+
+def loads(content: bytes | bytearray, arrays: Sequence[bytearray] = (), foreign: list[Any] | None = None) -> Any:
+    theirs, stream = pickle.loads(content)
+    unpacker = _Unpacker(io.BytesIO(stream), buffers=arrays)
     unpacker.theirs, unpacker.foreign = theirs, foreign
     return unpacker.load()

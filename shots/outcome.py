@@ -37,7 +37,8 @@ def outcome_of(take: Take, conditions: Conditions, report: dict[str, Any], warni
     if passed := [gate["passed"] for gate in report.get("gates", ())]:
         details.append(f"It passed {sum(passed)} of {_counted(len(passed), 'gate')}.")
     if take.body and report.get("stray", 0) > STRAY * take.body.leg:
-        cause = likely_cause(take, conditions, time := report["stray_time"])
+        time = report["stray_time"]
+        cause = "the fall" if take.falls and take.falls[0].lost < time else likely_cause(take, conditions, time)
         details.append(f"It was {report['stray']:.2f} m off its way on frame {frame_at(time)}, likely from {cause}.")
     if (
         fall is None

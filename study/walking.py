@@ -1,7 +1,6 @@
 """The straight walk on a level floor that trials, tuning and the cost of transport are all made of."""
 
 import functools
-import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -29,6 +28,7 @@ from ..physics.simulation.simulation import Simulation
 from ..physics.world.bullet import World
 from ..physics.world.ground import Floor
 from ..physics.world.options import SimulationOptions
+from ..runtime import packing
 from ..runtime.background import complete
 from ..runtime.progress import Steps
 from .design import PUSH_DURATION
@@ -50,12 +50,12 @@ class Subject:
 
     def packed(self) -> bytes:
         """Jobs carry these bytes. An array's layout can change a product's last bit, and executors may alter it."""
-        return pickle.dumps(replace(self))
+        return packing.dumps(replace(self))
 
 
 @functools.lru_cache(maxsize=16)
 def unpacked(packed: bytes) -> Subject:
-    subject: Subject = pickle.loads(packed)
+    subject: Subject = packing.loads(packed)
     return subject
 
 

@@ -161,5 +161,5 @@ def test_real_files_that_hold_no_walk_are_refused(name, error, seen):
 
 
 def test_every_argument_is_in_the_manual():
-    manual = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[1] / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
     assert [name for name in inspect.signature(api.walk).parameters if f"`{name}`" not in manual] == []

@@ -30,6 +30,8 @@ try:
     print("added:", bpy.ops.surefoot.add_mannequin())
     print("walked:", bpy.ops.surefoot.walk(seconds=1))
     from bl_ext.user_default.surefoot import api
+    studied = api.push_study(bpy.context.object, trials=1, energy=False, cores=1, out=sys.argv[1] + ".study")
+    print("trials:", len(studied.trials), "No worker" in str(studied.warnings))
     print("top level:", "surefoot" in sys.modules)
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.surefoot")
     print("left:", dir(bpy.ops.surefoot), hasattr(bpy.types.Object, "surefoot"))
@@ -78,6 +80,7 @@ def test_it_installs_and_walks_as_an_extension(checkout, tmp_path):
     said = python("-c", AS_EXTENSION, archive, cwd=tmp_path, env=profile)
     for line in ("heavy: []", "added: {'FINISHED'}", "walked: {'FINISHED'}", "top level: False", "left: [] False"):
         assert line in said
+    assert "trials: 1 False" in said
 
 
 def test_manifest_project_and_messages_agree_on_the_version():

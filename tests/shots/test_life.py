@@ -22,11 +22,12 @@ def rig():
 
 def test_a_fall_rests_on_the_floor_and_is_got_up_from():
     found = falls.fall("mannequin", 2, "level")
-    assert found["ever"] and found["sunk"] < 0.02 and found["apart"] > 0.02
+    assert found["up"] and found["sunk"] < 0.02 and found["apart"] > 0.02
 
 
 def test_the_delay_keeps_it_down_and_it_is_marked_where_it_is_up(rig):
     result = api.walk(rig, seconds=14, pushes=FELLED, get_up=True, get_up_delay=1.0)
+    assert not any("hard for this body" in text for text in result.details)
     start = round(next(span.start for span in result.take.spans if span.behaviour == "GetUp") / result.take.interval)
     assert np.ptp(result.take.root[start - round(1 / result.take.interval) : start], axis=0).max() < 0.01
     up = result.report["falls"][0]["up_frame"]

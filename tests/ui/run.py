@@ -160,6 +160,7 @@ def takes(window):
 def jump(window):
     window.ask("look_at((0.4, -0.5, 0.9), 5), setattr(rig().surefoot, 'compared', None)")
     choose(window, "JUMP")
+    press(window, "surefoot.remove_push", 0.95)
     press(window, "surefoot.add_landing")
     assert bake(window)["headline"] == "Landed the jump"
     frames = window.ask("[round(end) for end in rig().animation_data.action.frame_range]")
@@ -170,7 +171,6 @@ def jump(window):
 
 def snowboard(window):
     choose(window, "SNOWBOARD")
-    press(window, "surefoot.remove_push", 0.95)
     for _ in range(2):
         press(window, "surefoot.add_gate")
     outcome = bake(window)
@@ -309,17 +309,20 @@ def strangers(window):
     stumble_along_a_path(window, "18_handmade")
 
 
+PARTS = (walk, push, takes, jump, snowboard, several, mishaps, strangers, shot, animation, study, contacts)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--zip", type=Path, help="the extension to install; by default, the Linux one in dist/")
     parser.add_argument("--out", type=Path, default=application.ROOT / "out" / "ui", help="for the screenshots")
+    parser.add_argument("--parts", nargs="+", help="only these; some build on the ones before them")
     options = parser.parse_args()
     archive = options.zip or max((application.ROOT / "dist").glob("*linux-x64.zip"), key=lambda z: z.stat().st_mtime)
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, opened(archive, Path(folder), options.out) as window:
         print("Blender", window.ask("bpy.app.version_string"))
-        parts = [first_look, walk, push, takes, jump, snowboard, several, mishaps, strangers]
-        for part in (*parts, shot, animation, study, contacts):
+        for part in (first_look, *(each for each in PARTS if each.__name__ in (options.parts or [each.__name__]))):
             started = time.monotonic()
             try:
                 part(window)
