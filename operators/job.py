@@ -86,7 +86,7 @@ def after_loading(steps: Callable[[], Steps[Any]]) -> Steps[Any]:
     if ROOT + ".api" not in sys.modules:
         yield from importing(*LIBRARIES)
         installation.require()
-        for package in ("physics", "retarget", "shots"):
+        for package in ("physics", "study", "retarget", "shots"):
             for name in _modules(package):
                 importlib.import_module(name)
                 yield from pause()

@@ -5,28 +5,26 @@ from collections.abc import Generator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import arguments as check
 from ..arguments import whole
 from ..errors import SettingError, SurefootError, TableError
-from ..runtime.aside import aside, importing
+from ..runtime.aside import aside
 from ..runtime.background import drained, let_go
 from ..runtime.workers import WorkerPool
 from ..study.concluding import Study, concluded
 from ..study.folder import trials_file
+from ..study.report import StudyReport, make_report
 from ..study.running import described, run_study
 from ..study.sample import joined, read_sample
+from ..study.statistics import Analysis, analyse
 from ..study.table import as_text, name_key
 from .many import with_keywords
 from .prepared import Prepared
 from .study_subjects import MOST_SEED, guesses, read_subject, workers
-
-if TYPE_CHECKING:
-    from ..study.report import StudyReport
-    from ..study.statistics import Analysis
 
 MOST_TRIALS = 10_000_000
 NO_WORKERS = "No worker process could be started, so everything ran in this one, which is slower."
@@ -75,7 +73,6 @@ def push_study_steps(
         with closing(run_study(subjects, records, folder, trials, seed, energy, running)) as steps:
             yield from (0.99 * share for share in steps)
         warnings += [NO_WORKERS] * (isinstance(running, WorkerPool) and running.failed_to_start)
-    yield from importing("scipy.stats")
     return (yield from aside(concluded, folder, trials, human, warnings))
 
 
@@ -103,21 +100,17 @@ def _studies(studies: Any) -> list[Path]:
     return [each.folder if isinstance(each, Study) else check.path("A study", each) for each in listed]
 
 
-def study_statistics(studies: Any) -> "Analysis":
+def study_statistics(studies: Any) -> Analysis:
     """The paper's statistics for one or more studies or files of trials, simulated or human."""
     paths = _studies(studies)
-    from ..study.statistics import analyse
-
     analysis = analyse(joined([read_sample(trials_file(path)) for path in paths]))
     if analysis.groups[2].model is None:
         raise TableError(analysis.problems[-1])
     return analysis
 
 
-def study_report(studies: Any, *, human: Any = None, out: Any = None) -> "StudyReport":
+def study_report(studies: Any, *, human: Any = None, out: Any = None) -> StudyReport:
     """Write report.html for one or more studies or files of trials."""
     paths = _studies(studies)
-    from ..study.report import make_report
-
     human, out = (None if each is None else check.path(name, each) for name, each in (("human", human), ("out", out)))
     return make_report(paths, human, out)

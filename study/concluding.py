@@ -3,20 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import columns
 from .folder import AT_REST, TRIALS_FILE, read_record, read_rows
-
-if TYPE_CHECKING:
-    from .report import StudyReport
+from .report import StudyReport, make_report
 
 
 @dataclass(frozen=True)
 class Study:
     folder: Path
     trials: list[Mapping[str, Any]]  # the rows of trials.csv, in order; a blank is None
-    report: "StudyReport"
+    report: StudyReport
     warnings: list[str]
 
     @property
@@ -32,8 +30,6 @@ class Study:
 
 
 def concluded(folder: Path, trials: int, human: Path | None, warnings: list[str]) -> Study:
-    from .report import make_report  # late, as SciPy's statistics are slow to import
-
     rows, said = list(read_rows(folder / TRIALS_FILE, columns.TRIALS).values()), list(warnings)
     if len(rows) > trials:
         said.append(f"The folder already held {len(rows)} trials of this study. All of them are kept and used.")

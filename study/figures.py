@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import stats
 
 from ..physics.maths import Array
 from .chart import COLOURS, Chart, round_ticks
 from .columns import CROUCHES, DETOUR
 from .costs import Costs, combined
+from .regression import estimate
 from .sample import LAST_STEP
 from .statistics import GAIT_TYPES, SEXES, Analysis, gait_types
 
@@ -71,7 +71,8 @@ def detours_by_gait_type(sources: Mapping[str, Analysis], number: int) -> bytes 
 
 def _margin(values: Array) -> float:
     """Of the mean's 95% interval."""
-    return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)) if len(values) > 2 else 0.0
+    count = len(values)
+    return estimate(0.0, float(values.std(ddof=1)) / count**0.5, count - 1).high if count > 2 else 0.0
 
 
 def cost_of_transport(costs: Costs) -> bytes:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize
+from scipy.special import fdtrc, stdtr, stdtrit  # scipy.stats is too slow to import in a window
 
 from ..errors import TableError
 from ..physics.maths import Array, stable
@@ -32,9 +33,9 @@ class Test(NamedTuple):
 
 def estimate(value: float, error: float, df: float, comparisons: int = 1) -> Estimate:
     """The interval and p are widened by Bonferroni's rule for a number of `comparisons`."""
-    margin = float(stats.t.isf(LEVEL / 2 / comparisons, df)) * error
+    margin = -float(stdtrit(df, LEVEL / 2 / comparisons)) * error
     t = value / max(error, 1e-12)
-    return Estimate(value, value - margin, value + margin, t, min(2 * comparisons * float(stats.t.sf(abs(t), df)), 1.0))
+    return Estimate(value, value - margin, value + margin, t, min(2 * comparisons * float(stdtr(df, -abs(t))), 1.0))
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Fit:
         """That all these rows of weights give zero. An effect `between` subjects has only them to go by."""
         values, df = weights @ self.coefficients, max(self.subjects - 1 - len(weights), 1) if between else self.df
         f = float(values @ np.linalg.solve(weights @ self.covariance @ weights.T, values)) / len(weights)
-        return Test(f, len(weights), df, float(stats.f.sf(f, len(weights), df)))
+        return Test(f, len(weights), df, float(fdtrc(len(weights), df, f)))
 
 
 def fit(outcome: Array, design: Array, subjects: Array, reml: bool = True) -> Fit:

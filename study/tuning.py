@@ -28,6 +28,7 @@ from ..runtime.background import complete
 from .design import scale_for
 from .executors import finishing
 from .preset import WIDEST
+from .regression import estimate
 from .walking import Subject, TrialWalk, unpacked, walking
 
 BALANCE_WEIGHT, DRIFT_WEIGHT = 1000.0, 0.1
@@ -212,7 +213,6 @@ def _search(judge: _Judge, seed: int, generations: int) -> Generator[float, None
 
 def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor) -> Generator[float, None, Tuned]:
     """Each generation meets new pushes. Yet others test the result."""
-    from scipy.stats import t as student
 
     random, count = np.random.default_rng([seed, 1]), min(2 * generations, _TESTING)
     sets = [(gait, draw_pushes(random) + draw_pushes(random)) for _ in range(count) for gait in range(len(CROUCHES))]
@@ -221,7 +221,7 @@ def tune_gains(subject: Subject, seed: int, generations: int, executor: Executor
     old, new = yield from judge.scores([start, found], sets, brief=False)
     before, after, gains = old.objective(start), new.objective(found), gains_at(subject.gains, found)
     change = after - before
-    margin = student.ppf(0.975, len(change) - 1) * change.std(ddof=1) / len(change) ** 0.5
+    margin = estimate(0.0, change.std(ddof=1) / len(change) ** 0.5, len(change) - 1).high
     return Tuned(
         {name: getattr(gains, name) for name in TUNED},
         (float(before.mean()), float(after.mean())),

@@ -74,6 +74,11 @@ def test_nothing_starts_a_thread_or_writes_to_pythons_import_state():
     assert [parts for parts, tree in TREES.items() if re.search(banned, ast.unparse(tree))] == []
 
 
+def test_the_api_imports_none_of_scipys_slowest_parts():
+    script = "import bpy, os, sys, surefoot.api; os._exit(len({'scipy.stats', 'scipy.signal'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_a_worker_can_import_all_that_runs_aside_without_blender():
     modules = set()
     for parts, tree in TREES.items():

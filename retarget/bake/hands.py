@@ -5,7 +5,7 @@ what it holds goes through the ground.
 """
 
 import numpy as np
-from scipy.signal import bilinear, lfilter, lfilter_zi
+from scipy.linalg import solve_banded
 
 from ...physics.body.body import Body, wrists_of
 from ...physics.body.segments import COUNT, FOREARM, GRAVITY
@@ -69,10 +69,19 @@ def _pendulum(body: Body, take: Take, side: int, shape: HandShape) -> Array:
     felt = np.pad(np.diff(wrist, 2, axis=0), ((2, 0), (0, 0))) / take.interval**2 / GRAVITY + body.gravity * Z
     drive = _DROOP * np.cross(unrotate(rotations[:, arm], felt), shape.along)
     drive -= (1 - _SIDEWAYS) * np.outer(drive @ shape.palm, shape.palm)
-    rate = _SWING / body.size**0.5
-    spring = bilinear([rate**2], [1, 2 * _DAMPING * rate, rate**2], 1 / take.interval)
-    bends = lfilter(*spring, drive, axis=0, zi=np.outer(lfilter_zi(*spring), drive[0]))[0]
+    bends = sprung(drive, _SWING / body.size**0.5, _DAMPING, take.interval)
     return np.asarray(_LOOSEST * stable.tanh(bends / _LOOSEST))
+
+
+def sprung(goals: Array, rate: float, damping: float, interval: float) -> Array:
+    """(n, k) a damped spring that starts at rest on the first of its goals, by the trapezoidal rule.
+
+    `scipy.signal` has this filter, but importing that would freeze the window for a third of a second.
+    """
+    half, moved = rate * interval / 2, np.pad(goals - goals[0], ((2, 0), (0, 0)))
+    bands = np.array([1 + 2 * damping * half + half**2, 2 * half**2 - 2, 1 - 2 * damping * half + half**2])
+    pulls = half**2 * (moved[2:] + 2 * moved[1:-1] + moved[:-2])
+    return np.asarray(goals[0] + solve_banded((2, 0), np.tile(bands[:, None], len(goals)), pulls))
 
 
 def _flattened(shape: HandShape, hand: Array, normal: Array, near: Array) -> Array:
