@@ -38,7 +38,7 @@ def fall(rig: Any) -> Any:
     ball = sets.ball(0.28, {1: (0.5, -8.5, 1.3), 33: (0.5, -8.5, 1.3), 55: (0.05, -3, 1.2)})
     filming.paint(ball.data, [BALL], [0] * len(ball.data.polygons))
     ball.data.shade_smooth()
-    return api.walk(rig, seconds=17, mid_stride=True, get_up=True, colliders=[api.Collider(ball, mass=35)])
+    return api.walk(rig, seconds=19, mid_stride=True, get_up=True, colliders=[api.Collider(ball, mass=35)])
 
 
 SHOTS = [

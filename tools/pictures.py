@@ -32,14 +32,15 @@ class Picture:
     width: float  # m that the picture spans
     spread: float = 0.0  # m by which each moment is moved to the right of the last, where they would overlap
     above: float = 0.0  # m over the hips' middle, at which the camera aims
+    alone: bool = False  # whether to leave the props out
 
 
 PICTURES = {
     "path": Picture("terrain", (0, 1.9, 2.9, 3.9, 4.9, 5.9, 6.9, 7.9, 8.9), 200, 7, 9.4, above=-0.1),
     "push": Picture("stumble", (1.9, 2.2, 2.35, 2.5, 2.75, 3.6), -90, 6, 6.6, spread=1.0),
     "fall": Picture("fall", (2.12, 2.33, 2.55, 3.2), 180, 6, 7.4, spread=1.9, above=0.3),
-    "get-up": Picture("fall", (4.2, 6.4, 7.4, 8.6, 9.8, 12.5), 180, 6, 9.6, spread=1.55, above=0.35),
-    "bump": Picture("bump", (1.55, 1.95, 2.2, 2.6), -75, 6, 7.4, spread=1.75),
+    "get-up": Picture("fall", (5.3, 7.0, 8.1, 9.9, 10.7, 11.4), 180, 6, 9.4, spread=1.5, above=0.3, alone=True),
+    "bump": Picture("bump", (1.7, 1.92, 2.05, 2.3), -70, 6, 6.8, spread=1.6),
     "jump": Picture("jump", (0.3, 1.08, 1.33, 1.6, 1.85, 2.15), 180, 6, 6.8, spread=0.75, above=0.15),
     "snowboard": Picture("snowboard", (4.9, 5.2, 5.5, 5.8, 6.1), -135, -8, 9.2, above=-0.3),
 }
@@ -62,7 +63,7 @@ def freeze(picture: Picture) -> np.ndarray:
         place = rig.matrix_world @ rig.pose.bones["pelvis"].head
         shift = right * number * picture.spread - place.project(near) if picture.spread else Vector()
         hips.append(place + shift)
-        for each in moving:
+        for each in (each for each in moving if each.parent or not picture.alone):
             posed = each.evaluated_get(context.evaluated_depsgraph_get())
             still = bpy.data.objects.new(each.name, bpy.data.meshes.new_from_object(posed))
             still.matrix_world = Matrix.Translation(shift) @ posed.matrix_world

@@ -52,16 +52,11 @@ class Demeanour:
         self._show = _STOIC + manners.theatrics * (_THEATRICAL - _STOIC)
         self._reflex, self._gaze, self._time = Reflex(), Gaze(), 0.0
         self._startle: tuple[float, complex] = (-math.inf, 0j)
-        self._rested, self._ease = (
-            0.0,
-            0.0,
-        )  # s for which it has stood; from 0 to 1, how far it has given way to its idle
+        self._rested = 0.0  # s for which it has stood
+        self._ease = 0.0  # from 0 to 1, how far it has given way to its idle
         self._turns: Array | None = None
-        self._jolt, self._carried, self._carrying = (
-            0j,
-            manners.upper_body,
-            1.0,
-        )  # m/s lately gained; a clip and its share
+        self._jolt = 0j  # m/s lately gained
+        self._carried, self._carrying = manners.upper_body, 1.0  # a clip and its share
         self._brushed, self._shrug = (-math.inf, 0.0), 0.0  # when and on which side someone last did; from -1 to 1
         self.locate: Callable[[Array], Array] | None = None  # for `Sight.aim`
         self.sway = 0j  # m by which the hips are to be off the middle of a stand
@@ -127,6 +122,7 @@ class Demeanour:
         seconds, manners, size = min(time - self._time, _LONGEST), self.manners, self._body.size
         if time - self._time > _LONGEST:
             self._reflex, self._gaze, self._ease, self._turns = Reflex(), Gaze(), 0.0, None
+            self._jolt, self._shrug = 0j, 0.0
         self._time, self._rested = time, (self._rested + seconds / size**0.5) if resting else 0.0
         self._change_clips(seconds / size**0.5)
         self._jolt *= 1 - seconds / _JOLTED if abs(self._jolt) > 1e-3 else 0
