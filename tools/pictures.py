@@ -40,7 +40,7 @@ PICTURES = {
     "push": Picture("stumble", (1.9, 2.2, 2.35, 2.5, 2.75, 3.6), -90, 6, 6.6, spread=1.0),
     "fall": Picture("fall", (2.12, 2.33, 2.55, 3.2), 180, 6, 7.4, spread=1.9, above=0.3),
     "get-up": Picture("fall", (5.3, 7.0, 8.1, 9.9, 10.7, 11.4), 180, 6, 9.4, spread=1.5, above=0.3, alone=True),
-    "bump": Picture("bump", (1.7, 1.92, 2.05, 2.3), -70, 6, 6.8, spread=1.6),
+    "bump": Picture("bump", (1.7, 1.92, 2.05, 2.3), -104, 6, 6.8, spread=1.6),
     "jump": Picture("jump", (0.3, 1.08, 1.33, 1.6, 1.85, 2.15), 180, 6, 6.8, spread=0.75, above=0.15),
     "snowboard": Picture("snowboard", (4.9, 5.2, 5.5, 5.8, 6.1), -135, -8, 9.2, above=-0.3),
 }

@@ -36,7 +36,7 @@ def attempt(seconds, *pushes, **request):
 
 @functools.cache
 def fall(direction, impulse):
-    return attempt(5.6, PushForce(0.6, direction, impulse))
+    return attempt(4.6, PushForce(0.6, direction, impulse))
 
 
 def box(half, positions, interval=1.0, mass=None):
