@@ -90,3 +90,13 @@ def enabled_mannequin():
     bpy.ops.surefoot.add_mannequin()
     yield bpy.context.active_object
     surefoot.unregister()
+
+
+def overridden(linked):
+    """A library override of it, in the scene. From 5.3, Blender overrides only an object that the file uses."""
+    objects = bpy.context.scene.collection.objects
+    objects.link(linked)
+    own = linked.override_create()
+    objects.unlink(linked)
+    objects.link(own)
+    return own

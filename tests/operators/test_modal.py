@@ -67,7 +67,7 @@ SHOTS = {
     "walk": lambda rig: api.walk_steps(rig),
     "controls": lambda rig: api.walk_steps(rig, source=api.BUILT_IN_WALK, root_motion="OBJECT"),
     "snowboard": lambda rig: api.snowboard_steps(rig, seconds=0.3),
-    "target": lambda rig: api.walk_steps(rig, target=(0, -0.6)),
+    "target": lambda rig: api.walk_steps(rig, target=bpy.data.objects["Goal"]),
     "jump": lambda rig: api.jump_steps(rig, height=0.1),
     "clip": lambda rig: api.track_steps(rig, frames=(1, 12)),
     "beats": lambda rig: api.shot_steps(rig, beats=[api.Turn(degrees=20)], ground=bpy.data.objects["Floor"]),
@@ -81,6 +81,7 @@ def test_a_click_gives_the_keys_of_the_api_and_the_rig_never_shows_its_work(rig,
     bpy.context.scene.frame_set(7)
     rig.pose.bones["head"].rotation_quaternion = 0.9, 0.3, 0, 0
     sets.box((0, 0, -0.1), (9, 9, 0.2)).name = "Floor"
+    sets.link("Goal", location=(0, -0.6, 0))
     bpy.context.view_layer.objects.active = rig
     SHARED.clear()
     before, threads, click = state(rig), threading.active_count(), Click(SHOTS[shot])

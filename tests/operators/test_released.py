@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import bpy
+from puppet import overridden
 
 import surefoot
 
@@ -54,8 +55,7 @@ def test_a_linked_character_keeps_its_takes_on_its_override(rig, tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     with bpy.data.libraries.load(library, link=True) as (_, wanted):
         wanted.objects = ["Mannequin"]
-    own = wanted.objects[0].override_create()
-    bpy.context.scene.collection.objects.link(own)
+    own = overridden(wanted.objects[0])
     bpy.context.view_layer.objects.active, bpy.context.scene.frame_end = own, 5
     for _ in range(2):
         bpy.ops.surefoot.bake()

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from puppet import empty_scene, evaluated, keys_of, miss, puppet, read, scene_state
+from puppet import empty_scene, evaluated, keys_of, miss, overridden, puppet, read, scene_state
 
 from surefoot.arguments import require_editable
 from surefoot.errors import CycleError, RigError, SettingError
@@ -196,8 +196,7 @@ def test_a_linked_rig_is_refused_and_its_override_is_baked(rig, tmp_path):
         wanted.objects = ["Mannequin"]
     with pytest.raises(RigError, match="Library Override"):
         require_editable(wanted.objects[0])
-    rig = wanted.objects[0].override_create(remap_local_usages=True)
-    bpy.context.collection.objects.link(rig)
+    rig = overridden(wanted.objects[0])
     bpy.context.view_layer.update()
     baked = puppet(rig)
     bpy.ops.wm.save_as_mainfile(filepath=shot)

@@ -5,6 +5,7 @@ from unittest.mock import MagicMock
 
 import bpy
 import pytest
+from puppet import overridden
 from variant_rigs import load_variant
 
 import surefoot
@@ -71,8 +72,7 @@ def test_a_linked_rig_needs_an_override_and_then_keeps_its_corrections(rig, tmp_
         wanted.objects = ["Variant"]
     with pytest.raises(RigError, match="library override"):
         set_bones(wanted.objects[0], head=NECK)
-    override = wanted.objects[0].override_create()
-    bpy.context.scene.collection.objects.link(override)
+    override = overridden(wanted.objects[0])
     set_bones(override, head=NECK)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
