@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..body.body import Body
-from ..body.joints import local_rotations, world_rotations
+from ..body.joints import local_rotations, natural_strength, world_rotations
 from ..body.segments import ABDOMEN, CHEST, COUNT, HEAD, PELVIS
 from ..control.dynamics import Snapshot
 from ..control.gaze import Gaze, Sight, glance
@@ -50,6 +50,8 @@ class Demeanour:
         self._body, self.manners, self._built_in = body, manners, built_in_idle(body.size)
         self._idle = manners.idle or self._built_in
         self._show = _STOIC + manners.theatrics * (_THEATRICAL - _STOIC)
+        # A body that needs more than a person's strength is never quite on its plan, and flailing would fell it.
+        self._poise = natural_strength(body)
         self._reflex, self._gaze, self._time = Reflex(), Gaze(), 0.0
         self._startle: tuple[float, complex] = (-math.inf, 0j)
         self._rested = 0.0  # s for which it has stood
@@ -128,7 +130,7 @@ class Demeanour:
         self._jolt *= 1 - seconds / _JOLTED if abs(self._jolt) > 1e-3 else 0
         before, reflex = (
             self._reflex,
-            self._reflex.after(error, now.expected + _STARTLING * self._jolt, heading, seconds, size),
+            self._reflex.after(error / self._poise, now.expected + _STARTLING * self._jolt, heading, seconds, size),
         )
         self._reflex = reflex
         if reflex.level > _STARTLED >= before.level and time > self._startle[0] + _GLANCE[1]:
