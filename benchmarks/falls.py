@@ -54,7 +54,8 @@ def _points(motion: Recording, limb: tuple[str, str]) -> Array:
 
 
 def _apart(motion: Recording) -> float:
-    pairs = [(a, b) for a, b in itertools.combinations([*LIMBS, ("pelvis", "neck")], 2) if len({*a, *b}) == 4]
+    trunk = "pelvis", "neck" if "neck" in motion.joints else "head"
+    pairs = [(a, b) for a, b in itertools.combinations([*LIMBS, trunk], 2) if len({*a, *b}) == 4]
     pairs = [(a, b) for a, b in pairs if not (a[0].startswith("thigh") and b[0] == "pelvis")]
     return min(float(np.linalg.norm(_points(motion, a)[:, None] - _points(motion, b), axis=-1).min()) for a, b in pairs)
 

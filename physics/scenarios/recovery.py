@@ -62,41 +62,58 @@ class Recovery:
         if character.muscles.max() < _LIMP * natural_strength(character.model.body):
             character.resign(f"It cannot get up, and stays down. {_why(character)}")
         elif _hanging(character) > 1 and self._tumbles < _MOST_TUMBLES:
-            self._tumbles += 1
-            yield from self._begin_best(simulation, character, _CLEARING, self._tumbles - 1)
+            yield from self._tumble(simulation, character)
         elif self._tries == MOST_TRIES:
             character.resign(
                 f"It cannot {self._trouble.value} in {MOST_TRIES} tries, and stays down. {_why(character)}"
             )
         else:
-            self._tries, styled = self._tries + 1, bool(rising and rising.clip)
-            chosen = yield from self._begin_best(simulation, character, _STYLED * styled + _PLAIN, self._tries - 1)
+            styled = bool(rising and rising.clip)
+            approaches = _STYLED * styled + _PLAIN
+            chosen, cramped = yield from self._rehearse(simulation, character, approaches)
+            if chosen is None and cramped and self._tumbles < _MOST_TUMBLES:
+                self._spent /= 2
+                return (yield from self._tumble(simulation, character))
+            chosen, self._tries = chosen or approaches[self._tries], self._tries + 1
+            _begin(simulation, character, chosen)
             if styled and not chosen.styled:
                 character.warn(began, OWN_WAY)
 
-    def _begin_best(
-        self, simulation: Simulation, character: Character, approaches: list[Approach], otherwise: int
-    ) -> Steps[Approach]:
-        """Begin the first that works in rehearsal."""
-        chosen, began, hopeless = approaches[otherwise], simulation.time, set[object]()
-        if len(simulation.characters) == 1:  # others would be foreseen
-            with simulation.branch() as branch:
-                for approach in approaches:
-                    if self._spent > _BUDGET * character.model.body.size**0.5 or hopeless & set(approach.beginnings):
-                        continue
-                    with simulation.unforeseen():
-                        attempt = _begin(simulation, character, approach)
-                        yield from simulation.run(lambda: character.done)
-                    self._spent += simulation.time - began
-                    works = not attempt.trouble and (approach.clears is None or _hanging(character) < 1)
-                    branch.rewind()
-                    if works:
-                        chosen = approach
-                        break
-                    if attempt.trouble:
-                        hopeless.add(approach.beginnings[list(Hindrance).index(attempt.trouble)])
-        _begin(simulation, character, chosen)
-        return chosen
+    def _tumble(self, simulation: Simulation, character: Character) -> Steps[None]:
+        """Roll off what it lies on, or away from what is in its way."""
+        chosen, _ = yield from self._rehearse(simulation, character, _CLEARING)
+        _begin(simulation, character, chosen or _CLEARING[self._tumbles])
+        self._tumbles += 1
+
+    def _rehearse(
+        self, simulation: Simulation, character: Character, approaches: list[Approach]
+    ) -> Steps[tuple[Approach | None, bool]]:
+        """The first that works, and whether any of them ran into something."""
+        began, hopeless, met, fallback = simulation.time, set[object](), set[object](), None
+        if len(simulation.characters) > 1:  # others would be foreseen
+            return None, False
+
+        def over() -> bool:
+            met.update(character.contacts.others)
+            return character.done
+
+        with simulation.branch() as branch:
+            for approach in approaches:
+                if self._spent > _BUDGET * character.model.body.size**0.5 or hopeless & set(approach.beginnings):
+                    continue
+                with simulation.unforeseen():
+                    attempt = _begin(simulation, character, approach)
+                    yield from simulation.run(over)
+                self._spent += simulation.time - began
+                works = not attempt.trouble and (approach.clears is None or _hanging(character) < 1)
+                clear = approach.clears is None or not character.contacts.others
+                branch.rewind()
+                if works and clear:
+                    return approach, bool(met)
+                fallback = fallback or (approach if works else None)
+                if attempt.trouble:
+                    hopeless.add(approach.beginnings[list(Hindrance).index(attempt.trouble)])
+        return fallback, bool(met)
 
 
 def _begin(simulation: Simulation, character: Character, approach: Approach) -> GetUp:
