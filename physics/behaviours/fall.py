@@ -26,7 +26,7 @@ _EFFORT = np.full(COUNT, 0.4)
 _EFFORT[[HEAD, *UPPER_ARM, *FOREARM]] = 1.0
 _UNFOLDING = np.where(np.isin(range(COUNT), HINGES), 0.07, 0.0)  # a knee or an elbow would stay folded on its stop
 _VISCOSITY, _PASSIVE = 0.012, 0.0008  # for each rad/s, and at rest
-_CREEP, _STIFFENING = 2.4, 0.01  # s after the impact from which friction grows, so that no limb creeps; by this in 1 s
+_LOCKED, _LOCKING = 0.01, 0.3  # more friction after `_LONGEST`, so that no limb creeps; s in which it comes
 _LYING = np.array([-0.5, -0.25, 0.3, 0.55])  # rad that each elbow and knee is left bent, at most
 _STILL, _CAUGHT = 0.04, 0.3  # m/s of every joint at rest, and of a body that something has stopped
 _PULL, _LEAST_TILT = 1.2, 0.3  # how much "down" counts against the head's travel; tilt from which a reach is full
@@ -80,9 +80,9 @@ class Fall(Behaviour):
         lying, rate = _unfolded(local_rotations(now.rotations)), effort * _RATE + settling * _EASING
         share = effort * _RATE / rate if effort else 0.0
         pose = lying @ from_vectors(share * logarithms(lying.swapaxes(1, 2) @ from_vectors(self._pose)))
-        friction = _PASSIVE + _STIFFENING * clamp(since - _CREEP, 0.0, 1.0)
-        viscous = _VISCOSITY * self._time_scale * np.linalg.norm(joint_rates(now), axis=1)
-        limits = senses.muscles * (effort * _EFFORT + settling * _UNFOLDING) + friction + viscous
+        friction = _PASSIVE + _VISCOSITY * self._time_scale * np.linalg.norm(joint_rates(now), axis=1)
+        friction += _LOCKED * clamp((since - _LONGEST) / _LOCKING, 0.0, 1.0)
+        limits = senses.muscles * (effort * _EFFORT + settling * _UNFOLDING) + friction
         return Servo(pose, self._model.torque_limits * limits, rate / self._time_scale)
 
     def done(self, now: Snapshot, time: float) -> bool:
