@@ -58,7 +58,7 @@ def _start(handle: int) -> subprocess.Popen[bytes]:
         options = {"startupinfo": inherited, "creationflags": subprocess.CREATE_NO_WINDOW}
     plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     return subprocess.Popen(
-        [sys.executable or "", "-P", "-s", "-m", f"{WORKERS_PACKAGE}.runtime.serving", str(handle)],
+        [sys.executable or "", "-P", "-m", f"{WORKERS_PACKAGE}.runtime.serving", str(handle)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
