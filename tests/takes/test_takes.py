@@ -157,13 +157,18 @@ def test_knots_keep_the_tolerance_by_scipys_spline(seed):
 def export_and_import(kind, path):
     if kind == "glb":
         options = {"export_animation_mode": "ACTIVE_ACTIONS", "export_anim_single_armature": False}
-        # Blender 4.2's exporter sets the window's scene, which can crash a process that has long run with no window.
-        bpy.ops.wm.save_as_mainfile(filepath=path + ".blend", copy=True)
-        export = f"bpy.ops.export_scene.gltf(filepath={path!r}, use_visible=True, **{options})"
-        script = f"import bpy, os; bpy.ops.wm.open_mainfile(filepath={path + '.blend'!r}); {export}; os._exit(0)"
+        # Blender 4.2's glTF add-on sets the window's scene, which can crash a process that has long run with no window.
+        bpy.ops.wm.save_as_mainfile(filepath=(blend := path + ".blend"), copy=True)
+        steps = [
+            f"wm.open_mainfile(filepath={blend!r})",
+            f"export_scene.gltf(filepath={path!r}, use_visible=True, **{options})",
+            "wm.read_homefile(use_empty=True, use_factory_startup=True)",
+            f"import_scene.gltf(filepath={path!r})",
+            f"wm.save_as_mainfile(filepath={blend!r})",
+        ]
+        script = "; ".join(["import bpy, os", *(f"bpy.ops.{step}" for step in steps), "os._exit(0)"])
         subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
-        empty_scene()
-        bpy.ops.import_scene.gltf(filepath=path)
+        bpy.ops.wm.open_mainfile(filepath=blend)
     else:
         options = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "use_visible": True}
         bpy.ops.export_scene.fbx(filepath=path, bake_anim_simplify_factor=0, add_leaf_bones=False, **options)
