@@ -3,14 +3,13 @@
 import argparse
 import os
 import sys
-import time
 import traceback
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import SettingError, SurefootError
+from .runtime.progress import followed
 
 _EVERY = 5.0  # s between lines of progress
 _INTERRUPTED = 130
@@ -102,16 +101,8 @@ def _open(blend: Path, names: Sequence[str], given: dict[str, Any]) -> list[tupl
 
 
 def _follow(steps: Generator[float, None, Any]) -> Any:
-    shown = time.monotonic()
-    with closing(steps):
-        while True:
-            try:
-                share = next(steps)
-            except StopIteration as finished:
-                return finished.value
-            if time.monotonic() > shown + _EVERY:
-                shown = time.monotonic()
-                print(f"{share:.0%} done", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+    end = "\r" if sys.stderr.isatty() else "\n"
+    return followed(steps, lambda share: print(f"{share:.0%} done", end=end, file=sys.stderr, flush=True), _EVERY)
 
 
 def _tell(summary: str, warnings: Sequence[str]) -> None:

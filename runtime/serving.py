@@ -2,10 +2,9 @@
 
 import os
 import sys
-import time
 import traceback
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import suppress
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from ..errors import SimulationError, SurefootError
 from . import watching
 from .link import STOP, Answer, Order, WorkerReport
 from .packing import is_whole, pack, unpack
+from .progress import followed
 
 _REPORT_EVERY = 0.04  # s
 
@@ -44,20 +44,13 @@ class _Server:
             self._recorder = None
 
     def _run(self, order: Order) -> Any:
-        steps, reported = order.function(*order.arguments, **order.keywords), time.monotonic()
-        if not isinstance(steps, Generator):
-            return steps
-        with closing(steps):
-            while True:
-                try:
-                    share = next(steps)
-                except StopIteration as finished:
-                    return finished.value
-                if time.monotonic() > reported + _REPORT_EVERY:
-                    self._heed()
-                    glimpse = watching.glimpse_of(self._recorder) if order.watched else None
-                    self._send(pack(WorkerReport(float(share), glimpse), []))
-                    reported = time.monotonic()
+        def report(share: float) -> None:
+            self._heed()
+            glimpse = watching.glimpse_of(self._recorder) if order.watched else None
+            self._send(pack(WorkerReport(float(share), glimpse), []))
+
+        result = order.function(*order.arguments, **order.keywords)
+        return followed(result, report, _REPORT_EVERY) if isinstance(result, Generator) else result
 
     def _begins(self, recorder: Any) -> None:
         self._heed()
